@@ -1,0 +1,1 @@
+"""Cost-sensitive credit scorecards for Excel."""

@@ -1,0 +1,1 @@
+"""The file host: reading tables from files, and writing result sheets into them."""

@@ -1,0 +1,67 @@
+"""What xlscore tells its user: errors that stop the work, and notes that do not."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+def column_letters(column: int) -> str:
+    """The letters of a sheet's column, counted from 1."""
+    letters = ""
+    while column:
+        column, rest = divmod(column - 1, 26)
+        letters = chr(ord("A") + rest) + letters
+    return letters
+
+
+@dataclass(frozen=True)
+class Place:
+    """A sheet or file, and perhaps a row, a column or a cell in it. Both count from 1."""
+
+    sheet: str
+    row: int | None = None
+    column: int | None = None
+
+    def __str__(self) -> str:
+        if self.row and self.column:
+            return f"{self.sheet}!{column_letters(self.column)}{self.row}"
+        if self.column:
+            return f"{self.sheet}, column {column_letters(self.column)}"
+        if self.row:
+            return f"{self.sheet}, row {self.row}"
+        return self.sheet
+
+
+class XlscoreError(ValueError):
+    """A problem with the user's input. The message gives its place, its cause and the remedy."""
+
+    def __init__(self, message: str, place: Place | None = None) -> None:
+        super().__init__(message, place)
+        self.message = message
+        self.place = place
+
+    def __str__(self) -> str:
+        return _located(self.message, self.place)
+
+
+class NoTableError(XlscoreError):
+    """A sheet holds nothing that looks like a table."""
+
+
+class InseparableError(XlscoreError):
+    """A hard margin was asked for, and no hyperplane separates the two classes."""
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that was skipped, cleaned or guessed ("info"), or that looks wrong ("warning")."""
+
+    message: str
+    place: Place | None = None
+    level: Literal["info", "warning"] = "info"
+
+    def __str__(self) -> str:
+        return _located(self.message, self.place)
+
+
+def _located(message: str, place: Place | None) -> str:
+    return f"{place}: {message}" if place else message[:1].upper() + message[1:]

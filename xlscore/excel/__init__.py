@@ -1,0 +1,1 @@
+"""The xlwings host: worksheet functions, ribbon macros and the add-in."""

@@ -1,0 +1,1 @@
+"""Arrays in, hyperplanes out. Nothing here knows of tables or Excel."""

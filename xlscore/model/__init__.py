@@ -1,0 +1,1 @@
+"""The scorecard and DIPOL's piecewise model, and their JSON files."""

@@ -1,0 +1,1 @@
+"""Sheets described without a host, and the editable ones read back."""

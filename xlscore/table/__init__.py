@@ -1,0 +1,1 @@
+"""A grid of cells becomes typed columns: finding the header and reading the values."""

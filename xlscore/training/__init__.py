@@ -1,0 +1,1 @@
+"""A sample and options become a model."""
