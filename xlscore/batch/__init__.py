@@ -1,1 +1,1 @@
-"""The file host: reading tables from files, and writing result sheets into them."""
+"""The file host: result sheets written into workbooks, and scored CSV files."""

@@ -162,10 +162,6 @@ class Report:
 
     sheets: Sequence[Sheet]
     names: Mapping[str, tuple[str, Area]] = field(default_factory=dict)
-    """Workbook names to set, each with its sheet and cells. Those that start with `MARK` are hidden."""
+    """Workbook names to set, each with its sheet and cells. Those that start with `book.MARK` are hidden."""
     retired_names: Sequence[str] = ()
     """Names to remove, if the workbook has them."""
-
-
-MARK = "xlscore_sheet_"
-"""A sheet is ours while a name of this prefix points at it. Names follow a renamed sheet, in every program."""

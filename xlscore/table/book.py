@@ -1,10 +1,18 @@
 """What the use cases need of a workbook, be it a file, a live Excel document or data in memory."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
+from xlscore.errors import NoTableError, Place, XlscoreError
 from xlscore.table.cells import Cell
 from xlscore.table.table import Table
+from xlscore.table.text import fold
+
+MARK = "xlscore_sheet_"
+"""A sheet is ours while a name of this prefix points at it. Names follow a renamed sheet, in every program."""
+
+_SHEET_OF_REFERENCE = re.compile(r"=?\$?(?:'((?:[^']|'')+)'|([^'!]+))!")
 
 
 class Book(Protocol):
@@ -23,3 +31,56 @@ class Book(Protocol):
 
     def table(self, sheet: str, decimal: str | None = None) -> Table:
         """The table on a sheet, or `NoTableError`. ``decimal`` is the decimal mark of numbers held as text."""
+
+
+def own_sheets(book: Book) -> dict[str, str]:
+    """The sheets that xlscore wrote, by their role."""
+    names = set(book.sheet_names())
+    sheets = {}
+    for name, reference in book.defined_names().items():
+        if name.startswith(MARK) and (match := _SHEET_OF_REFERENCE.match(reference)):
+            sheet = match[1].replace("''", "'") if match[1] else match[2]
+            if sheet in names:
+                sheets[name.removeprefix(MARK)] = sheet
+    return sheets
+
+
+def find_sheet(book: Book, name: str) -> str | None:
+    names = book.sheet_names()
+    return name if name in names else next((sheet for sheet in names if fold(sheet) == fold(name)), None)
+
+
+def choose_table(
+    book: Book, sheet: str | None, decimal: str | None, require: Callable[[Table], object]
+) -> Table:
+    """The table on ``sheet``, or else the only one of the user's that ``require`` does not raise an error on."""
+    if sheet is not None:
+        if (found := find_sheet(book, sheet)) is None:
+            raise XlscoreError(
+                f'there is no sheet "{sheet}". Use one of: {", ".join(book.sheet_names())}.', Place(book.name)
+            )
+        return book.table(found, decimal)
+
+    ours = own_sheets(book).values()
+    sheets = [name for name in book.sheet_names() if name not in ours]
+    usable: list[Table] = []
+    errors: list[XlscoreError] = []
+    for name in sheets:
+        try:
+            table = book.table(name, decimal)
+            require(table)
+            usable.append(table)
+        except XlscoreError as error:
+            errors.append(error)
+    if len(usable) == 1:
+        return usable[0]
+    if usable:
+        listed = ", ".join(f'"{table.name}" ({len(table):,} rows)' for table in usable)
+        raise XlscoreError(
+            f"several sheets hold a usable table: {listed}. Name one with the option sheet.", Place(book.name)
+        )
+    errors = [error for error in errors if not isinstance(error, NoTableError)] or errors
+    if len(errors) == 1:
+        raise errors[0]
+    reasons = "".join(f"\n  {error}" for error in errors[:10])
+    raise XlscoreError(f"no sheet holds a usable table. Mend one of these:{reasons}", Place(book.name))

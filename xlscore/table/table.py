@@ -65,7 +65,9 @@ class Column:
         numbers, number_codes = np.unique(self.numbers[is_number], return_inverse=True)
         codes = self.text_codes.astype(np.int32)
         codes[is_number] = number_codes + len(self.texts)
-        spellings = [" ".join(text.split()) for text in self.texts] + [number_text(n) for n in numbers.tolist()]
+        spellings = [" ".join(text.split()) for text in self.texts] + [
+            number_text(n) for n in numbers.tolist()
+        ]
         keys = [category_key(text) for text in self.texts] + spellings[len(self.texts) :]
         counts = np.bincount(codes[codes >= 0], minlength=len(keys))
         labels: dict[str, str] = {}
@@ -76,7 +78,9 @@ class Column:
         return Categories(recode[codes], tuple(index), tuple(labels[key] for key in index))
 
     def take(self, rows: Ints | Flags) -> "Column":
-        return replace(self, numbers=self.numbers[rows], text_codes=self.text_codes[rows])
+        numbers = self.numbers[rows]
+        codes = self.text_codes[rows] if self.texts else np.broadcast_to(np.int32(-1), len(numbers))
+        return replace(self, numbers=numbers, text_codes=codes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +121,9 @@ class Table:
 
     def place(self, column: Column, row: int | None = None) -> Place:
         """The cell in the table's row ``row`` (from 0), or the column's header."""
-        return Place(self.name, self.header_row if row is None else int(self.row_numbers[row]), column.position)
+        return Place(
+            self.name, self.header_row if row is None else int(self.row_numbers[row]), column.position
+        )
 
     def take(self, rows: Ints | Flags) -> "Table":
         columns = tuple(column.take(rows) for column in self.columns)

@@ -1,0 +1,116 @@
+"""What a scorecard and DIPOL's piecewise model share: deciding, and being saved."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from xlscore.arrays import Flags, Floats, Ints
+from xlscore.errors import Place, XlscoreError
+from xlscore.sample.bins import Characteristic
+from xlscore.table.book import choose_table
+from xlscore.table.table import Table
+
+DECISIONS = ("reject", "accept", "refer")
+REJECT, ACCEPT, REFER = range(3)
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """A column of text, held as a code per row. The code -1 is an empty cell."""
+
+    codes: Ints
+    texts: Sequence[str]
+
+    def tolist(self) -> list[str]:
+        return np.array([*self.texts, ""], dtype=object)[self.codes].tolist()
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """All that a model says of some applicants. What it cannot say is None."""
+
+    score: Floats
+    """A card's sum of points; for a piecewise model, how far inside a good region the applicant lies."""
+    decision: Words
+    flags: Words
+    """The characteristics with a value that the model has never seen."""
+    bins: Ints | None = None
+    """Applicants × characteristics, as are ``points``."""
+    points: Ints | None = None
+    pd: Floats | None = None
+    profit: Floats | None = None
+    reasons: tuple[Words, ...] = ()
+    classes: Words | None = None
+
+
+@dataclass(frozen=True)
+class Record:
+    """Where a model came from."""
+
+    version: str = ""
+    data_hash: str = ""
+    identifier: str = ""
+    """The training table's identifier column."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """The options that were used, the outcome column and its bad value among them, as `resolve` takes them."""
+
+
+class Model(ABC):
+    method: str
+    record: Record
+
+    @property
+    @abstractmethod
+    def characteristics(self) -> tuple[Characteristic, ...]: ...
+
+    @abstractmethod
+    def classify(self, applicants: Any) -> Ints:
+        """Each applicant's class as `Sample.labels` has it: with two classes, 1 to accept and 0 to reject."""
+
+    @abstractmethod
+    def apply(self, applicants: Any) -> Scored:
+        """Scores, decisions and flags, and whatever else this model can say."""
+
+    def predict(self, applicants: Any) -> Flags:
+        """True for each applicant whom the model takes for good."""
+        return self.classify(applicants) > 0
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a JSON file that `xlscore.load` reads."""
+        from xlscore.model.storage import save_model
+
+        save_model(self, path)
+
+    def require_columns(self, table: Table) -> None:
+        names = [name for item in self.characteristics for name in item.columns]
+        missing = [name for name in names if table.find(name) is None]
+        if len(missing) == 1:
+            table.column(missing[0], "for the card to score")
+        if missing:
+            listed = ", ".join(f'"{name}"' for name in missing[:12]) + (", …" if len(missing) > 12 else "")
+            raise XlscoreError(
+                f"{len(missing)} columns that the card scores are missing: {listed}. Add them under these headers.",
+                Place(table.name, table.header_row),
+            )
+
+    def read(self, applicants: Any) -> Table:
+        """The applicants' table, from a path, a data frame, a mapping of columns, or rows with a header."""
+        if isinstance(applicants, Table):
+            self.require_columns(applicants)
+            return applicants
+        from xlscore.sources.opening import open_book
+
+        return choose_table(open_book(applicants), None, None, self.require_columns)
+
+
+def unseen_flags(names: Sequence[str], is_unseen: Flags) -> Words:
+    """For each row of applicants × characteristics, the names of those with an unseen value."""
+    codes = np.full(len(is_unseen), -1, dtype=np.int32)
+    flagged = is_unseen.any(axis=1)
+    patterns, inverse = np.unique(is_unseen[flagged], axis=0, return_inverse=True)
+    codes[flagged] = inverse.ravel()
+    return Words(codes, ["unseen: " + "; ".join(names[j] for j in np.flatnonzero(row)) for row in patterns])

@@ -1,0 +1,169 @@
+"""The points card: an applicant is accepted when the sum of points is greater than the cut-off."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from xlscore.arrays import Floats, Ints
+from xlscore.model.base import DECISIONS, REFER, REJECT, Model, Record, Scored, Words, unseen_flags
+from xlscore.sample.bins import Characteristic
+
+MOST_REASONS = 4
+UNSEEN_LABEL = "(any other value)"
+
+
+@dataclass(frozen=True)
+class BayesTerms:
+    """A characteristic's shares of the three additive terms of the Bayes rule, intercepts spread among them."""
+
+    log_odds: tuple[float, ...]
+    """Of being good."""
+    log_gain: tuple[float, ...]
+    log_loss: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Section:
+    """One characteristic on a card. Each tuple has an entry per bin, and a last one for unseen values."""
+
+    characteristic: Characteristic
+    points: tuple[int, ...]
+    good: tuple[int, ...]
+    """Training counts, as is ``bad``."""
+    bad: tuple[int, ...]
+    reason: str = ""
+    terms: BayesTerms | None = None
+    fitted_points: tuple[int, ...] | None = None
+    """The learner's points, where some have been edited by hand."""
+
+    @property
+    def name(self) -> str:
+        return self.characteristic.name
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (*(bin.label for bin in self.characteristic.bins), UNSEEN_LABEL)
+
+    @property
+    def reason_text(self) -> str:
+        return self.reason or f"Few points for {self.name}"
+
+
+@dataclass(frozen=True)
+class OddsCurve:
+    """The log-odds of being good by score: straight between two or more knots, and beyond the outer ones."""
+
+    scores: tuple[float, ...]
+    log_odds: tuple[float, ...]
+
+    def at(self, score: Floats) -> Floats:
+        x, y = np.array(self.scores), np.array(self.log_odds)
+        piece = np.searchsorted(x[1:-1], score, side="right")
+        return y[piece] + (score - x[piece]) * (np.diff(y) / np.diff(x))[piece]
+
+
+@dataclass(frozen=True, repr=False)
+class Scorecard(Model):
+    sections: tuple[Section, ...]
+    cutoff: float
+    curve: OddsCurve
+    method: str
+    refer_band: int = 0
+    """Scores less than this far from the cut-off are referred."""
+    dimension: int = 0
+    """The VC dimension of the cards that the learner chose from: bins offered − characteristics + 1."""
+    vc_bound: float | None = None
+    fitted_cutoff: float | None = None
+    """The learner's cut-off, where it has been edited by hand."""
+    record: Record = field(default_factory=Record)
+
+    @property
+    def characteristics(self) -> tuple[Characteristic, ...]:
+        return tuple(section.characteristic for section in self.sections)
+
+    @property
+    def bin_count(self) -> int:
+        return sum(len(item.bins) for item in self.characteristics)
+
+    def score(self, applicants: Any) -> Floats:
+        """Each applicant's sum of points."""
+        table = self.read(applicants)
+        total = np.zeros(len(table))
+        for section in self.sections:
+            total += np.array(section.points, dtype=np.float64)[section.characteristic.codes(table)]
+        return total
+
+    def classify(self, applicants: Any) -> Ints:
+        return (self.score(applicants) > self.cutoff).astype(np.int8)
+
+    def bins(self, applicants: Any) -> Ints:
+        """Applicants × characteristics: the bin that each falls in."""
+        table = self.read(applicants)
+        return np.array([item.codes(table) for item in self.characteristics]).T
+
+    def pd(self, applicants: Any) -> Floats:
+        """Each applicant's probability of default."""
+        bins = self.bins(applicants)
+        return self._pd(bins, self._points(bins).sum(axis=1, dtype=np.float64))
+
+    def apply(self, applicants: Any) -> Scored:
+        bins = self.bins(applicants)
+        points = self._points(bins)
+        score = points.sum(axis=1, dtype=np.float64)
+        is_unseen = bins == np.array([item.unseen for item in self.characteristics])
+        flags = unseen_flags([section.name for section in self.sections], is_unseen)
+        decision = (score > self.cutoff).astype(np.int8)
+        decision[(flags.codes >= 0) | (np.abs(score - self.cutoff) < self.refer_band)] = REFER
+        pd = self._pd(bins, score)
+        profit = None
+        if self.has_terms:
+            gain, loss = np.exp(self._term(bins, "log_gain")), np.exp(self._term(bins, "log_loss"))
+            profit = (1 - pd) * gain - pd * loss
+        reasons = self._reasons(points, np.flatnonzero(decision == REJECT))
+        return Scored(score, Words(decision, DECISIONS), flags, bins, points, pd, profit, reasons)
+
+    @property
+    def has_terms(self) -> bool:
+        return all(section.terms for section in self.sections)
+
+    def _points(self, bins: Ints) -> Ints:
+        return np.array(
+            [np.array(s.points, dtype=np.int32)[bins[:, j]] for j, s in enumerate(self.sections)]
+        ).T
+
+    def _term(self, bins: Ints, name: str) -> Floats:
+        total = np.zeros(len(bins))
+        for j, section in enumerate(self.sections):
+            total += np.array(getattr(section.terms, name))[bins[:, j]]
+        return total
+
+    def _pd(self, bins: Ints, score: Floats) -> Floats:
+        log_odds = self._term(bins, "log_odds") if self.has_terms else self.curve.at(score)
+        return 1 / (1 + np.exp(np.clip(log_odds, -50, 50)))
+
+    def _reasons(self, points: Ints, rejected: Ints) -> tuple[Words, ...]:
+        """The characteristics that fall furthest short of their best points; of equals, the first on the card."""
+        shortfall = (
+            np.array([max(section.points) for section in self.sections], dtype=np.int32) - points[rejected]
+        )
+        texts = [section.reason_text for section in self.sections]
+        rows = np.arange(len(rejected))
+        reasons = []
+        for _ in range(min(MOST_REASONS, len(texts))):
+            largest = shortfall.argmax(axis=1)
+            codes = np.full(len(points), -1, dtype=np.int32)
+            codes[rejected] = np.where(shortfall[rows, largest] > 0, largest, -1)
+            shortfall[rows, largest] = 0
+            reasons.append(Words(codes, texts))
+        return tuple(reasons)
+
+    def __repr__(self) -> str:
+        from xlscore.model.display import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from xlscore.model.display import as_html
+
+        return as_html(self)

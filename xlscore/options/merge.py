@@ -1,0 +1,110 @@
+"""Arguments become `Options`: first the defaults, then a Setup sheet, then what was given explicitly."""
+
+import re
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from xlscore.errors import Place, XlscoreError
+from xlscore.options.declaration import OPTIONS, Option, Options
+
+_BY_NAME = {option.name: option for option in OPTIONS}
+
+# An argument also displaces the Setup sheet's values that it contradicts or that depended on it.
+_DISPLACES = {
+    "cost": ("gain", "loss", "cost_matrix"),
+    "gain": ("cost", "cost_matrix"),
+    "loss": ("cost", "cost_matrix"),
+    "cost_matrix": ("cost", "gain", "loss", "correct_cost"),
+    "label": ("bad",),
+    "test": ("test_sheet",),
+}
+
+
+def find_option(name: str, place: Place | None = None) -> Option:
+    """The option that ``svm_c``, ``--svm-c`` or ``SVM C`` stands for."""
+    key = re.sub(r"[\s-]+", "_", name.strip().lstrip("-").lower())
+    if key not in _BY_NAME:
+        close = get_close_matches(key, _BY_NAME, n=1)
+        remedy = f'Did you mean "{close[0]}"?' if close else f"Use one of: {', '.join(_BY_NAME)}."
+        raise XlscoreError(f'there is no option "{name}". {remedy}', place)
+    return _BY_NAME[key]
+
+
+def parse_arguments(arguments: Iterable[tuple[str, Any, Place | None]]) -> dict[str, Any]:
+    """Checked values from (name, value, place). Blank values are left out, and repeated column options add up."""
+    parsed: dict[str, Any] = {}
+    for name, value, place in arguments:
+        option = find_option(name, place)
+        if value is None or (isinstance(value, str) and not value.strip()):
+            continue
+        if option.shape == "single":
+            parsed[option.name] = _read(option, value, place)
+        elif option.shape == "columns":
+            columns = tuple(_read(option, item, place) for item in _repeated(value))
+            parsed[option.name] = parsed.get(option.name, ()) + columns
+        else:
+            pairs = value.items() if isinstance(value, Mapping) else _pairs(option, value, place)
+            by_column = parsed.setdefault(option.name, {})
+            by_column.update({str(column): _read(option, item, place) for column, item in pairs})
+    return parsed
+
+
+def resolve(arguments: Mapping[str, Any], setup: Mapping[str, Any] | None = None) -> Options:
+    """Options from raw keyword ``arguments`` on top of the parsed values of a Setup sheet."""
+    explicit = parse_arguments((name, value, None) for name, value in arguments.items())
+    merged = dict(setup or {})
+    for name, value in explicit.items():
+        if _key(str(merged.get(name))) != _key(str(value)):
+            for displaced in _DISPLACES.get(name, ()):
+                merged.pop(displaced, None)
+    named = {
+        _key(column) for name in ("exclude", "include", "categorical") for column in explicit.get(name, ())
+    }
+    for option in OPTIONS:
+        name = option.name
+        if option.shape == "columns":
+            kept = tuple(column for column in merged.get(name, ()) if _key(column) not in named)
+            merged[name] = kept + explicit.get(name, ())
+        elif option.shape == "by_column":
+            given = explicit.get(name, {})
+            replaced = set(map(_key, given))
+            merged[name] = {k: v for k, v in merged.get(name, {}).items() if _key(k) not in replaced} | given
+        elif name in explicit:
+            merged[name] = explicit[name]
+    return _consistent(Options(**merged))
+
+
+def _consistent(options: Options) -> Options:
+    if (options.gain is None) != (options.loss is None):
+        given, missing = ("gain", "loss") if options.gain else ("loss", "gain")
+        raise XlscoreError(f"the option {given} is set, but {missing} is not. Set both, or neither.")
+    ways = [name for name in ("cost", "gain", "cost_matrix") if getattr(options, name)]
+    if len(ways) > 1:
+        raise XlscoreError(f"the options {ways[0]} and {ways[1]} both set the costs. Keep one of them.")
+    return options
+
+
+def _key(name: str) -> str:
+    return " ".join(name.lower().split())
+
+
+def _repeated(value: Any) -> Iterable[Any]:
+    return value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _pairs(option: Option, value: Any, place: Place | None) -> Iterable[tuple[str, str]]:
+    for item in map(str, _repeated(value)):
+        # Free text may hold colons, so there the name ends at the first one, unless it is in brackets.
+        plain = r"(.+?):(.+)" if option.name in ("reason", "groups") else r"(.+):(.+)"
+        match = re.fullmatch(r"\[(.+?)\]:(.+)", item, re.DOTALL) or re.fullmatch(plain, item, re.DOTALL)
+        if not match:
+            raise XlscoreError(f'the option {option.name} is "{item}". Write it as {option.metavar}.', place)
+        yield match[1].strip(), match[2]
+
+
+def _read(option: Option, value: Any, place: Place | None) -> Any:
+    try:
+        return option.read(value)
+    except ValueError as error:
+        raise XlscoreError(f'the option {option.name} is "{value}". Enter {error}.', place) from None

@@ -1,0 +1,1 @@
+"""Files, data frames and rows in memory, each opened as a `Book`."""
