@@ -1,0 +1,95 @@
+"""Characteristics as JSON, and the checks that a card from a file or a sheet must pass."""
+
+import math
+from itertools import pairwise
+from typing import Any
+
+from xlscore.sample.bins import Bin, Blank, Characteristic, Member, Range, Values
+from xlscore.table.text import category_key, fold, number_text
+
+
+def characteristic_to_json(characteristic: Characteristic) -> dict[str, Any]:
+    bins = [_bin_to_json(bin) for bin in characteristic.bins]
+    return {"name": characteristic.name, "kind": characteristic.kind, "bins": bins}
+
+
+def characteristic_from_json(data: Any) -> Characteristic:
+    """Raises ``ValueError``, ``TypeError`` or ``LookupError`` if the data is malformed."""
+    characteristic = Characteristic(
+        text(data["name"]), data["kind"], tuple(map(_bin_from_json, data["bins"]))
+    )
+    check_bins(characteristic)
+    return characteristic
+
+
+def check_bins(characteristic: Characteristic) -> None:
+    """Raises ``ValueError`` with the cause unless every cell falls in at most one bin."""
+    name, bins = characteristic.name, characteristic.bins
+    allowed = {"number": (Range, Values, Blank), "category": (Values, Blank), "group": (Member,)}
+    if not 0 < len(bins) < 2**16 - 1 or not all(
+        isinstance(bin, allowed[characteristic.kind]) for bin in bins
+    ):
+        raise ValueError(f'the bins of "{name}" are missing, or of kinds that do not go together')
+    ranges = [bin for bin in bins if isinstance(bin, Range)]
+    if characteristic.kind == "number":
+        if (
+            not ranges
+            or ranges[0].lower > -math.inf
+            or ranges[-1].upper < math.inf
+            or ranges != list(bins[: len(ranges)])
+        ):
+            raise ValueError(f'the ranges of "{name}" must come first, and be open at both ends')
+        for below, above in pairwise(ranges):
+            if below.upper != above.lower or not below.lower < below.upper < above.upper:
+                edges = " and ".join(
+                    number_text(e) if math.isfinite(e) else "none" for e in (below.upper, above.lower)
+                )
+                raise ValueError(
+                    f'the ranges of "{name}" must rise without a gap or an overlap, but have the edges {edges}'
+                )
+    keys = [category_key(value) for bin in bins if isinstance(bin, Values) for value in bin.values]
+    keys += [fold(bin.column) for bin in bins if isinstance(bin, Member)] + [""] * bins.count(Blank())
+    if len(set(keys)) < len(keys):
+        twice = next(key for key in keys if keys.count(key) > 1)
+        raise ValueError(f'"{name}" has two bins for "{twice or "blank"}"')
+
+
+def text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{value!r:.40} is not text")
+    return value
+
+
+def finite(value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1.8e308:
+        raise TypeError(f"{value!r:.40} is not a number")
+    return float(value)
+
+
+def _bin_to_json(bin: Bin) -> dict[str, Any]:
+    match bin:
+        case Range(lower, upper):
+            return {
+                "from": lower if lower > -math.inf else None,
+                "below": upper if upper < math.inf else None,
+            }
+        case Values(values):
+            return {"values": list(values)}
+        case Member(column):
+            return {"column": column}
+    return {"blank": True}
+
+
+def _bin_from_json(data: Any) -> Bin:
+    match data:
+        case {"from": lower, "below": upper}:
+            return Range(
+                -math.inf if lower is None else finite(lower), math.inf if upper is None else finite(upper)
+            )
+        case {"values": [_, *_] as values}:
+            return Values(tuple(map(text, values)))
+        case {"column": column}:
+            return Member(text(column))
+        case {"blank": True}:
+            return Blank()
+    raise ValueError(f"{data!r:.60} is not a bin")

@@ -1,0 +1,129 @@
+"""Each row's cost of a wrong decision, from whichever cost options are set."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlscore.arrays import Flags, Floats, Ints
+from xlscore.errors import Note, Place, XlscoreError
+from xlscore.options import Options
+from xlscore.sample.expression import Computed, compute
+from xlscore.sample.sample import Outcome
+from xlscore.table.table import Table
+from xlscore.table.text import category_key
+
+_LARGEST = 1e100
+
+
+@dataclass(frozen=True, eq=False)
+class Costs:
+    cost: Floats
+    gain: Floats | None = None
+    loss: Floats | None = None
+    matrix: Floats | None = None
+
+
+def cost_columns(table: Table, options: Options) -> set[str]:
+    """The columns that hold costs. Those that a gain or a loss is only worked out from stay predictors."""
+    head = table.take(np.arange(min(len(table), 1)))
+    names: set[str] = set()
+    for option in ("cost", "gain", "loss", "correct_cost"):
+        if text := getattr(options, option):
+            computed = compute(text, head, option)
+            if computed.is_column or option == "cost":
+                names.update(column.name for column in computed.columns)
+    return names
+
+
+def read_costs(table: Table, outcome: Outcome, labels: Ints, options: Options) -> Costs:
+    """Costs of correct decisions enter only as the difference c − g (Geibel and Wysotzki, equation 2)."""
+    is_good, every_row = labels > 0, np.ones(len(table), dtype=bool)
+    if options.cost_matrix:
+        if options.correct_cost:
+            raise XlscoreError(
+                "the option cost_matrix holds the costs of correct decisions. Clear correct_cost."
+            )
+        return _from_matrix(_matrix(options.cost_matrix, outcome), labels)
+    correct = _values(options.correct_cost or "0", table, "correct_cost", every_row)
+    if not (options.gain and options.loss):
+        return Costs(_values(options.cost or "1", table, "cost", every_row) - correct)
+    if not outcome.has_bad:
+        raise XlscoreError("a gain and a loss need to know the bad outcome. Set the option bad.")
+    gain = _values(options.gain, table, "gain", is_good)
+    loss = _values(options.loss, table, "loss", ~is_good)
+    cost = np.where(is_good, gain, loss) - correct
+    # A row's correct cost is known only for the class that it has, and so is a column kept for one class.
+    is_realised = options.correct_cost or not (loss[is_good].any() and gain[~is_good].any())
+    return Costs(cost) if is_realised else Costs(cost, gain, loss)
+
+
+def check_costs(table: Table, outcome: Outcome, labels: Ints, cost: Floats) -> list[Note]:
+    """Refuses costs that leave nothing to learn, and notes the zero and negative ones."""
+    for label, name in enumerate(outcome.classes):
+        costs = cost[labels == label]
+        if not (costs > 0).any():
+            cause = "zero or negative" if costs.any() else "zero"
+            raise XlscoreError(
+                f'the costs of all rows with the outcome "{name}" are {cause}, so getting them wrong would lose '
+                "nothing. Give this class its costs, as positive amounts.",
+                Place(table.name),
+            )
+    notes = []
+    if count := np.count_nonzero(cost == 0):
+        notes.append(Note(f"{count:,} of the costs are zero: those rows are counted, but teach nothing."))
+    if count := np.count_nonzero(cost < 0):
+        notes.append(
+            Note(
+                f"{count:,} of the costs are negative: there the wrong decision pays, so those rows are learned "
+                "as the other class. Every reported cost keeps its sign."
+            )
+        )
+    return notes
+
+
+def _values(text: str, table: Table, option: str, is_needed: Flags) -> Floats:
+    computed = compute(text, table, option)
+    is_number = np.abs(computed.values) < _LARGEST
+    if len(faulty := np.flatnonzero(is_needed & ~is_number)):
+        raise _no_number(computed, table, option, faulty)
+    return np.where(is_number, computed.values, np.nan)
+
+
+def _no_number(computed: Computed, table: Table, option: str, rows: Ints) -> XlscoreError:
+    row, what = int(rows[0]), option.replace("_", " ")
+    others = f" The same holds in {len(rows) - 1:,} more of the rows." if len(rows) > 1 else ""
+    for column in computed.columns:
+        if np.isnan(column.numbers[row]):
+            value = column.value(row)
+            subject = f"the {what}" if computed.is_column else f'"{column.name}", which the {what} needs,'
+            state = "blank or an error value" if value is None else f'"{value}", which is not a number'
+            return XlscoreError(
+                f"{subject} is {state}. Enter a number, or remove the row.{others}", table.place(column, row)
+            )
+    return XlscoreError(
+        f"the {what} is no usable number, as after a division by zero. Mend the row or the option {option}.{others}",
+        Place(table.name, int(table.row_numbers[row])),
+    )
+
+
+def _matrix(entries: tuple[tuple[str, str, float], ...], outcome: Outcome) -> Floats:
+    """Entries that are not given are 1 for a wrong decision and 0 for a right one."""
+    index = {"bad": 0, "good": 1} if outcome.is_binary else {}
+    index |= {category_key(name): label for label, name in enumerate(outcome.classes)}
+    matrix = 1 - np.eye(len(outcome.classes))
+    for actual, decided, cost in entries:
+        for name in (actual, decided):
+            if category_key(name) not in index:
+                raise XlscoreError(
+                    f'the option cost_matrix names "{name}", which is no outcome. '
+                    f"Use: {', '.join(outcome.classes)}."
+                )
+        matrix[index[category_key(actual)], index[category_key(decided)]] = cost
+    return matrix - np.diag(matrix)[:, None]
+
+
+def _from_matrix(matrix: Floats, labels: Ints) -> Costs:
+    cost = (matrix.sum(axis=1) / (len(matrix) - 1))[labels]
+    if len(matrix) > 2:
+        return Costs(cost, matrix=matrix)
+    return Costs(cost, np.full(len(labels), matrix[1, 0]), np.full(len(labels), matrix[0, 1]))

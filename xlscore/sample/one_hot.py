@@ -1,0 +1,123 @@
+"""Finding compound characteristics: adjacent 0/1 columns with one 1 in every row (Falkowski and Clausen, 2)."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlscore.table.table import Column
+from xlscore.table.text import fold
+
+# A few mistyped rows do not undo a group: they are flagged and referred.
+FAULTY_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    columns: tuple[Column, ...]
+    is_named: bool
+    """Whether the headers gave it its name."""
+
+
+def is_binary(column: Column) -> bool:
+    """Whether it holds 0, 1 and blanks, and nothing else."""
+    return column.kind == "number" and bool(
+        ((column.numbers == 0) | (column.numbers == 1) | column.is_blank).all()
+    )
+
+
+def find_groups(columns: Sequence[Column]) -> list[Group]:
+    found: list[list[Column]] = []
+    run: list[Column] = []
+    for column in [*columns, None]:
+        if column is not None and (column.kind == "empty" or is_binary(column)):
+            run.append(column)
+        else:
+            found += _groups_in(run)
+            run = []
+    stems = [_stem(members) for members in found]
+    uses = Counter(fold(name) for name in [*stems, *(column.name for column in columns)])
+    return [
+        Group(stem, tuple(members), is_named=True)
+        if stem and uses[fold(stem)] == 1
+        else Group(f"{members[0].name} to {members[-1].name}", tuple(members), is_named=False)
+        for stem, members in zip(stems, found, strict=True)
+    ]
+
+
+def _groups_in(run: list[Column]) -> list[list[Column]]:
+    used = [column for column in run if (column.numbers == 1).any()]
+    spans: list[list[int]] = []
+    start = 0
+    while start < len(used):
+        size, faults = _best_group(used[start:])
+        if size and (faults == 0 or not 0 <= _best_group(used[start + 1 :])[1] < faults):
+            spans.append([run.index(used[start]), run.index(used[start + size - 1]) + 1])
+            start += size
+        else:
+            start += 1
+    # A column of zeros fits either neighbour, so its name decides.
+    for k, span in enumerate(spans):
+        before = spans[k - 1][1] if k else 0
+        while span[0] > before and _is_spare_member(run[span[0] - 1], run[span[0] : span[1]], used):
+            span[0] -= 1
+        while span[1] < len(run) and _is_spare_member(run[span[1]], run[span[0] : span[1]], used):
+            span[1] += 1
+    return [run[first:end] for first, end in spans]
+
+
+def _best_group(columns: list[Column]) -> tuple[int, int]:
+    """How many of the first columns are a group, and in how many rows it is broken; (0, -1) if none are."""
+    if len(columns) < 2:
+        return 0, -1
+    rows = len(columns[0].numbers)
+    allowed = max(1, int(FAULTY_SHARE * rows))
+    ones = np.zeros(rows, dtype=np.int16)
+    best, largest = (0, -1), 0
+    for size, column in enumerate(columns, 1):
+        is_one = column.numbers == 1
+        ones += is_one
+        largest = max(largest, int(is_one.sum()))
+        if np.count_nonzero(ones > 1) > allowed:
+            break
+        faults = int(np.count_nonzero(ones != 1))
+        # Beside a column of nearly all ones, any rare attribute would pass for a group with a few faults.
+        if (
+            size > 1
+            and faults <= allowed
+            and 5 * faults < rows - largest
+            and (not best[0] or faults < best[1])
+        ):
+            best = (size, faults)
+    return best
+
+
+def _is_spare_member(column: Column, members: list[Column], used: list[Column]) -> bool:
+    if column in used:
+        return False
+    if stem := _stem(members):
+        return _stem([*members, column]) == stem
+    return column.kind != "empty" and _shape(column.name) == _shape(members[0].name)
+
+
+def _shape(name: str) -> str:
+    return re.sub(r"\d+", "0", name)
+
+
+def _stem(columns: Sequence[Column]) -> str:
+    """The heading above these columns, or else the whole words that their names start with."""
+    if columns[0].heading and len({column.heading for column in columns}) == 1:
+        return columns[0].heading
+    names = [column.name for column in columns]
+    prefix = os.path.commonprefix(names)
+    while (
+        prefix
+        and prefix[-1].isalnum()
+        and any(name[len(prefix) : len(prefix) + 1].isalnum() for name in names)
+    ):
+        prefix = prefix[:-1]
+    return prefix.rstrip(" _.:=-<>([/")
