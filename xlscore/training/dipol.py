@@ -1,0 +1,124 @@
+"""From a sample to DIPOL's piecewise model."""
+
+import math
+
+import numpy as np
+
+from xlscore.arrays import Floats, Ints
+from xlscore.errors import Note, XlscoreError
+from xlscore.learn.dipol import dipol
+from xlscore.learn.regions import Regions
+from xlscore.learn.resample import resample
+from xlscore.model.piecewise import Boundary, Cluster, PiecewiseModel
+from xlscore.options import OPTIONS, Options
+from xlscore.sample.sample import Sample
+from xlscore.training.dipol_inputs import input_spread, make_encoding
+from xlscore.training.result import Trained
+
+MOST_CELLS = 25_000_000
+"""Rows × inputs that are learned from. Of a larger table, a random part is taken."""
+LIMITS = ("min_approval", "max_bad_rate", "monotone", "max_characteristics")
+"""Promises that only a card can keep. To go on without them would mislead."""
+UNUSED = ("svm_c", "max_bins", "base_score", "base_odds", "pdo", "refer_band", "edges", "reason")
+
+
+def train_dipol(sample: Sample, options: Options) -> Trained:
+    notes = _check_options(options)
+    encodings = tuple(make_encoding(predictor, sample.table) for predictor in sample.predictors)
+    spread = np.concatenate([input_spread(encoding, sample.table) for encoding in encodings])
+    if len(sample) * len(spread) > MOST_CELLS:
+        whole, sample = (
+            len(sample),
+            sample.take(_part(sample.labels, MOST_CELLS // len(spread), options.seed)),
+        )
+        notes.append(Note(f"DIPOL learned from {len(sample):,} of the {whole:,} rows, drawn at random."))
+    cost, matrix = _costs(sample, options)
+    regions = dipol(
+        np.hstack([encoding.inputs(sample.table) for encoding in encodings]),
+        sample.labels,
+        cost,
+        clusters=options.clusters,
+        matrix=matrix,
+        spread=spread,
+        seed=options.seed,
+    )
+    classes = sample.outcome.classes
+    model = PiecewiseModel(sample.outcome, encodings, _clusters(regions, classes), _boundaries(regions))
+    counts = dict(zip(classes, regions.counts + (0,) * len(classes), strict=False))
+    tuned = {} if options.clusters else {f"Clusters of {name}": count for name, count in counts.items()}
+    return Trained(model, (*notes, *_remarks(model, counts, sample, options)), tuned)
+
+
+def _check_options(options: Options) -> list[Note]:
+    defaults = Options()
+    given = [item.name for item in OPTIONS if getattr(options, item.name) != getattr(defaults, item.name)]
+    for name in LIMITS:
+        if name in given:
+            raise XlscoreError(
+                f"DIPOL has no points and no cut-off, so it cannot keep to the option {name}. "
+                "Remove the option, or choose a method that makes a card."
+            )
+    return [
+        Note(f"the option {name} is for cards, and DIPOL does not use it.")
+        for name in UNUSED
+        if name in given
+    ]
+
+
+def _part(labels: Ints, rows: int, seed: int) -> Ints:
+    """About this many rows, with each class in its share."""
+    random = np.random.default_rng(seed)
+    by_class = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    drawn = [random.permutation(own)[: math.ceil(len(own) * rows / len(labels))] for own in by_class]
+    return np.sort(np.concatenate(drawn))
+
+
+def _costs(sample: Sample, options: Options) -> tuple[Floats, Floats]:
+    """Each row's cost, and the matrix by which it is multiplied."""
+    classes = len(sample.outcome.classes)
+    plain = 1 - np.eye(classes)
+    if options.resample is None:
+        return (sample.cost, plain) if sample.matrix is None else (np.ones(len(sample)), sample.matrix)
+    cost = sample.cost if sample.matrix is None else sample.matrix.sum(axis=1)[sample.labels]
+    # A row drawn n times counts n times. Copies of it would be held out beside each other.
+    draws = np.bincount(resample(cost, options.resample, options.seed), minlength=len(sample))
+    return np.copysign(draws, cost), plain
+
+
+def _clusters(regions: Regions, classes: tuple[str, ...]) -> tuple[Cluster, ...]:
+    labels = regions.classes.tolist()
+    return tuple(
+        Cluster(f"{classes[label]} ({i - labels.index(label) + 1})", label, size, tuple(centre))
+        for i, (label, size, centre) in enumerate(
+            zip(labels, regions.sizes.tolist(), regions.centres.tolist(), strict=True)
+        )
+    )
+
+
+def _boundaries(regions: Regions) -> tuple[Boundary, ...]:
+    planes = zip(regions.pairs.tolist(), regions.weights.tolist(), regions.offsets.tolist(), strict=True)
+    return tuple(Boundary(above, below, tuple(weights), offset) for (above, below), weights, offset in planes)
+
+
+def _remarks(model: PiecewiseModel, counts: dict[str, int], sample: Sample, options: Options) -> list[Note]:
+    notes = []
+    wanted = np.broadcast_to(options.clusters or 1, len(counts))
+    for (name, count), asked in zip(counts.items(), wanted, strict=True):
+        if not count:
+            notes.append(
+                Note(f'no row of the class "{name}" has a cost, so DIPOL never decides it.', level="warning")
+            )
+        elif count < asked:
+            notes.append(
+                Note(f'the class "{name}" has too few distinct rows for {asked} clusters, and has {count}.')
+            )
+    decided = np.unique(model.classify(sample.table))
+    if len(decided) == 1:
+        notes.append(
+            Note(
+                f'DIPOL takes every training row for "{sample.outcome.classes[decided[0]]}": it found no '
+                "region where another decision costs less. Check the costs, or try a method that makes a card.",
+                level="warning",
+            )
+        )
+    return notes
