@@ -1,0 +1,145 @@
+"""The training rows as bin codes, with what is known beforehand of each characteristic's shape."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from xlscore.arrays import Flags, Floats, Ints
+from xlscore.errors import Place, XlscoreError
+from xlscore.learn.additive import K
+from xlscore.learn.inputs import Codes
+from xlscore.sample.bins import Characteristic, Member, Range, Values, key_number
+from xlscore.sample.sample import Sample
+from xlscore.table.text import category_key
+
+MAX_BINS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """What a learner is given. Rows with a value that has no bin are left out."""
+
+    codes: Codes
+    is_good: Flags
+    cost: Floats
+    gain: Floats | None
+    loss: Floats | None
+    counts: tuple[Ints, ...]
+    """For each characteristic, the rows in each bin."""
+    shapes: tuple[Floats, ...]
+    """For each characteristic, the covariances among its bins of a trend, a random walk, and unrelated points."""
+    ties: tuple[Floats, ...]
+    """For each characteristic, a matrix that averages the bins which must have equal points."""
+
+    def split(self, weights: Floats) -> list[Floats]:
+        """The weights of all bins, by characteristic."""
+        return [weights[first:last] for first, last in pairwise(self.codes.starts.tolist())]
+
+    @property
+    def tied_shapes(self) -> list[Floats]:
+        return [tie @ shape @ tie.T for tie, shape in zip(self.ties, self.shapes, strict=True)]
+
+    def take(self, rows: Ints | Flags) -> "Design":
+        return replace(
+            self,
+            codes=self.codes[rows],
+            is_good=self.is_good[rows],
+            cost=self.cost[rows],
+            gain=None if self.gain is None else self.gain[rows],
+            loss=None if self.loss is None else self.loss[rows],
+        )
+
+    def keep(self, chosen: list[int]) -> "Design":
+        """With only these characteristics."""
+        starts = np.cumsum([0, *(len(self.counts[j]) for j in chosen)])
+        shift = (self.codes.starts[chosen] - starts[:-1]).astype(np.uint16)
+        return replace(
+            self,
+            codes=Codes(np.ascontiguousarray(self.codes.bins[:, chosen] - shift), starts),
+            counts=tuple(self.counts[j] for j in chosen),
+            shapes=tuple(self.shapes[j] for j in chosen),
+            ties=tuple(self.ties[j] for j in chosen),
+        )
+
+
+def bin_rows(sample: Sample, characteristics: tuple[Characteristic, ...]) -> list[Ints]:
+    """For each characteristic, each row's bin."""
+    total = sum(len(item.bins) for item in characteristics)
+    if total > MAX_BINS:
+        largest = max(characteristics, key=lambda item: len(item.bins))
+        raise XlscoreError(
+            f"the card would have {total:,} bins, and the limit is {MAX_BINS:,}. Lower the option "
+            f'max_bins, or leave columns out with the option exclude: "{largest.name}" has {len(largest.bins):,}.',
+            Place(sample.table.name),
+        )
+    return [item.codes(sample.table) for item in characteristics]
+
+
+def make_design(sample: Sample, characteristics: tuple[Characteristic, ...], bins: list[Ints]) -> Design:
+    starts = np.cumsum([0, *(len(item.bins) for item in characteristics)])
+    codes = np.empty((len(sample), len(bins)), dtype=np.uint16)
+    is_whole = np.ones(len(sample), dtype=bool)
+    for j, (item, column) in enumerate(zip(characteristics, bins, strict=True)):
+        codes[:, j] = column + np.uint16(starts[j])
+        is_whole &= column != item.unseen
+    if not is_whole.any():
+        raise XlscoreError(
+            "every row has a group of 0/1 columns without exactly one 1, so there is nothing to learn from. "
+            "Correct those columns, or leave them out with the option exclude.",
+            Place(sample.table.name),
+        )
+    rows = slice(None) if is_whole.all() else is_whole
+    counts = tuple(
+        np.bincount(column[rows], minlength=item.unseen)
+        for item, column in zip(characteristics, bins, strict=True)
+    )
+    design = Design(
+        Codes(codes, starts),
+        sample.is_good,
+        sample.cost,
+        sample.gain,
+        sample.loss,
+        counts,
+        tuple(_shapes(item, count) for item, count in zip(characteristics, counts, strict=True)),
+        tuple(np.eye(len(count)) for count in counts),
+    )
+    return design if is_whole.all() else design.take(is_whole)
+
+
+def ordered_bins(characteristic: Characteristic) -> list[int]:
+    """The bins that have an order, from the lowest: ranges, a group's columns, or categories that are numbers."""
+    bins = characteristic.bins
+    if characteristic.kind != "category":
+        return [code for code, bin in enumerate(bins) if isinstance(bin, Range | Member)]
+    lowest = {}
+    for code, bin in enumerate(bins):
+        if isinstance(bin, Values):
+            numbers = [n for value in bin.values if (n := key_number(category_key(value))) is not None]
+            if numbers:
+                lowest[code] = min(numbers)
+    return sorted(lowest, key=lowest.__getitem__)
+
+
+def _shapes(characteristic: Characteristic, counts: Ints) -> Floats:
+    size, ranges = len(counts), len(characteristic.edges) + (characteristic.kind == "number")
+    share = (counts + 1e-6) / (counts + 1e-6).sum()
+    trend, walk, apart, rough = (
+        np.zeros((size, 1)),
+        np.zeros((size, max(ranges - 1, 1))),
+        np.eye(size),
+        np.zeros((size, size)),
+    )
+    if ranges > 1:
+        within = share[:ranges] / share[:ranges].sum()
+        rank = within.cumsum() - within / 2
+        mix = K("mix", 0.5)
+        position = (1 - mix) * rank + mix * (np.arange(ranges) + 0.5) / ranges
+        position -= within @ position
+        trend[:ranges, 0] = position / np.sqrt(within @ position**2 + K("tfloor", 0.01))
+        steps = np.tri(ranges, ranges - 1, -1) * np.sqrt(6 * np.diff(position))
+        walk[:ranges] = steps - within @ steps
+        rough[:ranges, :ranges] = np.eye(ranges) * K("rough", 0.0)
+    apart[:ranges] = 0
+    centred = [basis - share @ basis for basis in (trend, np.c_[walk, rough], apart)]
+    return np.array([basis @ basis.T for basis in centred])

@@ -1,0 +1,16 @@
+"""What a card method returns, before its weights become whole points."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from xlscore.errors import Note
+from xlscore.learn.inputs import Hyperplane
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    plane: Hyperplane
+    costs: tuple[Hyperplane, Hyperplane] | None = None
+    """The Bayes rule's log gain and log loss. Its log-odds are the plane, less the first and plus the second."""
+    tuned: Mapping[str, float | int | str] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
