@@ -1,0 +1,48 @@
+"""How a system other than Python can tell which bin a value falls in."""
+
+import unicodedata
+from dataclasses import dataclass
+
+from xlscore.sample.bins import Characteristic, Range, key_number
+from xlscore.table.text import BLANK_WORDS
+
+ERROR_WORDS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
+TRUTH = {"true": 1, "false": 0}
+
+# Lower-case text that is a plain number. The lengths keep it within a double, past which PostgreSQL fails.
+NUMBER_PATTERN = "^[+-]?([0-9]{1,99}([.][0-9]{0,99})?|[.][0-9]{1,99})(e[+-]?[01]?[0-9]{1,2})?$"
+# Among categories, a leading zero makes a code and not a number.
+CODE_PATTERN = "^[+-]?0[0-9]"
+
+
+@dataclass(frozen=True)
+class Match:
+    """What falls in the bin ``code``. Words are trimmed and in lower case, and the empty word is a blank."""
+
+    code: int
+    numbers: tuple[float, ...] = ()
+    words: tuple[str, ...] = ()
+    range: Range | None = None
+
+
+def matches(characteristic: Characteristic) -> list[Match]:
+    """The bins of a number or a category, in an order in which the first that fits a value is its bin."""
+    found = []
+    for code in dict.fromkeys(characteristic.keys.values()):
+        numbers = tuple(number for number, at in characteristic.special_numbers.items() if at == code)
+        keys = [key for key, at in characteristic.keys.items() if at == code and key_number(key) is None]
+        found.append(Match(code, numbers, _spellings(keys)))
+    if characteristic.blank != characteristic.unseen:
+        found.append(Match(characteristic.blank, words=blank_words(characteristic)))
+    bins = enumerate(characteristic.bins)
+    return found + [Match(code, range=bin) for code, bin in bins if isinstance(bin, Range)]
+
+
+def blank_words(characteristic: Characteristic) -> tuple[str, ...]:
+    words = ["", *(sorted(BLANK_WORDS) if characteristic.kind == "number" else ()), *ERROR_WORDS]
+    return tuple(word for word in words if word not in characteristic.keys)
+
+
+def _spellings(keys: list[str]) -> tuple[str, ...]:
+    """Each key with its accents composed, and decomposed."""
+    return tuple(dict.fromkeys(unicodedata.normalize(form, key) for key in keys for form in ("NFC", "NFD")))
