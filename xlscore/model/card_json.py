@@ -6,7 +6,7 @@ from typing import Any
 
 from xlscore.model.base import Record
 from xlscore.model.bins_json import characteristic_from_json, characteristic_to_json, finite, text
-from xlscore.model.scorecard import BayesTerms, OddsCurve, Scorecard, Section
+from xlscore.model.scorecard import BayesTerms, OddsCurve, ScoreBands, Scorecard, Section
 from xlscore.table.text import fold
 
 MOST_POINTS = 10**9
@@ -21,13 +21,14 @@ def card_to_json(card: Scorecard) -> dict[str, Any]:
         "dimension": card.dimension,
         "vc_bound": card.vc_bound,
         "odds_curve": asdict(card.curve),
+        "score_bands": asdict(card.bands),
         "characteristics": [_section_to_json(section) for section in card.sections],
     }
 
 
 def card_from_json(data: Any, record: Record) -> Scorecard:
     """Raises ``ValueError``, ``TypeError`` or ``LookupError`` if the data is malformed."""
-    curve = data["odds_curve"]
+    curve, bands = data["odds_curve"], data["score_bands"]
     card = Scorecard(
         sections=tuple(map(_section_from_json, data["characteristics"])),
         cutoff=finite(data["cutoff"]),
@@ -37,6 +38,7 @@ def card_from_json(data: Any, record: Record) -> Scorecard:
         dimension=whole(data["dimension"]),
         vc_bound=None if data["vc_bound"] is None else finite(data["vc_bound"]),
         fitted_cutoff=None if data["fitted_cutoff"] is None else finite(data["fitted_cutoff"]),
+        bands=ScoreBands(tuple(map(finite, bands["edges"])), tuple(map(whole, bands["counts"]))),
         record=record,
     )
     check_card(card)
@@ -53,6 +55,10 @@ def check_card(card: Scorecard) -> None:
     scores = card.curve.scores
     if not 2 <= len(scores) == len(card.curve.log_odds) or any(a >= b for a, b in pairwise(scores)):
         raise ValueError("its odds curve needs two or more rising scores")
+    if len(card.bands.counts) != len(card.bands.edges) + 1 or any(
+        a >= b for a, b in pairwise(card.bands.edges)
+    ):
+        raise ValueError("its score bands must rise, and the last must be open")
 
 
 def whole(value: Any) -> int:

@@ -1,6 +1,6 @@
 """The points card: an applicant is accepted when the sum of points is greater than the cut-off."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -63,6 +63,26 @@ class OddsCurve:
         return y[piece] + (score - x[piece]) * (np.diff(y) / np.diff(x))[piece]
 
 
+@dataclass(frozen=True)
+class ScoreBands:
+    """The training rows by score: ``counts[k]`` scored above ``edges[k - 1]`` and up to ``edges[k]``."""
+
+    edges: tuple[float, ...] = ()
+    counts: tuple[int, ...] = (0,)
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Points, or the cut-off, changed by hand."""
+
+    what: str
+    fitted: float
+    now: float
+
+    def __str__(self) -> str:
+        return f"{self.what} from {self.fitted:.10g} to {self.now:.10g}"
+
+
 @dataclass(frozen=True, repr=False)
 class Scorecard(Model):
     sections: tuple[Section, ...]
@@ -76,6 +96,7 @@ class Scorecard(Model):
     vc_bound: float | None = None
     fitted_cutoff: float | None = None
     """The learner's cut-off, where it has been edited by hand."""
+    bands: ScoreBands = field(default_factory=ScoreBands)
     record: Record = field(default_factory=Record)
 
     @property
@@ -85,6 +106,28 @@ class Scorecard(Model):
     @property
     def bin_count(self) -> int:
         return sum(len(item.bins) for item in self.characteristics)
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        edits = [
+            Edit(f"{section.name}: {label}", fitted, now)
+            for section in self.sections
+            for label, fitted, now in zip(
+                section.labels, section.fitted_points or (), section.points, strict=False
+            )
+            if fitted != now
+        ]
+        if self.fitted_cutoff is not None:
+            edits.append(Edit("the cut-off", self.fitted_cutoff, self.cutoff))
+        return tuple(edits)
+
+    def as_fitted(self) -> "Scorecard":
+        """The card without its edits."""
+        sections = tuple(
+            replace(s, points=s.fitted_points or s.points, fitted_points=None) for s in self.sections
+        )
+        cutoff = self.cutoff if self.fitted_cutoff is None else self.fitted_cutoff
+        return replace(self, sections=sections, cutoff=cutoff, fitted_cutoff=None)
 
     def score(self, applicants: Any) -> Floats:
         """Each applicant's sum of points."""

@@ -1,0 +1,57 @@
+"""How much a card's points and decisions owe to the luck of the sample."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from xlscore.arrays import Floats
+from xlscore.errors import XlscoreError
+from xlscore.model.scorecard import Scorecard
+from xlscore.options import Options
+from xlscore.progress import Progress
+from xlscore.sample.sample import Sample
+from xlscore.training.card import train_card
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    refits: int
+    low: tuple[Floats, ...]
+    """For each characteristic, the lower end of the interval on each bin's points."""
+    high: tuple[Floats, ...]
+    flip_share: float
+    """The share of decisions that a refit reverses, on average."""
+
+
+def bootstrap(card: Scorecard, sample: Sample, options: Options, progress: Progress) -> Bootstrap:
+    """Refits on the card's bins, with rows drawn with replacement within each class.
+
+    Points have no natural scale or origin, so each refit is given the card's spread of scores, and each
+    characteristic the card's mean points.
+    """
+    rng = np.random.default_rng(options.seed)
+    classes = [np.flatnonzero(sample.labels == label) for label in (0, 1)]
+    options = replace(options, method=card.method, max_characteristics=None)
+    score = card.score(sample.table)
+    points: list[list[Floats]] = [[] for _ in card.sections]
+    flips = []
+    for number in range(options.bootstrap):
+        progress(f"Bootstrap: refit {number + 1} of {options.bootstrap}")
+        drawn = sample.take(np.concatenate([rng.choice(rows, len(rows)) for rows in classes]))
+        try:
+            refit = train_card(drawn, options, card.characteristics).model
+        except XlscoreError:
+            if number == options.bootstrap - 1 and not flips:
+                raise
+            continue
+        assert isinstance(refit, Scorecard)
+        new_score = refit.score(sample.table)
+        flips.append(np.mean((new_score > refit.cutoff) != (score > card.cutoff)))
+        scale = score.std() / (new_score.std() or 1.0)
+        for draws, old, new in zip(points, card.sections, refit.sections, strict=True):
+            counts = np.add(old.good, old.bad)
+            centred = np.array(new.points) - np.average(new.points, weights=counts)
+            draws.append(centred * scale + np.average(old.points, weights=counts))
+    tail = (1 - options.confidence) / 2
+    low, high = (tuple(np.quantile(draws, q, axis=0) for draws in points) for q in (tail, 1 - tail))
+    return Bootstrap(len(flips), low, high, float(np.mean(flips)))

@@ -1,0 +1,111 @@
+"""Columns that the law may protect, and how a card treats the groups of a column."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from xlscore.errors import Note
+from xlscore.evaluate.holdout import HeldOut
+from xlscore.evaluate.ranking import band_edges, band_numbers
+from xlscore.sample.sample import Predictor, Sample
+from xlscore.table.text import number_text
+
+FOUR_FIFTHS = 0.8
+_MOST_GROUPS = 30
+
+_PROTECTED = {
+    "sex": {"sex", "gender", "male", "female", "geschlecht", "sexe", "sexo"},
+    "age": {"age", "birth", "birthday", "birthdate", "dob", "born", "alter", "edad", "âge"},
+    "marital status": {"marital", "married", "marriage", "divorced", "widowed", "familienstand"},
+    "origin": {"race", "ethnic", "ethnicity", "nationality", "citizenship", "foreign", "immigrant", "caste"},
+    "religion": {"religion", "religious", "faith"},
+    "disability or health": {"disability", "disabled", "pregnant", "pregnancy"},
+    "sexual orientation": {"orientation"},
+}
+_THINGS_WITH_AN_AGE = {
+    "account",
+    "acct",
+    "loan",
+    "credit",
+    "line",
+    "file",
+    "trade",
+    "vehicle",
+    "car",
+    "property",
+}
+
+
+@dataclass(frozen=True)
+class GroupRates:
+    label: str
+    rows: int
+    approval_rate: float
+    bad_rate: float
+    bad_rate_accepted: float | None
+
+
+def protected_warnings(sample: Sample) -> list[Note]:
+    found = [f'"{p.name}" ({what})' for p in sample.predictors if (what := _protected(p, sample))]
+    message = (
+        f"these look like protected attributes: {', '.join(found)}. Check that the law lets you use them; the "
+        "option exclude leaves one out, and the option group shows how its groups fare."
+    )
+    return [Note(message, level="warning")] if found else []
+
+
+def group_rates(held_out: HeldOut, name: str) -> tuple[GroupRates, ...]:
+    """A numeric column of many values is cut into fifths, and the smallest of many categories are pooled."""
+    column = held_out.sample.table.column(name, "for the option group")
+    is_number = ~np.isnan(column.numbers)
+    if column.kind == "number" and len(np.unique(column.numbers[is_number])) > 10:
+        edges = band_edges(column.numbers[is_number], 5)
+        codes = np.where(is_number, band_numbers(column.numbers, edges), -1)
+        texts = [number_text(edge) for edge in (*edges.tolist(), float(column.numbers[is_number].max()))]
+        labels = [f"up to {texts[0]}", *(f"over {low} up to {high}" for low, high in pairwise(texts))]
+    else:
+        codes, labels = column.categories.codes, list(column.categories.labels)
+    counts = np.bincount(codes[codes >= 0], minlength=len(labels))
+    largest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_GROUPS])
+    groups = [(labels[code], codes == code) for code in largest.tolist()]
+    groups += [("(all others)", (codes >= 0) & ~np.isin(codes, largest)), ("(blank)", codes < 0)]
+    accepted, is_bad = held_out.decided > 0, ~held_out.sample.is_good
+    return tuple(
+        GroupRates(
+            label,
+            int(rows.sum()),
+            float(accepted[rows].mean()),
+            float(is_bad[rows].mean()),
+            float(is_bad[rows & accepted].mean()) if accepted[rows].any() else None,
+        )
+        for label, rows in groups
+        if rows.any()
+    )
+
+
+def disparity_warnings(name: str, groups: tuple[GroupRates, ...]) -> list[Note]:
+    sizeable = sorted((group for group in groups if group.rows >= 30), key=lambda group: group.approval_rate)
+    if not sizeable or sizeable[0].approval_rate >= FOUR_FIFTHS * sizeable[-1].approval_rate:
+        return []
+    low, high = sizeable[0], sizeable[-1]
+    message = (
+        f'by "{name}", the approval rate of "{low.label}" ({low.approval_rate:.0%}) is under four fifths of that of '
+        f'"{high.label}" ({high.approval_rate:.0%}). Check whether their bad rates justify it.'
+    )
+    return [Note(message, level="warning")]
+
+
+def _protected(predictor: Predictor, sample: Sample) -> str | None:
+    words = _words(" ".join([predictor.name, *predictor.columns]))
+    if words & _THINGS_WITH_AN_AGE:
+        words.discard("age")
+    if predictor.kind == "category":
+        keys = sample.table.column(predictor.name).categories.keys
+        words |= _words(" ".join(keys[:50])) & {"male", "female", "married", "divorced"}
+    return next((what for what, signs in _PROTECTED.items() if words & signs), None)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()))

@@ -1,0 +1,70 @@
+"""What looks wrong in a sample, or in the figures that a model reached."""
+
+import numpy as np
+
+from xlscore.errors import Note
+from xlscore.evaluate.fairness import protected_warnings
+from xlscore.evaluate.figures import baseline_decisions, is_within_noise
+from xlscore.evaluate.holdout import HeldOut
+from xlscore.evaluate.leakage import leakage_warnings
+from xlscore.sample.sample import Sample
+
+FEW_CUSTOMERS = 30
+
+
+def sample_warnings(sample: Sample) -> list[Note]:
+    return [
+        *leakage_warnings(sample),
+        *_concentrated_costs(sample),
+        *_few_customers(sample),
+        *protected_warnings(sample),
+    ]
+
+
+def baseline_warnings(held_out: HeldOut) -> list[Note]:
+    name = min(held_out.baselines, key=lambda name: held_out.baselines[name].mean_cost)
+    sample = held_out.sample
+    if held_out.figures.mean_cost >= held_out.baselines[name].mean_cost:
+        verdict = "costs no less than"
+    elif is_within_noise(sample.cost_of(held_out.decided), sample.cost_of(baseline_decisions(sample)[name])):
+        verdict = "is within noise of"
+    else:
+        return []
+    remedy = "More loans or better characteristics are needed"
+    if not np.ptp(sample.cost):
+        remedy = (
+            "All wrong decisions cost the same here; if a bad loan costs more, set the options gain and loss"
+        )
+    return [
+        Note(f"on held-out rows the model {verdict} the rule “{name.lower()}”. {remedy}.", level="warning")
+    ]
+
+
+def _concentrated_costs(sample: Sample) -> list[Note]:
+    """Within a class, since a bad loan is expected to cost more than a good one."""
+    notes = []
+    for label, name in enumerate(sample.outcome.classes):
+        rows = np.flatnonzero(sample.labels == label)
+        cost = np.abs(sample.cost[rows])
+        few = max(1, len(rows) // 100) if len(rows) >= 500 else min(5, len(rows) // 10)
+        share = np.sort(cost)[len(cost) - few :].sum() / cost.sum()
+        if share >= max(0.3, 5 * few / len(rows)):
+            largest = int(sample.table.row_numbers[rows[cost.argmax()]])
+            message = (
+                f'costs are concentrated in a few loans: {few:,} of the {len(rows):,} "{name}" customers carry '
+                f"{share:.0%} of that class's cost, the largest in row {largest}. The card and its figures hang on "
+                "them; check them, or cap the cost with min()."
+            )
+            notes.append(Note(message, level="warning"))
+    return notes
+
+
+def _few_customers(sample: Sample) -> list[Note]:
+    counts = np.bincount(sample.labels)
+    if counts.min() >= FEW_CUSTOMERS:
+        return []
+    name = sample.outcome.classes[counts.argmin()]
+    message = (
+        f'the outcome "{name}" has only {counts.min()} of the rows, so all figures are rough. Add more loans.'
+    )
+    return [Note(message, level="warning")]
