@@ -1,0 +1,98 @@
+"""A sheet's bulk rows as XML. openpyxl would make an object of each cell, and take a hundred times as long."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from xlscore.batch.cell_text import check_formula, stored_text
+from xlscore.batch.columns import Strings, slices, spell, spell_number
+from xlscore.errors import column_letters
+from xlscore.report.sheet import Bulk, BulkColumn
+
+_MAX_ROWS = 1_048_576
+_MAX_COLUMNS = 16_384
+_ADDRESSED_CELLS = 500_000
+"""A cell's address is optional, and is most of what a large sheet costs to pack. Some previewers want it."""
+
+
+def check_bulk(bulk: Bulk) -> None:
+    if bulk.top + bulk.rows - 1 > _MAX_ROWS or len(bulk.columns) > _MAX_COLUMNS:
+        raise ValueError(
+            f"a sheet cannot hold {bulk.rows:,} x {len(bulk.columns):,} cells from row {bulk.top}"
+        )
+    for column in bulk.columns:
+        if column.formula:
+            check_formula(column.formula.format(row=_MAX_ROWS, source=_MAX_ROWS))
+
+
+def bulk_rows(bulk: Bulk, styles: Sequence[str]) -> Iterator[bytes]:
+    """The ``<row>`` elements, a few megabytes at a time. ``styles`` has each column's cell format."""
+    is_addressed = bulk.rows * len(bulk.columns) <= _ADDRESSED_CELLS
+    for rows in slices(bulk.rows, bulk.columns):
+        numbers = list(map(str, range(bulk.top + rows.start, bulk.top + rows.stop)))
+        sources = numbers if bulk.source_rows is None else list(map(str, bulk.source_rows[rows].tolist()))
+        row_numbers = np.array(numbers, dtype=object)
+        pieces: list[str | Strings] = ['<row r="', row_numbers, '">']
+        for index, (column, style) in enumerate(zip(bulk.columns, styles, strict=True), 1):
+            start = f'<c s="{style}"'
+            if is_addressed:
+                pieces += [f'{start} r="{column_letters(index)}', row_numbers]
+                start = '"'
+            if column.formula:
+                pieces += _formulas(column, rows, start, numbers, sources)
+            else:
+                pieces.append(_values(column, rows, start))
+        pieces.append("</row>")
+
+        grid = np.empty((len(numbers), len(pieces)), dtype=object)
+        for index, piece in enumerate(pieces):
+            grid[:, index] = np.array(piece, dtype=object, copy=None)
+        yield "".join(grid.ravel().tolist()).encode()
+
+
+def _values(column: BulkColumn, rows: slice, start: str) -> Strings:
+    """Each cell, from ``start``: the last of the text before its type."""
+
+    def number(value: float) -> str:
+        return f"{start}><v>{spell_number(value)}</v></c>" if math.isfinite(value) else text(str(value))
+
+    def text(value: str) -> str:
+        return f'{start} t="inlineStr"><is>{_element("t", value)}</is></c>' if value else f"{start}/>"
+
+    return spell(column, rows, number, text)
+
+
+def _formulas(
+    column: BulkColumn, rows: slice, start: str, numbers: Sequence[str], sources: Sequence[str]
+) -> list[Strings]:
+    """Each cell in three pieces: its type, its formula and its result."""
+
+    def number(value: float) -> str:
+        return f"</f><v>{spell_number(value)}</v></c>" if math.isfinite(value) else text(str(value))
+
+    def text(value: str) -> str:
+        return f"</f>{_element('v', value)}</c>"
+
+    of_number, of_text = f"{start}><f>", f'{start} t="str"><f>'
+    types = spell(
+        column, rows, lambda value: of_number if math.isfinite(value) else of_text, lambda _: of_text
+    )
+    template = _escaped(stored_text((column.formula or "")[1:])).format
+    formulas = np.array(
+        [template(row=row, source=source) for row, source in zip(numbers, sources, strict=True)], dtype=object
+    )
+    results = spell(column, rows, number, text)
+    if column.is_fixed is not None and (is_fixed := column.is_fixed[rows]).any():
+        types[is_fixed] = _values(column, rows, start)[is_fixed]
+        formulas[is_fixed] = results[is_fixed] = ""
+    return [types, formulas, results]
+
+
+def _element(tag: str, text: str) -> str:
+    space = "" if text == text.strip() and "\n" not in text else ' xml:space="preserve"'
+    return f"<{tag}{space}>{_escaped(stored_text(text))}</{tag}>"
+
+
+def _escaped(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("\r", "&#13;")

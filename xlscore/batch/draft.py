@@ -1,0 +1,141 @@
+"""Drawing sheets with openpyxl, in a workbook of their own: the draft from which they are grafted."""
+
+import io
+import numbers
+from collections.abc import Sequence
+from copy import copy
+from typing import Any
+
+import numpy as np
+from openpyxl import Workbook
+from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
+from openpyxl.worksheet.datavalidation import DataValidation
+from openpyxl.worksheet.page import PageMargins
+from openpyxl.worksheet.pagebreak import Break
+
+from xlscore.batch.bulk import check_bulk
+from xlscore.batch.cell_text import check_formula, storable, stored_text
+from xlscore.batch.charts import draw_chart
+from xlscore.batch.columns import spell_number
+from xlscore.errors import column_letters
+from xlscore.report.sheet import FONT, Area, Formula, Sheet, Style, Value
+
+_CELL_PADDING = 5 / 7
+"""A file's column widths include five pixels of margin, at seven pixels to the character."""
+
+
+def draft_workbook(sheets: Sequence[Sheet]) -> io.BytesIO:
+    """Formulas have no results yet, and a bulk is one row of empty cells that have its columns' styles."""
+    _check_names([sheet.name for sheet in sheets])
+    workbook = Workbook()
+    workbook.remove(workbook.active)
+    workbook.properties.creator = "xlscore"
+    styles: dict[Style, Any] = {}
+    for sheet in sheets:
+        drawn = workbook.create_sheet(sheet.name)
+        _fill(drawn, sheet, styles)
+        _lay_out(drawn, sheet)
+        _set_up_page(drawn, sheet)
+        for chart in sheet.charts:
+            drawn.add_chart(draw_chart(chart, sheet))
+    file = io.BytesIO()
+    workbook.save(file)
+    return file
+
+
+def stored_value(value: Value) -> tuple[str, str | None]:
+    """A value's cell type and its text in the file."""
+    value = storable(value)
+    if value is None:
+        return "n", None
+    if isinstance(value, bool | np.bool_):
+        return "b", str(int(value))
+    if isinstance(value, numbers.Real):
+        return "n", spell_number(float(value))
+    return "s", stored_text(str(value))
+
+
+def _check_names(names: Sequence[str]) -> None:
+    """What openpyxl lets through, or mends without a word."""
+    if len({name.lower() for name in names}) < len(names) or not all(
+        0 < len(name) <= 31 and name == name.strip("'") for name in names
+    ):
+        raise ValueError(f"Excel would refuse the sheet names {names}")
+
+
+def _fill(drawn: Any, sheet: Sheet, styles: dict[Style, Any]) -> None:
+    cells = dict(sheet.cells)
+    if bulk := sheet.bulk:
+        check_bulk(bulk)
+        if any(row >= bulk.top for row, _ in cells):
+            raise ValueError(f"{sheet.name} has cells among its bulk rows")
+        cells |= {(bulk.top, index): (None, column.style) for index, column in enumerate(bulk.columns, 1)}
+    for (row, column), (content, style) in cells.items():
+        cell = drawn.cell(row, column)
+        # Setting `value` would take "=x" for a formula and "#N/A" for an error, and round numbers to 16 digits.
+        if isinstance(content, Formula):
+            check_formula(content.text)
+            cell.data_type, cell._value = "f", stored_text(content.text)
+        else:
+            cell.data_type, cell._value = stored_value(content)
+        if style in styles:
+            cell._style = copy(styles[style])
+        else:
+            _apply(style, cell)
+            styles[style] = cell._style
+
+
+def _apply(style: Style, cell: Any) -> None:
+    colour = "FF" + (style.colour or "000000")
+    cell.font = Font(name=FONT, family=2, size=style.size, bold=style.bold, italic=style.italic, color=colour)
+    cell.alignment = Alignment(
+        horizontal=style.align or ("left" if style.indent else None),
+        vertical=style.vertical,
+        wrap_text=style.wrap or None,
+        indent=style.indent,
+    )
+    if style.number_format:
+        cell.number_format = style.number_format
+    if style.fill:
+        cell.fill = PatternFill("solid", fgColor="FF" + style.fill)
+    if style.line_above:
+        cell.border = Border(Side(), Side(), Side("thin", "FF" + style.line_above), Side(), Side())
+
+
+def _lay_out(drawn: Any, sheet: Sheet) -> None:
+    drawn.sheet_view.showGridLines = sheet.gridlines
+    for column, width in sheet.widths.items():
+        dimension = drawn.column_dimensions[column_letters(column)]
+        if width:
+            dimension.width = min(round(width + _CELL_PADDING, 2), 255)
+        else:
+            dimension.hidden = True
+    for row, height in sheet.heights.items():
+        if height:
+            drawn.row_dimensions[row].height = min(height, 409)
+        else:
+            drawn.row_dimensions[row].hidden = True
+    for area in sheet.merged:
+        if (area.top, area.left) != (area.bottom, area.right):
+            drawn.merged_cells.add(_relative(area))
+    rows, columns = sheet.frozen
+    drawn.freeze_panes = f"{column_letters(columns + 1)}{rows + 1}"
+    for drop_down in sheet.drop_downs:
+        cells, choices = _relative(drop_down.cells), str(drop_down.choices)
+        drawn.add_data_validation(DataValidation("list", formula1=choices, sqref=cells, allow_blank=True))
+
+
+def _set_up_page(drawn: Any, sheet: Sheet) -> None:
+    drawn.sheet_properties.pageSetUpPr.fitToPage = True
+    page = drawn.page_setup
+    page.paperSize, page.fitToWidth, page.fitToHeight = drawn.PAPERSIZE_A4, 1, 0
+    page.orientation = "landscape" if sheet.landscape else "portrait"
+    drawn.page_margins = PageMargins(left=0.55, right=0.55, top=0.6, bottom=0.75, header=0.3, footer=0.35)
+    for part, text in (drawn.oddFooter.left, "&A"), (drawn.oddFooter.right, "Page &P of &N"):
+        part.text, part.font, part.size = text, f"{FONT},Regular", 8
+    for row in sorted(set(sheet.page_breaks) - {1}):
+        drawn.row_breaks.append(Break(id=row - 1))
+
+
+def _relative(area: Area) -> str:
+    return str(area).replace("$", "")

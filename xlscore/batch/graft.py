@@ -1,0 +1,150 @@
+"""Moving the draft's sheets into a workbook's package, and touching as little else as can be."""
+
+from collections.abc import Collection
+
+from lxml import etree
+
+from xlscore.batch.names import list_titles, set_names
+from xlscore.batch.objects import check_replaceable, keep_notes, place_charts
+from xlscore.batch.package import LINK_ID, MAIN, Element, Link, Package, child, is_on, main
+from xlscore.batch.styles import merge_styles
+from xlscore.batch.worksheet import finish, outline
+from xlscore.report.sheet import Report
+
+_ORDER = (
+    *("fileVersion", "fileSharing", "workbookPr", "workbookProtection", "bookViews", "sheets"),
+    *("functionGroups", "externalReferences", "definedNames", "calcPr"),
+)
+_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
+_VIEW = f"{main('sheetViews')}/{main('sheetView')}"
+
+
+class Workbook:
+    """A package, seen from its workbook part."""
+
+    def __init__(self, package: Package) -> None:
+        link = package.linked("", "officeDocument")
+        if link is None:
+            raise KeyError("officeDocument")
+        self.package = package
+        self.part = link.target
+
+    @property
+    def root(self) -> Element:
+        return self.package.xml(self.part)
+
+    def sheets(self) -> list[Element]:
+        """Its entry for each sheet, in order."""
+        return self.root.findall(f"{main('sheets')}/{main('sheet')}")
+
+    def link(self, entry: Element) -> Link:
+        """Very old macro sheets have no part."""
+        links = {link.id: link for link in self.package.links(self.part)}
+        return links.get(entry.get(LINK_ID), Link("", "", ""))
+
+    def styles(self) -> Element:
+        """An empty style sheet is added if there is none."""
+        link = self.package.linked(self.part, "styles")
+        if link and link.target in self.package:
+            return self.package.xml(link.target)
+        if link:
+            self.package.unlink(self.part, link)
+        part = self.package.add("xl/styles{}.xml", _TYPE.format("styles"), first="")
+        self.package.write_xml(part, etree.Element(main("styleSheet"), nsmap={None: MAIN}))
+        self.package.link(self.part, "styles", part)
+        return self.package.xml(part)
+
+    def add_sheet(self, name: str) -> Element:
+        part = self.package.add("xl/worksheets/sheet{}.xml", _TYPE.format("worksheet"))
+        number = max((int(entry.get("sheetId")) for entry in self.sheets()), default=0) + 1
+        link = self.package.link(self.part, "worksheet", part)
+        attributes = {"name": name, "sheetId": str(number), LINK_ID: link.id}
+        return etree.SubElement(child(self.root, "sheets", _ORDER), main("sheet"), attributes)
+
+    def remove_sheets(self) -> None:
+        for entry in self.sheets():
+            self.package.unlink(self.part, self.link(entry))
+            entry.getparent().remove(entry)
+
+
+def graft(report: Report, draft: Workbook, book: Workbook) -> None:
+    """Put the report in ``book``. ``draft`` holds its sheets as openpyxl drew them."""
+    package = book.package
+    styles = merge_styles(book.styles(), draft.styles())
+    existing = {entry.get("name").lower(): entry for entry in book.sheets()}
+    replaced = [existing[name] for sheet in report.sheets if (name := sheet.name.lower()) in existing]
+    others = [entry for entry in book.sheets() if entry not in replaced]
+    # Excel groups the active sheet with every selected one, and then typing goes into all of them.
+    may_open_on_ours = not any(_is_selected(book, entry) for entry in others)
+
+    entries, views = [], []
+    for sheet, drawn in zip(report.sheets, draft.sheets(), strict=True):
+        drawn_part = draft.link(drawn).target
+        root = draft.package.read(drawn_part)
+        root.find(_VIEW).attrib.pop("tabSelected", None)
+        if (entry := existing.get(sheet.name.lower())) is None:
+            entry = book.add_sheet(sheet.name)
+        else:
+            _take_over(book, entry, root)
+        part = book.link(entry).target
+        place_charts(package, part, root, draft.package, drawn_part)
+        package.write(part, finish(root, sheet, styles))  # Runs at saving, so the view can still be set.
+        entries.append(entry)
+        views.append(root.find(_VIEW))
+
+    positions = [book.sheets().index(entry) for entry in entries]
+    if may_open_on_ours and entries[0].get("state", "visible") == "visible":
+        window = child(child(book.root, "bookViews", _ORDER), "workbookView", ["workbookView"])
+        window.set("activeTab", str(positions[0]))
+        if int(window.get("firstSheet", 0)) > positions[0]:
+            window.set("firstSheet", str(positions[0]))
+        for view in views:
+            view.set("tabSelected", "1" if view is views[0] else "0")
+
+    by_name = {sheet.name: position for sheet, position in zip(report.sheets, positions, strict=True)}
+    set_names(child(book.root, "definedNames", _ORDER), report, by_name)
+    if (properties := package.linked("", "extended-properties")) and properties.target in package:
+        worksheets = [
+            entry.get("name") for entry in existing.values() if book.link(entry).kind == "worksheet"
+        ]
+        added = [entry.get("name") for entry in entries if entry not in replaced]
+        list_titles(package.xml(properties.target), worksheets, added)
+    if replaced:
+        _recalculate_on_opening(book, {entry.get("sheetId") for entry in replaced})
+
+
+def _take_over(book: Workbook, entry: Element, root: Element) -> None:
+    """Give a new sheet what must outlive the old one."""
+    link, name = book.link(entry), entry.get("name")
+    if link.kind != "worksheet":
+        raise ValueError(f"{name} is not a worksheet, so it cannot be one of ours")
+    old = outline(book.package, link.target)
+    check_replaceable(book.package, link.target, old, name)
+    keep_notes(book.package, link.target, old, root)
+    if is_on(old.find(_VIEW), "tabSelected"):
+        root.find(_VIEW).set("tabSelected", "1")
+    if (properties := old.find(main("sheetPr"))) is not None:
+        if code_name := properties.get("codeName"):  # By which macros know the sheet.
+            root.find(main("sheetPr")).set("codeName", code_name)
+        if (colour := properties.find(main("tabColor"))) is not None:
+            child(root.find(main("sheetPr")), "tabColor", ["tabColor"]).attrib.update(colour.attrib)
+
+
+def _is_selected(book: Workbook, entry: Element) -> bool:
+    part = book.link(entry).target
+    return part in book.package and any(
+        is_on(view, "tabSelected") for view in outline(book.package, part, only_head=True).iterfind(_VIEW)
+    )
+
+
+def _recalculate_on_opening(book: Workbook, sheet_ids: Collection[str]) -> None:
+    """The user's formulas may hold results from the old sheets, and the calculation chain their cells."""
+    child(book.root, "calcPr", _ORDER).set("fullCalcOnLoad", "1")
+    chain = book.package.linked(book.part, "calcChain")
+    if chain and chain.target in book.package:
+        with book.package.open(chain.target) as file:
+            for _, cell in etree.iterparse(file, tag=main("c"), resolve_entities=False):
+                if cell.get("i") in sheet_ids:
+                    book.package.unlink(book.part, chain)
+                    return
+                cell.clear()

@@ -1,0 +1,82 @@
+"""A sheet's XML: finishing one from the draft, and looking at one in the user's workbook."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from lxml import etree
+
+from xlscore.batch.bulk import bulk_rows
+from xlscore.batch.draft import stored_value
+from xlscore.batch.package import Element, Package, child, main, parse, serialise
+from xlscore.errors import column_letters
+from xlscore.report.sheet import Formula, Sheet
+
+ORDER = (
+    *("sheetPr", "dimension", "sheetViews", "sheetFormatPr", "cols", "sheetData", "mergeCells"),
+    *("dataValidations", "printOptions", "pageMargins", "pageSetup", "headerFooter", "rowBreaks"),
+    *("ignoredErrors", "drawing", "legacyDrawing"),
+)
+"""The elements that our sheets can have."""
+
+_BLOCK = 1 << 16
+_CELLS_START = re.compile(rb"<((?:[\w.-]+:)?sheetData)\s*(/?)>")
+_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+
+
+def finish(root: Element, sheet: Sheet, styles: Sequence[str]) -> Iterator[bytes]:
+    """The draft's sheet with the workbook's ``styles``, its formulas' results and its bulk rows."""
+    rows = root.find(main("sheetData"))
+    results = {
+        f"{column_letters(column)}{row}": content.value
+        for (row, column), (content, _) in sheet.cells.items()
+        if isinstance(content, Formula)
+    }
+    for cell in rows.iter(main("c")):
+        cell.set("s", styles[int(cell.get("s", 0))])
+        if cell.get("r") in results:
+            kind, text = stored_value(results[cell.get("r")])
+            cell.set("t", "str" if kind == "s" or text is None else kind)
+            result = child(cell, "v", ("f", "v"))
+            result.text = text or ""
+            if result.text != result.text.strip():
+                result.set(_SPACE, "preserve")
+
+    streamed: Iterator[bytes] = iter(())
+    bottom = max((row for row, _ in sheet.cells), default=1)
+    right = max((column for _, column in sheet.cells), default=1)
+    if (bulk := sheet.bulk) and bulk.columns:
+        model = rows.find(f"*[@r='{bulk.top}']")
+        streamed = bulk_rows(bulk, [cell.get("s") for cell in model])
+        for row in [model, *model.itersiblings()]:
+            rows.remove(row)
+        bottom, right = max(bottom, bulk.top + bulk.rows - 1), max(right, len(bulk.columns))
+    extent = f"A1:{column_letters(right)}{bottom}"
+    root.find(main("dimension")).set("ref", extent)
+    # Text that looks like a number is meant as text, and needs no green corner.
+    ignored = child(root, "ignoredErrors", ORDER)
+    etree.SubElement(ignored, main("ignoredError"), sqref=extent, numberStoredAsText="1")
+
+    rows.text = ""  # So that there is an end tag even without rows.
+    head, end, tail = serialise(root).partition(b"</sheetData>")
+    yield head
+    yield from streamed
+    yield end + tail
+
+
+def outline(package: Package, part: str, *, only_head: bool = False) -> Element:
+    """A sheet without its cells, which may be far too many to parse, or only what comes before them."""
+    with package.open(part) as file:
+        head = file.read(_BLOCK * 32)
+        if not (start := _CELLS_START.search(head)):
+            return package.read(part)  # A chart sheet, or an unusual encoding.
+        if only_head:
+            parser = etree.XMLPullParser(["start"], resolve_entities=False)
+            parser.feed(head[: start.end()])
+            return next(parser.read_events())[1]
+        head, rest = head[: start.end()], head[start.end() :]
+        if start[2]:
+            return parse(head + rest + file.read())
+        end = b"</" + start[1]
+        while (position := rest.find(end)) < 0 and (block := file.read(_BLOCK)):
+            rest = rest[-len(end) :] + block
+        return parse(head + rest[position:] + file.read())
