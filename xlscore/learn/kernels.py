@@ -1,0 +1,164 @@
+"""The per-example loops, which `compiled.run` turns into machine code.
+
+`columns`, `values`, `gram` and `starts` are the arrays of a `Packed`. `weights` ends with the offset, and
+`signed` holds each row's cost, negated for a bad customer. Sums are taken in a fixed order and random numbers
+come from integer arithmetic, so a seed gives the same bits on every processor.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xlscore.arrays import Floats, Ints
+
+State = NDArray[np.uint64]
+
+
+def _margin(columns: Ints, values: Floats, row: int, weights: Floats) -> float:
+    total = 0.0
+    if values.shape[1] == 0:
+        for j in range(columns.shape[1]):
+            total += weights[columns[row, j]]
+    elif columns.shape[1] == 0:
+        for j in range(values.shape[1]):
+            total += weights[j] * values[row, j]
+    else:
+        for j in range(columns.shape[1]):
+            total += weights[columns[row, j]] * values[row, j]
+    return total + weights[len(weights) - 1]
+
+
+def _add(columns: Ints, values: Floats, row: int, amount: float, weights: Floats) -> None:
+    if values.shape[1] == 0:
+        for j in range(columns.shape[1]):
+            weights[columns[row, j]] += amount
+    elif columns.shape[1] == 0:
+        for j in range(values.shape[1]):
+            weights[j] += amount * values[row, j]
+    else:
+        for j in range(columns.shape[1]):
+            weights[columns[row, j]] += amount * values[row, j]
+
+
+def _step(
+    columns: Ints, values: Floats, gram: Floats, starts: Ints, row: int, amount: float, weights: Floats
+) -> None:
+    """Add a multiple of a row. In a basis, that moves each bin by its inner product with the row's bin."""
+    if len(gram) == 0:
+        _add(columns, values, row, amount, weights)
+        return
+    for j in range(columns.shape[1]):
+        code, first = columns[row, j], starts[j]
+        for k in range(starts[j + 1] - first):
+            weights[first + k] += amount * gram[code, k]
+
+
+def _draw(state: State, count: int) -> int:
+    """A number below `count`, from the high bits of Knuth's 64-bit congruential generator."""
+    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return np.int64(((state[0] >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))  # type: ignore[return-value]
+
+
+def perceptron_epochs(
+    columns: Ints, values: Floats, gram: Floats, starts: Ints, unit: float, signed: Floats,
+    steps: Floats, ridge: float, blocks: Ints, size: int, state: State, weights: Floats, total: Floats,
+) -> None:  # fmt: skip
+    """An epoch of rule (7), with margin 1, for each of `steps`. Rows come in shuffled `blocks` of `size`.
+
+    Every 16 blocks the ridge is applied and the weights join `total`, in proportion to the rows seen so far.
+    The last two entries of `total` are the sum of those proportions, and the rows seen.
+    """
+    last = len(weights) - 1
+    for epoch in range(len(steps)):
+        step, waiting = steps[epoch], 0
+        for done in range(len(blocks)):
+            other = done + _draw(state, len(blocks) - done)
+            blocks[done], blocks[other] = blocks[other], blocks[done]
+            first = blocks[done] * size
+            stop = min(first + size, len(signed))
+            for row in range(first, stop):
+                cost = signed[row]
+                if cost * _margin(columns, values, row, weights) <= abs(cost):
+                    _step(columns, values, gram, starts, row, step * cost, weights)
+                    weights[last] += step * cost * unit
+            waiting += stop - first
+            if done % 16 == 15 or done == len(blocks) - 1:
+                total[last + 2] += waiting
+                share = waiting * total[last + 2]
+                shrink = 1 / (1 + step * ridge * waiting)
+                for j in range(last):
+                    weights[j] *= shrink
+                    total[j] += share * weights[j]
+                total[last] += share * weights[last]
+                total[last + 1] += share
+                waiting = 0
+
+
+def _copy(source: Floats, target: Floats) -> None:
+    for j in range(len(source)):
+        target[j] = source[j]
+
+
+def pocket_search(
+    columns: Ints, values: Floats, gram: Floats, starts: Ints, unit: float, signed: Floats, urn: Ints,
+    iterations: int, interval: int, state: State, weights: Floats, candidate: Floats, pocket: Floats, best: float,
+) -> None:  # fmt: skip
+    """Perceptron steps on rows drawn from `urn`. `pocket` starts with the training cost `best`.
+
+    The ratchet reads every row. So it tries only the longest run of each `interval` iterations, and a run that
+    has grown as long as the table, which one of the rows that it gets wrong then ends.
+    """
+    run = longest = to_beat = due = row = 0
+    for iteration in range(iterations):
+        must_try = run > len(signed) + to_beat or iteration == iterations - 1
+        if not must_try:
+            row = urn[_draw(state, len(urn))]
+            if signed[row] * _margin(columns, values, row, weights) > 0:
+                run += 1
+                continue
+        if run > max(longest, to_beat):
+            longest = run
+            _copy(weights, candidate)
+        if longest and (must_try or iteration >= due):
+            cost, wrong = 0.0, 0
+            for i in range(len(signed)):
+                if signed[i] * _margin(columns, values, i, candidate) <= 0:
+                    cost += abs(signed[i])
+                    wrong += 1
+                    if must_try and _draw(state, wrong) == 0:
+                        row = i
+            if cost < best:
+                best, to_beat = cost, to_beat + 1
+                _copy(candidate, pocket)
+            if wrong == 0:
+                return
+            longest, due = 0, iteration + interval
+        sign = 1.0 if signed[row] > 0 else -1.0
+        _step(columns, values, gram, starts, row, sign, weights)
+        weights[len(weights) - 1] += sign * unit
+        run = 0
+
+
+def margins(columns: Ints, values: Floats, weights: Floats, found: Floats) -> None:
+    for row in range(len(found)):
+        found[row] = _margin(columns, values, row, weights)
+
+
+def sum_rows(columns: Ints, values: Floats, rows: Ints, amounts: Floats, total: Floats) -> None:
+    """Add Σ amount · x over `rows`."""
+    for i in range(len(rows)):
+        _add(columns, values, rows[i], amounts[i], total)
+
+
+def sum_products(columns: Ints, values: Floats, rows: Ints, amounts: Floats, half: Floats) -> None:
+    """Add to `half` what makes ``half + half.T`` Σ amount · x xᵀ over sparse `rows`, with x extended by a 1."""
+    has_values, last = values.shape[1] > 0, len(half) - 1
+    for i in range(len(rows)):
+        row = rows[i]
+        half[last, last] += amounts[i] / 2
+        for j in range(columns.shape[1]):
+            column, value = columns[row, j], values[row, j] if has_values else 1.0
+            amount = amounts[i] * value
+            half[column, last] += amount
+            half[column, column] += amount * value / 2
+            for k in range(j):
+                half[column, columns[row, k]] += amount * values[row, k] if has_values else amount

@@ -1,0 +1,109 @@
+"""The linear algebra of the SVM, in coordinates that keep it well conditioned."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from xlscore.arrays import Floats, Ints
+from xlscore.learn import compiled, kernels
+from xlscore.learn.inputs import Hyperplane
+from xlscore.learn.packed import Packed, hyperplane
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Rows extended by a 1, as coordinates of about unit size. Weights here end with the offset."""
+
+    packed: Packed
+    """Centred and scaled."""
+    lift: Floats | None
+    """Takes weights here to one for each packed column, where the two differ."""
+    penalty: Floats
+    """The squared norm that the SVM minimises is Σ penalty · weight²."""
+    centre: Floats
+    scale: Floats
+    axes: Floats | None = None
+    """The directions of the packed columns, for a table with more columns than rows."""
+
+    def __getitem__(self, rows: Ints) -> "Space":
+        return replace(self, packed=self.packed[rows])
+
+    def margins(self, weights: Floats) -> Floats:
+        weights = weights if self.lift is None else self.lift @ weights
+        if self.packed.is_dense:
+            return self.packed.values @ weights[:-1] + weights[-1]
+        found = np.empty(len(self.packed))
+        compiled.run(kernels.margins, self.packed.columns, self.packed.values, weights, found)
+        return found
+
+    def sum_rows(self, rows: Ints, amounts: Floats) -> Floats:
+        """Σ amount · x."""
+        total = np.zeros(self.packed.size + 1)
+        compiled.run(kernels.sum_rows, self.packed.columns, self.packed.values, rows, amounts, total)
+        total[-1] = amounts.sum()
+        return total if self.lift is None else total @ self.lift
+
+    def sum_products(self, rows: Ints, amounts: Floats) -> Floats:
+        """Σ amount · x xᵀ, for positive amounts."""
+        total = np.zeros((self.packed.size + 1,) * 2)
+        if self.packed.is_dense:
+            for first in range(0, len(rows), 2048):
+                part = self._extended(rows[first : first + 2048])
+                part *= np.sqrt(amounts[first : first + 2048, None])
+                total += part.T @ part
+        else:
+            compiled.run(kernels.sum_products, self.packed.columns, self.packed.values, rows, amounts, total)
+            total = total + total.T
+        return total if self.lift is None else self.lift.T @ total @ self.lift
+
+    def matrix(self, rows: Ints) -> Floats:
+        return self._extended(rows) if self.lift is None else self._extended(rows) @ self.lift
+
+    def hyperplane(self, weights: Floats) -> Hyperplane:
+        """In the caller's units."""
+        plane = hyperplane(weights if self.lift is None else self.lift @ weights)
+        weights = plane.weights / self.scale
+        offset = float(plane.offset - weights @ self.centre)
+        return Hyperplane(weights if self.axes is None else self.axes @ weights, offset)
+
+    def _extended(self, rows: Ints) -> Floats:
+        return np.column_stack([self.packed[rows].matrix(), np.ones(len(rows))])
+
+
+def space_of(packed: Packed) -> Space:
+    centre, scale = np.zeros(packed.size), np.ones(packed.size)
+    if packed.basis:
+        lift, row, column = np.zeros((packed.size + 1, sum(b.shape[1] for b in packed.basis) + 1)), 0, 0
+        for block in (*packed.basis, np.ones((1, 1))):
+            lift[row : row + block.shape[0], column : column + block.shape[1]] = block
+            row, column = row + block.shape[0], column + block.shape[1]
+        lengths = _usable(np.abs(lift).max(axis=0))
+        return Space(packed, lift / lengths, np.append(lengths[:-1] ** -2.0, 0), centre, scale)
+
+    axes = None
+    if packed.size > len(packed):  # The optimum lies in the span of the rows.
+        axes, triangle = np.linalg.qr(packed.matrix().T)
+        packed = Packed(np.empty((len(packed), 0), np.uint16), np.ascontiguousarray(triangle.T), len(packed))
+    if packed.is_dense:
+        # Taking the first row off first leaves a constant column exactly 0.
+        values = packed.values - packed.values[0]
+        mean = values.mean(axis=0)
+        values -= mean
+        centre, scale = (
+            packed.values[0] + mean,
+            _usable(np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))),
+        )
+        values /= scale
+        packed = replace(packed, values=values)
+    elif packed.values.size:
+        scale = _usable(
+            np.sqrt(
+                np.bincount(packed.columns.ravel(), packed.values.ravel() ** 2, packed.size) / len(packed)
+            )
+        )
+        packed = replace(packed, values=packed.values / scale[packed.columns])
+    return Space(packed, None, np.append(scale**-2.0, 0), centre, scale, axes)
+
+
+def _usable(scale: Floats) -> Floats:
+    return np.where(scale > 1e-100, scale, 1.0)
