@@ -48,6 +48,6 @@ def _settled(points: Floats, centres: Floats) -> tuple[Floats, float]:
         if np.array_equal(nearest, members):
             break
         members = nearest
-        belongs = (np.unique(members)[:, None] == members).astype(np.float64)
+        belongs = (np.flatnonzero(np.bincount(members))[:, None] == members).astype(np.float64)
         centres = belongs @ points / belongs.sum(axis=1, keepdims=True)
     return centres, float(_excess(points, centres).min(axis=1).sum())

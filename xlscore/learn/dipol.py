@@ -16,14 +16,19 @@ from xlscore.learn.inputs import Hyperplane, without_negative_costs
 from xlscore.learn.perceptron import perceptron
 from xlscore.learn.regions import FAR, Counts, Regions
 
-MOST_CLUSTERS_TRIED = 5
 MOST_HYPERPLANES = 1_000
+MOST_HYPERPLANES_TRIED = 200
+MOST_CLUSTERS_TRIED = 8
+ROWS_PER_CLUSTER = 10
 FOLDS = 5
-SEARCH_ROWS = 6_000
-"""Cluster numbers are cross-validated on at most this many rows."""
+FEWEST_SEARCH_ROWS, MOST_SEARCH_ROWS, SEARCH_CELLS = 1_000, 8_000, 250_000
+"""Cluster numbers are cross-validated on a random part of a large table, which is smaller if it is wide."""
 NOISE = 2.0
 """More clusters must lower the held-out cost by this many standard errors."""
 EPOCHS = 30
+RIDGE = 0.5
+NEARLY_CONSTANT = 0.95
+"""A hyperplane that costs this share of giving all rows to one side is learned again with balanced sides."""
 
 
 def dipol(
@@ -62,7 +67,7 @@ def dipol(
 
     mean = points.mean(axis=0)
     spread = points.std(axis=0) if spread is None else spread
-    spread = np.where(np.ptp(points, axis=0) > 0, spread, np.inf)
+    spread = np.where((np.ptp(points, axis=0) > 0) & (spread > 0), spread, np.inf)
     points -= mean
     points /= spread
     learner = _Learner(points, labels, cost, matrix, seed)
@@ -136,39 +141,76 @@ class _Learner:
         return self._clusters[label, count]
 
     def _divide(self, above: Ints, below: Ints) -> Hyperplane:
-        """The hyperplane between two clusters, with weights of length 1."""
         rows = np.concatenate([above, below])
         is_above = np.arange(len(rows)) < len(above)
         other = np.where(is_above, self.labels[below[0]], self.labels[above[0]])
         cost = self.cost[rows] * self.matrix[self.labels[rows], other]
-        plane = perceptron(self.points[rows], is_above, cost, epochs=EPOCHS, seed=self.seed)
-        length = max(float(np.linalg.norm(plane.weights)), abs(plane.offset) / FAR) or 1.0
-        return Hyperplane(plane.weights / length, plane.offset / length)
+        return _hyperplane(self.points[rows], *without_negative_costs(is_above, cost), self.seed)
+
+
+def _hyperplane(points: Floats, is_above: Flags, cost: Floats, seed: int) -> Hyperplane:
+    """The cost perceptron's hyperplane, with weights of length 1."""
+    above, below = cost[is_above].sum(), cost[~is_above].sum()
+    if not (above and below):
+        return Hyperplane(np.zeros(points.shape[1]), FAR * float(np.sign(above - below)))
+    centre = points.mean(axis=0)
+    points = points - centre
+    plane = _perceptron(points, is_above, cost, seed)
+    if cost[(plane.margins(points) > 0) != is_above].sum() > NEARLY_CONSTANT * min(above, below):
+        # Where one side outweighs the other, the criterion can be least with no weights at all.
+        plane = _perceptron(points, is_above, cost / np.where(is_above, above, below), seed)
+        plane = Hyperplane(plane.weights, -_cheapest_threshold(points @ plane.weights, is_above, cost))
+    length = max(float(np.linalg.norm(plane.weights)), abs(plane.offset) / FAR) or 1.0
+    return Hyperplane(plane.weights / length, float(plane.offset - plane.weights @ centre) / length)
+
+
+def _perceptron(points: Floats, is_above: Flags, cost: Floats, seed: int) -> Hyperplane:
+    """With a ridge that grows with the inputs' total variance, and fades as the effective rows grow."""
+    share = cost / cost.sum()
+    ridge = RIDGE * np.vdot(points, points) / len(points) * (share @ share)
+    return perceptron(points, is_above, cost, epochs=EPOCHS, seed=seed, ridge=float(ridge))
+
+
+def _cheapest_threshold(margins: Floats, is_above: Flags, cost: Floats) -> float:
+    values, position = np.unique(margins, return_inverse=True)
+    thresholds = np.concatenate([values[:1] - 1, (values[:-1] + values[1:]) / 2, values[-1:] + 1])
+    extra = np.bincount(position, np.where(is_above, cost, -cost)).cumsum()
+    return float(thresholds[np.append(0.0, extra).argmin()])
 
 
 def _search(learner: _Learner) -> Counts:
-    """The fewest clusters whose cross-validated cost is within noise of the least."""
-    class_count = len(learner.matrix)
-    rows = np.random.default_rng(learner.seed).permutation(len(learner.labels))[:SEARCH_ROWS]
+    """The fewest clusters whose cross-validated cost is within noise of the least.
+
+    The numbers of all classes rise together while that pays; then each class's is varied on its own.
+    """
+    fewest = _given(1, len(learner.matrix))
+    size = max(FEWEST_SEARCH_ROWS, min(MOST_SEARCH_ROWS, SEARCH_CELLS // learner.points.shape[1]))
+    rows = np.random.default_rng(learner.seed).permutation(len(learner.labels))[:size]
     rows = rows[np.argsort(learner.labels[rows], kind="stable")]
     fold = np.arange(len(rows)) % FOLDS
     splits = [(learner.take(rows[fold != k]), learner.take(rows[fold == k])) for k in range(FOLDS)]
-    most = np.clip(np.bincount(learner.labels[rows], minlength=class_count) // 10, 1, MOST_CLUSTERS_TRIED)
+    most = np.bincount(learner.labels[rows], minlength=len(fewest)) // ROWS_PER_CLUSTER
+    most = np.clip(most, 1, MOST_CLUSTERS_TRIED)
     if most.max() == 1 or any(len(np.unique(train.labels)) < 2 for train, _ in splits):
-        return _given(1, class_count)
+        return fewest
     costs: dict[Counts, Floats] = {}
 
-    def best_of(candidates: list[Counts]) -> Counts:
-        for counts in candidates:
-            if counts not in costs:
-                costs[counts] = np.concatenate(
-                    [test.costs_under(train.regions(counts)) for train, test in splits]
-                )
+    def best_with(wanted: Sequence[int]) -> Counts:
+        """The best numbers so far, once these have been tried too."""
+        counts = tuple(np.minimum(wanted, most).tolist())
+        if counts not in costs and (counts == fewest or _hyperplane_count(counts) <= MOST_HYPERPLANES_TRIED):
+            costs[counts] = np.concatenate(
+                [test.costs_under(train.regions(counts)) for train, test in splits]
+            )
         return min(costs, key=lambda counts: costs[counts].sum())
 
-    best = best_of([tuple(np.minimum(most, n).tolist()) for n in range(1, MOST_CLUSTERS_TRIED + 1)])
-    for label in range(class_count):
-        best = best_of([(*best[:label], n, *best[label + 1 :]) for n in range(1, most[label] + 1)])
+    best, count = fewest, 1
+    while count <= max(best) + 2:
+        best, count = best_with([count] * len(best)), count + 1
+    for label in range(len(best)):
+        count = 1
+        while count <= best[label] + 1:
+            best, count = best_with([*best[:label], count, *best[label + 1 :]]), count + 1
     excess = {counts: cost - costs[best] for counts, cost in costs.items()}
     close = [c for c, extra in excess.items() if extra.mean() <= NOISE * extra.std() / np.sqrt(len(extra))]
     return min(close, key=lambda counts: (sum(counts), excess[counts].sum()))

@@ -12,7 +12,7 @@ from xlscore.learn.resample import resample
 from xlscore.model.piecewise import Boundary, Cluster, PiecewiseModel
 from xlscore.options import OPTIONS, Options
 from xlscore.sample.sample import Sample
-from xlscore.training.dipol_inputs import input_spread, make_encoding
+from xlscore.training.dipol_inputs import input_spread, make_encodings
 from xlscore.training.result import Trained
 
 MOST_CELLS = 25_000_000
@@ -24,7 +24,7 @@ UNUSED = ("svm_c", "max_bins", "base_score", "base_odds", "pdo", "refer_band", "
 
 def train_dipol(sample: Sample, options: Options) -> Trained:
     notes = _check_options(options)
-    encodings = tuple(make_encoding(predictor, sample.table) for predictor in sample.predictors)
+    encodings = make_encodings(sample, options)
     spread = np.concatenate([input_spread(encoding, sample.table) for encoding in encodings])
     if len(sample) * len(spread) > MOST_CELLS:
         whole, sample = (
@@ -42,10 +42,10 @@ def train_dipol(sample: Sample, options: Options) -> Trained:
         spread=spread,
         seed=options.seed,
     )
-    classes = sample.outcome.classes
+    classes = ("bad", "good") if sample.outcome.is_binary else sample.outcome.classes
     model = PiecewiseModel(sample.outcome, encodings, _clusters(regions, classes), _boundaries(regions))
     counts = dict(zip(classes, regions.counts + (0,) * len(classes), strict=False))
-    tuned = {} if options.clusters else {f"Clusters of {name}": count for name, count in counts.items()}
+    tuned = {} if options.clusters else {f"Clusters ({name})": count for name, count in counts.items()}
     return Trained(model, (*notes, *_remarks(model, counts, sample, options)), tuned)
 
 
@@ -79,10 +79,9 @@ def _costs(sample: Sample, options: Options) -> tuple[Floats, Floats]:
     plain = 1 - np.eye(classes)
     if options.resample is None:
         return (sample.cost, plain) if sample.matrix is None else (np.ones(len(sample)), sample.matrix)
-    cost = sample.cost if sample.matrix is None else sample.matrix.sum(axis=1)[sample.labels]
     # A row drawn n times counts n times. Copies of it would be held out beside each other.
-    draws = np.bincount(resample(cost, options.resample, options.seed), minlength=len(sample))
-    return np.copysign(draws, cost), plain
+    draws = np.bincount(resample(sample.cost, options.resample, options.seed), minlength=len(sample))
+    return np.copysign(draws, sample.cost), plain
 
 
 def _clusters(regions: Regions, classes: tuple[str, ...]) -> tuple[Cluster, ...]:
@@ -109,15 +108,13 @@ def _remarks(model: PiecewiseModel, counts: dict[str, int], sample: Sample, opti
                 Note(f'no row of the class "{name}" has a cost, so DIPOL never decides it.', level="warning")
             )
         elif count < asked:
-            notes.append(
-                Note(f'the class "{name}" has too few distinct rows for {asked} clusters, and has {count}.')
-            )
+            notes.append(Note(f'the class "{name}" has rows enough for {count} clusters, not {asked}.'))
     decided = np.unique(model.classify(sample.table))
     if len(decided) == 1:
         notes.append(
             Note(
-                f'DIPOL takes every training row for "{sample.outcome.classes[decided[0]]}": it found no '
-                "region where another decision costs less. Check the costs, or try a method that makes a card.",
+                f'DIPOL takes every training row for "{list(counts)[decided[0]]}": it found no region '
+                "where another decision costs less. Check the costs, or try a method that makes a card.",
                 level="warning",
             )
         )
