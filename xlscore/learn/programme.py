@@ -33,10 +33,10 @@ def cholesky(system: Floats) -> Callable[[Floats], Floats]:
     return solve
 
 
-def solve_programme(rows: Floats, upper: Floats, penalty: Floats, enough: float) -> tuple[Floats, Floats]:
+def solve_programme(rows: Floats, upper: Floats, penalty: Floats, enough: float) -> Floats:
     """Minimise ½ Σ penalty · w² + Σ upper · ξ, where rows · w ≥ 1 − ξ and ξ ≥ 0, to 1e-9 or within `enough`.
 
-    Returns w and the multipliers 0 ≤ α ≤ upper of the margins, which solve the dual in Falkowski and Clausen.
+    Returns w. The margins' multipliers 0 ≤ α ≤ upper solve the dual that Falkowski and Clausen state, and
     cvxopt iterates on both problems at once. Here w is a variable, since Σ α y x cancels badly when C is large.
     """
     count, size = rows.shape
@@ -92,7 +92,7 @@ def solve_programme(rows: Floats, upper: Floats, penalty: Floats, enough: float)
                 options={**options, "show_progress": False, "maxiters": 150},
             )  # fmt: skip
             if found["status"] == "optimal":
-                return _view(found["x"])[:size].copy(), _view(found["z"])[:count].copy()
+                return _view(found["x"])[:size].copy()
     raise XlscoreError(
         "the SVM's quadratic programme could not be solved. Give the option svm_c a smaller number."
     )

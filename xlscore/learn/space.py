@@ -1,4 +1,4 @@
-"""The linear algebra of the SVM, in coordinates that keep it well conditioned."""
+"""Linear algebra on rows, in coordinates that keep a learner well conditioned."""
 
 from dataclasses import dataclass, replace
 
@@ -7,7 +7,7 @@ import numpy as np
 from xlscore.arrays import Floats, Ints
 from xlscore.learn import compiled, kernels
 from xlscore.learn.inputs import Hyperplane
-from xlscore.learn.packed import Packed, hyperplane
+from xlscore.learn.packed import Packed, hyperplane, pack
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,38 +71,38 @@ class Space:
 
 
 def space_of(packed: Packed) -> Space:
-    centre, scale = np.zeros(packed.size), np.ones(packed.size)
+    """The SVM's space: that of the basis, or of the rows' span where that is the smaller, or of the columns."""
     if packed.basis:
-        lift, row, column = np.zeros((packed.size + 1, sum(b.shape[1] for b in packed.basis) + 1)), 0, 0
+        lift = np.zeros((packed.size + 1, sum(vectors.shape[1] for vectors in packed.basis) + 1))
+        row = column = 0
         for block in (*packed.basis, np.ones((1, 1))):
             lift[row : row + block.shape[0], column : column + block.shape[1]] = block
             row, column = row + block.shape[0], column + block.shape[1]
         lengths = _usable(np.abs(lift).max(axis=0))
-        return Space(packed, lift / lengths, np.append(lengths[:-1] ** -2.0, 0), centre, scale)
-
-    axes = None
-    if packed.size > len(packed):  # The optimum lies in the span of the rows.
+        return replace(standardised(packed), lift=lift / lengths, penalty=np.append(lengths[:-1] ** -2.0, 0))
+    if packed.size > len(packed):
         axes, triangle = np.linalg.qr(packed.matrix().T)
-        packed = Packed(np.empty((len(packed), 0), np.uint16), np.ascontiguousarray(triangle.T), len(packed))
+        return replace(standardised(pack(triangle.T)), axes=axes)
+    return standardised(packed)
+
+
+def standardised(packed: Packed) -> Space:
+    """Dense columns get mean 0 and variance 1. Sparse ones keep their zeros, and the rest gets mean square 1."""
+    centre, scale = np.zeros(packed.size), np.ones(packed.size)
     if packed.is_dense:
-        # Taking the first row off first leaves a constant column exactly 0.
-        values = packed.values - packed.values[0]
+        values = packed.values - packed.values[0]  # This leaves a constant column exactly 0.
         mean = values.mean(axis=0)
         values -= mean
-        centre, scale = (
-            packed.values[0] + mean,
-            _usable(np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))),
-        )
+        centre = packed.values[0] + mean
+        scale = _usable(np.sqrt(np.square(values).mean(axis=0)))
         values /= scale
         packed = replace(packed, values=values)
     elif packed.values.size:
-        scale = _usable(
-            np.sqrt(
-                np.bincount(packed.columns.ravel(), packed.values.ravel() ** 2, packed.size) / len(packed)
-            )
-        )
+        columns, values = packed.columns.ravel(), packed.values.ravel()
+        counts = np.bincount(columns[values != 0], minlength=packed.size)
+        scale = _usable(np.sqrt(np.bincount(columns, values**2, packed.size) / np.maximum(counts, 1)))
         packed = replace(packed, values=packed.values / scale[packed.columns])
-    return Space(packed, None, np.append(scale**-2.0, 0), centre, scale, axes)
+    return Space(packed, None, np.append(scale**-2.0, 0), centre, scale)
 
 
 def _usable(scale: Floats) -> Floats:

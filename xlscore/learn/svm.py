@@ -76,7 +76,7 @@ def _minimise(space: Space, signed: Floats, penalty: Floats, enough: float = 0.0
         means = [space.sum_rows(rows, fixed[rows] * sign[rows] / fixed[rows].sum()) for rows in groups]
         rows = np.vstack([space.matrix(free) * sign[free, None], *means])
         bounds = np.append(upper[free], totals)
-        weights, _ = solve_programme(rows, bounds, penalty, enough)
+        weights = solve_programme(rows, bounds, penalty, enough)
 
         slack = 1 - sign * space.margins(weights)
         loss = upper * np.maximum(slack, 0)
