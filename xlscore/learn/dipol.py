@@ -195,22 +195,33 @@ def _search(learner: _Learner) -> Counts:
         return fewest
     costs: dict[Counts, Floats] = {}
 
-    def best_with(wanted: Sequence[int]) -> Counts:
-        """The best numbers so far, once these have been tried too."""
+    def try_out(wanted: Sequence[int]) -> None:
         counts = tuple(np.minimum(wanted, most).tolist())
         if counts not in costs and (counts == fewest or _hyperplane_count(counts) <= MOST_HYPERPLANES_TRIED):
             costs[counts] = np.concatenate(
                 [test.costs_under(train.regions(counts)) for train, test in splits]
             )
-        return min(costs, key=lambda counts: costs[counts].sum())
 
-    best, count = fewest, 1
-    while count <= max(best) + 2:
-        best, count = best_with([count] * len(best)), count + 1
-    for label in range(len(best)):
-        count = 1
-        while count <= best[label] + 1:
-            best, count = best_with([*best[:label], count, *best[label + 1 :]]), count + 1
-    excess = {counts: cost - costs[best] for counts, cost in costs.items()}
+    for count in range(1, MOST_CLUSTERS_TRIED + 1):
+        try_out([count] * len(fewest))
+        if count >= max(_cheapest(costs)) + 2:
+            break
+    for label in range(len(fewest)):
+        base = _simplest(costs)
+        for count in range(1, MOST_CLUSTERS_TRIED + 1):
+            try_out([*base[:label], count, *base[label + 1 :]])
+            if count > _cheapest(costs)[label]:
+                break
+    return _simplest(costs)
+
+
+def _cheapest(costs: dict[Counts, Floats]) -> Counts:
+    return min(costs, key=lambda counts: costs[counts].sum())
+
+
+def _simplest(costs: dict[Counts, Floats]) -> Counts:
+    """The fewest clusters among those whose held-out costs, row by row, are within noise of the cheapest."""
+    least = costs[_cheapest(costs)]
+    excess = {counts: cost - least for counts, cost in costs.items()}
     close = [c for c, extra in excess.items() if extra.mean() <= NOISE * extra.std() / np.sqrt(len(extra))]
     return min(close, key=lambda counts: (sum(counts), excess[counts].sum()))
