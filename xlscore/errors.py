@@ -1,5 +1,6 @@
 """What xlscore tells its user: errors that stop the work, and notes that do not."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -43,6 +44,10 @@ class XlscoreError(ValueError):
         return _located(self.message, self.place)
 
 
+class XlscoreWarning(UserWarning):
+    """How `xlscore.fit` tells of a note at the level "warning"."""
+
+
 class NoTableError(XlscoreError):
     """A sheet holds nothing that looks like a table."""
 
@@ -61,6 +66,13 @@ class Note:
 
     def __str__(self) -> str:
         return _located(self.message, self.place)
+
+
+def notes_json(notes: Sequence[Note]) -> dict[str, list[str]]:
+    return {
+        key: [str(note) for note in notes if note.level == level]
+        for key, level in (("warnings", "warning"), ("notes", "info"))
+    }
 
 
 def _located(message: str, place: Place | None) -> str:

@@ -16,19 +16,19 @@ from xlscore.training.card import train_card
 @dataclass(frozen=True, eq=False)
 class Bootstrap:
     refits: int
-    low: tuple[Floats, ...]
-    """For each characteristic, the lower end of the interval on each bin's points."""
-    high: tuple[Floats, ...]
+    card: Scorecard
+    """With the intervals on its points."""
     flip_share: float
     """The share of decisions that a refit reverses, on average."""
 
 
-def bootstrap(card: Scorecard, sample: Sample, options: Options, progress: Progress) -> Bootstrap:
+def bootstrap(edited: Scorecard, sample: Sample, options: Options, progress: Progress) -> Bootstrap:
     """Refits on the card's bins, with rows drawn with replacement within each class.
 
     Points have no natural scale or origin, so each refit is given the card's spread of scores, and each
     characteristic the card's mean points.
     """
+    card = edited.as_fitted()
     rng = np.random.default_rng(options.seed)
     classes = [np.flatnonzero(sample.labels == label) for label in (0, 1)]
     options = replace(options, method=card.method, max_characteristics=None)
@@ -53,5 +53,8 @@ def bootstrap(card: Scorecard, sample: Sample, options: Options, progress: Progr
             centred = np.array(new.points) - np.average(new.points, weights=counts)
             draws.append(centred * scale + np.average(old.points, weights=counts))
     tail = (1 - options.confidence) / 2
-    low, high = (tuple(np.quantile(draws, q, axis=0) for draws in points) for q in (tail, 1 - tail))
-    return Bootstrap(len(flips), low, high, float(np.mean(flips)))
+    sections = []
+    for section, draws in zip(edited.sections, points, strict=True):
+        low, high = np.quantile(draws, [tail, 1 - tail], axis=0).round().astype(int).tolist()
+        sections.append(replace(section, low=tuple(low), high=tuple(high)))
+    return Bootstrap(len(flips), replace(edited, sections=tuple(sections)), float(np.mean(flips)))

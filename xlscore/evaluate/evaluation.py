@@ -1,14 +1,15 @@
 """All the evidence on one model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from xlscore.errors import Note
 from xlscore.evaluate.bootstrap import Bootstrap, bootstrap
 from xlscore.evaluate.bounds import Bounds, binomial_bound, card_bounds
 from xlscore.evaluate.comparison import Comparison
 from xlscore.evaluate.fairness import GroupRates, disparity_warnings, group_rates
-from xlscore.evaluate.figures import Figures
+from xlscore.evaluate.figures import Figures, savings
 from xlscore.evaluate.holdout import HeldOut, out_of_time
 from xlscore.evaluate.warnings import baseline_warnings
 from xlscore.model.base import Model
@@ -38,6 +39,25 @@ class Validation:
             return None
         figures = self.held_out.figures
         return binomial_bound(round(figures.error_rate * figures.rows), figures.rows, self.options.confidence)
+
+    def to_json(self) -> dict[str, Any]:
+        held_out = self.held_out
+        held = asdict(held_out.figures) | {"by": held_out.how, "error_bound": self.test_bound}
+        held["savings"] = savings(held_out.figures.mean_cost, held_out.baselines)
+        if ranking := held_out.ranking:
+            held |= {
+                "gini": ranking.gini(self.options.confidence).value,
+                "ks": ranking.ks(self.options.confidence).value,
+            }
+        return {
+            "held_out": held,
+            "baselines": {
+                name.lower().replace(" ", "_"): asdict(rule) for name, rule in held_out.baselines.items()
+            },
+            "out_of_time": self.out_of_time and asdict(self.out_of_time.figures),
+            "groups": [asdict(group) for group in self.groups],
+            "flip_share": self.bootstrap and self.bootstrap.flip_share,
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,5 +103,6 @@ def validate(
         rates = group_rates(held_out, options.group)
         notes += disparity_warnings(options.group, rates)
     if options.bootstrap and training and isinstance(model, Scorecard):
-        refits = bootstrap(model.as_fitted(), training, options, progress)
+        refits = bootstrap(model, training, options, progress)
+        model = refits.card
     return Validation(model, options, held_out, late, rates, refits, tuple(notes))

@@ -1,6 +1,5 @@
 """Decisions on rows that the model was not learned from."""
 
-import datetime as dt
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,6 +8,7 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import XlscoreError
 from xlscore.evaluate.figures import Figures, baselines, figures
+from xlscore.evaluate.findings import date_text
 from xlscore.evaluate.ranking import Ranking
 from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
@@ -117,7 +117,7 @@ def out_of_time(sample: Sample, options: Options, column_name: str) -> HeldOut:
             "learn from. Add older loans, or clear the option date.",
             sample.table.place(column),
         )
-    when = dt.date(1899, 12, 30) + dt.timedelta(int(last)) if column.kind == "date" else f"{last:.10g}"
+    when = date_text(last) if column.kind == "date" else f"{last:.10g}"
     how = f"learning from the {len(earlier):,} loans up to {when} and testing on the {is_late.sum():,} after"
     return on_test_table(_train_part(earlier, options), sample.take(is_late), how)
 

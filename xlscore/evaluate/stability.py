@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from xlscore.arrays import Floats
-from xlscore.errors import Note
+from xlscore.errors import Note, notes_json
 from xlscore.evaluate.figures import Figures
 from xlscore.evaluate.ranking import band_edges, band_numbers
 from xlscore.model.scorecard import ScoreBands, Scorecard
@@ -46,6 +46,16 @@ class Stability:
     """Of the card and the baselines, on the rows whose outcome is known, if there are any."""
     notes: tuple[Note, ...]
 
+    @property
+    def headline(self) -> str:
+        moved = [drift.name for drift in self.characteristics if drift.psi >= WATCH]
+        others = (
+            f"These characteristics have moved: {', '.join(moved)}."
+            if moved
+            else "Every characteristic is stable."
+        )
+        return f"The score's PSI is {self.score.psi:.3f}: {self.score.verdict}. {others}"
+
     def to_json(self) -> dict[str, Any]:
         return {
             "rows": self.rows,
@@ -53,7 +63,7 @@ class Stability:
             "characteristic_psi": {drift.name: drift.psi for drift in self.characteristics},
             "decisions": self.decisions,
             "realised": {name: asdict(figures) for name, figures in self.realised.items()},
-            "notes": [str(note) for note in self.notes],
+            **notes_json(self.notes),
         }
 
     def __str__(self) -> str:

@@ -57,6 +57,8 @@ class Record:
     """The training table's identifier column."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """The options that were used, the outcome column and its bad value among them, as `resolve` takes them."""
+    classes: tuple[str, ...] = ()
+    """The outcome's values, the bad one first."""
 
 
 class Model(ABC):

@@ -10,6 +10,7 @@ from xlscore.model.scorecard import BayesTerms, OddsCurve, ScoreBands, Scorecard
 from xlscore.table.text import fold
 
 MOST_POINTS = 10**9
+_OPTIONAL = ("fitted_points", "low", "high")
 
 
 def card_to_json(card: Scorecard) -> dict[str, Any]:
@@ -71,8 +72,7 @@ def _section_to_json(section: Section) -> dict[str, Any]:
     data = characteristic_to_json(section.characteristic)
     data["unseen"] = {}
     columns = {"points": section.points, "good": section.good, "bad": section.bad}
-    if section.fitted_points:
-        columns["fitted_points"] = section.fitted_points
+    columns |= {name: getattr(section, name) for name in _OPTIONAL if getattr(section, name)}
     if section.terms:
         columns |= asdict(section.terms)
     for name, values in columns.items():
@@ -92,7 +92,13 @@ def _section_from_json(data: Any) -> Section:
     if "log_odds" in entries[0]:
         names = ("log_odds", "log_gain", "log_loss")
         terms = BayesTerms(*(tuple(finite(entry[name]) for entry in entries) for name in names))
-    fitted = wholes("fitted_points") if "fitted_points" in entries[0] else None
+    optional = {name: wholes(name) for name in _OPTIONAL if name in entries[0]}
     return Section(
-        characteristic, wholes("points"), wholes("good"), wholes("bad"), text(data["reason"]), terms, fitted
+        characteristic,
+        wholes("points"),
+        wholes("good"),
+        wholes("bad"),
+        text(data["reason"]),
+        terms,
+        **optional,
     )

@@ -36,6 +36,9 @@ class Section:
     terms: BayesTerms | None = None
     fitted_points: tuple[int, ...] | None = None
     """The learner's points, where some have been edited by hand."""
+    low: tuple[int, ...] | None = None
+    """With ``high``, the bootstrap interval on the fitted points, if one was asked for."""
+    high: tuple[int, ...] | None = None
 
     @property
     def name(self) -> str:

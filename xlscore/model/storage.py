@@ -55,9 +55,8 @@ def check_format_version(version: Any, place: Place) -> None:
 
 
 def record_from_json(data: Any) -> Record:
-    return Record(
-        text(data["version"]), text(data["data_hash"]), text(data["identifier"]), dict(data["settings"])
-    )
+    version, data_hash, identifier = (text(data[name]) for name in ("version", "data_hash", "identifier"))
+    return Record(version, data_hash, identifier, dict(data["settings"]), tuple(map(text, data["classes"])))
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:

@@ -1,0 +1,5 @@
+"""``python -m xlscore``."""
+
+from xlscore.cli import main
+
+main()

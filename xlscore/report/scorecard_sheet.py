@@ -1,0 +1,180 @@
+"""The Scorecard sheet: the card's range, with the evidence for each bin beside its points."""
+
+from dataclasses import dataclass, replace
+
+from xlscore.evaluate.evidence import weight_of_evidence, weights_and_grades
+from xlscore.model.scorecard import Scorecard
+from xlscore.report import card_grid as grid
+from xlscore.report.card_grid import CardRow, card_rows, definition_columns
+from xlscore.report.page import (
+    ACCENT,
+    COUNT,
+    CUTOFF,
+    EDITABLE,
+    HEADER,
+    INK_GREY,
+    MID_GREY,
+    PALE,
+    PERCENT,
+    POINTS,
+    RATIO,
+    TEXT,
+    Page,
+    cell_style,
+    fitting_width,
+)
+from xlscore.report.sentences import METHOD_NAMES
+from xlscore.report.sheet import Area, Sheet, Style, Value
+
+_EVIDENCE = {
+    grid.GOOD: COUNT,
+    grid.BAD: COUNT,
+    "Bad rate": PERCENT,
+    "WoE": "0.00",
+    "IV": RATIO,
+    "Grade": "0.0",
+    "Weight": "0.00",
+}
+_SETTING_FORMATS = {"cutoff": CUTOFF, "bound": RATIO}
+_ROWS_PER_PAGE = 52
+
+
+@dataclass(frozen=True)
+class CardOnSheet:
+    """Where each part of a card lies, for the formulas of other sheets."""
+
+    sheet: Sheet
+    area: Area
+    columns: dict[str, int]
+    rows: dict[int, CardRow]
+
+    def rows_of(self, *types: str, section: int | None = None) -> list[int]:
+        return [
+            k for k, row in self.rows.items() if row.section == section and (not types or row.type in types)
+        ]
+
+    def cells(self, header: str, rows: list[int]) -> str:
+        """The address, with the sheet, of a column's cells from the first of these rows to the last."""
+        return Area(rows[0], self.columns[header], rows[-1], self.columns[header]).on(self.sheet.name)
+
+    def setting(self, type: str) -> str:
+        return self.cells(grid.POINTS, self.rows_of(type))
+
+    @property
+    def edit_count(self) -> str:
+        """A formula's text for the number of cells that differ from what was fitted."""
+        rows = list(self.rows)
+        return f"SUMPRODUCT(--({self.cells(grid.POINTS, rows)}<>{self.cells(grid.FITTED, rows)}))"
+
+    @property
+    def names(self) -> dict[str, tuple[str, Area]]:
+        column = self.columns[grid.POINTS]
+        cutoff, bound = (Area(row, column, row, column) for row in self.rows_of("cutoff", "bound"))
+        areas = {"xlscore_card": self.area, "xlscore_cutoff": cutoff, "xlscore_vc_bound": bound}
+        return {name: (self.sheet.name, area) for name, area in areas.items()}
+
+
+def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
+    rows = card_rows(card)
+    printed = {
+        grid.NAME: None,
+        grid.BIN: None,
+        grid.POINTS: POINTS,
+        grid.LOW: POINTS,
+        grid.HIGH: POINTS,
+    } | _EVIDENCE
+    is_text = (grid.TYPE, grid.VALUE, grid.REASON)
+    formats = printed | {
+        header: None if header in is_text else "General" for header in definition_columns(card)
+    }
+    wide = {grid.NAME: (18, 44), grid.BIN: (22, 48), grid.VALUE: (12, 30), grid.REASON: (20, 50)}
+    shown = [row for row in rows if row.type != "record"]
+    widths = [
+        fitting_width((str(row.cells.get(header) or "") for row in shown), *wide[header])
+        if header in wide
+        else (10 if header in printed else 12)
+        for header in formats
+    ]
+    about = (
+        f"Learned by {METHOD_NAMES.get(card.method, card.method)}. Add up an applicant's points, one bin for each "
+        "characteristic, and accept a score above the cut-off. Edit a yellow cell and the scores follow. "
+        "WoE is the weight of evidence and IV its part of the information value. As fitted, points are weight × grade "
+        "+ the characteristic's lowest points, so the weight shows what matters; weights average 1."
+    )
+    if card.sections[0].low:
+        about += " Low and High are the bootstrap interval on the points."
+    else:
+        widths[3:5] = [0, 0]
+    page = Page.titled(name, widths, "Scorecard", about, span=len(printed))
+    page.gap()
+    top = page.row
+    page.header(list(printed.items()))
+    page.row = top
+    page.header(list(formats.items())[len(printed) :], len(printed) + 1, replace(HEADER, fill=MID_GREY))
+
+    evidence = _evidence(card)
+    placed: dict[int, CardRow] = {}
+    for row in rows:
+        is_first = not placed or placed[page.row - 1].section != row.section
+        cells = row.cells | (evidence[row.section, row.code] if grid.GOOD in row.cells else {})
+        for column, (header, number_format) in enumerate(formats.items(), 1):
+            style = _style(row, header, number_format, is_first, is_printed=header in printed)
+            page.put(page.row, column, cells.get(header), style)
+        if row.type == "record":
+            page.heights[page.row] = 0
+        placed[page.row] = row
+        page.row += 1
+    last = max(k for k, row in placed.items() if row.section is not None)
+    sheet = page.sheet(
+        frozen=(top, 0),
+        print_header_row=top,
+        print_area=Area(1, 1, last, len(printed)),
+        page_breaks=_breaks(placed),
+    )
+    columns = {header: column for column, header in enumerate(formats, 1)}
+    return CardOnSheet(sheet, Area(top, 1, page.row - 1, len(formats)), columns, placed)
+
+
+def _evidence(card: Scorecard) -> dict[tuple[int | None, int | None], dict[str, Value]]:
+    weights, grades = weights_and_grades(card.as_fitted())
+    evidence: dict[tuple[int | None, int | None], dict[str, Value]] = {}
+    for j, section in enumerate(card.sections):
+        woe, information = weight_of_evidence(section.good, section.bad)
+        for code, (good, bad) in enumerate(zip(section.good, section.bad, strict=True)):
+            cells = evidence[j, code] = {"Grade": float(grades[j][code])}
+            if good + bad:
+                cells |= {
+                    "Bad rate": bad / (good + bad),
+                    "WoE": float(woe[code]),
+                    "IV": float(information[code]),
+                }
+        evidence[j, 0]["Weight"] = float(weights[j])
+    return evidence
+
+
+def _style(row: CardRow, header: str, number_format: str | None, is_first: bool, is_printed: bool) -> Style:
+    is_setting = row.type in ("cutoff", "refer", "bound")
+    base = replace(TEXT, line_above=MID_GREY if is_first else None)
+    if header == grid.POINTS and (row.section is not None or is_setting):
+        fill = PALE if row.type == "bound" else EDITABLE
+        return cell_style(_SETTING_FORMATS.get(row.type, POINTS), replace(base, bold=True, fill=fill))
+    if header == grid.REASON and is_first and row.section is not None:
+        base = replace(base, fill=EDITABLE)
+    elif is_setting and is_printed:
+        base = replace(base, fill=PALE, bold=header == grid.NAME, colour=ACCENT)
+    elif header == grid.NAME and row.section is not None:
+        base = replace(base, bold=True, colour=ACCENT) if is_first else replace(base, colour="BFBFBF")
+    elif row.type == "other" or row.section is None or not is_printed:
+        base = replace(base, colour=MID_GREY if is_printed else INK_GREY)
+    return cell_style(number_format, replace(base, bold=base.bold or header == "Weight"))
+
+
+def _breaks(placed: dict[int, CardRow]) -> list[int]:
+    """Rows that start a page, so that no characteristic that fits on one is split."""
+    ends = {row.section: k for k, row in placed.items() if row.section is not None}
+    breaks, page_top, start = [], -2, 0
+    for end in ends.values():
+        if start and end - page_top >= _ROWS_PER_PAGE:
+            breaks.append(page_top := start)
+        start = end + 1
+    return breaks

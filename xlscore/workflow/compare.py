@@ -1,0 +1,48 @@
+"""Compare: every method on the same folds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from xlscore.errors import Note, notes_json
+from xlscore.evaluate import comparison
+from xlscore.evaluate.comparison import Comparison
+from xlscore.evaluate.warnings import sample_warnings
+from xlscore.options import CARD_METHODS
+from xlscore.progress import Progress, silent
+from xlscore.report.compare_sheet import compare_sheet
+from xlscore.report.page import money
+from xlscore.report.placement import Placement
+from xlscore.report.sheet import Report
+from xlscore.table.book import Book
+from xlscore.workflow.loading import Arguments, read_job, read_test
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Compared:
+    comparison: Comparison
+    notes: tuple[Note, ...]
+
+    @property
+    def message(self) -> str:
+        best = self.comparison.entries[0]
+        return f"The lowest held-out cost is that of {best.method}: {money(best.figures.mean_cost)} per applicant."
+
+    def __repr__(self) -> str:
+        return str(self.comparison)
+
+    def to_json(self) -> dict[str, Any]:
+        return self.comparison.to_json() | notes_json(self.notes)
+
+    def report(self, placement: Placement) -> Report:
+        return placement.report([compare_sheet(placement.name("compare"), self.comparison, self.notes)])
+
+
+def compare(book: Book, arguments: Arguments, progress: Progress = silent) -> Compared:
+    progress("Reading the table")
+    job = read_job(book, arguments)
+    sample, test = job.reading.sample, read_test(job)
+    methods = (*CARD_METHODS, "dipol") if sample.outcome.is_binary else ("dipol",)
+    result = comparison.compare(
+        sample, job.options, methods, test[1] if test else None, progress, variants=True
+    )
+    return Compared(result, (*sample_warnings(sample), *result.notes, *job.reading.notes))

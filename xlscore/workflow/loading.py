@@ -1,0 +1,140 @@
+"""What every use case starts from: options, the table and the model."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from xlscore.errors import Note, Place, XlscoreError
+from xlscore.model.base import Model
+from xlscore.model.scorecard import Scorecard
+from xlscore.model.storage import load_model
+from xlscore.options import Options, resolve
+from xlscore.report.card_reader import has_card, read_card
+from xlscore.report.regions_sheet import read_regions
+from xlscore.report.setup_reader import setup_in
+from xlscore.sample.reading import Reading, read_sample, read_test_sample, require_outcome
+from xlscore.sample.sample import Sample
+from xlscore.sources.opening import open_book
+from xlscore.table.book import Book, choose_table, find_sheet, own_sheets
+from xlscore.table.table import Table
+
+Arguments = Mapping[str, Any]
+"""Options by their keyword, as a user gave them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """A table that has been read for learning."""
+
+    book: Book
+    options: Options
+    reading: Reading
+
+
+def read_options(book: Book, arguments: Arguments) -> tuple[Options, list[Note]]:
+    name, setup = setup_in(book)
+    notes = (
+        [Note(f'the options on the sheet "{name}" are used, where no argument overrides them.')]
+        if setup
+        else []
+    )
+    return resolve(arguments, setup), notes
+
+
+def learning_table(book: Book, options: Options) -> Table:
+    tested_on = find_sheet(book, options.test) if options.test else None
+
+    def require(table: Table) -> None:
+        if table.name == tested_on:
+            raise XlscoreError(
+                "this is the test table. Name another with the option sheet.", Place(table.name)
+            )
+        require_outcome(table, options)
+
+    return choose_table(book, options.sheet, options.decimal, require)
+
+
+def read_job(book: Book, arguments: Arguments) -> Job:
+    options, notes = read_options(book, arguments)
+    reading = read_sample(learning_table(book, options), options)
+    outcome = reading.sample.outcome
+    options = replace(options, label=outcome.column, bad=outcome.classes[0] if outcome.has_bad else None)
+    return Job(book, options, replace(reading, notes=(*notes, *reading.notes)))
+
+
+def read_test(job: Job) -> tuple[Table, Sample] | None:
+    """The table of the option test, which names a sheet of the same workbook or else a file."""
+    options, sample = job.options, job.reading.sample
+    if not options.test:
+        return None
+
+    def require(table: Table) -> None:
+        for name in (sample.outcome.column, *(name for p in sample.predictors for name in p.columns)):
+            table.column(name, "in the test table")
+
+    if sheet := find_sheet(job.book, options.test):
+        table = job.book.table(sheet, options.decimal)
+    elif os.path.exists(options.test):  # noqa: PTH110 - Path.exists raises on a name that is too long.
+        table = choose_table(open_book(options.test), options.test_sheet, options.decimal, require)
+    else:
+        raise XlscoreError(
+            f'the option test is "{options.test}", which is neither a file nor a sheet. '
+            f"Give a file's path, or one of: {', '.join(job.book.sheet_names())}."
+        )
+    require(table)
+    return table, read_test_sample(table, sample.outcome, options)
+
+
+def applicants_table(
+    model: Model, book: Book, arguments: Arguments, with_outcome: str | None = None
+) -> Table:
+    def require(table: Table) -> None:
+        model.require_columns(table)
+        if with_outcome and table.column(with_outcome, "for the outcome").is_blank.all():
+            raise XlscoreError(
+                f'"{with_outcome}" is blank in every row. Enter the outcomes.', Place(table.name)
+            )
+
+    options = resolve({name: arguments.get(name) for name in ("sheet", "decimal")})
+    table = choose_table(book, options.sheet, options.decimal, require)
+    require(table)
+    return table
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """The model in a JSON file, or in a workbook with whatever has been edited there."""
+    path = Path(path)
+    try:
+        with path.open("rb") as file:
+            is_workbook = file.read(2) in (b"PK", b"\xd0\xcf")
+    except OSError:
+        is_workbook = False
+    return model_in(open_book(path)) if is_workbook else load_model(path)
+
+
+def model_in(book: Book) -> Model:
+    if model := find_model(book):
+        return model
+    raise XlscoreError(
+        "this workbook holds no card. Fit one first, or name the file that a fit has written.",
+        Place(book.name),
+    )
+
+
+def find_model(book: Book) -> Model | None:
+    ours = own_sheets(book)
+    if (name := ours.get("scorecard") or find_sheet(book, "Scorecard")) and has_card(
+        grid := book.cells(name)
+    ):
+        return read_card(grid, name)
+    return read_regions(book.cells(name), name) if (name := ours.get("regions")) else None
+
+
+def require_card(model: Model, purpose: str) -> Scorecard:
+    if not isinstance(model, Scorecard):
+        raise XlscoreError(
+            f"a DIPOL model has no points, so it cannot be {purpose}. Fit a card with another method."
+        )
+    return model

@@ -1,0 +1,78 @@
+"""The record that a model keeps of its data and settings."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from xlscore.errors import XlscoreError
+from xlscore.model.base import Model, Record
+from xlscore.options import OPTIONS, Options, parse_arguments, resolve, values
+from xlscore.sample.reading import Reading, read_test_sample
+from xlscore.sample.sample import Outcome, Sample
+from xlscore.table.table import Table
+from xlscore.table.text import category_key, fold
+from xlscore.version import __version__
+
+# These say where a table was, and so do not carry over to another.
+_LOCAL = ("sheet", "decimal", "test", "test_sheet")
+
+
+def record_of(reading: Reading, options: Options) -> Record:
+    return Record(
+        __version__,
+        data_hash(reading.table),
+        reading.identifier,
+        _settings(options),
+        reading.sample.outcome.classes,
+    )
+
+
+def data_hash(table: Table) -> str:
+    """SHA-256 of the values as they were read, so that the same table has one hash in every file format."""
+    digest = hashlib.sha256()
+    for column in table.columns:
+        if column.kind == "text":
+            keys, cells = column.categories.keys, column.categories.codes.astype("<i4").tobytes()
+        else:
+            words = column.text_codes[np.isnan(column.numbers)].tolist()
+            keys = tuple(fold(column.texts[code]) if code >= 0 else "" for code in words)
+            cells = np.nan_to_num(column.numbers + 0.0, nan=-np.inf).astype("<f8").tobytes()
+        digest.update(json.dumps([fold(column.name), keys]).encode())
+        digest.update(cells)
+    return digest.hexdigest()
+
+
+def _settings(options: Options) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for option in OPTIONS:
+        value = getattr(options, option.name)
+        if option.name in _LOCAL or value in (None, (), {}):
+            continue
+        if option.shape == "by_column":
+            settings[option.name] = {name: values.written(option.read, item) for name, item in value.items()}
+        else:
+            settings[option.name] = (
+                list(value) if option.shape == "columns" else values.written(option.read, value)
+            )
+    return settings
+
+
+def recorded_options(model: Model, arguments: Mapping[str, Any]) -> Options:
+    """The options that a model was fitted with, and on top of them any that are given now."""
+    return resolve(
+        arguments, parse_arguments((name, value, None) for name, value in model.record.settings.items())
+    )
+
+
+def rows_with_outcomes(model: Model, table: Table, options: Options) -> Sample:
+    """The rows of a later table whose outcome is known, with their costs. They may all be of one class."""
+    if not (options.label and options.bad):
+        raise XlscoreError("the card does not record its outcome column. Set the options label and bad.")
+    column = table.column(options.label, "for the outcome")
+    is_recorded = options.bad == model.record.settings.get("bad") and model.record.classes
+    others = [label for label in column.categories.labels if category_key(label) != category_key(options.bad)]
+    classes = model.record.classes if is_recorded else (options.bad, *others[:1])
+    return read_test_sample(table, Outcome(column.name, tuple(classes)), options)

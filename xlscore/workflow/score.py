@@ -1,0 +1,133 @@
+"""Score: a model applied to a table of applicants."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from xlscore.errors import Note, Place, XlscoreError
+from xlscore.model.base import Model, Scored
+from xlscore.model.piecewise import PiecewiseModel
+from xlscore.model.scorecard import Scorecard
+from xlscore.report.placement import Placement
+from xlscore.report.regions_sheet import regions_sheet
+from xlscore.report.scorecard_sheet import CardOnSheet, scorecard_sheet
+from xlscore.report.scored_columns import identifier_column, scored_columns
+from xlscore.report.scores_sheet import scores_sheet
+from xlscore.report.sheet import Area, BulkColumn, Report, Sheet
+from xlscore.sample.roles import find_identifier
+from xlscore.table.book import Book
+from xlscore.table.table import Table
+from xlscore.table.text import fold
+from xlscore.workflow.loading import Arguments, applicants_table, find_model
+
+_MOST_NOTES = 20
+
+
+@dataclass
+class Tally:
+    """The decisions and notes of a table that is scored in parts."""
+
+    decisions: Counter[str] = field(default_factory=Counter)
+    flagged: int = 0
+    first_flag: tuple[str, Place] | None = None
+    table_notes: dict[Note, None] = field(default_factory=dict)
+
+    def add(self, table: Table, scored: Scored) -> None:
+        counts = np.bincount(scored.decision.codes, minlength=len(scored.decision.texts)).tolist()
+        self.decisions.update(dict(zip(scored.decision.texts, counts, strict=True)))
+        flagged = np.flatnonzero(scored.flags.codes >= 0)
+        self.flagged += len(flagged)
+        if len(flagged) and not self.first_flag:
+            place = Place(table.name, int(table.row_numbers[flagged[0]]))
+            self.first_flag = scored.flags.texts[scored.flags.codes[flagged[0]]], place
+        if len(self.table_notes) < _MOST_NOTES:
+            self.table_notes |= dict.fromkeys(table.notes)
+
+    @property
+    def message(self) -> str:
+        listed = ", ".join(f"{count:,} {name}" for name, count in sorted(self.decisions.items()))
+        return f"Scored {self.decisions.total():,} rows: {listed}."
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        if not self.first_flag:
+            return tuple(self.table_notes)
+        flag, place = self.first_flag
+        message = f"{self.flagged:,} of the rows have a value that training never saw, and are referred; the first has {flag}."
+        return (Note(message, place, "warning"), *self.table_notes)
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    model: Model
+    table: Table
+    scored: Scored
+    tally: Tally
+
+    @property
+    def message(self) -> str:
+        return self.tally.message
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return self.tally.notes
+
+    def report(self, placement: Placement) -> Report:
+        table = placement.table(self.table)
+        sheets, names, _ = model_sheets(
+            placement, self.model, table, self.scored, _identifier(self.model, table)
+        )
+        return placement.report(sheets[::-1], names, is_new_model=not holds(placement.book, self.model))
+
+
+def score(model: Model, book: Book, arguments: Arguments) -> Scoring:
+    table = applicants_table(model, book, arguments)
+    scored, tally = model.apply(table), Tally()
+    tally.add(table, scored)
+    return Scoring(model, table, scored, tally)
+
+
+def scored_chunks(
+    model: Model, tables: Iterable[Table], tally: Tally
+) -> Iterator[tuple[list[str], list[BulkColumn]]]:
+    """The header and the columns of a scored CSV file, for each part of a table."""
+    for number, table in enumerate(tables):
+        if number == 0:
+            identifier = _identifier(model, table)
+        scored = model.apply(table)
+        tally.add(table, scored)
+        name, first = identifier_column(table, identifier)
+        columns = scored_columns(scored)
+        yield [f"input {name}" if fold(name) in columns else name, *columns], [first, *columns.values()]
+
+
+def model_sheets(
+    placement: Placement, model: Model, table: Table, scored: Scored, identifier: str | None
+) -> tuple[list[Sheet], dict[str, tuple[str, Area]], CardOnSheet | None]:
+    """The model's own sheet and the Scores sheet, their workbook names, and where the card lies."""
+    on = None
+    if isinstance(model, PiecewiseModel):
+        own = regions_sheet(placement.name("regions"), model)
+    else:
+        assert isinstance(model, Scorecard)
+        on = scorecard_sheet(placement.name("scorecard"), model)
+        own = on.sheet
+    scores, area = scores_sheet(placement.name("scores"), model, on, table, scored, identifier)
+    return [own, scores], (on.names if on else {}) | {"xlscore_scores": (scores.name, area)}, on
+
+
+def holds(book: Book | None, model: Model) -> bool:
+    """Whether a workbook's sheets are about this model, edits aside."""
+    with suppress(XlscoreError):
+        found = find_model(book) if book else None
+        return found is not None and (found.record, found.method) == (model.record, model.method)
+    return False
+
+
+def _identifier(model: Model, table: Table) -> str | None:
+    used = {fold(name) for item in model.characteristics for name in item.columns}
+    column = find_identifier(table, used, model.record.identifier)
+    return column.name if column else None
