@@ -16,6 +16,10 @@ from xlscore.errors import Place, XlscoreError
 _ABANDONED_AFTER_SECONDS = 3600
 _FULL = "the disk is full. Free some space, or save to another disk"
 _IN_USE = "it is read-only, or open in another program. Close it, or save under another name"
+_OPEN_IN_OFFICE = (
+    "it is open in Excel or LibreOffice. Close it, or save under another name. "
+    'If it is not open, delete the leftover file "{}" beside it'
+)
 _FOLDER_IS_READ_ONLY = "you may not write in its folder. Save to another folder"
 _CAUSES = {
     errno.ENOSPC: _FULL,
@@ -33,8 +37,8 @@ _CAUSES = {
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A draft that takes the place of ``path`` once the block has ended without an error.
 
-    A symbolic link is followed, and a file that is replaced hands on its permissions. Windows cannot replace an
-    open file, so a block that reads ``path`` must close it.
+    A symbolic link is followed, and a file that is replaced hands on its permissions. Windows cannot replace
+    an open file, so a block that reads ``path`` must close it.
     """
     check_writable(path)
     target = Path(os.path.realpath(path))
@@ -76,16 +80,14 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 
                 for name in (f"~${target.name}", f".~lock.{target.name}#"):
                     if os.path.lexists(target.with_name(name)):
-                        raise _refusal(
-                            path,
-                            "it is open in Excel or LibreOffice. Close it, or save under another name. "
-                            f'If it is not open, delete the leftover file "{name}" beside it',
-                        )
-                try:
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except OSError as error:
-                    if error.errno == errno.EAGAIN:  # Any other error is a disk that has no locks.
-                        raise
+                        raise _refusal(path, _OPEN_IN_OFFICE.format(name))
+                for lock in fcntl.flock, fcntl.lockf:
+                    try:
+                        lock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                        lock(file, fcntl.LOCK_UN)
+                    except OSError as error:
+                        if _CAUSES.get(error.errno or 0) == _IN_USE:  # Else the disk has no locks.
+                            raise
 
 
 @contextmanager

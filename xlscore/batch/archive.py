@@ -3,10 +3,11 @@
 import io
 import struct
 import zipfile
-import zlib
 from collections.abc import Iterable
 from tempfile import SpooledTemporaryFile
 from typing import IO
+
+from isal import isal_zlib
 
 _BLOCK = 1 << 20
 _SPOOLED_IN_MEMORY = 32 << 20
@@ -15,7 +16,7 @@ _HAS_DATA_DESCRIPTOR = 0x08
 
 
 class ArchiveWriter(zipfile.ZipFile):
-    """`zipfile` writes the headers and the directory. Sizes are known first, so ZIP64 is used only if needed."""
+    """`zipfile` writes the headers and the directory. Sizes come first, so ZIP64 is used only if needed."""
 
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__(file, "w")
@@ -24,10 +25,10 @@ class ArchiveWriter(zipfile.ZipFile):
     def pack(self, name: str, chunks: Iterable[bytes]) -> None:
         member = zipfile.ZipInfo(name)
         member.compress_type, member.CRC = zipfile.ZIP_DEFLATED, 0
-        deflater = zlib.compressobj(1, wbits=-15)
+        deflater = isal_zlib.compressobj(2, wbits=-15)
         with SpooledTemporaryFile(_SPOOLED_IN_MEMORY) as packed:
             for chunk in chunks:
-                member.CRC = zlib.crc32(chunk, member.CRC)
+                member.CRC = isal_zlib.crc32(chunk, member.CRC)
                 member.file_size += len(chunk)
                 packed.write(deflater.compress(chunk))
             packed.write(deflater.flush())

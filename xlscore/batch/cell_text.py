@@ -25,14 +25,14 @@ def storable(value: Value) -> Value:
 
 
 def stored_text(text: str) -> str:
-    """The text with ``_xHHHH_`` for what XML cannot carry. More than a cell holds is cut, and ends in ``…``."""
+    """The text with ``_xHHHH_`` for what XML cannot carry. Too long a text is cut, and ends in ``…``."""
     if len(text) > _MAX_TEXT // 2 and _length(text) > _MAX_TEXT:
         text = _utf16(text)[: 2 * (_MAX_TEXT - 1)].decode("utf-16-le", "ignore") + "…"
     return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
 
 def check_formula(formula: str) -> None:
-    """Excel calls a whole file damaged for one formula over its limits, so that is a fault of the caller's."""
+    """Excel calls a whole file damaged for one formula over its limits, so it is a programming error."""
     if fault := _fault(formula):
         raise ValueError(f"Excel would refuse a formula that {fault}: {formula[:80]}")
 

@@ -38,7 +38,7 @@ def draw_chart(chart: Chart, sheet: Sheet) -> Any:
     drawn.title = _title(chart.title, 12, _INK, bold=True)
     drawn.varyColors = drawn.roundedCorners = drawn.visible_cells_only = False
     drawn.graphical_properties = GraphicalProperties(solidFill="FFFFFF", ln=_line(_GRID))
-    drawn.plot_area.spPr = GraphicalProperties(noFill=True)
+    drawn.plot_area.spPr = GraphicalProperties(noFill=True, ln=_line(None))
     over = chart.over
     drawn.anchor = TwoCellAnchor(
         _from=AnchorMarker(col=over.left - 1, row=over.top - 1),

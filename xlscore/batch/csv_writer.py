@@ -8,8 +8,8 @@ from xlscore.batch.columns import slices, spell, spell_number
 from xlscore.report.sheet import BulkColumn
 from xlscore.saving import atomic_write
 
-_STARTS_A_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
-_IS_HARMLESS = re.compile(r"\s*(?:[+-][\d.,]*(?:\d[eE][+-]?\d+)?%?\s*)?")
+_STARTS_A_FORMULA = re.compile(r"\s*[=+\-@]")
+_IS_HARMLESS = re.compile(r"\s*[+-][\d.,]*(?:\d[eE][+-]?\d+)?%?\s*")
 # Semicolons and tabs too, since a spreadsheet may take them for the separator.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 

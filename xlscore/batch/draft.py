@@ -2,16 +2,20 @@
 
 import io
 import numbers
+import zipfile
 from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
 import numpy as np
 from openpyxl import Workbook
+from openpyxl.drawing.spreadsheet_drawing import SpreadsheetDrawing
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
+from openpyxl.worksheet._writer import WorksheetWriter
 from openpyxl.worksheet.datavalidation import DataValidation
 from openpyxl.worksheet.page import PageMargins
 from openpyxl.worksheet.pagebreak import Break
+from openpyxl.writer.excel import ExcelWriter
 
 from xlscore.batch.bulk import check_bulk
 from xlscore.batch.cell_text import check_formula, storable, stored_text
@@ -39,8 +43,21 @@ def draft_workbook(sheets: Sequence[Sheet]) -> io.BytesIO:
         for chart in sheet.charts:
             drawn.add_chart(draw_chart(chart, sheet))
     file = io.BytesIO()
-    workbook.save(file)
+    _MemoryWriter(workbook, zipfile.ZipFile(file, "w")).save()
     return file
+
+
+class _MemoryWriter(ExcelWriter):  # type: ignore[misc]
+    """openpyxl's own passes each sheet through a temporary file, which a full disk cuts short unnoticed."""
+
+    def write_worksheet(self, drawn: Any) -> None:
+        drawn._drawing = SpreadsheetDrawing()
+        drawn._drawing.charts = drawn._charts
+        writer = WorksheetWriter(drawn, io.BytesIO())
+        writer.write()
+        drawn._rels = writer._rels
+        self._archive.writestr(drawn.path[1:], writer.read())
+        self.manifest.append(drawn)
 
 
 def stored_value(value: Value) -> tuple[str, str | None]:
@@ -72,7 +89,7 @@ def _fill(drawn: Any, sheet: Sheet, styles: dict[Style, Any]) -> None:
         cells |= {(bulk.top, index): (None, column.style) for index, column in enumerate(bulk.columns, 1)}
     for (row, column), (content, style) in cells.items():
         cell = drawn.cell(row, column)
-        # Setting `value` would take "=x" for a formula and "#N/A" for an error, and round numbers to 16 digits.
+        # `value` would take "=x" for a formula and "#N/A" for an error, and round numbers to 16 digits.
         if isinstance(content, Formula):
             check_formula(content.text)
             cell.data_type, cell._value = "f", stored_text(content.text)

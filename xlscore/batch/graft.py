@@ -1,14 +1,16 @@
 """Moving the draft's sheets into a workbook's package, and touching as little else as can be."""
 
+import zipfile
 from collections.abc import Collection
 
 from lxml import etree
 
 from xlscore.batch.names import list_titles, set_names
 from xlscore.batch.objects import check_replaceable, keep_notes, place_charts
-from xlscore.batch.package import LINK_ID, MAIN, Element, Link, Package, child, is_on, main
+from xlscore.batch.package import LINK_ID, MAIN, Element, Link, Package, child, is_on, main, whole
 from xlscore.batch.styles import merge_styles
 from xlscore.batch.worksheet import finish, outline
+from xlscore.errors import Place, XlscoreError
 from xlscore.report.sheet import Report
 
 _ORDER = (
@@ -25,7 +27,7 @@ class Workbook:
     def __init__(self, package: Package) -> None:
         link = package.linked("", "officeDocument")
         if link is None:
-            raise KeyError("officeDocument")
+            raise zipfile.BadZipFile("there is no workbook part")
         self.package = package
         self.part = link.target
 
@@ -39,8 +41,7 @@ class Workbook:
 
     def link(self, entry: Element) -> Link:
         """Very old macro sheets have no part."""
-        links = {link.id: link for link in self.package.links(self.part)}
-        return links.get(entry.get(LINK_ID), Link("", "", ""))
+        return next(iter(self.package.links(self.part, entry.get(LINK_ID, ""))), Link("", "", ""))
 
     def styles(self) -> Element:
         """An empty style sheet is added if there is none."""
@@ -56,12 +57,15 @@ class Workbook:
 
     def add_sheet(self, name: str) -> Element:
         part = self.package.add("xl/worksheets/sheet{}.xml", _TYPE.format("worksheet"))
-        number = max((int(entry.get("sheetId")) for entry in self.sheets()), default=0) + 1
+        number = max((whole(entry.get("sheetId")) for entry in self.sheets()), default=0) + 1
         link = self.package.link(self.part, "worksheet", part)
         attributes = {"name": name, "sheetId": str(number), LINK_ID: link.id}
         return etree.SubElement(child(self.root, "sheets", _ORDER), main("sheet"), attributes)
 
-    def remove_sheets(self) -> None:
+    def clear(self) -> None:
+        """Remove its sheets and styles."""
+        if styles := self.package.linked(self.part, "styles"):
+            self.package.unlink(self.part, styles)
         for entry in self.sheets():
             self.package.unlink(self.part, self.link(entry))
             entry.getparent().remove(entry)
@@ -96,7 +100,7 @@ def graft(report: Report, draft: Workbook, book: Workbook) -> None:
     if may_open_on_ours and entries[0].get("state", "visible") == "visible":
         window = child(child(book.root, "bookViews", _ORDER), "workbookView", ["workbookView"])
         window.set("activeTab", str(positions[0]))
-        if int(window.get("firstSheet", 0)) > positions[0]:
+        if whole(window.get("firstSheet")) > positions[0]:
             window.set("firstSheet", str(positions[0]))
         for view in views:
             view.set("tabSelected", "1" if view is views[0] else "0")
@@ -117,7 +121,9 @@ def _take_over(book: Workbook, entry: Element, root: Element) -> None:
     """Give a new sheet what must outlive the old one."""
     link, name = book.link(entry), entry.get("name")
     if link.kind != "worksheet":
-        raise ValueError(f"{name} is not a worksheet, so it cannot be one of ours")
+        raise XlscoreError(
+            "xlscore needs this name for a sheet, and this is not a worksheet. Rename it.", Place(name)
+        )
     old = outline(book.package, link.target)
     check_replaceable(book.package, link.target, old, name)
     keep_notes(book.package, link.target, old, root)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from lxml import etree
 
-from xlscore.batch.package import Element, main
+from xlscore.batch.package import Element, main, whole
 from xlscore.report.sheet import Report, quoted
 from xlscore.table.book import MARK
 
@@ -41,18 +41,18 @@ def set_names(names: Element, report: Report, positions: Mapping[str, int]) -> N
 def list_titles(properties: Element, old_sheets: Sequence[str], new_sheets: Sequence[str]) -> None:
     """Add to the worksheets that the properties list, if they do.
 
-    The titles are one vector, which another divides into groups by pairs of a heading and a count. Headings are
-    in the language of whoever saved the file, so the worksheets' group is known by its titles.
+    The titles are one vector, which another divides into groups by pairs of a heading and a count. Headings
+    are in the language of whoever saved the file, so the worksheets' group is known by its titles.
     """
     titles = properties.find("{*}TitlesOfParts/{*}vector")
     if titles is None or not new_sheets:
         return
     end = 0
     for count in properties.iterfind("{*}HeadingPairs/{*}vector/{*}variant/{*}i4"):
-        start, end = end, end + int(count.text)
+        start, end = end, end + whole(count.text)
         if any(title.text in old_sheets for title in titles[start:end]):
             for position, name in enumerate(new_sheets, end):
-                title = etree.SubElement(titles, titles[start].tag)
+                title = etree.SubElement(titles, titles.tag.replace("}vector", "}lpstr"))
                 title.text = name
                 titles.insert(position, title)
             count.text = str(end - start + len(new_sheets))

@@ -4,7 +4,18 @@ import re
 
 from lxml import etree
 
-from xlscore.batch.package import LINK_ID, Element, Link, Package, child, local_name, main, serialise
+from xlscore.batch.package import (
+    LINK_ID,
+    Element,
+    Link,
+    Package,
+    child,
+    is_on,
+    local_name,
+    main,
+    serialise,
+    whole,
+)
 from xlscore.batch.worksheet import ORDER
 from xlscore.errors import Place, XlscoreError
 
@@ -13,6 +24,7 @@ _DRAWING = "http://schemas.openxmlformats.org/drawingml/2006/spreadsheetDrawing"
 _DRAWING_TYPE = "application/vnd.openxmlformats-officedocument.drawing+xml"
 _CHART_TYPE = "application/vnd.openxmlformats-officedocument.drawingml.chart+xml"
 
+_OR_COPY = "or make a copy of this sheet and delete the original. Nothing was changed."
 _KEPT_LINKS = {"drawing", "comments", "threadedComment", "vmlDrawing"}
 _DROPPED_LINKS = {"printerSettings"}
 _CANNOT_BE_KEPT = {
@@ -41,16 +53,20 @@ def check_replaceable(package: Package, part: str, old: Element, name: str) -> N
     if kinds:
         things = " and ".join(sorted({_CANNOT_BE_KEPT.get(kind, "an object") for kind in kinds}))
         raise XlscoreError(
-            f"xlscore rewrites this sheet, but it now has {things} of yours, which would be lost. Move that to "
-            "another sheet, or make a copy of this sheet and delete the original. Nothing was changed.",
+            f"xlscore rewrites this sheet, but it now has {things} of yours, which would be lost. "
+            f"Move that to another sheet, {_OR_COPY}",
             Place(name),
+        )
+    if is_on(old.find(main("sheetProtection")), "sheet"):
+        raise XlscoreError(
+            f"xlscore rewrites this sheet, but you have protected it. Unprotect it, {_OR_COPY}", Place(name)
         )
 
 
 def keep_notes(package: Package, part: str, old: Element, new: Element) -> None:
     """Notes and comments are parts of their own, and stay if the sheet still leads to their boxes."""
     if (boxes := old.find(main("legacyDrawing"))) is not None:
-        child(new, "legacyDrawing", ORDER).set(LINK_ID, boxes.get(LINK_ID))
+        child(new, "legacyDrawing", ORDER).set(LINK_ID, boxes.get(LINK_ID, ""))
     for link in package.links(part):
         if link.kind in _DROPPED_LINKS:
             package.unlink(part, link)
@@ -75,7 +91,7 @@ def place_charts(package: Package, part: str, root: Element, draft: Package, dra
 
     child(root, "drawing", ORDER).set(LINK_ID, link.id)
     drawing = package.xml(link.target)
-    last_id = max((int(label.get("id", 0)) for label in drawing.iter("{*}cNvPr")), default=1)
+    last_id = max((whole(label.get("id")) for label in drawing.iter("{*}cNvPr")), default=1)
     for number, (anchor, chart) in enumerate(charts, 1):
         copied = package.add("xl/charts/chart{}.xml", _CHART_TYPE)
         package.write(copied, [serialise(draft.xml(chart.target))])
@@ -98,9 +114,9 @@ def _charts(package: Package, drawing: str) -> list[tuple[Element, Link]]:
 
 
 def _remove_our_charts(package: Package, drawing: str, new_titles: list[list[str]]) -> None:
-    """They are known by name or, since some programs rename charts, by their titles. Copies are the user's."""
+    """They are known by name or, since some programs rename charts, by title. Copies are the user's."""
     charts = _charts(package, drawing)
-    names = [anchor.find(".//{*}cNvPr").get("name", "") for anchor, _ in charts]
+    names = [anchor.xpath("string(.//*[local-name()='cNvPr']/@name)") for anchor, _ in charts]
     ours = {names.index(name) for name in names if name.startswith(_CHART_NAME)}
     if not ours:
         titles = [_titles(package, link) for _, link in charts]

@@ -20,6 +20,7 @@ RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships
 LINK_ID = f"{{{RELATIONS}}}id"
 _LINKS = "http://schemas.openxmlformats.org/package/2006/relationships"
 _TYPES = "[Content_Types].xml"
+_IS_ENCRYPTED = 0x01
 _MAX_PARSED_BYTES = 200_000_000
 
 
@@ -41,6 +42,11 @@ def serialise(root: Element) -> bytes:
 
 def is_on(element: Element | None, attribute: str) -> bool:
     return element is not None and element.get(attribute) in ("1", "true")
+
+
+def whole(text: str | None) -> int:
+    """A count or an id, and 0 if it is missing or garbled."""
+    return int(text) if text and text.strip().isdecimal() else 0
 
 
 def child(parent: Element, name: str, order: Sequence[str]) -> Element:
@@ -78,11 +84,11 @@ class Package:
 
     def open(self, part: str) -> IO[bytes]:
         """The part as it came."""
-        return self._zip.open(self._members[_key(part)])
+        return self._zip.open(self._member(part))
 
     def read(self, part: str) -> Element:
         """The part as it came, in a tree of the caller's own."""
-        if self._members[_key(part)].file_size > _MAX_PARSED_BYTES:
+        if self._member(part).file_size > _MAX_PARSED_BYTES:
             raise zipfile.BadZipFile(f"{part} is implausibly large")
         with self.open(part) as file:
             return parse(file.read())
@@ -106,8 +112,10 @@ class Package:
     def add(self, pattern: str, content_type: str, first: str = "1") -> str:
         """Make an empty part, named by the first number that is free in ``pattern``."""
         names = map(pattern.format, itertools.chain([first], itertools.count(2)))
-        part = next(name for name in names if name not in self)
-        self._remove(part)  # Other programs leave types and links of parts that are gone.
+        # Some programs leave links to parts that they never wrote, and their types. Ours inherit neither.
+        linked = self._reachable()
+        part = next(name for name in names if name not in self and _key(name) not in linked)
+        self._remove(part)
         self.write(part, ())
         self.set_content_type(part, content_type)
         return part
@@ -119,16 +127,17 @@ class Package:
         ]
         entries[0].set("ContentType", content_type)
 
-    def links(self, part: str) -> list[Link]:
+    def links(self, part: str, only_id: str | None = None) -> list[Link]:
         if _links_part(part) not in self:
             return []
         return [
             Link(
-                entry.get("Id"),
+                entry.get("Id", ""),
                 entry.get("Type", "").rpartition("/")[2],
                 "" if entry.get("TargetMode") == "External" else _resolve(part, entry.get("Target", "")),
             )
             for entry in self.xml(_links_part(part)).iterchildren("{*}Relationship")
+            if only_id is None or entry.get("Id") == only_id
         ]
 
     def linked(self, part: str, kind: str) -> Link | None:
@@ -148,25 +157,23 @@ class Package:
 
     def unlink(self, part: str, link: Link) -> None:
         """Remove a link, and every part that only it led to."""
-        before = self.reachable()
+        before = self._reachable()
         entries = self.xml(_links_part(part))
-        entries.remove(next(entry for entry in entries if entry.get("Id") == link.id))
+        entries.remove(next(entry for entry in entries if entry.get("Id", "") == link.id))
         if not len(entries):
             self._remove(_links_part(part))
-        for orphan in before - self.reachable():
+        for orphan in before - self._reachable():
             self._remove(orphan)
 
-    def reachable(self) -> set[str]:
-        found, waiting = {""}, [""]
-        while waiting:
-            targets = {_key(link.target) for link in self.links(waiting.pop())} - found
-            found |= targets
-            waiting += targets
-        return found
+    def check(self) -> None:
+        """Read the content types and every list of links, so that damage to them shows now."""
+        self.xml(_TYPES)
+        self._reachable()
 
     def save(self, file: IO[bytes]) -> None:
         with ArchiveWriter(file) as archive:
-            for key in self._members | self._written:
+            # Programs that guess a file's type look for the content types at its start.
+            for key in dict.fromkeys([_key(_TYPES), *self._members, *self._written]):
                 name = self._members[key].filename if key in self._members else self._written[key][0]
                 root, before = self._parsed.get(key, (None, b""))
                 if root is not None and (after := serialise(root)) != before:
@@ -175,6 +182,20 @@ class Package:
                     archive.pack(name, self._written[key][1])
                 else:
                     archive.copy(self._members[key], self._file)
+
+    def _reachable(self) -> set[str]:
+        found, waiting = {""}, [""]
+        while waiting:
+            targets = {_key(link.target) for link in self.links(waiting.pop())} - found
+            found |= targets
+            waiting += targets
+        return found
+
+    def _member(self, part: str) -> zipfile.ZipInfo:
+        member = self._members.get(_key(part))
+        if member is None or member.flag_bits & _IS_ENCRYPTED:
+            raise zipfile.BadZipFile(f"{part} is missing or encrypted")
+        return member
 
     def _type_entries(self, part: str) -> list[Element]:
         return [entry for entry in self.xml(_TYPES) if _key(entry.get("PartName") or "") == _key(part)]

@@ -5,16 +5,20 @@ from copy import deepcopy
 
 from lxml import etree
 
-from xlscore.batch.package import Element, child, main
+from xlscore.batch.package import Element, child, local_name, main
 
 _ORDER = ("numFmts", "fonts", "fills", "borders", "cellStyleXfs", "cellXfs", "cellStyles")
-_RESERVED = {"fonts": 1, "fills": 2, "borders": 1, "cellStyleXfs": 1, "cellXfs": 1}
+_RESERVED = {"fonts": 1, "fills": 2, "borders": 1, "cellStyleXfs": 1, "cellXfs": 1, "cellStyles": 1}
 """How many entries of each list mean "no format". A workbook that lacks them is given the draft's."""
 _FIRST_CUSTOM_FORMAT = 164
+_FONT_ORDER = ("b", "i", "sz", "color", "name", "family", "scheme")
+"""As Excel writes them, and strict readers want them. openpyxl has an order of its own."""
 
 
 def merge_styles(styles: Element, draft: Element) -> list[str]:
     """For each of the draft's cell formats, its number in ``styles``."""
+    for font in draft.find(main("fonts")):
+        font[:] = sorted(font, key=lambda element: _FONT_ORDER.index(local_name(element)))
     lists = {name: _List(child(styles, name, _ORDER)) for name in _RESERVED}
     for name, count in _RESERVED.items():
         for entry in draft.find(main(name))[lists[name].length : count]:
@@ -64,7 +68,7 @@ def _content(element: Element) -> Hashable:
 def _number_format(styles: Element, code: str) -> str:
     formats = child(styles, "numFmts", _ORDER)
     for entry in formats:
-        if entry.get("formatCode") == code:
+        if entry.get("formatCode") == code and entry.get("numFmtId"):
             return entry.get("numFmtId")
     # Conditional formats define number formats too, outside the list.
     taken = {entry.get("numFmtId") for entry in styles.iter(main("numFmt"), main("xf"))}

@@ -22,7 +22,7 @@ _CONTENT_TYPES = {
 _MACROS = {"vbaProject", "xlMacrosheet", "xlIntlMacrosheet"}
 _MAX_CELL_FORMATS = 65_000
 """Excel holds 65,490, and ours need room."""
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, etree.XMLSyntaxError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError, etree.XMLSyntaxError)
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
@@ -40,7 +40,7 @@ def obstacle(path: Path) -> str | None:
             return _obstacle_in(Package(file))
     except OSError:
         return "it cannot be opened"
-    except (*_DAMAGE, KeyError, RuntimeError):  # The last two: a missing part, and an encrypted one.
+    except _DAMAGE:
         return "it is damaged"
 
 
@@ -62,7 +62,7 @@ def check_target(source: Path | None, target: Path) -> None:
 
 
 def save_report(report: Report, source: Path | None, target: Path) -> None:
-    """Save ``source`` with the report in it, or without a source the report alone. ``target`` may be ``source``."""
+    """Save ``source`` with the report in it, or else the report alone. ``target`` may be ``source``."""
     if source and (reason := obstacle(source)):
         raise XlscoreError(
             f"sheets cannot be added, because {reason}. Save the results as a new workbook.",
@@ -80,7 +80,7 @@ def save_report(report: Report, source: Path | None, target: Path) -> None:
 def _opened(source: Path | None) -> Iterator[Workbook]:
     if source is None:
         book = Workbook(Package(draft_workbook([Sheet("Sheet")])))
-        book.remove_sheets()
+        book.clear()
         yield book
         return
     try:
@@ -109,5 +109,5 @@ def _obstacle_in(package: Package) -> str | None:
         return "it is a shared workbook that tracks changes"
     if len(book.styles().findall(f"{main('cellXfs')}/*")) > _MAX_CELL_FORMATS:
         return "it has as many cell formats as Excel allows"
-    package.reachable()  # Reads every list of links, so that damage shows now.
-    return None if "[Content_Types].xml" in package else "it is damaged"
+    package.check()
+    return None if all(entry.get("name") for entry in book.sheets()) else "it is damaged"
