@@ -1,28 +1,37 @@
-"""What differs between databases: quoting, cleaning text, reading numbers, and keeping a row beside its score."""
+"""What differs between databases: quoting, cleaning text, reading numbers, and joining a row to its score."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
 
 from xlscore.export.matching import CODE_PATTERN, NUMBER_PATTERN
 
 # Tab, line feed, carriage return and the non-breaking space, for databases without regular expressions.
 _SPACE_CODES = (9, 10, 13, 160)
 _SPACES = r"[\s\u00a0]+"
+# PostgreSQL fails on a number that is too large or too small.
+_WITHIN_A_DOUBLE = (
+    "^[+-]?([0-9]{1,99}([.][0-9]{0,99})?|[.][0-9]{1,99})(e[+-]?[01]?[0-9]{1,2})?$"
+    "|^-?[1-9]([.][0-9]+)?e[+-]?(2[0-9][0-9]|30[0-7])$"
+)
 # Python's lower case of this capital is two characters. The databases give one, or leave it.
 _DOTTED_I = "İ"
 
 
-class Dialect:
+class Dialect(ABC):
     """Standard SQL, as far as it goes. ``words`` are those that a column's text will be compared with."""
 
-    quotes = '""'
+    quotes = ('"', '"')
     double = "DOUBLE"
+    cast = "TRY_CAST"
     fence = ""
     """Ends a step, so that the planner does not repeat its work in each comparison of the next."""
     row = ""
     """A whole row as one value, where the steps hand it on instead of being joined to it."""
-    float_types: ClassVar[tuple[str, ...]] = ()
+    regex = ""
+    """Whether the text in its first ``{}`` fits the pattern in its second."""
+    is_float = ""
+    """Whether the column ``{}`` has a type that can hold NaN, where the database has NaN."""
 
     def name(self, name: str) -> str:
         opening, closing = self.quotes
@@ -31,29 +40,28 @@ class Dialect:
     def literal(self, text: str) -> str:
         return "'" + text.replace("'", "''") + "'"
 
+    @abstractmethod
     def text(self, column: str, words: Sequence[str]) -> str:
         """A column of any type as lower-case text, with single spaces inside and none outside."""
-        raise NotImplementedError
-
-    def is_float(self, column: str) -> str:
-        """Whether a column's type is one that can hold NaN; empty where the database has no NaN."""
-        return f"typeof({column}) IN ({', '.join(map(self.literal, self.float_types))})"
-
-    def fits(self, text: str, pattern: str) -> str:
-        raise NotImplementedError
 
     def is_number(self, text: str) -> str:
-        return self.fits(text, NUMBER_PATTERN)
+        return self.regex.format(text, NUMBER_PATTERN)
 
     def is_code(self, text: str) -> str:
-        return self.fits(text, CODE_PATTERN)
+        return self.regex.format(text, CODE_PATTERN)
 
     def number(self, text: str, column: str) -> str:
-        return f"CAST({text} AS {self.double})"
+        return f"{self.cast}({text} AS {self.double})"
 
     def is_any(self, text: str, words: Sequence[str]) -> list[str]:
         """Conditions, of which one holds when the text is one of these words."""
-        return among(text, [self.literal(word) for word in words])
+        return self.among(text, [self.literal(word) for word in words])
+
+    def among(self, value: str, literals: Sequence[str]) -> list[str]:
+        """The condition that a value is one of these, or no condition if there are none."""
+        if len(literals) > 1:
+            return [f"{value} IN ({', '.join(literals)})"]
+        return [f"{value} = {literal}" for literal in literals]
 
     def joined(self, table: str, outputs: Sequence[str], steps: str) -> str:
         """The statement, from the steps that work out ``outputs`` for the row called ``applicant``."""
@@ -76,9 +84,6 @@ class SQLite(Dialect):
             text = _single_spaces(text, "char", "||")
         return f"lower({text})"
 
-    def is_float(self, column: str) -> str:
-        return ""
-
     def is_number(self, text: str) -> str:
         # The comparison converts the text only if all of it is a number.
         return f"CAST({text} AS REAL) = {text}"
@@ -98,9 +103,9 @@ class SQLite(Dialect):
 
     def joined(self, table: str, outputs: Sequence[str], steps: str) -> str:
         # A table-valued function is SQLite's only lateral join.
-        unpacked = ", ".join(f"json_extract(result.value, '$[{i}]') AS {x}" for i, x in enumerate(outputs))
+        unpacked = "".join(f"  json_extract(result.value, '$[{i}]') AS {x},\n" for i, x in enumerate(outputs))
         return (
-            f"SELECT {unpacked}, applicant.*\nFROM {table} AS applicant\n"
+            f"SELECT\n{unpacked}  applicant.*\nFROM {table} AS applicant\n"
             f"CROSS JOIN json_each((SELECT json_array(json_array({', '.join(outputs)})) FROM (\n"
             f"{steps}\n))) AS result"
         )
@@ -108,22 +113,26 @@ class SQLite(Dialect):
 
 class DuckDB(Dialect):
     row = "struct_pack(*COLUMNS(*))"
-    float_types = ("FLOAT", "DOUBLE")
+    regex = "regexp_matches({}, '{}')"
+    is_float = "typeof({}) IN ('FLOAT', 'DOUBLE')"
 
     def text(self, column: str, words: Sequence[str]) -> str:
         text = self._simple_case(f"CAST({column} AS VARCHAR)", words)
         return rf"lower(trim(regexp_replace({text}, '[\s\p{{Z}}]+', ' ', 'g')))"
 
-    def fits(self, text: str, pattern: str) -> str:
-        return f"regexp_matches({text}, '{pattern}')"
-
-    def number(self, text: str, column: str) -> str:
-        return f"TRY_CAST({text} AS DOUBLE)"
+    def among(self, value: str, literals: Sequence[str]) -> list[str]:
+        # DuckDB makes a join of each longer IN or list_contains, and takes minutes over hundreds.
+        if len(literals) > 3:
+            return [f"list_position([{', '.join(literals)}], {value}) > 0"]
+        return super().among(value, literals)
 
 
 class Postgres(Dialect):
     double = "double precision"
+    cast = "CAST"
     fence = "OFFSET 0"
+    regex = "{} ~ '{}'"
+    is_float = "pg_typeof({}) = ANY (CAST('{{real, float8, numeric}}' AS regtype[]))"
 
     def literal(self, text: str) -> str:
         # An escape string reads the same whatever standard_conforming_strings is.
@@ -137,18 +146,15 @@ class Postgres(Dialect):
             return f"translate({text}, '{''.join(capitals)}', '{''.join(capitals.values())}')"
         return text
 
-    def is_float(self, column: str) -> str:
-        return f"CAST(pg_typeof({column}) AS text) IN ('real', 'double precision', 'numeric')"
-
-    def fits(self, text: str, pattern: str) -> str:
-        return f"{text} ~ '{pattern}'"
+    def is_number(self, text: str) -> str:
+        return self.regex.format(text, _WITHIN_A_DOUBLE)
 
     def joined(self, table: str, outputs: Sequence[str], steps: str) -> str:
-        return f"SELECT result.*, applicant.*\nFROM {table} AS applicant\nCROSS JOIN LATERAL (\n{steps}\n) AS result"
+        return _lateral(table, "CROSS JOIN LATERAL", steps)
 
 
 class SQLServer(Dialect):
-    quotes = "[]"
+    quotes = ("[", "]")
     double = "float"
 
     def literal(self, text: str) -> str:
@@ -158,9 +164,6 @@ class SQLServer(Dialect):
         # A binary collation keeps accents apart, whatever the column's own does.
         text = self._simple_case(f"CAST({column} AS nvarchar(4000)) COLLATE Latin1_General_100_BIN2", words)
         return f"LOWER(LTRIM(RTRIM({_single_spaces(text, 'NCHAR', '+')})))"
-
-    def is_float(self, column: str) -> str:
-        return ""
 
     def is_number(self, text: str) -> str:
         return f"{text} LIKE '%[0-9]%' AND {text} NOT LIKE '%[^-+.0-9e]%'"
@@ -173,13 +176,14 @@ class SQLServer(Dialect):
         return f"COALESCE(TRY_CAST({column} AS float), TRY_CAST({text} AS float))"
 
     def joined(self, table: str, outputs: Sequence[str], steps: str) -> str:
-        return f"SELECT result.*, applicant.*\nFROM {table} AS applicant\nCROSS APPLY (\n{steps}\n) AS result"
+        return _lateral(table, "CROSS APPLY", steps)
 
 
 class Spark(Dialect):
-    quotes = "``"
+    quotes = ("`", "`")
     row = "struct(*)"
-    float_types = ("float", "double")
+    regex = "{} RLIKE '{}'"
+    is_float = "typeof({}) IN ('float', 'double')"
 
     def literal(self, text: str) -> str:
         # Spark replaces ${name} with a variable's value, even inside a literal.
@@ -188,12 +192,6 @@ class Spark(Dialect):
     def text(self, column: str, words: Sequence[str]) -> str:
         spaces = self.literal(r"[\s\p{Z}]+")
         return f"lower(trim(regexp_replace(CAST({column} AS STRING), {spaces}, ' ')))"
-
-    def fits(self, text: str, pattern: str) -> str:
-        return f"{text} RLIKE '{pattern}'"
-
-    def number(self, text: str, column: str) -> str:
-        return f"TRY_CAST({text} AS DOUBLE)"
 
 
 BY_NAME = {
@@ -205,11 +203,8 @@ BY_NAME = {
 }
 
 
-def among(value: str, literals: Sequence[str]) -> list[str]:
-    """The condition that a value is one of these, or no condition if there are none."""
-    if len(literals) > 1:
-        return [f"{value} IN ({', '.join(literals)})"]
-    return [f"{value} = {literal}" for literal in literals]
+def _lateral(table: str, join: str, steps: str) -> str:
+    return f"SELECT result.*, applicant.*\nFROM {table} AS applicant\n{join} (\n{steps}\n) AS result"
 
 
 def _single_spaces(text: str, char: str, plus: str) -> str:

@@ -9,8 +9,7 @@ from xlscore.table.text import BLANK_WORDS
 ERROR_WORDS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
 TRUTH = {"true": 1, "false": 0}
 
-# Lower-case text that is a plain number. The lengths keep it within a double, past which PostgreSQL fails.
-NUMBER_PATTERN = "^[+-]?([0-9]{1,99}([.][0-9]{0,99})?|[.][0-9]{1,99})(e[+-]?[01]?[0-9]{1,2})?$"
+NUMBER_PATTERN = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]{1,3})?$"
 # Among categories, a leading zero makes a code and not a number.
 CODE_PATTERN = "^[+-]?0[0-9]"
 
@@ -44,5 +43,6 @@ def blank_words(characteristic: Characteristic) -> tuple[str, ...]:
 
 
 def _spellings(keys: list[str]) -> tuple[str, ...]:
-    """Each key with its accents composed, and decomposed."""
+    """Each key with its accents composed and decomposed, and with the one sigma that most databases give."""
+    keys = keys + [key.replace("ς", "σ") for key in keys]
     return tuple(dict.fromkeys(unicodedata.normalize(form, key) for key in keys for form in ("NFC", "NFD")))

@@ -1,177 +1,173 @@
 """A card as a PMML 4.4 Scorecard.
 
-Every input is declared as a string and cleaned in the transformation dictionary. Evaluators take a word in a
-numeric field for a missing value, which would give it the blank bin's points where the card refers it.
+Every input is declared as a string, and cleaned by the document's own functions. In a numeric field an
+evaluator may take a word for a missing value, and give it the blank bin's points where the card refers it.
 """
 
 import math
 import re
-from collections.abc import Sequence
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
 
 from xlscore.errors import XlscoreError
+from xlscore.export.elements import (
+    Element,
+    apply,
+    compound,
+    document,
+    field,
+    is_in,
+    node,
+    predicate,
+    reduce,
+    ref,
+    text_node,
+)
 from xlscore.export.matching import CODE_PATTERN, NUMBER_PATTERN, TRUTH, Match, blank_words, matches
 from xlscore.model.scorecard import MOST_REASONS, Scorecard, Section
 from xlscore.sample.bins import Characteristic
 from xlscore.table.text import number_text
 from xlscore.version import __version__
 
-NAMESPACE = "http://www.dmg.org/PMML-4_4"
-
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_OPTYPES = {"string": "categorical", "double": "continuous"}
 
 
 def to_pmml(card: Scorecard) -> str:
     """The XML of a Scorecard with the outputs ``score``, ``decision`` and ``reason_1`` to ``reason_4``."""
-    root = _Document(card).root()
-    ElementTree.indent(root)
-    text = ElementTree.tostring(root, encoding="unicode")
-    if found := _NOT_XML.search(text):
-        raise XlscoreError(
-            f"a name or a category on the card holds the control character U+{ord(found[0]):04X}, which XML "
-            "cannot hold. Remove it from the table and fit again, or export SQL."
-        )
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+    for section in card.sections:
+        item = section.characteristic
+        if found := _NOT_XML.search("".join([item.name, section.reason, *item.columns, *item.keys])):
+            raise XlscoreError(
+                f"the characteristic {item.name!r} holds the character U+{ord(found[0]):04X}, which XML "
+                "does not allow. Remove it from the table and fit again, or export SQL."
+            )
+    return document(_Builder(card).root())
 
 
-class _Document:
-    """A card's fields, each with a name that no other has."""
+class _Builder:
+    """A card's elements. Each field that it adds gets a name that no other has."""
 
     def __init__(self, card: Scorecard) -> None:
         self.card = card
-        self.inputs = list(dict.fromkeys(name for item in card.characteristics for name in item.columns))
+        self.inputs = {name: item for item in card.characteristics for name in item.columns}
         self.names = set(self.inputs)
         self.derived: list[Element] = []
         self.is_seen: list[Element] = []
+        # The codes count down: of equal shortfalls the standard takes the first, and PMML4S the highest code.
+        count = len(card.sections)
+        self.reasons = {f"R{count - i:0{len(str(count))}}": x for i, x in enumerate(card.sections)}
 
     def root(self) -> Element:
-        card = self.card
-        characteristics = [self._characteristic(section) for section in card.sections]
-        unseen = self._derive("unseen", "double", _if(_all("and", self.is_seen), _constant(0), _constant(1)))
+        characteristics = [self._characteristic(section, code) for code, section in self.reasons.items()]
+        unseen = self._derive("unseen", "double", apply("if", reduce("and", self.is_seen), 0, 1))
         target = self._name("total points")
-        fields = [_field("DataField", name, "string") for name in self.inputs]
-        schema = [_node("MiningField", name=name) for name in self.inputs]
-        model = _node(
+        schema = [node("MiningField", name=name) for name in self.inputs]
+        model = node(
             "Scorecard",
-            _node("MiningSchema", *schema, _node("MiningField", name=target, usageType="target")),
-            _node("Output", *self._outputs(unseen)),
-            _node("LocalTransformations", *self.derived),
-            _node("Characteristics", *characteristics),
+            node("MiningSchema", *schema, node("MiningField", name=target, usageType="target")),
+            node("Output", *self._outputs(unseen)),
+            node("LocalTransformations", *self.derived),
+            node("Characteristics", *characteristics),
             modelName="xlscore",
             functionName="regression",
-            algorithmName=card.method,
+            algorithmName=self.card.method,
             useReasonCodes="true",
             reasonCodeAlgorithm="pointsBelow",
             baselineMethod="max",
         )
-        return _node(
-            "PMML",
-            _node(
-                "Header",
-                _node("Application", name="xlscore", version=__version__),
-                description=f"Credit scorecard: a score greater than {number_text(card.cutoff)} is accepted",
-            ),
-            _node("DataDictionary", *fields, _field("DataField", target, "double")),
-            model,
-            xmlns=NAMESPACE,
-            version="4.4",
+        header = node(
+            "Header",
+            node("Application", name="xlscore", version=__version__),
+            description=f"Credit scorecard with the cut-off {number_text(self.card.cutoff)}",
         )
+        inputs = [_input(name, item) for name, item in self.inputs.items()]
+        dictionary = node("DataDictionary", *inputs, field("DataField", target, "double"))
+        return node("PMML", header, dictionary, _functions(), model, version="4.4")
 
-    def _characteristic(self, section: Section) -> Element:
-        item = section.characteristic
+    def _characteristic(self, section: Section, reason_code: str) -> Element:
+        item, best = section.characteristic, max(section.points)
         tests = self._group_tests(item) if item.kind == "group" else self._value_tests(item)
         attributes = []
-        for test, code in [*tests, (_node("True"), item.unseen)]:
-            attribute = _node("Attribute", test, partialScore=str(section.points[code]))
-            if section.points[code] == max(section.points):
-                # Evaluators rank a shortfall of nothing too.
-                attribute.set("reasonCode", "none")
-            attributes.append(attribute)
-        best = str(max(section.points))
-        return _node(
-            "Characteristic", *attributes, name=item.name, reasonCode=self._code(section), baselineScore=best
+        for test, code in [*tests, (node("True"), item.unseen)]:
+            attributes.append(node("Attribute", test, partialScore=str(section.points[code])))
+            if section.points[code] == best:
+                # Evaluators rank a shortfall of no points too.
+                attributes[-1].set("reasonCode", "none")
+        return node(
+            "Characteristic", *attributes, name=item.name, reasonCode=reason_code, baselineScore=str(best)
         )
 
-    def _code(self, section: Section) -> str:
-        return f"R{self.card.sections.index(section) + 1}"
-
     def _value_tests(self, item: Characteristic) -> list[tuple[Element, int]]:
-        text = self._text(item.name)
-        number = ""
-        if item.kind == "number" or item.special_numbers:
-            number = self._derive(f"{item.name} (number)", "double", _number(text, item.kind == "category"))
         found = matches(item)
-        seen = [_is_in(text, words)] if (words := [word for match in found for word in match.words]) else []
+        text, number = self._text(item.name), ""
+        words = [word for match in found for word in match.words]
+        seen = [is_in(text, words)] if words else []
         if item.kind == "number":
-            seen.append(_apply("isNotMissing", _ref(number)))
-        elif number:
-            seen.append(_is_in(number, list(item.special_numbers)))
-        self.is_seen.append(_all("or", seen))
-        return [(test, match.code) for match in found for test in _predicates(match, text, number)]
+            number = self._number(item.name, text, "xlscore_number")
+            seen.append(apply("isNotMissing", ref(number)))
+        elif item.special_numbers:
+            number = self._number(item.name, text, "xlscore_numeric_code")
+            seen.append(is_in(number, list(item.special_numbers)))
+        self.is_seen.append(reduce("or", seen))
+        return [(_test(match, text, number), match.code) for match in found]
 
     def _group_tests(self, item: Characteristic) -> list[tuple[Element, int]]:
         flags = []
         for column in item.columns:
             text = self._text(column)
-            number = self._derive(f"{column} (number)", "double", _number(text, is_category=False))
+            number = self._number(column, text, "xlscore_number")
             # Any other value counts as two, which breaks the group.
-            flag = _if(_is_in(number, [0, 1]), _ref(number), _constant(2))
-            flag = _if(_is_in(text, blank_words(item)), _constant(0), flag)
-            flags.append(self._derive(f"{column} (flag)", "double", flag))
-        ones = self._derive(f"{item.name} (ones)", "double", _all("sum", [_ref(flag) for flag in flags]))
-        self.is_seen.append(_is_in(ones, [1]))
-        members = [(_compare(flag, "equal", "1"), code) for code, flag in enumerate(flags)]
-        return [(_compare(ones, "notEqual", "1"), item.unseen), *members]
-
-    def _text(self, column: str) -> str:
-        spaced = _apply("replace", _ref(column), _constant(r"[\s\p{Z}]+"), _constant(" "))
-        text = _if(
-            _apply("isMissing", _ref(column)),
-            _constant(""),
-            _apply("lowercase", _apply("trimBlanks", spaced)),
-        )
-        return self._derive(f"{column} (text)", "string", text)
+            flag = apply("if", is_in(number, [0, 1]), ref(number), 2)
+            flags.append(
+                self._derive(
+                    f"{column} (flag)", "double", apply("if", is_in(text, blank_words(item)), 0, flag)
+                )
+            )
+        ones = self._derive(f"{item.name} (ones)", "double", reduce("sum", [ref(flag) for flag in flags]))
+        self.is_seen.append(is_in(ones, [1]))
+        members = [(predicate(flag, "equal", 1), code) for code, flag in enumerate(flags)]
+        return [(predicate(ones, "notEqual", 1), item.unseen), *members]
 
     def _outputs(self, unseen: str) -> list[Element]:
         card = self.card
         score, decision = self._name("score"), self._name("decision")
-        rule = _if(
-            _apply("greaterThan", _ref(score), _constant(card.cutoff)),
-            _constant("accept"),
-            _constant("reject"),
-        )
+        rule = apply("if", apply("greaterThan", ref(score), card.cutoff), "accept", "reject")
         if card.refer_band:
-            distance = _apply("abs", _apply("-", _ref(score), _constant(card.cutoff)))
-            rule = _if(_apply("lessThan", distance, _constant(card.refer_band)), _constant("refer"), rule)
-        rule = _if(_is_in(unseen, [1]), _constant("refer"), rule)
+            distance = apply("abs", apply("-", ref(score), card.cutoff))
+            rule = apply("if", apply("lessThan", distance, card.refer_band), "refer", rule)
+        rule = apply("if", apply("equal", ref(unseen), 1), "refer", rule)
         outputs = [
-            _field("OutputField", score, "double", feature="predictedValue"),
-            _field("OutputField", decision, "string", rule, feature="transformedValue"),
+            field("OutputField", score, "double", feature="predictedValue"),
+            field("OutputField", decision, "string", rule, feature="transformedValue"),
         ]
+        codes: list[str] = []
         for rank in range(1, min(MOST_REASONS, len(card.sections)) + 1):
-            code = self._name(f"reason_code_{rank}")
-            reason = _if(_is_in(decision, ["reject"]), self._reason_words(code))
-            outputs += [
-                _field("OutputField", code, "string", feature="reasonCode", rank=str(rank)),
-                _field(
-                    "OutputField", self._name(f"reason_{rank}"), "string", reason, feature="transformedValue"
-                ),
-            ]
+            code, reason = self._name(f"reason_code_{rank}"), self._name(f"reason_{rank}")
+            words = self._reason_words(code)
+            if codes:
+                # Where reasons run out, PMML4S repeats the last.
+                words = apply("if", apply("notEqual", ref(code), ref(codes[-1])), words)
+            words = apply("if", apply("equal", ref(decision), "reject"), words)
+            outputs.append(field("OutputField", code, "string", feature="reasonCode", rank=str(rank)))
+            outputs.append(field("OutputField", reason, "string", words, feature="transformedValue"))
+            codes.append(code)
         return outputs
 
-    def _reason_words(self, code: str) -> Element:
+    def _reason_words(self, name: str) -> Element:
         rows = [
-            _node("row", _text_node("code", self._code(section)), _text_node("reason", section.reason_text))
-            for section in self.card.sections
+            node("row", text_node("code", code), text_node("reason", section.reason_text))
+            for code, section in self.reasons.items()
         ]
-        pair = _node("FieldColumnPair", field=code, column="code")
-        return _node("MapValues", pair, _node("InlineTable", *rows), outputColumn="reason", dataType="string")
+        pair = node("FieldColumnPair", field=name, column="code")
+        return node("MapValues", pair, node("InlineTable", *rows), outputColumn="reason", dataType="string")
+
+    def _text(self, column: str) -> str:
+        return self._derive(f"{column} (text)", "string", apply("xlscore_text", ref(column)))
+
+    def _number(self, column: str, text: str, function: str) -> str:
+        return self._derive(f"{column} (number)", "double", apply(function, ref(text)))
 
     def _derive(self, name: str, data_type: str, expression: Element) -> str:
         name = self._name(name)
-        self.derived.append(_field("DerivedField", name, data_type, expression))
+        self.derived.append(field("DerivedField", name, data_type, expression))
         return name
 
     def _name(self, name: str) -> str:
@@ -181,77 +177,39 @@ class _Document:
         return name
 
 
-def _predicates(match: Match, text: str, number: str) -> list[Element]:
-    if not match.range:
-        tests = [_compare(number, "equal", number_text(value)) for value in match.numbers]
-        return [_either("or", tests + [_compare(text, "equal", word) for word in match.words])]
-    edges = [("greaterOrEqual", match.range.lower), ("lessThan", match.range.upper)]
-    tests = [_compare(number, operator, number_text(edge)) for operator, edge in edges if math.isfinite(edge)]
-    return [_either("and", tests or [_node("SimplePredicate", field=number, operator="isNotMissing")])]
+def _input(name: str, item: Characteristic) -> Element:
+    # A data frame's missing value reaches a string field as this word.
+    missing = [] if "nan" in item.keys else [node("Value", value="NaN", property="missing")]
+    return field("DataField", name, "string", *missing)
 
 
-def _number(text: str, is_category: bool) -> Element:
-    is_number = _apply("matches", _ref(text), _constant(NUMBER_PATTERN))
-    if is_category:
-        is_number = _apply(
-            "and", is_number, _apply("not", _apply("matches", _ref(text), _constant(CODE_PATTERN)))
-        )
-    number = _if(is_number, _ref(text))
+def _functions() -> Element:
+    """Trimmed, lower-case text, and the number that such text holds. Each is missing where there is none."""
+
+    def define(name: str, data_type: str, body: Element) -> Element:
+        present = apply("if", apply("isNotMissing", ref("cell")), body)
+        return field("DefineFunction", name, data_type, field("ParameterField", "cell", "string"), present)
+
+    def fits(pattern: str) -> Element:
+        return apply("matches", ref("cell"), pattern)
+
+    text = apply("lowercase", apply("trimBlanks", apply("replace", ref("cell"), r"[\s\p{Z}]+", " ")))
+    number = apply("if", fits(NUMBER_PATTERN), ref("cell"))
     for word, value in TRUTH.items():
-        number = _if(_is_in(text, [word]), _constant(str(value)), number)
-    return number
-
-
-def _node(tag: str, *children: Element, **attributes: str) -> Element:
-    node = Element(tag, attributes)
-    node.extend(children)
-    return node
-
-
-def _text_node(tag: str, text: str, **attributes: str) -> Element:
-    node = Element(tag, attributes)
-    node.text = text
-    return node
-
-
-def _field(tag: str, name: str, data_type: str, *children: Element, **attributes: str) -> Element:
-    return _node(tag, *children, name=name, optype=_OPTYPES[data_type], dataType=data_type, **attributes)
-
-
-def _compare(field: str, operator: str, value: str) -> Element:
-    return _node("SimplePredicate", field=field, operator=operator, value=value)
-
-
-def _either(operator: str, tests: list[Element]) -> Element:
-    return tests[0] if len(tests) == 1 else _node("CompoundPredicate", *tests, booleanOperator=operator)
-
-
-def _constant(value: str | float) -> Element:
-    if isinstance(value, str):
-        return _text_node("Constant", value, dataType="string")
-    return _text_node("Constant", number_text(value), dataType="double")
-
-
-def _ref(field: str) -> Element:
-    return _node("FieldRef", field=field)
-
-
-def _apply(function: str, *arguments: Element) -> Element:
-    return _node("Apply", *arguments, function=function)
-
-
-def _all(function: str, arguments: list[Element]) -> Element:
-    """A function of two or more arguments, or the only argument."""
-    return arguments[0] if len(arguments) == 1 else _apply(function, *arguments)
-
-
-def _if(*arguments: Element) -> Element:
-    return _apply("if", *arguments)
-
-
-def _is_in(field: str, values: Sequence[str | float]) -> Element:
-    return _if(
-        _apply("isMissing", _ref(field)),
-        _text_node("Constant", "false", dataType="boolean"),
-        _apply("isIn", _ref(field), *map(_constant, values)),
+        number = apply("if", apply("equal", ref("cell"), word), str(value), number)
+    code = apply("if", apply("not", fits(CODE_PATTERN)), apply("xlscore_number", ref("cell")))
+    return node(
+        "TransformationDictionary",
+        define("xlscore_text", "string", apply("if", fits(r"[^\s\p{Z}]"), text)),
+        define("xlscore_number", "double", number),
+        define("xlscore_numeric_code", "double", code),
     )
+
+
+def _test(match: Match, text: str, number: str) -> Element:
+    if match.range:
+        edges = [("greaterOrEqual", match.range.lower), ("lessThan", match.range.upper)]
+        tests = [predicate(number, operator, edge) for operator, edge in edges if math.isfinite(edge)]
+        return compound("and", tests or [predicate(number, "isNotMissing")])
+    words = [predicate(text, "equal", word) if word else predicate(text, "isMissing") for word in match.words]
+    return compound("or", [predicate(number, "equal", value) for value in match.numbers] + words)

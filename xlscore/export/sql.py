@@ -11,7 +11,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from xlscore.errors import XlscoreError
-from xlscore.export.dialects import BY_NAME, Dialect, among
+from xlscore.export.dialects import BY_NAME, Dialect
 from xlscore.export.matching import TRUTH, blank_words, matches
 from xlscore.model.scorecard import OddsCurve, Scorecard, Section
 from xlscore.sample.bins import Characteristic
@@ -22,12 +22,14 @@ OUTPUTS = ("score", "decision", "pd")
 
 # Databases limit an expression's depth, and a + b + c nests once per term.
 _TERMS_PER_BRACKET = 25
-_PD = "1 / (1 + EXP(CASE WHEN log_odds > 50 THEN 50 WHEN log_odds < -50 THEN -50 ELSE log_odds END)) AS pd"
+_PD = (
+    "1 / (1 + EXP(CAST(CASE WHEN ABS(log_odds) > 50 THEN 50 * SIGN(log_odds) ELSE log_odds END AS {}))) AS pd"
+)
 _QUOTED = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|\[(?:[^]]|]])+]'
 
 
 def to_sql(card: Scorecard, dialect: str = "sqlite", table: str = "applicants") -> str:
-    """One SELECT that gives ``score``, ``decision`` and ``pd``, then the table's own columns, for each row."""
+    """One SELECT that gives ``score``, ``decision`` and ``pd``, then the table's own columns."""
     if dialect not in BY_NAME:
         raise XlscoreError(f'there is no SQL dialect "{dialect}". Use one of: {", ".join(DIALECTS)}.')
     speech = BY_NAME[dialect]
@@ -50,7 +52,7 @@ class _Steps:
 
     def nested(self, table: str) -> str:
         steps = [
-            ("result", "The probability of default", ["score", "decision", _PD]),
+            ("result", "The probability of default", ["score", "decision", _PD.format(self.dialect.double)]),
             (
                 "decisions",
                 "Refer a value that the card has never seen, and scores in the band",
@@ -93,11 +95,12 @@ class _Steps:
         self._add_text(item.name, text, [word for match in found for word in match.words], is_category)
         self.values.append(text)
         if not is_category or item.special_numbers:
-            self.values.append(f"{self._number(item.name, text, is_category)} AS {number}")
+            codes = [(self.dialect.is_code(text), "NULL")] if is_category else []
+            self.values.append(f"{self._number(item.name, text, codes)} AS {number}")
         tests = []
         for match in found:
             if not match.range:
-                conditions = among(number, [_figure(value) for value in match.numbers])
+                conditions = self.dialect.among(number, [_figure(value) for value in match.numbers])
                 conditions += self.dialect.is_any(text, match.words)
             elif math.isfinite(match.range.upper):
                 conditions = [f"{number} < {_figure(match.range.upper)}"]
@@ -115,23 +118,23 @@ class _Steps:
             text = f"{stem}_text"
             self._add_text(column, text, [], is_category=True)
             [is_blank] = self.dialect.is_any(text, blank_words(item))
-            flag = f"CASE {self._number(column, text, False)} WHEN 0 THEN 0 WHEN 1 THEN 1 END"
-            self.values.append(f"CASE WHEN {is_blank} THEN 0 ELSE {flag} END AS {stem}_flag")
+            self.values.append(f"{self._number(column, text, [(is_blank, '0')])} AS {stem}_flag")
             flags.append(f"{stem}_flag")
-        is_broken = f"COALESCE({_sum(flags, ' ')}, 0) <> 1"
+        sizes = _sum([f"ABS({flag})" for flag in flags], " ")
+        is_broken = f"COALESCE({sizes}, 0) <> 1"
         return [(is_broken, item.unseen), *((f"{flag} = 1", code) for code, flag in enumerate(flags))]
 
     def _add_text(self, name: str, alias: str, words: Sequence[str], is_category: bool) -> None:
         column = self._column(name)
         text = self.dialect.text(column, words)
-        if is_category and (is_float := self.dialect.is_float(column)):
+        if is_category and self.dialect.is_float:
             # The word NaN is a category, but a float's NaN is a blank.
+            is_float = self.dialect.is_float.format(column)
             text = f"NULLIF({text}, CASE WHEN {is_float} THEN 'nan' ELSE '' END)"
         self.texts.append(f"COALESCE({text}, '') AS {alias}")
 
-    def _number(self, name: str, text: str, is_category: bool) -> str:
-        whens = [(self.dialect.is_code(text), "NULL")] if is_category else []
-        whens.append((self.dialect.is_number(text), self.dialect.number(text, self._column(name))))
+    def _number(self, name: str, text: str, exceptions: list[tuple[str, str]]) -> str:
+        whens = [*exceptions, (self.dialect.is_number(text), self.dialect.number(text, self._column(name)))]
         whens += [(f"{text} = '{word}'", str(value)) for word, value in TRUTH.items()]
         return _case(whens)
 
@@ -193,10 +196,8 @@ def _sum(terms: list[str], gap: str = "\n    ") -> str:
 
 def _log_odds(curve: OddsCurve) -> str:
     x, y = curve.scores, curve.log_odds
-    lines = [
-        f"{_figure(y[i])} + {_figure((y[i + 1] - y[i]) / (x[i + 1] - x[i]))} * (score - {_figure(x[i])})"
-        for i in range(len(x) - 1)
-    ]
+    slopes = [(y[i + 1] - y[i]) / (x[i + 1] - x[i]) for i in range(len(x) - 1)]
+    lines = [f"{_figure(y[i] - slope * x[i])} + {_figure(slope)} * score" for i, slope in enumerate(slopes)]
     whens = [(f"score < {_figure(knot)}", line) for knot, line in zip(x[1:-1], lines, strict=False)]
     return _case(whens, lines[-1]) if whens else lines[-1]
 
@@ -212,7 +213,7 @@ def _name_parts(table: str) -> list[str]:
     part = rf"\s*({_QUOTED}|[^.\s][^.]*)\s*"
     if not re.fullmatch(rf"{part}(\.{part})*", table):
         raise XlscoreError(
-            f'"{table}" is not a table\'s name. Give one such as applicants, risk.applicants or risk."loans 2.0".'
+            f'"{table}" is not a table\'s name. Give one such as risk.applicants, or risk."loans 2.0".'
         )
     parts = [found.strip() for found in re.findall(rf"{part}(?:\.|$)", table)]
     return [
