@@ -15,7 +15,7 @@ from xlscore.sample.sample import Sample
 from xlscore.training.dipol_inputs import input_spread, make_encodings
 from xlscore.training.result import Trained
 
-MOST_CELLS = 25_000_000
+MOST_CELLS = 15_000_000
 """Rows × inputs that are learned from. Of a larger table, a random part is taken."""
 LIMITS = ("min_approval", "max_bad_rate", "monotone", "max_characteristics")
 """Promises that only a card can keep. To go on without them would mislead."""
