@@ -1,6 +1,7 @@
 """A sheet's description comes out in the file, as other programs read it."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -109,6 +110,14 @@ def test_a_chart_has_its_titles_axes_and_a_copy_of_its_data(path):
     assert (settings(column, "barDir"), settings(bar, "barDir")) == (["col"], ["bar"])
     assert [float(limit) for limit in settings(column, "min") + settings(column, "max")] == [-5, 25]
     assert [label.text for label in bar.find(".//{*}cat").iter("{*}v")] == ["low", "middle", "high"]
+
+
+def test_bars_start_at_zero_unless_one_is_negative(path, tmp_path):
+    assert xml(path, "xl/charts/chart3.xml").find(".//{*}min") is None
+    card = example_report().sheets[0]
+    positive = replace(card, cells={**card.cells, (3, 2): (9, PLAIN)})
+    save_report(Report([positive]), None, tmp_path / "bars.xlsx")
+    assert xml(tmp_path / "bars.xlsx", "xl/charts/chart3.xml").find(".//{*}min").get("val") == "0"
 
 
 def test_numbers_keep_every_digit(tmp_path):

@@ -58,6 +58,9 @@ def draw_chart(chart: Chart, sheet: Sheet) -> Any:
         x.crossBetween = y.crossBetween = "midCat"
     else:
         x.majorGridlines, x.majorTickMark, y.crossBetween = None, "none", "between"
+        heights = [value for series in chart.series for value in _values(series.y, sheet)]
+        if not chart.y_range and not any(isinstance(value, int | float) and value < 0 for value in heights):
+            y.scaling.min = 0  # Left to itself, Excel cuts off the foot of bars that are alike.
     if chart.kind == "bar":
         # The first category on top, each of them named, and the values still along the bottom.
         drawn.type, x.scaling.orientation, x.tickLblSkip = "bar", "maxMin", 1

@@ -5,6 +5,7 @@ import numbers
 import zipfile
 from collections.abc import Sequence
 from copy import copy
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -103,20 +104,36 @@ def _fill(drawn: Any, sheet: Sheet, styles: dict[Style, Any]) -> None:
 
 
 def _apply(style: Style, cell: Any) -> None:
-    colour = "FF" + (style.colour or "000000")
-    cell.font = Font(name=FONT, family=2, size=style.size, bold=style.bold, italic=style.italic, color=colour)
-    cell.alignment = Alignment(
-        horizontal=style.align or ("left" if style.indent else None),
-        vertical=style.vertical,
-        wrap_text=style.wrap or None,
-        indent=style.indent,
-    )
+    cell.font = _font(style.size, style.bold, style.italic, style.colour or "000000")
+    align = style.align or ("left" if style.indent else None)
+    cell.alignment = _alignment(align, style.vertical, style.wrap, style.indent)
     if style.number_format:
         cell.number_format = style.number_format
     if style.fill:
-        cell.fill = PatternFill("solid", fgColor="FF" + style.fill)
+        cell.fill = _solid(style.fill)
     if style.line_above:
-        cell.border = Border(Side(), Side(), Side("thin", "FF" + style.line_above), Side(), Side())
+        cell.border = _line_above(style.line_above)
+
+
+# openpyxl is slow to compare these objects, and need not if it is given the same one again.
+@cache
+def _font(size: int, bold: bool, italic: bool, colour: str) -> Any:
+    return Font(name=FONT, family=2, size=size, bold=bold, italic=italic, color="FF" + colour)
+
+
+@cache
+def _alignment(horizontal: str | None, vertical: str | None, wrap: bool, indent: int) -> Any:
+    return Alignment(horizontal, vertical, wrap_text=wrap or None, indent=indent)
+
+
+@cache
+def _solid(colour: str) -> Any:
+    return PatternFill("solid", fgColor="FF" + colour)
+
+
+@cache
+def _line_above(colour: str) -> Any:
+    return Border(Side(), Side(), Side("thin", "FF" + colour), Side(), Side())
 
 
 def _lay_out(drawn: Any, sheet: Sheet) -> None:
