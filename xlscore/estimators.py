@@ -108,7 +108,7 @@ class PocketClassifier(_Linear):
     """The pocket algorithm with ratchet: the lowest training cost that a perceptron passes through.
 
     It learns on standardised columns, and `coef_` is in the units of X. It stops with no training error, or after
-    `iterations` draws: by default 500,000 and ten more for each row.
+    `iterations` draws: by default a million, and twenty more for each row.
     """
 
     def __init__(self, iterations: int | None = None, *, random_state: Any = 0) -> None:
@@ -219,8 +219,8 @@ def _delegated(method: str) -> Any:
 class CostResampler(MetaEstimatorMixin, _Classifier):  # type: ignore[misc]
     """Fits a classifier that knows no costs to `factor` times the rows, drawn in proportion to their cost.
 
-    The fitted copy is `estimator_`, seeded from `random_state` unless it has a seed. A class with a cost that the draws miss gets its dearest row added. With two
-    classes, a row with a negative cost is drawn as one of the other class.
+    The fitted copy is `estimator_`, seeded from `random_state` unless it has a seed. A class with a cost that the
+    draws miss gets its dearest row added. With two classes, a row with a negative cost is drawn as one of the other.
     """
 
     def __init__(self, estimator: Any, *, factor: float = 1.0, random_state: Any = 0) -> None:

@@ -16,7 +16,11 @@ State = NDArray[np.uint64]
 def _margin(columns: Ints, values: Floats, row: int, weights: Floats) -> float:
     total = 0.0
     if values.shape[1] == 0:
-        for j in range(columns.shape[1]):
+        for four in range(columns.shape[1] >> 2):  # Sums of four need not wait for one another.
+            j = 4 * four
+            pair = weights[columns[row, j]] + weights[columns[row, j + 1]]
+            total += pair + (weights[columns[row, j + 2]] + weights[columns[row, j + 3]])
+        for j in range(columns.shape[1] & ~3, columns.shape[1]):
             total += weights[columns[row, j]]
     elif columns.shape[1] == 0:
         for j in range(values.shape[1]):
@@ -58,61 +62,70 @@ def _draw(state: State, count: int) -> int:
     return np.int64(((state[0] >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))  # type: ignore[return-value]
 
 
-def perceptron_epochs(
-    columns: Ints, values: Floats, gram: Floats, starts: Ints, unit: float, signed: Floats,
-    steps: Floats, ridge: float, blocks: Ints, size: int, state: State, weights: Floats, total: Floats,
-) -> None:  # fmt: skip
-    """An epoch of rule (7), with margin 1, for each of `steps`. Rows come in shuffled `blocks` of `size`.
-
-    Every 16 blocks the ridge is applied and the weights join `total`, in proportion to the rows seen so far.
-    The last two entries of `total` are the sum of those proportions, and the rows seen.
-    """
-    last = len(weights) - 1
-    for epoch in range(len(steps)):
-        step, waiting = steps[epoch], 0
-        for done in range(len(blocks)):
-            other = done + _draw(state, len(blocks) - done)
-            blocks[done], blocks[other] = blocks[other], blocks[done]
-            first = blocks[done] * size
-            stop = min(first + size, len(signed))
-            for row in range(first, stop):
-                cost = signed[row]
-                if cost * _margin(columns, values, row, weights) <= abs(cost):
-                    _step(columns, values, gram, starts, row, step * cost, weights)
-                    weights[last] += step * cost * unit
-            waiting += stop - first
-            if done % 16 == 15 or done == len(blocks) - 1:
-                total[last + 2] += waiting
-                share = waiting * total[last + 2]
-                shrink = 1 / (1 + step * ridge * waiting)
-                for j in range(last):
-                    weights[j] *= shrink
-                    total[j] += share * weights[j]
-                total[last] += share * weights[last]
-                total[last + 1] += share
-                waiting = 0
-
-
 def _copy(source: Floats, target: Floats) -> None:
     for j in range(len(source)):
         target[j] = source[j]
 
 
+def perceptron_epochs(
+    columns: Ints, values: Floats, gram: Floats, starts: Ints, unit: float, signed: Floats, epochs: int,
+    first_step: float, ridge: float, blocks: Ints, size: int, state: State, weights: Floats, mean: Floats,
+    clocks: Floats,
+) -> None:  # fmt: skip
+    """Rule (7) with margin 1, on costs whose mean is 1. Rows come in shuffled `blocks` of `size`.
+
+    Every 16 blocks the ridge is applied and the weights join their `mean`, in which later ones count for more.
+    `clocks` holds the rows seen, and the cost of those that moved the weights.
+    """
+    rows, last = len(signed), len(weights) - 1
+    for _ in range(epochs):
+        # A power of 5/8, from square roots since they round alike everywhere.
+        root = np.sqrt(1 + 2 * clocks[1] / rows)
+        step, waiting, moved = first_step / (root * np.sqrt(np.sqrt(root))), 0, 0.0
+        for done in range(len(blocks)):
+            other = done + _draw(state, len(blocks) - done)
+            blocks[done], blocks[other] = blocks[other], blocks[done]
+            first = blocks[done] * size
+            stop = min(first + size, rows)
+            for row in range(np.uint64(first), np.uint64(stop)):  # Unsigned, so never counted from the end.
+                cost = signed[row]
+                if cost * _margin(columns, values, row, weights) <= abs(cost):
+                    _step(columns, values, gram, starts, row, step * cost, weights)
+                    weights[last] += step * cost * unit
+                    moved += abs(cost)
+            waiting += stop - first
+            if done % 16 == 15 or done == len(blocks) - 1:
+                shrink = 1 / (1 + step * ridge * waiting)
+                for j in range(last):
+                    weights[j] *= shrink
+                share = 1 - (clocks[0] / (clocks[0] + waiting)) ** 2
+                for j in range(last + 1):
+                    mean[j] += share * (weights[j] - mean[j])
+                clocks[0] += waiting
+                waiting = 0
+        if moved == 0 and ridge == 0:  # Both margins lie in the gap between the classes.
+            _copy(weights, mean)
+            return
+        clocks[1] += moved
+
+
 def pocket_search(
     columns: Ints, values: Floats, gram: Floats, starts: Ints, unit: float, signed: Floats, urn: Ints,
-    iterations: int, interval: int, state: State, weights: Floats, candidate: Floats, pocket: Floats, best: float,
+    iterations: int, interval: int, state: State, weights: Floats, candidate: Floats, pocket: Floats,
+    best: float, tie: float,
 ) -> None:  # fmt: skip
     """Perceptron steps on rows drawn from `urn`. `pocket` starts with the training cost `best`.
 
     The ratchet reads every row. So it tries only the longest run of each `interval` iterations, and a run that
-    has grown as long as the table, which one of the rows that it gets wrong then ends.
+    has grown as long as the table, which one of the rows that it gets wrong then ends. A row within
+    `tie` of the hyperplane is wrong, since rounding could put it on either side.
     """
     run = longest = to_beat = due = row = 0
     for iteration in range(iterations):
         must_try = run > len(signed) + to_beat or iteration == iterations - 1
         if not must_try:
             row = urn[_draw(state, len(urn))]
-            if signed[row] * _margin(columns, values, row, weights) > 0:
+            if signed[row] * _margin(columns, values, row, weights) > tie * abs(signed[row]):
                 run += 1
                 continue
         if run > max(longest, to_beat):
@@ -121,7 +134,7 @@ def pocket_search(
         if longest and (must_try or iteration >= due):
             cost, wrong = 0.0, 0
             for i in range(len(signed)):
-                if signed[i] * _margin(columns, values, i, candidate) <= 0:
+                if signed[i] * _margin(columns, values, i, candidate) <= tie * abs(signed[i]):
                     cost += abs(signed[i])
                     wrong += 1
                     if must_try and _draw(state, wrong) == 0:

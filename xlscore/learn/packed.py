@@ -49,7 +49,7 @@ class Packed:
         Rows are extended by a constant as large as their typical entry, which is the papers' 1 for one-hot or
         standardised rows. With it, the scale of the inputs does not matter.
         """
-        width = max(self.columns.shape[1], self.values.shape[1], 1)
+        width = self.columns.shape[1] or int(self.values.any(axis=0).sum()) or 1
         gram = np.zeros((self.size, max(map(len, self.basis))) if self.basis else (0, 0))
         square = float(width)
         if self.basis:

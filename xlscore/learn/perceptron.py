@@ -1,5 +1,6 @@
 """The cost perceptron of Geibel and Wysotzki, section 3."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -29,6 +30,9 @@ def perceptron(
     start: Hyperplane | None = None,
 ) -> Hyperplane:
     """The averaged weights of rule (7), which minimises Σ cost · max(0, margin − y (w·x + b)) / Σ cost.
+
+    Steps fall as t^(−5/8), so that they tend to 0, their sum diverges and that of their squares converges. The
+    time t counts the cost of the rows that moved the weights, which keeps steps long on nearly separable classes.
 
     `step` multiplies the usual steps. `ridge` adds ridge · |w|² / (2 margin) to the criterion, so that the
     margin only ever scales the result.
@@ -64,13 +68,13 @@ def perceptron_path(
     arrays, square = packed.stepping()
     size = -(-len(signed) // _BLOCKS)
     blocks = np.arange(-(-len(signed) // size))
-    steps = step / square * _steps(len(signed), max(epochs))
-    total, state = np.zeros(packed.size + 3), np.array([seed], np.uint64)
+    first_step = step / (square * math.sqrt(size))
+    mean, clocks, state = np.zeros_like(weights), np.zeros(2), np.array([seed], np.uint64)
     found, done = {}, 0
     for count in sorted(set(epochs)):
-        settings = signed, steps[done:count], float(ridge), blocks, size
-        compiled.run(kernels.perceptron_epochs, *arrays, *settings, state, weights, total)
-        found[count], done = hyperplane(margin * (total[:-2] / total[-2])), count
+        settings = signed, int(count - done), first_step, float(ridge), blocks, size
+        compiled.run(kernels.perceptron_epochs, *arrays, *settings, state, weights, mean, clocks)
+        found[count], done = hyperplane(margin * mean), count
     return [found[count] for count in epochs]
 
 
@@ -81,12 +85,3 @@ def _shuffled(packed: Packed, signed: Floats, seed: int) -> tuple[Packed, Floats
     # Unlike a Generator, a RandomState draws the same in every release of numpy.
     order = np.random.RandomState(seed).permutation(np.repeat(np.arange(len(cost)), copies))
     return packed[order], (signed / cost.sum() * len(order) / copies)[order]
-
-
-def _steps(rows: int, epochs: int) -> Floats:
-    """Each epoch's step, in proportion to epoch^(−5/8): they tend to 0, their sum diverges, their squares' converges.
-
-    Square roots, unlike powers, round alike everywhere.
-    """
-    root = np.sqrt(np.arange(1.0, epochs + 1))
-    return 1 / (root * np.sqrt(np.sqrt(root)) * np.sqrt(1 + rows // _BLOCKS))

@@ -38,9 +38,8 @@ def smoothed_slacks(space: Space, signed: Floats, penalty: Floats, few: int) -> 
             direction = cholesky(curvature)(pull - penalty * weights)
 
             rate = sign * space.margins(direction)
-            length = _line_search(
-                slack, rate, upper, width, penalty * direction @ weights, penalty @ direction**2
-            )
+            slope, bend = float(penalty * direction @ weights), float(penalty @ direction**2)
+            length = _line_search(slack, rate, upper, width, slope, bend)
             weights += length * direction
             slack -= length * rate
             is_rounded = np.abs(slack) < width
@@ -62,7 +61,7 @@ def _line_search(
     if slope + bend <= force @ last:
         return 1.0
     moving = np.flatnonzero(first != last)
-    slope -= force @ first - force[moving] @ first[moving]
+    slope -= float(force @ first - force[moving] @ first[moving])
     slack, rate, force = slack[moving], rate[moving], force[moving]
     low, high = 1e-16, 1.0
     while high > 1.1 * low:

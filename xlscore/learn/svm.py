@@ -32,14 +32,19 @@ def svm(inputs: Inputs | Packed, is_good: Flags, cost: Floats, *, c: float = 1.0
     if math.isinf(c):
         return space.hyperplane(_hard_margin(space, np.sign(signed)))
     mean = np.abs(signed).mean()
-    weights = _minimise(space, signed / mean, space.penalty / (c * mean))
-    return space.hyperplane(_centred(space, signed, weights))
+    signed, penalty = signed / mean, space.penalty / (c * mean)
+    weights = _centred(space, signed, _minimise(space, signed, penalty))
+    # Where a constant rule is the optimum, the weights found are rounding noise.
+    found = penalty @ weights**2 / 2 + np.maximum(np.abs(signed) - signed * space.margins(weights), 0).sum()
+    if np.abs(signed).sum() - abs(signed.sum()) <= found:
+        return constant_rule(packed.size, signed)
+    return space.hyperplane(weights)
 
 
 def _merged(packed: Packed, signed: Floats) -> tuple[Packed, Floats]:
     """Equal rows of one class become one row with the sum of their costs."""
     key = (signed > 0).astype(np.uint64)
-    for cells in packed.columns, packed.values.view(np.uint64):
+    for cells in packed.columns, packed.values.view(np.uint32):
         mixer = np.random.RandomState(0).randint(2**63, size=cells.shape[1], dtype=np.uint64) | np.uint64(1)
         key += np.einsum("ij,j->i", cells, mixer)
     in_order = np.sort(key)
@@ -48,8 +53,8 @@ def _merged(packed: Packed, signed: Floats) -> tuple[Packed, Floats]:
     order = np.argsort(key, kind="stable")
     packed, signed = packed[order], signed[order]
     differs = (signed[1:] > 0) != (signed[:-1] > 0)
-    for cells in packed.columns, packed.values:
-        differs |= (cells[1:] != cells[:-1]).any(axis=1)
+    for part in packed.columns, packed.values:
+        differs |= (part[1:] != part[:-1]).any(axis=1)
     firsts = np.flatnonzero(np.append(True, differs))
     return packed[firsts], np.add.reduceat(signed, firsts)
 
@@ -72,23 +77,21 @@ def _minimise(space: Space, signed: Floats, penalty: Floats, enough: float = 0.0
         free = np.flatnonzero(is_free)
         fixed = np.where(is_free, 0.0, upper * shares)
         groups = [rows for side in (1, -1) if len(rows := np.flatnonzero(fixed * sign * side > 0))]
-        totals = [fixed[rows].sum() for rows in groups]
-        means = [space.sum_rows(rows, fixed[rows] * sign[rows] / fixed[rows].sum()) for rows in groups]
-        rows = np.vstack([space.matrix(free) * sign[free, None], *means])
-        bounds = np.append(upper[free], totals)
-        weights = solve_programme(rows, bounds, penalty, enough)
+        means = [space.sum_rows(rows, fixed[rows] * sign[rows]) / fixed[rows].sum() for rows in groups]
+        bounds = np.append(upper[free], [fixed[rows].sum() for rows in groups])
+        weights = solve_programme(
+            np.vstack([space.matrix(free) * sign[free, None], *means]), bounds, penalty, enough
+        )
 
         slack = 1 - sign * space.margins(weights)
         loss = upper * np.maximum(slack, 0)
         missed = np.where(is_free, 0.0, loss - fixed * slack)
-        unexplained = loss[~is_free].sum() - sum(max(fixed[rows] @ slack[rows], 0) for rows in groups)
-        if unexplained <= max(enough, _TOLERANCE * (loss.sum() + penalty @ weights**2 / 2)):
+        unexplained = loss[~is_free].sum() - sum(max(float(fixed[rows] @ slack[rows]), 0) for rows in groups)
+        objective = loss.sum() + penalty @ weights**2 / 2
+        if unexplained <= max(enough, _TOLERANCE * objective) or missed.max() <= 0:
             return weights
         worst = _largest(missed, len(free))
-        worst = worst[missed[worst] > 0]
-        if not len(worst):
-            return weights
-        is_free[worst] = True
+        is_free[worst[missed[worst] > 0]] = True
 
 
 def _largest(values: Floats, count: int) -> Ints:
