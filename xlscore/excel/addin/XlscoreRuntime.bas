@@ -3,7 +3,7 @@ Option Private Module
 
 ' Runs a ribbon button's Python command on the active workbook.
 Public Sub XlscoreRun(ByVal pythonCommand As String)
-    If Not Application.ActiveProtectedViewWindow Is Nothing Then
+    If IsInProtectedView() Then
         MsgBox "This workbook is in Protected View. Click Enable Editing, then press the button again.", _
             vbExclamation, "xlscore"
     ElseIf ActiveWorkbook Is Nothing Then
@@ -41,6 +41,13 @@ failed:
         Resume restore
     #End If
 End Sub
+
+Private Function IsInProtectedView() As Boolean
+    #If Mac Then
+    #Else
+        IsInProtectedView = Not Application.ActiveProtectedViewWindow Is Nothing
+    #End If
+End Function
 
 ' xlwings hands the workbook's name to Python through a shell, as --wb="name".
 Private Function BreaksCommandLine(ByVal bookName As String) As Boolean

@@ -15,6 +15,7 @@ _CHANGES = (
         r"(?ms)^(Function GetConfig\(.*?\n).*?^End Function",
         r"\1    GetConfig = XlscoreSetting(configKey, default)\nEnd Function",
     ),
+    (r'GetConfig\("[A-Z ]+", False\)( = True)?', "False"),
     # Nothing joins the Python path: no folder, no part of a workbook's name, not the working directory.
     (r"PYTHONPATH = AddExcelDir & .*", 'PYTHONPATH = "false"'),
     (r"ToPosixPath\(\w+Workbook\.FullName\)", '""'),

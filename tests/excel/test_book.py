@@ -1,0 +1,80 @@
+import datetime as dt
+
+import openpyxl
+import pytest
+
+from xlscore.errors import NoTableError
+from xlscore.excel.book import LiveBook
+from xlscore.excel.cells import _cell
+from xlscore.sources.opening import open_book
+from xlscore.table.cells import CellError
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(rows, change=lambda sheet: None):
+        workbook = openpyxl.Workbook()
+        workbook.active.title = "Loans"
+        for row in rows:
+            workbook.active.append(row)
+        change(workbook.active)
+        workbook.save(tmp_path / "loans.xlsx")
+        return tmp_path / "loans.xlsx"
+
+    return save
+
+
+def described(table):
+    columns = [
+        (c.name, c.position, c.kind, c.heading, [c.value(i) for i in range(len(table))])
+        for c in table.columns
+    ]
+    return columns, table.row_numbers.tolist(), list(map(str, table.notes))
+
+
+def test_cells_keep_their_kinds(open_live, saved):
+    def as_currency(sheet):
+        sheet["F2"].number_format = "[$$-409]#,##0.00"
+
+    rows = [[], [None, "007", dt.datetime(2024, 2, 29), "=1/0", True, 1.23456789]]
+    book = LiveBook(open_live(saved(rows, as_currency)))
+    assert book.cells("Loans") == [
+        [None] * 6,
+        [None, "007", dt.datetime(2024, 2, 29), CellError("#DIV/0!"), True, 1.23456789],
+    ]
+
+
+def test_a_table_is_read_as_from_its_file(open_live, saved):
+    rows = [["Loans of 2024"], [], [None, "Opened", "Age", None, "Income", "Outcome"]]
+    rows += [[None, None, "18-25", "26-40"]]
+    rows += [
+        [
+            None,
+            dt.datetime(2024, 1, 1 + i),
+            i % 2,
+            1 - i % 2,
+            "#N/A" if i == 3 else 100.5 * i,
+            ["good", "bad "][i % 2],
+        ]
+        for i in range(12)
+    ]
+    path = saved(rows, lambda sheet: sheet.merge_cells("C3:D3"))
+    live = LiveBook(open_live(path)).table("Loans")
+    assert described(live) == described(open_book(path).table("Loans"))
+    assert live.column("26-40").heading == "Age"
+
+
+def test_the_table_under_the_cursor_is_taken(open_live, saved):
+    rows = [["a", "b", None, None, "c", "d"], *([i, i % 2, None, None, -i, i % 3] for i in range(9))]
+    book = open_live(saved(rows))
+    book.sheets[0]["F5"].select()
+    assert [column.name for column in LiveBook(book).table("Loans").columns] == ["c", "d"]
+
+
+def test_an_empty_sheet_has_no_table(open_live, saved):
+    with pytest.raises(NoTableError):
+        LiveBook(open_live(saved([]))).table("Loans")
+
+
+def test_errors_that_xlwings_does_not_name_are_still_errors():
+    assert [_cell(code) for code in (-2146826243, -2146826238)] == [CellError("#SPILL!"), CellError("#CALC!")]

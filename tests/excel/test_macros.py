@@ -1,0 +1,148 @@
+"""Each button's macro runs through xlwings on a live LibreOffice document."""
+
+import shutil
+import tempfile
+
+import openpyxl
+import pytest
+
+from tests.support.comparing import assert_same_formulas, assert_same_values, cells_of, looks_of
+from tests.support.live_excel import AUTOMATIC
+from xlscore.batch.jobs import write_result
+from xlscore.excel import macros
+from xlscore.workflow import compare, fit, monitor, score, setup, validate
+from xlscore.workflow.export import export
+from xlscore.workflow.loading import load, model_in
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
+
+@pytest.fixture
+def book(open_live, loans_file):
+    return open_live(loans_file)
+
+
+@pytest.fixture
+def same_as_batch(book, loans_file, tmp_path):
+    """Runs a use case on a copy of the file, and checks that the live workbook has come to the same."""
+    twin = shutil.copyfile(loans_file, tmp_path / loans_file.name)
+
+    def check(use_case):
+        write_result(twin, use_case, None, in_place=True)
+        live = book.api.save_as(tmp_path / "live.xlsx")
+        timed = [
+            at[0] for at, text in cells_of(twin, values=True).get("Compare", {}).items() if text == "Seconds"
+        ]
+        assert_same_values(live, twin, ignoring=lambda sheet, at: sheet == "Compare" and at[0] in timed)
+        assert_same_formulas(live, twin)
+        return live, twin
+
+    return check
+
+
+def go_to(book, sheet):
+    book.sheets[sheet].api.Activate()
+
+
+@pytest.mark.parametrize("method", ["pocket", "perceptron", "svm", "bayes", "dipol"])
+def test_a_learners_button_writes_batch_modes_sheets(method, same_as_batch, windows):
+    getattr(macros, method)()
+    assert windows.alerts == []
+    same_as_batch(lambda book: fit.fit(book, {"method": method}))
+
+
+@pytest.mark.parametrize(
+    ("macro", "use_case"),
+    [(macros.set_up, setup.set_up), (macros.check, setup.check), (macros.compare, compare.compare)],
+)
+def test_the_other_buttons_on_a_table_write_batch_modes_sheets(macro, use_case, same_as_batch):
+    macro()
+    same_as_batch(lambda book: use_case(book, {}))
+
+
+def test_the_buttons_on_a_card_write_batch_modes_sheets(book, same_as_batch, windows):
+    macros.fit()
+    live, twin = same_as_batch(lambda book: fit.fit(book, {}))
+    assert looks_of(live, "Scorecard") == looks_of(twin, "Scorecard")
+    assert {"1-5", "007", "=x"} <= {
+        text.removeprefix("or ") for text in book.sheets["Scorecard"]["B1:B20"].value if text
+    }
+    for macro, use_case, sheet in (
+        (macros.score, score.score, "New ones"),
+        (macros.monitor, monitor.monitor, "New ones"),
+        (macros.validate, validate.validate, "Loans"),
+    ):
+        go_to(book, sheet)
+        macro()
+        same_as_batch(
+            lambda book, use_case=use_case, sheet=sheet: use_case(model_in(book), book, {"sheet": sheet})
+        )
+    assert windows.alerts[0].startswith("Scored 7 rows")
+    assert "unseen: Band" in windows.alerts[0]
+
+    macros.export()
+    columns = {cells[0]: cells[1:] for cells in zip(*book.sheets["Export"].used_range.value[2:], strict=True)}
+    for header, text in {
+        "SQL for postgres": export(load(twin), "sql", "postgres"),
+        "PMML": export(load(twin), "pmml"),
+    }.items():
+        assert "\n".join(line or "" for line in columns[header]).strip() == text.strip()
+
+
+def test_a_second_run_adds_no_sheets_and_obeys_the_setup_sheet(book, excel, windows):
+    macros.perceptron()
+    names = book.sheet_names
+    assert book.sheets.active.name == "Summary"
+    setup_sheet = book.sheets[names[-1]]
+    setup_sheet.range((setup_sheet["A1:A60"].value.index("method") + 1, 2)).value = "bayes"
+    macros.fit()
+    assert (book.sheet_names, windows.alerts) == (names, [])
+    assert "Bayes" in book.sheets["Scorecard"]["A2"].value
+    assert "xlscore: Writing Scorecard" in excel.statuses
+    assert (excel.StatusBar, excel.Calculation, excel.ScreenUpdating) == (False, AUTOMATIC, True)
+
+
+def test_a_users_sheet_of_the_same_name_is_left_alone(book):
+    book.sheets["About"].name = "Check"
+    go_to(book, "Check")
+    macros.check()
+    assert book.sheets["Check"].used_range.value == "Synthetic loans."
+    assert book.sheets.active.name == "Check 2"
+
+
+def test_a_bad_cell_is_a_plain_message_with_the_cell_selected(book, excel, windows):
+    book.sheets["Loans"]["E9"].value = "tbc"
+    names = book.sheet_names
+    macros.svm()
+    [message] = windows.alerts
+    assert message.startswith("Loans!E9: ")
+    assert (excel.ActiveSheet.Name, excel.ActiveCell.Address, book.sheet_names) == ("Loans", "$E$9", names)
+    assert excel.StatusBar is False
+
+
+@pytest.mark.parametrize("macro", [macros.score, macros.validate, macros.monitor, macros.export])
+def test_a_button_that_needs_a_card_says_so(book, windows, macro):
+    macro()
+    assert "holds no card" in windows.alerts[0]
+
+
+def test_a_failure_of_excel_is_a_message_and_a_log(book, excel, windows, tmp_path):
+    def busy(Before):
+        raise OSError("Excel is busy")
+
+    vars(book.api.Sheets)["Add"] = busy
+    macros.check()
+    assert "Excel is busy" in windows.alerts[0]
+    assert "Traceback" not in windows.alerts[0]
+    assert "Traceback" in (tmp_path / "xlscore-error.txt").read_text(encoding="utf-8")
+    assert (excel.StatusBar, excel.Calculation, excel.ScreenUpdating) == (False, AUTOMATIC, True)
+
+
+def test_example_opens_a_new_copy_each_time(book, excel):
+    macros.example()
+    macros.example()
+    assert [item.Name for item in excel.Workbooks][1:] == ["german_credit.xlsx", "german_credit 2.xlsx"]
+    assert openpyxl.load_workbook(excel.ActiveWorkbook.FullName, read_only=True)["Loans"].max_row >= 1001

@@ -1,0 +1,35 @@
+import tempfile
+
+import xlwings
+
+from xlscore.excel.addin.ribbon import BUTTONS
+from xlscore.excel.selftest import run_self_test
+from xlscore.excel.signatures import SIGNATURES
+from xlscore.progress import silent
+
+
+def outcomes(excel, windows):
+    rows = xlwings.Book(impl=windows.engine.Book(excel.ActiveWorkbook)).sheets.active.used_range.value
+    return {step: (result, detail) for step, result, detail in rows if result in ("passed", "FAILED")}
+
+
+def test_every_button_and_function_passes(open_live, loans_file, excel, windows, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    run_self_test(open_live(loans_file).app, silent, loans_file)
+    found = outcomes(excel, windows)
+    assert {step: outcome for step, outcome in found.items() if outcome[0] != "passed"} == {}
+    tried = {step.partition(",")[0] for step in found}
+    assert {button.label for button in BUTTONS} - tried == {"Self-test"}
+    assert {function.name for function in SIGNATURES} <= tried
+
+
+def test_an_excel_whose_functions_fail_is_reported_by_cell(
+    open_live, loans_file, excel, windows, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    excel.server = None
+    run_self_test(open_live(loans_file).app, silent, loans_file)
+    found = outcomes(excel, windows)
+    assert found["SVM"][0] == "passed"
+    assert found["COSTSCORE, score"][0] == "FAILED"
+    assert found["COSTSCORE, score"][1].startswith("Self-test functions!E4 is '#N/A'")

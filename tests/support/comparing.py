@@ -1,0 +1,67 @@
+"""Comparing a workbook that was drawn live with one that batch mode saved."""
+
+import openpyxl
+import pytest
+
+
+def cells_of(path, *, values):
+    """For each sheet, what its cells that are not empty hold: their values, or else their formulas."""
+    return {
+        sheet.title: {
+            cell.coordinate: cell.value
+            for row in sheet.iter_rows()
+            for cell in row
+            if cell.value not in (None, "")
+        }
+        for sheet in openpyxl.load_workbook(path, data_only=values)
+    }
+
+
+def assert_same_values(live, batch, ignoring=lambda sheet, address: False):
+    found, expected = (cells_of(path, values=True) for path in (live, batch))
+    assert list(found) == list(expected)
+    for name in expected:
+        pairs = {at: (found[name].get(at), expected[name].get(at)) for at in found[name] | expected[name]}
+        differences = {at: pair for at, pair in pairs.items() if not (ignoring(name, at) or _is_same(*pair))}
+        assert not differences, f"{name}: {list(differences.items())[:10]}"
+
+
+def _is_same(found, expected):
+    return found == (pytest.approx(expected, rel=1e-9) if isinstance(expected, float) else expected)
+
+
+def assert_same_formulas(live, batch):
+    """LibreOffice leaves out the quotes that a sheet's name does not need."""
+    found, expected = (
+        {
+            (name, at): text.replace("'", "")
+            for name, cells in cells_of(path, values=False).items()
+            for at, text in cells.items()
+            if isinstance(text, str) and text.startswith("=") and text not in ("=TRUE()", "=FALSE()")
+        }
+        for path in (live, batch)
+    )
+    assert found == expected
+
+
+def looks_of(path, sheet):
+    """The formats of a sheet's cells that are not empty."""
+
+    def colour(value):
+        return (
+            value.rgb[2:] if value is not None and value.type == "rgb" and value.rgb[2:] != "000000" else None
+        )
+
+    return {
+        cell.coordinate: (
+            cell.number_format.replace("\\", "").removeprefix("[$-409]"),
+            (cell.font.name, cell.font.sz, cell.font.b, cell.font.i, colour(cell.font.color)),
+            colour(cell.fill.fgColor) if cell.fill.fill_type else None,
+            (cell.alignment.horizontal or "general", cell.alignment.vertical or "bottom"),
+            bool(cell.alignment.wrap_text),
+            colour(cell.border.top.color) if cell.border.top else None,
+        )
+        for row in openpyxl.load_workbook(path)[sheet].iter_rows()
+        for cell in row
+        if cell.value is not None
+    }

@@ -1,0 +1,191 @@
+"""Excel's COM objects, played by a live LibreOffice, for xlwings' real Windows engine to drive.
+
+Sheets, cells, formulas, formats and names are LibreOffice's. Charts, drop-downs, panes and page settings are
+checked against Excel's type library and remembered, but not drawn.
+"""
+
+from pathlib import Path
+from unittest.mock import MagicMock
+
+from openpyxl.utils import range_boundaries
+
+from tests.support.live_range import Range, to_calc, to_excel
+from tests.support.object_model import Collection, ExcelObject
+from tests.support.uno_session import properties, struct
+from tests.support.windows import ComError
+
+AUTOMATIC, MANUAL = -4105, -4135
+
+
+class Application(ExcelObject):
+    """``server`` is xlwings' server of worksheet functions, or None for an Excel that has none."""
+
+    def __init__(self, desktop, server):
+        super().__init__(desktop=desktop, server=server, statuses=[], ActiveWorkbook=None, Hwnd=1)
+        self.ScreenUpdating = self.EnableEvents = self.DisplayAlerts = True
+        vars(self).update(mode=AUTOMATIC, Workbooks=Workbooks(items=[], app=self), Version="16.0")
+
+    ActiveSheet = property(lambda self: self.ActiveWorkbook.ActiveSheet)
+    ActiveWindow = property(lambda self: self.ActiveSheet.window)
+    ActiveCell = property(lambda self: self.ActiveSheet.selection)
+    StatusBar = property(lambda self: self.statuses[-1], lambda self, text: self.statuses.append(text))
+
+    @property
+    def Calculation(self):
+        return self.mode
+
+    @Calculation.setter
+    def Calculation(self, mode):
+        self.mode = mode
+        for book in self.Workbooks:
+            book.document.enableAutomaticCalculation(mode == AUTOMATIC)
+            book.document.calculate()
+
+    def Calculate(self):
+        for book in self.Workbooks:
+            book.document.calculateAll()
+
+
+class Workbooks(Collection):
+    def Open(self, path, *options):
+        document = self.app.desktop.loadComponentFromURL(
+            Path(path).as_uri(), "_blank", 0, properties(Hidden=True)
+        )
+        book = Workbook(self.app, document, Path(path))
+        self.items.append(book)
+        book.Activate()
+        return book
+
+
+class Workbook(ExcelObject):
+    def __init__(self, app, document, path):
+        super().__init__(Application=app, document=document, Name=path.name, FullName=str(path))
+        sheets = Sheets(book=self, items=[Worksheet(self, sheet) for sheet in document.Sheets])
+        state = {"Sheets": sheets, "Worksheets": sheets, "ActiveSheet": sheets(1), "ProtectStructure": False}
+        vars(sheets)["Parent"] = self
+        vars(self).update(state, Names=Names(ranges=document.NamedRanges, hidden=set()))
+
+    def Activate(self):
+        vars(self.Application)["ActiveWorkbook"] = self
+
+    def Windows(self, index):
+        return self.ActiveSheet.window
+
+    def Close(self, SaveChanges):
+        self.document.close(True)
+        books = self.Application.Workbooks.items
+        books.remove(self)
+        vars(self.Application)["ActiveWorkbook"] = books[-1] if books else None
+
+    def save_as(self, path):
+        self.document.storeToURL(path.as_uri(), properties(FilterName="Calc MS Excel 2007 XML"))
+        return path
+
+
+class Sheets(Collection):
+    def Add(self, Before):
+        name, index = f"Sheet{self.Count + 100}", Before.Index - 1
+        self.book.document.Sheets.insertNewByName(name, index)
+        self.items.insert(index, Worksheet(self.book, self.book.document.Sheets.getByName(name)))
+        self.items[index].Activate()
+        return self.items[index]
+
+
+class Worksheet(ExcelObject):
+    def __init__(self, book, sheet):
+        super().__init__(
+            Parent=book, Application=book.Application, sheet=sheet, Visible=-1, AutoFilterMode=False
+        )
+        self.window, self.charts = ExcelObject("Excel.Window"), ChartObjects(items=[])
+        self.selection = Range(self, 1, 1, 1, 1)
+        self.validations, self.functions = {}, {}
+
+    Name = property(lambda self: self.sheet.Name, lambda self, name: self.sheet.setName(name))
+    Index = property(lambda self: self.Parent.Sheets.items.index(self) + 1)
+    Cells = property(lambda self: Range(self, 1, 1, 2**20, 2**10))
+    ProtectContents = property(lambda self: self.sheet.isProtected())
+
+    @property
+    def UsedRange(self):
+        cursor = self.sheet.createCursor()
+        cursor.gotoStartOfUsedArea(False)
+        cursor.gotoEndOfUsedArea(True)
+        return Range.of(self, cursor)
+
+    def Range(self, first, last=None):
+        if last is not None:
+            return Range(self, first.top, first.left, last.bottom, last.right)
+        if first.endswith("#"):
+            anchor = self.Range(first[:-1])
+            return self.functions[anchor.top, anchor.left][1]
+        try:
+            left, top, right, bottom = range_boundaries(first)
+        except ValueError as error:
+            raise ComError(first) from error
+        return Range(self, top, left, bottom, right)
+
+    def ChartObjects(self):
+        return self.charts
+
+    def Activate(self):
+        vars(self.Parent)["ActiveSheet"] = self
+
+    def Move(self, Before):
+        sheets = self.Parent.Sheets.items
+        self.Parent.document.Sheets.moveByName(self.Name, Before.Index - 1)
+        sheets.remove(self)
+        sheets.insert(Before.Index - 1, self)
+
+
+class Names(Collection):
+    items = property(lambda self: [Name(names=self, Name=name) for name in self.ranges.ElementNames])
+
+    def Add(self, name, refers_to):
+        self.ranges.addNewByName(name, to_calc(refers_to)[1:], struct("table.CellAddress"), 0)
+        return self(name)
+
+
+class Name(ExcelObject):
+    @property
+    def RefersTo(self):
+        return "=" + to_excel(self.names.ranges.getByName(self.Name).Content)
+
+    @RefersTo.setter
+    def RefersTo(self, reference):
+        self.names.ranges.getByName(self.Name).Content = to_calc(reference)[1:]
+
+    @property
+    def Visible(self):
+        return self.Name not in self.names.hidden
+
+    @Visible.setter
+    def Visible(self, is_visible):
+        (self.names.hidden.discard if is_visible else self.names.hidden.add)(self.Name)
+
+    def Delete(self):
+        self.names.ranges.removeByName(self.Name)
+
+
+class ChartObjects(Collection):
+    def Add(self, left, top, width, height):
+        chart = Chart(series=SeriesCollection(items=[]), axes={}, _oleobj_=MagicMock())
+        self.items.append(ChartObject(Chart=chart, owner=self, Width=width, Height=height))
+        return self.items[-1]
+
+
+class ChartObject(ExcelObject):
+    def Delete(self):
+        self.owner.items.remove(self)
+
+
+class Chart(ExcelObject):
+    def SeriesCollection(self):
+        return self.series
+
+    def Axes(self, kind, group):
+        return self.axes.setdefault(kind, ExcelObject("Excel.Axis"))
+
+
+class SeriesCollection(Collection):
+    def NewSeries(self):
+        self.items.append(ExcelObject("Excel.Series", Name=""))

@@ -1,0 +1,111 @@
+"""A workbook that is open in Excel, as the use cases read it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from xlscore.errors import NoTableError, Place, XlscoreError
+from xlscore.excel import native
+from xlscore.excel.block import Block
+from xlscore.excel.cells import area_of, range_of, read_block
+from xlscore.report.sheet import Area
+from xlscore.table.cells import Cell
+from xlscore.table.grid import read_grid
+from xlscore.table.limits import MAX_CELLS
+from xlscore.table.table import Table
+
+_HEADER_ROWS = 30
+"""Merged cells matter only in a header and are slow to find, so only rows of text among these are searched."""
+
+
+class LiveBook:
+    """A `table.book.Book` over an xlwings book, with the cursor where it was when the button was pressed."""
+
+    def __init__(self, book: Any) -> None:
+        self._book = book
+        self.name: str = book.name
+        self._sheet_names = native.sheet_names(book)
+        self._worksheets = {sheet.name: sheet for sheet in book.sheets}
+        self._names = {
+            name: item.refers_to.removeprefix("=")
+            for item in book.names
+            if (name := item.name).startswith("xlscore_") and "!" not in name
+        }
+        self.cursor = _cursor(book)
+
+    def sheet_names(self) -> Sequence[str]:
+        return self._sheet_names
+
+    def defined_names(self) -> Mapping[str, str]:
+        """Only ours: a workbook may have thousands, and each costs a call to Excel."""
+        return self._names
+
+    def cells(self, sheet: str) -> Sequence[Sequence[Cell]]:
+        if sheet not in self._worksheets:
+            return []
+        used = self._used_area(sheet)
+        return read_block(
+            range_of(self._worksheets[sheet], Area(1, 1, used.bottom, used.right))
+        ).with_blanks()
+
+    def table(self, sheet: str, decimal: str | None = None) -> Table:
+        if sheet not in self._worksheets:
+            raise NoTableError("this is a chart. Click in the table of loans.", Place(sheet))
+        cells = range_of(self._worksheets[sheet], self._used_area(sheet))
+        block = read_block(cells)
+        return read_grid(
+            sheet,
+            block.with_blanks() if native.is_mac() else block.rows,
+            top=block.top,
+            left=block.left,
+            decimal=decimal,
+            at=self._cursor_on(sheet),
+            merged=sorted(set(_merged_headers(cells, block))),
+        )
+
+    def _cursor_on(self, sheet: str) -> tuple[int, int] | None:
+        cursor = self.cursor
+        return (cursor.row, cursor.column) if cursor.sheet == sheet and cursor.row and cursor.column else None
+
+    def _used_area(self, sheet: str) -> Area:
+        """One far cell that was once formatted stretches the used range. Then the cursor's region will do."""
+        cells = self._worksheets[sheet].used_range
+        if _is_too_large(cells) and (cursor := self._cursor_on(sheet)):
+            cells = self._worksheets[sheet].range(cursor).current_region
+        if _is_too_large(cells):
+            raise XlscoreError(
+                f"the cells in use reach to {area_of(cells)}, which is more than {MAX_CELLS:,} cells. "
+                "Click in the table, or delete the rows and columns beyond it.",
+                Place(sheet),
+            )
+        return area_of(cells)
+
+
+def _cursor(book: Any) -> Place:
+    """Not xlwings' ``selection``, which counts the cells and overflows when all of them are selected."""
+    sheet = book.sheets.active.name
+    try:
+        return Place(
+            sheet, native.get(book.app, native.CURSOR_ROW), native.get(book.app, native.CURSOR_COLUMN)
+        )
+    except Exception:  # A chart is active.
+        return Place(sheet)
+
+
+def _is_too_large(cells: Any) -> bool:
+    rows, columns = cells.shape
+    return bool(rows * columns > MAX_CELLS)
+
+
+def _merged_headers(cells: Any, block: Block) -> Iterator[tuple[int, int, int, int]]:
+    if cells[:_HEADER_ROWS, :].merge_cells is False and not native.is_mac():
+        return  # Windows says None of a mixture; what a Mac says is not documented.
+    for i, row in enumerate(block.rows[:_HEADER_ROWS]):
+        if float in map(type, row):
+            continue
+        below = block.rows[i + 1] if i + 1 < len(block.rows) else row
+        for j, cell in enumerate(row):
+            neighbours = (below[j], *row[j + 1 : j + 2])
+            if isinstance(cell, str) and cell and (None in neighbours or "" in neighbours):
+                area = area_of(cells[i, j].merge_area)
+                if (area.top, area.left) != (area.bottom, area.right):
+                    yield area.top, area.left, area.bottom, area.right

@@ -1,0 +1,90 @@
+"""Excel's values become cells, once, where they come in: for macros and worksheet functions alike."""
+
+import datetime as dt
+from collections.abc import Sequence
+from decimal import Decimal
+from itertools import chain
+from typing import Any
+
+from xlwings.conversion import RawValueAccessor
+
+from xlscore.excel import native
+from xlscore.excel.block import Block, as_rows
+from xlscore.report.sheet import Area
+from xlscore.table.cells import Cell, CellError
+
+_SHEET_ROWS = 1_048_576
+_PLAIN = {float, str, bool, type(None)}
+
+# COM delivers an error value as this plus its number in VBA. Numbers themselves are never integers.
+_COM_ERROR = -2146828288
+_ERRORS = {
+    2000: "#NULL!",
+    2007: "#DIV/0!",
+    2015: "#VALUE!",
+    2023: "#REF!",
+    2029: "#NAME?",
+    2036: "#NUM!",
+    2042: "#N/A",
+    2045: "#SPILL!",
+    2050: "#CALC!",
+}
+
+
+class BlockAccessor(RawValueAccessor):  # type: ignore[misc]
+    """The xlwings converter that gives a `Block`.
+
+    The default one visits every cell in Python, and cannot tell an error value from a blank or from text.
+    """
+
+    @classmethod
+    def reader(cls, options: dict[str, Any]) -> Any:
+        return super().reader(options).prepend_stage(_trim_whole_columns).append_stage(_make_block)
+
+
+def read_block(cells: Any) -> Block:
+    return cells.options(BlockAccessor).value
+
+
+def range_of(sheet: Any, area: Area) -> Any:
+    return sheet.range(str(area))
+
+
+def area_of(cells: Any) -> Area:
+    rows, columns = cells.shape
+    return Area(cells.row, cells.column, cells.row + rows - 1, cells.column + columns - 1)
+
+
+def _trim_whole_columns(context: Any) -> None:
+    cells = context.range
+    if cells is not None and cells.shape[0] == _SHEET_ROWS:
+        context.range = cells[: area_of(cells.sheet.used_range).bottom, :]
+
+
+def _make_block(context: Any) -> None:
+    cells, rows = context.range, as_rows(context.value)
+    kinds = set(map(type, chain.from_iterable(rows)))
+    if Decimal in kinds and cells is not None:
+        rows = _unrounded(rows, cells)
+    if not kinds <= _PLAIN:
+        rows = [[value if type(value) in _PLAIN else _cell(value) for value in row] for row in rows]
+    context.value = Block(rows) if cells is None else Block(rows, cells.sheet.name, cells.row, cells.column)
+
+
+def _unrounded(rows: Sequence[Sequence[Any]], cells: Any) -> list[list[Any]]:
+    """COM rounds a number that is formatted as currency to four decimals."""
+    exact = as_rows(native.get(cells, native.UNROUNDED))
+    return [
+        [number if type(value) is Decimal else value for value, number in zip(row, numbers, strict=True)]
+        for row, numbers in zip(rows, exact, strict=True)
+    ]
+
+
+def _cell(value: Any) -> Cell:
+    if isinstance(value, dt.datetime):
+        return dt.datetime.combine(value.date(), value.time())
+    if isinstance(value, int) and 2000 <= value - _COM_ERROR < 2100:
+        return CellError(_ERRORS.get(value - _COM_ERROR, "#VALUE!"))
+    if isinstance(value, int | Decimal):
+        return float(value)
+    return CellError("#N/A")  # A Mac says "missing value" for every error.

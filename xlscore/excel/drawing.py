@@ -1,0 +1,158 @@
+"""Drawing a report in a workbook that is open in Excel."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from xlscore.errors import Place, XlscoreError
+from xlscore.excel import native
+from xlscore.excel.areas import runs
+from xlscore.excel.cells import area_of, range_of
+from xlscore.excel.charts import draw_chart
+from xlscore.excel.contents import write_contents
+from xlscore.excel.styles import apply_styles
+from xlscore.progress import Progress, silent
+from xlscore.report.sheet import Area, Report, Sheet
+from xlscore.table.book import MARK
+
+_QUIET = {"screen_updating": False, "enable_events": False, "calculation": "manual"}
+_ANY_LENGTH = 9999
+_A1 = Area(1, 1, 1, 1)
+
+
+def draw(book: Any, report: Report, progress: Progress = silent) -> None:
+    """Put the report's sheets and names in an xlwings book, and show the first sheet."""
+    _refuse_locked(book, report)
+    with quiet(book.app):
+        # All sheets and names come before any formula: Excel asks for a file when it meets an unknown sheet.
+        targets = [_blank_sheet(book, sheet.name) for sheet in report.sheets]
+        _set_names(book, report)
+        for target, sheet in zip(targets, report.sheets, strict=True):
+            progress(f"Writing {sheet.name}")
+            write_contents(target, sheet, progress)
+            apply_styles(target, sheet)
+            _lay_out(target, sheet)
+            _set_view(target, sheet)
+            # Excel refuses page settings on a computer that has no printer.
+            with suppress(Exception):
+                _set_page(target, sheet)
+        native.show(targets[0])
+    if book.app.calculation == "manual":
+        book.app.calculate()
+
+
+@contextmanager
+def quiet(app: Any) -> Iterator[None]:
+    """No repainting, events or calculation within. Each is restored, even if restoring another fails."""
+    with ExitStack() as settings:
+        for name, value in _QUIET.items():
+            settings.enter_context(app.properties(**{name: value}))
+        yield
+
+
+def refuse_protected(sheet: Any) -> None:
+    if native.get(sheet, native.IS_PROTECTED):
+        raise XlscoreError(
+            "this sheet is protected, so nothing was written. Choose Review > Unprotect Sheet.",
+            Place(sheet.name),
+        )
+
+
+def _refuse_locked(book: Any, report: Report) -> None:
+    existing = {sheet.name: sheet for sheet in book.sheets}
+    for sheet in report.sheets:
+        if sheet.name in existing:
+            refuse_protected(existing[sheet.name])
+        elif native.get(book, native.IS_STRUCTURE_LOCKED):
+            raise XlscoreError(
+                "the workbook's structure is protected, so no sheet can be added. "
+                "Turn off Review > Protect Workbook.",
+                Place(book.name),
+            )
+
+
+def _blank_sheet(book: Any, name: str) -> Any:
+    """An earlier one is cleared, not deleted, so that the user's references to it keep working."""
+    if name not in [sheet.name for sheet in book.sheets]:
+        return book.sheets.add(name, after=book.sheets[-1])
+    target = book.sheets[name]
+    native.show(target)
+    if native.get(target, native.HAS_FILTER):
+        native.put(target, native.HAS_FILTER, False)
+    for chart in reversed(list(target.charts)):
+        chart.delete()
+    used = area_of(target.used_range)
+    old = range_of(target, Area(1, 1, used.bottom, used.right))
+    old.unmerge()
+    old.data_validation.delete()
+    old.row_hidden = old.column_hidden = False
+    native.put(old, native.STANDARD_HEIGHT, True)
+    native.put(old, native.STANDARD_WIDTH, True)
+    target.clear()
+    return target
+
+
+def _set_names(book: Any, report: Report) -> None:
+    """A name that exists is pointed elsewhere, not made anew, so that formulas keep it."""
+    existing = {item.name: item for item in book.names}
+    for name, (sheet, area) in report.names.items():
+        if name in existing:
+            existing[name].refers_to = "=" + area.on(sheet)
+        else:
+            book.names.add(name, "=" + area.on(sheet))
+        if name.startswith(MARK):
+            native.put(book.names[name], native.IS_VISIBLE, False)
+    for name in report.retired_names:
+        if name in existing:
+            book.names[name].delete()
+
+
+def _lay_out(target: Any, sheet: Sheet) -> None:
+    for width, first, last in _stretches(sheet.widths):
+        range_of(target, Area(1, first, 1, last)).column_width = width
+    for height, first, last in _stretches(sheet.heights):
+        range_of(target, Area(first, 1, last, 1)).row_height = height
+    for area in sheet.merged:
+        range_of(target, area).merge()
+    for drop_down in sheet.drop_downs:
+        cells = range_of(target, drop_down.cells)
+        cells.data_validation.set_list(range_of(target, drop_down.choices))
+        native.put(cells, native.REFUSES_OTHERS, False)
+    # With an empty cell selected, a new chart starts without series of Excel's choosing.
+    native.show(target)
+    for chart in sheet.charts:
+        target.range((1, area_of(target.used_range).right + 2)).select()
+        draw_chart(target, chart)
+
+
+def _stretches(sizes: Mapping[int, float]) -> Iterator[tuple[float, int, int]]:
+    for size in set(sizes.values()):
+        for first, last in runs(number for number, other in sizes.items() if other == size):
+            yield size, first, last
+
+
+def _set_view(target: Any, sheet: Sheet) -> None:
+    """These belong to the window, so the sheet must be the active one."""
+    app = target.book.app
+    target.show_gridlines = sheet.gridlines
+    range_of(target, _A1).select()
+    native.put(app, native.FREEZE_PANES, False)
+    native.put(app, native.SCROLL_ROW, 1)
+    native.put(app, native.SCROLL_COLUMN, 1)
+    native.put(app, native.SPLIT_ROW, sheet.frozen[0])
+    native.put(app, native.SPLIT_COLUMN, sheet.frozen[1])
+    if any(sheet.frozen):
+        native.put(app, native.FREEZE_PANES, True)
+
+
+def _set_page(target: Any, sheet: Sheet) -> None:
+    header = sheet.print_header_row
+    native.put(target, native.ORIENTATION, native.LANDSCAPE if sheet.landscape else native.PORTRAIT)
+    native.put(target, native.ZOOM, False)
+    native.put(target, native.PAGES_WIDE, 1)
+    native.put(target, native.PAGES_TALL, _ANY_LENGTH if native.is_mac() else False)
+    native.put(target, native.TITLE_ROWS, f"${header}:${header}" if header else "")
+    target.page_setup.print_area = str(sheet.print_area or "")
+    native.call(target, native.RESET_PAGE_BREAKS)
+    for row in sheet.page_breaks:
+        native.put(target.range((row, 1)), native.PAGE_BREAK, native.MANUAL_BREAK)

@@ -1,0 +1,155 @@
+"""The worksheet functions. Each argument is a `Block`, rows, one value, or None where it was left out.
+
+They return rows of plain values, or raise `XlscoreError`, which the add-in's VBA turns into #VALUE!.
+"""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from xlscore.errors import XlscoreError
+from xlscore.evaluate.bounds import vc_bound
+from xlscore.excel.applicants import Applicants, output_columns, output_name
+from xlscore.excel.arguments import number, outcomes, text
+from xlscore.excel.block import Block
+from xlscore.model.scorecard import Scorecard
+from xlscore.options import resolve
+from xlscore.report.card_grid import card_grid
+from xlscore.report.card_reader import read_card
+from xlscore.report.setup_reader import read_settings
+from xlscore.report.sheet import BulkColumn
+from xlscore.table.book import MARK
+from xlscore.table.cells import Cell
+from xlscore.table.grid import read_grid
+from xlscore.table.table import Table
+from xlscore.training.cutoff import best_cutoff
+
+Rows = list[list[Any]]
+T = TypeVar("T")
+
+_LONGEST_TEXT = 255
+"""VBA cannot hand Excel longer text in an array."""
+_REMEMBERED = 32
+_PROBLEM = "xlscore: "
+_SETTINGS = "[settings]"
+_fits: dict[bytes, Scorecard] = {}
+_cards: dict[bytes, Scorecard] = {}
+
+
+def COSTSCORE(applicants: Any, card: Any, output: Any = None, headers: Any = None) -> Rows:
+    """One row for each applicant, and none for the header. An empty row gives an empty result."""
+    wanted = output_name(output)
+    try:
+        model = card_in(Block.of(card))
+        given = Applicants.of(Block.of(applicants), Block.of(headers))
+        table = given.table(model)
+        if wanted == "score":
+            columns = [BulkColumn(model.score(table))]
+        else:
+            columns = list(output_columns(model.apply(table), wanted).values())
+    except XlscoreError as error:
+        if wanted == "flags":
+            return _reason(error)
+        raise
+    result = np.full((len(given.rows), len(columns)), "", dtype=object)
+    for j, column in enumerate(columns):
+        words = np.array([*(word[:_LONGEST_TEXT] for word in column.texts), ""], dtype=object)
+        result[table.row_numbers - given.top, j] = (
+            column.numbers if column.text_codes is None else words[column.text_codes]
+        )
+    return result.tolist()
+
+
+def COSTSCORE_FIT(table: Any, method: Any = None, settings: Any = None) -> Rows:
+    """The card's range, or one cell that says why there is none."""
+    try:
+        card = fitted_card(Block.of(table), text(method, "method"), Block.of(settings))
+    except XlscoreError as error:
+        return _reason(error)
+    return [["" if cell is None else cell for cell in row] for row in card_grid(card)]
+
+
+def COSTSCORE_CUTOFF(scores: Any, is_bad: Any, costs: Any = None) -> Rows:
+    return [[best_cutoff(*outcomes(scores, is_bad, costs))]]
+
+
+def COSTSCORE_RISK(scores: Any, is_bad: Any, cutoff: Any, costs: Any = None) -> Rows:
+    score, is_good, cost = outcomes(scores, is_bad, costs)
+    is_wrong = (score > number(cutoff, "cutoff")) != is_good
+    return [[float(np.mean(cost * is_wrong))]]
+
+
+def COSTSCORE_VCBOUND(rows: Any, dimension: Any, error_rate: Any = None, confidence: Any = None) -> Rows:
+    count, size = number(rows, "rows"), number(dimension, "dimension")
+    rate, level = (
+        number(error_rate, "error_rate", 0.0),
+        number(confidence, "confidence", resolve({}).confidence),
+    )
+    if not (count >= 1 and size >= 1 and 0 <= rate <= 1 and 0 < level < 1):
+        raise XlscoreError(
+            "enter at least 1 for rows and dimension, and shares between 0 and 1 for the rest."
+        )
+    return [[vc_bound(count, size, rate, level)]]
+
+
+def card_in(block: Block) -> Scorecard:
+    """Remembered, since a formula that is filled down passes the same card in every row."""
+    if isinstance(first := block.rows[0][0], str) and first.startswith(_PROBLEM):
+        raise XlscoreError(first.removeprefix(_PROBLEM))
+    return _remembered(
+        _cards, block.rows, lambda: read_card(block.with_blanks(), block.sheet, block.top, block.left)
+    )
+
+
+def fitted_card(table: Block, method: str | None, settings: Block) -> Scorecard:
+    from xlscore.workflow.fit import fit_model
+
+    def fit() -> Scorecard:
+        given = read_settings(settings.rows, settings.sheet, settings.top, settings.left)
+        if not given and len(settings.rows[0]) < 2 and any(any(row) for row in settings.rows):
+            raise XlscoreError("the settings need two columns: options, and their values.", settings.place())
+        if resolve({"method": method}, given).method == "dipol":
+            raise XlscoreError("DIPOL makes no card. Use its button, or another method.")
+        model, _ = fit_model(_Arguments(table, settings), {"method": method, "sheet": table.sheet})
+        assert isinstance(model, Scorecard)
+        return model
+
+    return _remembered(_fits, (table.rows, method, settings.rows), fit)
+
+
+@dataclass(frozen=True)
+class _Arguments:
+    """A table and settings, as a workbook with a Setup sheet."""
+
+    loans: Block
+    settings: Block
+    name: str = "COSTSCORE_FIT"
+
+    def sheet_names(self) -> Sequence[str]:
+        return [self.loans.sheet, _SETTINGS]
+
+    def defined_names(self) -> Mapping[str, str]:
+        return {f"{MARK}setup": f"'{_SETTINGS}'!$A$1"}
+
+    def cells(self, sheet: str) -> Sequence[Sequence[Cell]]:
+        return (self.settings if sheet == _SETTINGS else self.loans).with_blanks()
+
+    def table(self, sheet: str, decimal: str | None = None) -> Table:
+        loans = self.loans
+        return read_grid(sheet, loans.with_blanks(), top=loans.top, left=loans.left, decimal=decimal)
+
+
+def _remembered(memory: dict[bytes, T], content: object, make: Callable[[], T]) -> T:
+    """``make()``, unless it was lately called for the same content."""
+    key = hashlib.blake2b(ascii(content).encode()).digest()
+    memory[key] = memory.pop(key) if key in memory else make()
+    if len(memory) > _REMEMBERED:
+        del memory[next(iter(memory))]
+    return memory[key]
+
+
+def _reason(error: XlscoreError) -> Rows:
+    return [[f"{_PROBLEM}{error}"]]

@@ -1,0 +1,105 @@
+"""The few things that xlwings has no call for, in COM's words for Windows and AppleScript's for a Mac."""
+
+import sys
+from functools import reduce
+from typing import Any, NamedTuple
+
+
+class Term(NamedTuple):
+    owner: str
+    """The class in Excel's object model."""
+    windows: str
+    mac: str
+
+
+class Constant(NamedTuple):
+    windows: int
+    mac: str
+
+
+ACTIVATE_BOOK = Term("Workbook", "Activate", "activate_object")
+IS_STRUCTURE_LOCKED = Term("Workbook", "ProtectStructure", "protect_structure")
+ACTIVATE_SHEET = Term("Worksheet", "Activate", "activate_object")
+IS_PROTECTED = Term("Worksheet", "ProtectContents", "protect_contents")
+HAS_FILTER = Term("Worksheet", "AutoFilterMode", "autofilter_mode")
+RESET_PAGE_BREAKS = Term("Worksheet", "ResetAllPageBreaks", "reset_all_page_breaks")
+ORIENTATION = Term("Worksheet", "PageSetup.Orientation", "page_setup_object.page_orientation")
+ZOOM = Term("Worksheet", "PageSetup.Zoom", "page_setup_object.zoom")
+PAGES_WIDE = Term("Worksheet", "PageSetup.FitToPagesWide", "page_setup_object.fit_to_pages_wide")
+PAGES_TALL = Term("Worksheet", "PageSetup.FitToPagesTall", "page_setup_object.fit_to_pages_tall")
+TITLE_ROWS = Term("Worksheet", "PageSetup.PrintTitleRows", "page_setup_object.print_title_rows")
+PAGE_BREAK = Term("Range", "EntireRow.PageBreak", "entire_row.page_break")
+STANDARD_HEIGHT = Term("Range", "EntireRow.UseStandardHeight", "entire_row.use_standard_height")
+STANDARD_WIDTH = Term("Range", "EntireColumn.UseStandardWidth", "entire_column.use_standard_width")
+INDENT = Term("Range", "IndentLevel", "indent_level")
+REFUSES_OTHERS = Term("Range", "Validation.ShowError", "validation.show_error")
+UNROUNDED = Term("Range", "Value2", "value2")
+IS_VISIBLE = Term("Name", "Visible", "visible")
+CURSOR_ROW = Term("Application", "ActiveCell.Row", "active_cell.first_row_index")
+CURSOR_COLUMN = Term("Application", "ActiveCell.Column", "active_cell.first_column_index")
+FREEZE_PANES = Term("Application", "ActiveWindow.FreezePanes", "active_window.freeze_panes")
+SCROLL_ROW = Term("Application", "ActiveWindow.ScrollRow", "active_window.scroll_row")
+SCROLL_COLUMN = Term("Application", "ActiveWindow.ScrollColumn", "active_window.scroll_column")
+SPLIT_ROW = Term("Application", "ActiveWindow.SplitRow", "active_window.split_row")
+SPLIT_COLUMN = Term("Application", "ActiveWindow.SplitColumn", "active_window.split_column")
+PLOTS_VISIBLE_ONLY = Term("Chart", "PlotVisibleOnly", "plot_visible_only")
+X_VALUES = Term("Series", "XValues", "xvalues")
+Y_VALUES = Term("Series", "Values", "series_values")
+LINE_STYLE = Term("Series", "Border.LineStyle", "border.line_style")
+
+PORTRAIT, LANDSCAPE = Constant(1, "portrait"), Constant(2, "landscape")
+MANUAL_BREAK = Constant(-4135, "page_break_manual")
+DASHED, NO_LINE = Constant(-4115, "dash"), Constant(-4142, "line_style_none")
+
+
+def is_mac() -> bool:
+    return sys.platform == "darwin"
+
+
+def get(target: Any, term: Term) -> Any:
+    """``target`` is an xlwings object, here and below."""
+    return _member(target, term).get() if is_mac() else _member(target, term)
+
+
+def put(target: Any, term: Term, value: Any) -> None:
+    if is_mac():
+        _member(target, term).set(_keyword(value.mac) if isinstance(value, Constant) else value)
+    else:
+        *path, name = term.windows.split(".")
+        owner = reduce(getattr, path, target.impl.xl)
+        setattr(owner, name, value.windows if isinstance(value, Constant) else value)
+
+
+def call(target: Any, term: Term) -> None:
+    _member(target, term)()
+
+
+def show(sheet: Any) -> None:
+    """xlwings' own ``activate`` also moves the focus between programs, which a Mac asks permission for."""
+    sheet.visible = True
+    call(sheet.book, ACTIVATE_BOOK)
+    call(sheet, ACTIVATE_SHEET)
+
+
+def sheet_names(book: Any) -> list[str]:
+    """With the chart sheets, which xlwings leaves out."""
+    return list(book.api.sheets.name.get()) if is_mac() else [sheet.Name for sheet in book.api.Sheets]
+
+
+def add_series(chart: Any) -> Any:
+    drawn = chart.impl.xl
+    if is_mac():
+        drawn.make(new=_keyword("series"), at=drawn.end)
+    else:
+        drawn.SeriesCollection().NewSeries()
+    return chart.series[-1]
+
+
+def _member(target: Any, term: Term) -> Any:
+    return reduce(getattr, (term.mac if is_mac() else term.windows).split("."), target.impl.xl)
+
+
+def _keyword(name: str) -> Any:
+    from appscript import k  # type: ignore[import-not-found]
+
+    return getattr(k, name)

@@ -1,0 +1,13 @@
+"""The module that the add-in's VBA calls: the worksheet functions, registered with xlwings."""
+
+import xlwings
+
+from xlscore.excel import functions
+from xlscore.excel.cells import BlockAccessor
+from xlscore.excel.signatures import SIGNATURES
+
+for _signature in SIGNATURES:
+    _function = xlwings.func(getattr(functions, _signature.name))
+    for _argument in _signature.arguments:
+        xlwings.arg(_argument, BlockAccessor)(_function)
+    globals()[_signature.name] = xlwings.ret("raw")(_function)
