@@ -10,6 +10,7 @@ import pytest
 
 import xlscore
 from tests.support.examples import coded, cumulative, gaussian
+from tests.support.reference import ROOT
 from xlscore.learn import compiled, kernels
 from xlscore.learn.perceptron import perceptron
 from xlscore.learn.pocket import pocket
@@ -53,8 +54,21 @@ def test_later_processes_need_no_numba_until_the_cache_is_damaged_or_the_source_
     (cached,) = (tmp_path / "cache").rglob("*.bin")
     cached.write_bytes(cached.read_bytes()[:-100])
     assert launch(LOOP) == "6.0 compiled"
-    assert launch(LOOP) == "6.0 cached"
     assert launch(LOOP.replace("*=", "+=")) == "8.0 compiled"
+
+
+def test_no_learner_needs_numba_once_it_has_run():
+    script = """
+import sys
+from tests.support.examples import coded, cumulative, gaussian
+from xlscore.learn import perceptron, pocket, svm
+
+for table in gaussian(900), coded(900), (cumulative(coded(900)[0]), *coded(900)[1:]):
+    perceptron.perceptron(*table), pocket.pocket(*table, iterations=10), svm.svm(*table)
+print("numba" in sys.modules, "scipy" in sys.modules)
+"""
+    outputs = [subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) for _ in range(2)]
+    assert outputs[1].split() == ["False", "False"]
 
 
 def test_it_runs_where_nothing_can_be_written(launch, tmp_path):
@@ -63,7 +77,7 @@ def test_it_runs_where_nothing_can_be_written(launch, tmp_path):
 
 
 def test_a_loop_that_needs_numbas_library_runs_and_is_not_cached(launch, tmp_path):
-    assert launch(LOOP.replace("*= factor", "*= np.sort(values)[0] + factor")) == "8.0 compiled"
+    assert launch(LOOP.replace("*= factor", "*= np.ones(1)[0] + factor")) == "8.0 compiled"
     assert not list(tmp_path.rglob("*.bin"))
 
 

@@ -30,7 +30,8 @@ def run(loop: Callable[..., None], *arguments: Any) -> None:
     """Call `loop`, compiled and without the interpreter's lock.
 
     Its arguments are numbers and C-ordered arrays, and it writes its results into some of those. It may call
-    the functions of its own module, but may neither allocate nor raise. No index is checked.
+    the functions of its own module, but may neither allocate nor raise. No index is checked. A loop that calls
+    into a library, even for a square root, is not cached and so is compiled in every process.
     """
     signature, flat = [], []
     for argument in arguments:

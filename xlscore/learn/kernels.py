@@ -75,13 +75,11 @@ def perceptron_epochs(
     """Rule (7) with margin 1, on costs whose mean is 1. Rows come in shuffled `blocks` of `size`.
 
     Every 16 blocks the ridge is applied and the weights join their `mean`, in which later ones count for more.
-    `clocks` holds the rows seen, and the cost of those that moved the weights.
+    `clocks` holds the rows seen, the cost of those that moved the weights, and how far the step has slowed.
     """
     rows, last = len(signed), len(weights) - 1
     for _ in range(epochs):
-        # A power of 5/8, from square roots since they round alike everywhere.
-        root = np.sqrt(1 + 2 * clocks[1] / rows)
-        step, waiting, moved = first_step / (root * np.sqrt(np.sqrt(root))), 0, 0.0
+        step, waiting, moved = first_step / (1 + clocks[2]), 0, 0.0
         for done in range(len(blocks)):
             other = done + _draw(state, len(blocks) - done)
             blocks[done], blocks[other] = blocks[other], blocks[done]
@@ -106,6 +104,8 @@ def perceptron_epochs(
         if moved == 0 and ridge == 0:  # Both margins lie in the gap between the classes.
             _copy(weights, mean)
             return
+        # The 5/8 power of the time, by its differential equation: a library's powers round differently.
+        clocks[2] += (1 + clocks[2]) * 0.625 * moved / (rows / 2 + clocks[1] + moved / 4)
         clocks[1] += moved
 
 

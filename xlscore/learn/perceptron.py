@@ -69,7 +69,7 @@ def perceptron_path(
     size = -(-len(signed) // _BLOCKS)
     blocks = np.arange(-(-len(signed) // size))
     first_step = step / (square * math.sqrt(size))
-    mean, clocks, state = np.zeros_like(weights), np.zeros(2), np.array([seed], np.uint64)
+    mean, clocks, state = np.zeros_like(weights), np.zeros(3), np.array([seed], np.uint64)
     found, done = {}, 0
     for count in sorted(set(epochs)):
         settings = signed, int(count - done), first_step, float(ridge), blocks, size
