@@ -44,7 +44,10 @@ def fit(data: Any, **options: Any) -> Any:
 def fit_workbook(
     data: Any, output: FilePath | None = None, *, in_place: bool = False, **options: Any
 ) -> fitting.Fit:
-    """Fit, validate and write the result sheets, as ``xlscore fit`` does. The result has ``model`` and ``to_json()``."""
+    """Fit, validate and write the result sheets, as ``xlscore fit`` does.
+
+    The result has ``model`` and ``to_json()``.
+    """
     written = write_result(data, lambda book: fitting.fit(book, options), output, in_place=in_place)
     _warn(written.notes)
     return written.result

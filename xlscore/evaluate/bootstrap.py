@@ -34,7 +34,7 @@ def bootstrap(edited: Scorecard, sample: Sample, options: Options, progress: Pro
     options = replace(options, method=card.method, max_characteristics=None)
     score = card.score(sample.table)
     points: list[list[Floats]] = [[] for _ in card.sections]
-    flips = []
+    flips: list[float] = []
     for number in range(options.bootstrap):
         progress(f"Bootstrap: refit {number + 1} of {options.bootstrap}")
         drawn = sample.take(np.concatenate([rng.choice(rows, len(rows)) for rows in classes]))

@@ -60,8 +60,8 @@ class Comparison:
         }
 
     def __str__(self) -> str:
-        header = f"{'Method':<12}{'Costs':<13}{'Cost':>11}{'± s.e.':>10}{'Savings':>9}{'Errors':>8}{'Gini':>7}{'Approved':>10}"
-        lines = [f"Held out by {self.how}", f"{header}{'Seconds':>9}  Verdict"]
+        header = f"{'Method':<12}{'Costs':<13}{'Cost':>11}{'s.e.':>10}{'Savings':>9}{'Errors':>8}{'Gini':>7}"
+        lines = [f"Held out by {self.how}", f"{header}{'Approved':>10}{'Seconds':>9}  Verdict"]
         for e in self.entries:
             saved, gini, seconds = (
                 "" if value is None else format(value, spec)

@@ -21,14 +21,16 @@ class Curve:
 
 def cutoff_grid(score: Floats, cutoff: float) -> Floats:
     """Round steps through the card's cut-off, from accepting everyone to rejecting everyone."""
-    rough = max(float(np.ptp(score)) / _STEPS, 1.0)
-    step = next(
-        m * 10 ** int(math.log10(rough)) for m in (1, 2, 5, 10) if m * 10 ** int(math.log10(rough)) >= rough
-    )
+    step = round_step(float(np.ptp(score)) / _STEPS)
     first, last = math.ceil((score.min() - cutoff) / step) - 1, math.ceil((score.max() - cutoff) / step)
-    if not first <= 0 <= last:  # An edited cut-off may lie far from every score.
-        return np.union1d(cutoff + step * np.arange(first, last + 1.0), [cutoff])
-    return cutoff + step * np.arange(first, last + 1.0)
+    # An edited cut-off may lie far from every score.
+    return np.union1d(cutoff + step * np.arange(first, last + 1.0), [cutoff])
+
+
+def round_step(rough: float) -> int:
+    """The least of 1, 2, 5, 10, 20, … that is no smaller."""
+    unit = 10 ** int(math.log10(max(rough, 1)))
+    return next(unit * multiple for multiple in (1, 2, 5, 10) if unit * multiple >= rough)
 
 
 def curve(sample: Sample, score: Floats, cutoffs: Floats) -> Curve:

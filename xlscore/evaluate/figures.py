@@ -38,7 +38,7 @@ def baseline_decisions(sample: Sample) -> dict[str, Ints]:
     if sample.outcome.is_binary:
         rules = {"Accept all": 1, "Reject all": 0}
     else:
-        rules = {f'Always "{name}"': label for label, name in enumerate(sample.outcome.classes)}
+        rules = {f"Always {name}": label for label, name in enumerate(sample.outcome.classes)}
     return {name: np.full(len(sample), label, dtype=np.int8) for name, label in rules.items()}
 
 

@@ -26,7 +26,7 @@ class Ranking:
     @classmethod
     def of(cls, score: Floats, is_good: Flags) -> "Ranking":
         _, rank = np.unique(score, return_inverse=True)
-        return cls(np.bincount(rank, is_good), np.bincount(rank, ~is_good))
+        return cls(*(np.bincount(rank, side).astype(np.float64) for side in (is_good, ~is_good)))
 
     @property
     def has_both_classes(self) -> bool:

@@ -62,7 +62,9 @@ class Stability:
             "score_psi": self.score.psi,
             "characteristic_psi": {drift.name: drift.psi for drift in self.characteristics},
             "decisions": self.decisions,
-            "realised": {name: asdict(figures) for name, figures in self.realised.items()},
+            "realised": {
+                name.lower().replace(" ", "_"): asdict(figures) for name, figures in self.realised.items()
+            },
             **notes_json(self.notes),
         }
 

@@ -4,6 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -115,4 +116,4 @@ def unseen_flags(names: Sequence[str], is_unseen: Flags) -> Words:
     flagged = is_unseen.any(axis=1)
     patterns, inverse = np.unique(is_unseen[flagged], axis=0, return_inverse=True)
     codes[flagged] = inverse.ravel()
-    return Words(codes, ["unseen: " + "; ".join(names[j] for j in np.flatnonzero(row)) for row in patterns])
+    return Words(codes, ["unseen: " + "; ".join(compress(names, row)) for row in patterns])

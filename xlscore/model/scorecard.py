@@ -164,7 +164,9 @@ class Scorecard(Model):
         pd = self._pd(bins, score)
         profit = None
         if self.has_terms:
-            gain, loss = np.exp(self._term(bins, "log_gain")), np.exp(self._term(bins, "log_loss"))
+            gain, loss = (
+                np.exp(np.minimum(self._term(bins, name), 700)) for name in ("log_gain", "log_loss")
+            )
             profit = (1 - pd) * gain - pd * loss
         reasons = self._reasons(points, np.flatnonzero(decision == REJECT))
         return Scored(score, Words(decision, DECISIONS), flags, bins, points, pd, profit, reasons)

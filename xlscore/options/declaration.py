@@ -1,7 +1,7 @@
 """The options, with their defaults and help."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
@@ -42,7 +42,7 @@ def _option(
 ) -> Any:
     if choices:
         read = values.choice(*choices)
-    empty = {"single": lambda: default, "columns": tuple, "by_column": dict}[shape]
+    empty: dict[Shape, Callable[[], Any]] = {"single": lambda: default, "columns": tuple, "by_column": dict}
     about = {
         "topic": topic,
         "help": help,
@@ -51,7 +51,7 @@ def _option(
         "shape": shape,
         "choices": choices,
     }
-    return field(default_factory=empty, metadata={**about, "default": default})
+    return field(default_factory=empty[shape], metadata={**about, "default": default})
 
 
 _positive = values.number("a number above 0", lambda n: 0 < n < math.inf)
@@ -72,10 +72,10 @@ class Options:
 
     cost: str | None = _option("Costs", "COLUMN", "Each row's cost of a wrong decision. Default: 1.")
     gain: str | None = _option(
-        "Costs", "EXPR", "Gain from accepting a good customer: a number, column or sum."
+        "Costs", "EXPR", "Gain from accepting a good customer: a number, column or arithmetic."
     )
     loss: str | None = _option(
-        "Costs", "EXPR", "Loss from accepting a bad customer: a number, column or sum."
+        "Costs", "EXPR", "Loss from accepting a bad customer: a number, column or arithmetic."
     )
     correct_cost: str | None = _option("Costs", "EXPR", "Cost of a correct decision, negative for a gain.")
     cost_matrix: tuple[tuple[str, str, float], ...] | None = _option(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from xlscore.evaluate.cutoffs import curve, cutoff_grid
+from xlscore.evaluate.cutoffs import curve, cutoff_grid, round_step
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.model.scorecard import Scorecard
 from xlscore.report.page import ACCENT, ALERT, CUTOFF, MID_GREY, PERCENT, Page, column_of, money_format
@@ -48,7 +48,8 @@ def cutoff_sheet(name: str, card: Scorecard, held_out: HeldOut, training: Sample
         costs.append(replace(series("Training", 5, MID_GREY), line="dashed"))
     costs.append(replace(series("Cut-off", 2, ALERT, mark), line="none", markers=True))
     rates = [series("Approval rate", 3, ACCENT), series("Bad rate of the accepted", 4, ALERT)]
-    reach = (float(cutoffs[0]) - 0.5, float(cutoffs[-1]) + 0.5)
+    tick = round_step(float(np.ptp(cutoffs)) / 6)
+    reach = (tick * float(np.floor(cutoffs[0] / tick)), tick * float(np.ceil(cutoffs[-1] / tick)))
     page.charts += [
         Chart(
             "scatter",

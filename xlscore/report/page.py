@@ -42,7 +42,7 @@ def _decimals(amount: float) -> int:
 def cell_style(number_format: str | None, base: Style = TEXT) -> Style:
     if number_format is None:
         return replace(base, align="left", indent=1)
-    return replace(base, number_format=number_format, align="right", indent=1)
+    return replace(base, number_format=number_format, align="right")
 
 
 def fitting_width(texts: Iterable[str], least: float, most: float) -> float:
@@ -118,7 +118,7 @@ class Page:
     def header(self, columns: Columns, left: int = 1, base: Style = HEADER) -> None:
         for column, (text, number_format) in enumerate(columns, left):
             self.put(self.row, column, text, replace(cell_style(number_format, base), number_format=None))
-            height = text_height(text, self.widths.get(column, 10) - 1) + 3
+            height = text_height(text, self.widths[column] + 1 if self.widths[column] else 100) + 3
             self.heights[self.row] = min(58.0, max(self.heights.get(self.row, 0), height))
         self.row += 1
 

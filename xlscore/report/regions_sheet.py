@@ -31,12 +31,13 @@ def regions_sheet(name: str, model: PiecewiseModel) -> Sheet:
     )
     page.heading(
         "Hyperplanes",
-        "The signed distance is the offset plus each weight times its input; it is positive on the side of the first cluster.",
+        "The signed distance is the offset plus each weight times its input. "
+        "It is positive on the side of the first cluster.",
     )
     page.table(
         [
             ("Input", None),
-            *((f"{clusters[p.above].name} against {clusters[p.below].name}", "0.0000000") for p in planes),
+            *((f"{clusters[p.above].name} against {clusters[p.below].name}", "0.0000E+00") for p in planes),
         ],
         [
             ("Offset", *(plane.offset for plane in planes)),
@@ -48,6 +49,19 @@ def regions_sheet(name: str, model: PiecewiseModel) -> Sheet:
     page.table(
         [("Input", None), *((cluster.name, "#,##0.00") for cluster in clusters)],
         zip(inputs, *(cluster.centre for cluster in clusters), strict=True),
+    )
+    page.heading(
+        "Inputs",
+        "A number counts as no less than its lowest and no more than its highest. "
+        "A blank number or an unseen value counts as neutral.",
+    )
+    page.table(
+        [("Input", None), ("Neutral", "#,##0.000"), ("Lowest", "#,##0.000"), ("Highest", "#,##0.000")],
+        [
+            (name, neutral, *(encoding.limits if encoding.limits and k == 0 else (None, None)))
+            for encoding in model.encodings
+            for k, (name, neutral) in enumerate(zip(encoding.input_names, encoding.neutral, strict=True))
+        ],
     )
     page.widths[span + 2] = 0
     for row, part in enumerate([_STORE, *text_parts(model_to_text(model, indent=None), 8_000)], 1):

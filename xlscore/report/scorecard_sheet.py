@@ -37,6 +37,7 @@ _EVIDENCE = {
 }
 _SETTING_FORMATS = {"cutoff": CUTOFF, "bound": RATIO}
 _ROWS_PER_PAGE = 52
+_PAGE_WIDTH = 100
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
     widths = [
         fitting_width((str(row.cells.get(header) or "") for row in shown), *wide[header])
         if header in wide
-        else (10 if header in printed else 12)
+        else (8 if header in printed else 12)
         for header in formats
     ]
     about = (
@@ -129,7 +130,7 @@ def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
         frozen=(top, 0),
         print_header_row=top,
         print_area=Area(1, 1, last, len(printed)),
-        page_breaks=_breaks(placed),
+        page_breaks=_breaks(placed, sum(widths[: len(printed)])),
     )
     columns = {header: column for column, header in enumerate(formats, 1)}
     return CardOnSheet(sheet, Area(top, 1, page.row - 1, len(formats)), columns, placed)
@@ -169,12 +170,14 @@ def _style(row: CardRow, header: str, number_format: str | None, is_first: bool,
     return cell_style(number_format, replace(base, bold=base.bold or header == "Weight"))
 
 
-def _breaks(placed: dict[int, CardRow]) -> list[int]:
+def _breaks(placed: dict[int, CardRow], width: float) -> list[int]:
     """Rows that start a page, so that no characteristic that fits on one is split."""
     ends = {row.section: k for k, row in placed.items() if row.section is not None}
+    # A wide card is shrunk to the page, and so more rows fit.
+    rows_per_page = _ROWS_PER_PAGE * max(1, width / _PAGE_WIDTH)
     breaks, page_top, start = [], -2, 0
     for end in ends.values():
-        if start and end - page_top >= _ROWS_PER_PAGE:
+        if start and end - page_top >= rows_per_page:
             breaks.append(page_top := start)
         start = end + 1
     return breaks

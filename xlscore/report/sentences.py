@@ -30,13 +30,15 @@ def what_was_learned(evaluation: Evaluation) -> str:
     classes = f"{len(sample.outcome.classes)} classes"
     if sample.outcome.has_bad:
         classes = f"{sample.is_good.sum():,} good, {(~sample.is_good).sum():,} bad"
-    return f'{what}, learned by {METHOD_NAMES[model.method]} from {len(sample):,} loans in "{sample.table.name}" ({classes}).'
+    source = f'{len(sample):,} loans in "{sample.table.name}" ({classes})'
+    return f"{what}, learned by {METHOD_NAMES[model.method]} from {source}."
 
 
 def headline(model: Model, held_out: HeldOut) -> str:
     cost, beside = held_out.figures.mean_cost, held_out.baselines
+    shown = beside if len(beside) == 2 else sorted(beside, key=lambda name: beside[name].mean_cost)[:2]
     listed = " and ".join(
-        f"{money(figures.mean_cost)} for “{name.lower()}”" for name, figures in beside.items()
+        f"{money(beside[name].mean_cost)} for “{name[0].lower()}{name[1:]}”" for name in shown
     )
     sentence = f"On held-out loans the {noun(model)} costs {money(cost)} per applicant, against {listed}."
     saved = savings(cost, beside)
@@ -64,11 +66,13 @@ def costs_used(options: Options) -> str:
 
 
 def bound_meaning(bounds: Bounds, confidence: float) -> str:
-    sentence = f"With {confidence:.0%} confidence, the error rate on future applicants is below this (dimension {bounds.dimension:,})."
+    size = f"(dimension {bounds.dimension:,}, {bounds.rows:,} rows)"
+    sentence = f"With {confidence:.0%} confidence, the error rate on future applicants is below this {size}."
     if bounds.is_vacuous:
-        sentence = f"At 1 or more it promises nothing (dimension {bounds.dimension:,}, {bounds.rows:,} rows): go by the held-out figures."
+        sentence = f"At 1 or more it promises nothing {size}: go by the held-out figures."
     if bounds.rows_needed > bounds.rows:
-        sentence += f" About {float(f'{bounds.rows_needed:.2g}'):,.0f} rows would bring it within {USEFUL_GAP} of the training error."
+        about = float(f"{bounds.rows_needed:.2g}")
+        sentence += f" About {about:,.0f} rows would bring it within {USEFUL_GAP} of the training error."
     return sentence
 
 

@@ -144,7 +144,8 @@ def _gains(page: Page, held_out: HeldOut, score_format: str) -> None:
         [
             (
                 f"{band.lowest:z.{digits}f} to {band.highest:z.{digits}f}", band.rows, band.bad, band.bad / band.rows,
-                float(bad[k] / bad[-1]), float(good[k] / good[-1]), float(band.bad / band.rows * len(held_out.sample) / bad[-1]),
+                float(bad[k] / bad[-1]), float(good[k] / good[-1]),
+                float(band.bad / band.rows * len(held_out.sample) / bad[-1]),
             )
             for k, band in enumerate(bands)
         ],

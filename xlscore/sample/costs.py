@@ -8,7 +8,7 @@ from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import Note, Place, XlscoreError
 from xlscore.options import Options
 from xlscore.sample.expression import Computed, compute
-from xlscore.sample.sample import Outcome
+from xlscore.sample.sample import Outcome, Sample
 from xlscore.table.table import Table
 from xlscore.table.text import category_key
 
@@ -33,6 +33,20 @@ def cost_columns(table: Table, options: Options) -> set[str]:
             if computed.is_column or option == "cost":
                 names.update(column.name for column in computed.columns)
     return names
+
+
+def copies_of_cost(sample: Sample) -> list[str]:
+    """Columns that hold the gain of each good row and the loss of each bad one, and so give the outcome away."""
+    if sample.gain is None or sample.loss is None or np.allclose(sample.gain, sample.loss, atol=0):
+        return []
+
+    def is_copy(numbers: Floats) -> bool:
+        total = numbers.sum()
+        return bool(total) and np.allclose(
+            numbers * (sample.cost.sum() / total), sample.cost, rtol=0.01, atol=0
+        )
+
+    return [column.name for column in sample.table.columns if is_copy(column.numbers)]
 
 
 def read_costs(table: Table, outcome: Outcome, labels: Ints, options: Options) -> Costs:

@@ -113,7 +113,7 @@ def _stem(columns: Sequence[Column]) -> str:
     if columns[0].heading and len({column.heading for column in columns}) == 1:
         return columns[0].heading
     names = [column.name for column in columns]
-    prefix = os.path.commonprefix(names)
+    prefix = os.path.commonprefix(names)  # noqa: RUF071 - These are not paths.
     while (
         prefix
         and prefix[-1].isalnum()

@@ -9,7 +9,7 @@ from xlscore.arrays import Flags, Ints
 from xlscore.errors import Note, Place, XlscoreError
 from xlscore.options import Options
 from xlscore.sample.bins import Characteristic, Member
-from xlscore.sample.costs import check_costs, cost_columns, read_costs
+from xlscore.sample.costs import check_costs, copies_of_cost, cost_columns, read_costs
 from xlscore.sample.outcome import UNKNOWN, find_outcome, read_labels
 from xlscore.sample.roles import EXCLUDED, IDENTIFIER, find_roles
 from xlscore.sample.sample import Outcome, Predictor, Sample
@@ -47,7 +47,8 @@ def read_sample(table: Table, options: Options) -> Reading:
         table.column(options.group, "for the option group")
     labels = read_labels(table, outcome)
     sample = _sample(table, outcome, labels, options)
-    roles = find_roles(sample.table, options, taken)
+    copies = dict.fromkeys(copies_of_cost(sample), "the cost that the gain and the loss give")
+    roles = find_roles(sample.table, options, copies | taken)
 
     if len(blank := np.flatnonzero(labels == UNKNOWN)):
         place = table.place(table.column(outcome.column), int(blank[0]))

@@ -123,7 +123,7 @@ def _is_identifier(column: Column, table: Table) -> bool:
         words[-1].lower() in _KEY_WORDS or words[0].lower() == "id" or fold(column.name) in _KEY_NAMES
     )
     is_first = column is table.columns[0]
-    filled = np.count_nonzero(~column.is_blank)
+    filled = int(np.count_nonzero(~column.is_blank))
     if column.kind == "text":
         distinct = len(column.categories.keys)
         return distinct > 0.9 * filled if is_named else is_first and distinct == len(table)
@@ -131,7 +131,7 @@ def _is_identifier(column: Column, table: Table) -> bool:
     if column.kind != "number" or not len(numbers) or (numbers != np.round(numbers)).any():
         return False
     ordered = np.sort(numbers)
-    distinct = 1 + np.count_nonzero(np.diff(ordered))
+    distinct = 1 + int(np.count_nonzero(np.diff(ordered)))
     if is_named:
         return bool(distinct > 0.9 * filled or (distinct > max(20, filled / 2) and words[-1].lower() == "id"))
     if distinct < max(len(table), 5):

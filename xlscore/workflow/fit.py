@@ -141,7 +141,8 @@ def _train(job: Job, progress: Progress) -> tuple[Trained, Figures, Comparison |
         options = replace(options, method=str(comparison.best_card))
         notes.append(
             Note(
-                f"{options.method} made the cheapest card in cross-validation. As the best of several, it may look a little better there than it is."
+                f"{options.method} made the cheapest card in cross-validation. "
+                "As the best of several, it may look a little better there than it is."
             )
         )
     progress(f"Fitting {options.method} to {len(sample):,} rows")

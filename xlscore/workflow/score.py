@@ -56,7 +56,10 @@ class Tally:
         if not self.first_flag:
             return tuple(self.table_notes)
         flag, place = self.first_flag
-        message = f"{self.flagged:,} of the rows have a value that training never saw, and are referred; the first has {flag}."
+        message = (
+            f"a value that training never saw ({flag}). "
+            f"Such rows get neutral points and are referred: {self.flagged:,} in all."
+        )
         return (Note(message, place, "warning"), *self.table_notes)
 
 

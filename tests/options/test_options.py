@@ -1,0 +1,84 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from xlscore.errors import XlscoreError
+from xlscore.options import OPTIONS, parse_arguments, resolve, values
+
+
+def setup(**given):
+    return parse_arguments((name, value, None) for name, value in given.items())
+
+
+def test_an_argument_overrides_the_setup_sheet_which_overrides_the_default():
+    options = resolve({"method": "svm", "seed": None}, setup(method="pocket", seed=7))
+    assert (options.method, options.seed, options.confidence) == ("svm", 7, 0.9)
+
+
+def test_a_cost_column_displaces_the_setup_sheets_gain_and_loss():
+    options = resolve({"cost": "c"}, setup(gain=1, loss=5))
+    assert (options.cost, options.gain, options.loss) == ("c", None, None)
+
+
+def test_column_options_are_overridden_column_by_column():
+    options = resolve(
+        {"include": "A", "monotone": ["X:down"]}, setup(exclude=["a", "b"], monotone={"x": "up", "y": "up"})
+    )
+    assert (options.exclude, options.include) == (("b",), ("A",))
+    assert options.monotone == {"X": "down", "y": "up"}
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "expected"),
+    [
+        ("svm_c", "inf", math.inf),
+        ("confidence", "95%", 0.95),
+        ("confidence", "0,95", 0.95),
+        ("bad", 1.0, "1"),
+        ("method", " SVM ", "svm"),
+        ("edges", "a:b:30,10,20", {"a:b": (10, 20, 30)}),
+        ("edges", {"x": "0,5; 1,5"}, {"x": (0.5, 1.5)}),
+        ("groups", 'job:"a, b", c; d', {"job": (("a, b", "c"), ("d",))}),
+        ("reason", "[a:b]:Note: short", {"a:b": "Note: short"}),
+        ("cost_matrix", {("bad", "good"): 5}, (("bad", "good", 5),)),
+    ],
+)
+def test_values_are_read_as_people_write_them(name, value, expected):
+    assert getattr(resolve({name: value}), name) == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"methd": "svm"}, 'Did you mean "method"'),
+        ({"method": "forest"}, '"pocket"'),
+        ({"svm_c": "nan"}, "above 0"),
+        ({"svm_c": "1,000"}, "above 0"),
+        ({"edges": "x:1,000"}, "semicolons"),
+        ({"seed": 1.5}, "whole number"),
+        ({"confidence": 90}, "between 0 and 1"),
+        ({"monotone": "age"}, "COLUMN:up"),
+        ({"gain": 1}, "loss is not"),
+        ({"gain": 1, "loss": 2, "cost": "c"}, "both set the costs"),
+    ],
+)
+def test_a_wrong_option_says_what_is_expected(arguments, message):
+    with pytest.raises(XlscoreError, match=message):
+        resolve(arguments)
+
+
+CATEGORY = st.text('ab ,;"', min_size=1).map(str.strip).filter(bool)
+
+
+@given(st.lists(st.lists(CATEGORY, min_size=1, max_size=3).map(tuple), min_size=1, max_size=3).map(tuple))
+def test_groups_survive_being_written_in_a_cell(groups):
+    assert values.groups(values.written(values.groups, groups)) == groups
+
+
+def test_every_option_is_in_the_reference():
+    from tests.support.reference import ROOT
+
+    page = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    assert [option.flag for option in OPTIONS if f"`{option.flag}" not in page] == []

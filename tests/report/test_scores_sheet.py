@@ -1,0 +1,111 @@
+"""The sheet's own formulas give Python's results, as LibreOffice calculates them."""
+
+import openpyxl
+import pytest
+
+import xlscore
+from tests.support.loans import (
+    awkward_loans,
+    card_cell,
+    loans,
+    named_cells,
+    save_workbook,
+    scores_in,
+    text_of,
+)
+from tests.support.office import recalculated
+from tests.support.reference import WORKBOOKS
+from xlscore.report import scores_sheet
+
+COSTS = {"gain": "0.2*amount", "loss": "0.6*amount"}
+SHAPE = {"special": ["debts:-999", "years:-1"], "groups": {"housing": "own, free"}, "refer_band": 3}
+
+
+def assert_sheet_has(path, card, data):
+    sheet, scored = scores_in(path), card.apply(data)
+    assert sheet["Score"] == scored.score.tolist()
+    assert sheet["Decision"] == scored.decision.tolist()
+    assert sheet["PD"] == pytest.approx(scored.pd.tolist(), abs=1e-9)
+    assert [flag or "" for flag in sheet["Flags"]] == scored.flags.tolist()
+    for k, reason in enumerate(scored.reasons, 1):
+        assert [text or "" for text in sheet[f"Reason {k}"]] == reason.tolist()
+    for section, points in zip(card.sections, scored.points.T, strict=True):
+        assert sheet[section.name] == points.tolist()
+    if scored.profit is not None:
+        assert sheet["Expected profit"] == pytest.approx(scored.profit.tolist())
+
+
+def strangers():
+    """Applicants with cells that training never saw, or saw spelled otherwise."""
+    columns = {name: values[:40] for name, values in awkward_loans().items() if name != "class"}
+    changes = {
+        "housing": [" OWN ", "castle", None, "#N/A", "rent\u00a0", 3, True, "o*", "  "],
+        "kind {of} 'job'": [7, "7.0", 1, "a?", "A\u0308rzte", "ÄRZTE", "ab ", "<>", "na", "#DIV/0!"],
+        "income": ["2500", "NA", "-", "lots", "#N/A", -5, 1e12, True, " ", "1,234.50"],
+        "years": [None, -1, "-1", "?", 2.5],
+        "debts": ["UNKNOWN", "-999", "N/A", 0.1 + 0.2, None, "other"],
+        "phone": ["TRUE", 1, 0, 2, None, "yes", "1"],
+        "band_low": [1, 1, 1, 0, 0, None, "1", 2, "#N/A", True],
+    }
+    for shift, (name, values) in enumerate(changes.items()):
+        columns[name][4 * shift : 4 * shift + len(values)] = values
+    return dict(reversed(columns.items()))
+
+
+@pytest.mark.parametrize("method", ["perceptron", "bayes"])
+def test_formulas_give_pythons_results_on_awkward_cells(tmp_path, method):
+    source = save_workbook(tmp_path / "in.xlsx", **{"It's {new}": awkward_loans()})
+    card = xlscore.fit_workbook(source, tmp_path / "fit.xlsx", method=method, **COSTS, **SHAPE).model
+    others = save_workbook(tmp_path / "others.xlsx", New=strangers())
+    xlscore.score_file(card, others, tmp_path / "scored.xlsx")
+
+    for path, data in ((tmp_path / "fit.xlsx", source), (tmp_path / "scored.xlsx", others)):
+        assert_sheet_has(path, card, data)
+        assert_sheet_has(recalculated(path, tmp_path / path.stem), card, data)
+    assert "refer" in scores_in(tmp_path / "scored.xlsx")["Decision"]
+
+
+def test_formulas_follow_an_edited_point_cutoff_reason_and_applicant(tmp_path):
+    path = tmp_path / "german.xlsx"
+    fitted = xlscore.fit_workbook(WORKBOOKS / "german_credit.xlsx", path).model
+    book = openpyxl.load_workbook(path)
+    card_cell(book, "Points", Bin="overdrawn").value += 25
+    card_cell(book, "Reason", Characteristic="checking account").value = "State of the current account"
+    named_cells(book, "xlscore_cutoff")[0][0].value -= 11
+    book["Loans"]["B2"], book["Loans"]["C3"] = "no account", 4
+    book.save(path)
+
+    calculated = recalculated(path, tmp_path / "out")
+    card = xlscore.load(calculated)
+    assert card.cutoff == fitted.cutoff - 11
+    assert [edit.now - edit.fitted for edit in card.edits] == [25, -11]
+    assert_sheet_has(calculated, card, {row[0]: row[1:] for row in book["Loans"].iter_cols(values_only=True)})
+    assert "State of the current account" in scores_in(calculated)["Reason 1"]
+    assert "edited by hand" in text_of(calculated, "Summary")
+    assert "Edited cells now | 2" in text_of(calculated, "Validation")
+
+
+def test_scores_point_at_the_users_cells_wherever_the_table_lies(tmp_path):
+    columns = loans(60)
+    rows = [
+        ["Loan book"],
+        [],
+        [None, *columns],
+        *([None, *row] for row in zip(*columns.values(), strict=True)),
+    ]
+    rows.insert(20, [])
+    source = save_workbook(tmp_path / "in.xlsx", Loans=rows)
+    card = xlscore.fit_workbook(source, tmp_path / "out.xlsx").model
+    calculated = recalculated(tmp_path / "out.xlsx", tmp_path / "out")
+    assert_sheet_has(calculated, card, columns)
+    assert scores_in(calculated)["id"] == columns["id"]
+
+
+def test_a_large_table_gets_values_and_says_so(tmp_path):
+    columns = loans(scores_sheet.MOST_FORMULA_ROWS + 1)
+    card = xlscore.fit(loans())
+    xlscore.score_file(card, {name: columns[name] for name in list(columns)[1:5]}, tmp_path / "out.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx", read_only=True)
+    top = list(book["Scores"].iter_rows(max_row=8, values_only=True))
+    assert "values, not formulas" in top[1][0]
+    assert [row[1] for row in top[6:]] == card.score(columns)[:2].tolist()

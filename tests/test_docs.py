@@ -1,0 +1,68 @@
+"""The docs' commands run, and their links lead somewhere."""
+
+import re
+import shlex
+import shutil
+import sqlite3
+import subprocess
+import sys
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from tests.support.loans import named_cells, read_csv, text_of
+from tests.support.reference import ROOT, WORKBOOKS, reference
+from xlscore.cli import main
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_guide_takes_a_raw_table_to_a_monitored_card(tmp_path, monkeypatch):
+    shutil.copy(reference("data/hmeq.csv"), tmp_path)
+    monkeypatch.chdir(tmp_path)
+    for line in "".join(blocks("docs/guide.md", "sh")).replace("\\\n", " ").splitlines():
+        program, *arguments = shlex.split(line)
+        if program == "python":
+            subprocess.run([sys.executable, *arguments], check=True)
+            continue
+        if arguments[0] == "validate":
+            book = openpyxl.load_workbook("hmeq.xlsx")
+            named_cells(book, "xlscore_cutoff")[0][0].value += 5
+            book.save("hmeq.xlsx")
+        with pytest.raises(SystemExit, match="0"):
+            main(arguments)
+
+    database = sqlite3.connect(":memory:")
+    pd.read_csv("hmeq.csv").to_sql("applicants", database)
+    deployed = pd.read_sql((tmp_path / "card.sql").read_text(encoding="utf-8"), database)
+    scored = read_csv(tmp_path / "scored.csv")
+    assert deployed["score"].tolist() == [int(row["score"]) for row in scored]
+    assert deployed["decision"].tolist() == [row["decision"] for row in scored]
+    assert set(deployed["decision"]) == {"accept", "reject", "refer"}
+    assert "Credit lines in arrears" in {row["reason_1"] for row in scored}
+    assert "the cut-off from" in text_of("hmeq.xlsx", "Validation")
+    assert "Realised cost" in text_of("watched.xlsx", "Monitor")
+
+
+def test_the_python_example_runs(tmp_path, monkeypatch):
+    shutil.copytree(WORKBOOKS, tmp_path / "workbooks")
+    monkeypatch.chdir(tmp_path)
+    exec(blocks("docs/reference.md", "python")[0], {})
+    assert len(read_csv(tmp_path / "applicants.csv")) == 8
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for target, anchor in re.findall(
+        r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")
+    ):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
