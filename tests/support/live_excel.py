@@ -63,7 +63,7 @@ class Workbook(ExcelObject):
         sheets = Sheets(book=self, items=[Worksheet(self, sheet) for sheet in document.Sheets])
         state = {"Sheets": sheets, "Worksheets": sheets, "ActiveSheet": sheets(1), "ProtectStructure": False}
         vars(sheets)["Parent"] = self
-        vars(self).update(state, Names=Names(ranges=document.NamedRanges, hidden=set()))
+        vars(self).update(state, Names=Names(ranges=document.NamedRanges, hidden=set(), sheets=sheets))
 
     def Activate(self):
         vars(self.Application)["ActiveWorkbook"] = self
@@ -153,6 +153,11 @@ class Name(ExcelObject):
     @RefersTo.setter
     def RefersTo(self, reference):
         self.names.ranges.getByName(self.Name).Content = to_calc(reference)[1:]
+
+    @property
+    def RefersToRange(self):
+        sheet, _, address = self.RefersTo[1:].rpartition("!")
+        return self.names.sheets(sheet.strip("'")).Range(address)
 
     @property
     def Visible(self):

@@ -266,7 +266,7 @@ class Range(ExcelObject):
         if re.fullmatch(r"[-+\d.e]+", token):
             return float(token)
         if token in book.Names.ranges.ElementNames:
-            token = book.Names(token).RefersTo[1:]
+            return book.Names(token).RefersToRange
         sheet, _, address = token.rpartition("!")
         return (book.Sheets(sheet.strip("'")) if sheet else self.Worksheet).Range(address)
 

@@ -17,7 +17,10 @@ _SECURITY = (
     r"HKEY_CURRENT_USER\Software\Policies\Microsoft\Office\16.0\Excel\Security",
     r"HKEY_CURRENT_USER\Software\Microsoft\Office\16.0\Excel\Security",
 )
-_DEFENDER_RULES = r"HKEY_LOCAL_MACHINE\SOFTWARE\Policies\Microsoft\Windows Defender\Windows Defender Exploit Guard\ASR\Rules"
+_DEFENDER_RULES = (
+    r"HKEY_LOCAL_MACHINE\SOFTWARE\Policies\Microsoft\Windows Defender"
+    r"\Windows Defender Exploit Guard\ASR\Rules"
+)
 # Each is a key, a value's name, the settings that stop the add-in, and what they do.
 _POLICIES = (
     *((key, "DisableAllAddins", ("1",), "Excel disables all add-ins") for key in _SECURITY),
