@@ -39,7 +39,7 @@ def sparse_table():
 TABLES = {
     "small": gaussian(60),
     "with rows far from the margin": gaussian(1500),
-    "more columns than rows": gaussian(30, 200),
+    "more columns than rows": gaussian(30, 400),
     "codes": coded(1200),
     "mostly duplicates": coded(1500, (2, 3, 4)),
     "separable": coded(800, noise=0),
@@ -101,6 +101,12 @@ def test_the_hard_margin_is_the_widest(rows):
     assert plane.weights == pytest.approx(libsvm(as_matrix(codes), is_good, None, 1e9).weights, abs=5e-3)
 
 
+@pytest.mark.parametrize("c", [1e12, 1e308])
+def test_a_huge_c_on_separable_classes_is_the_hard_margin(c):
+    table = coded(200, noise=0)
+    assert svm(*table, c=c).weights == pytest.approx(svm(*table, c=math.inf).weights, abs=1e-3)
+
+
 def test_a_very_narrow_gap_is_still_a_gap():
     plane = svm(np.array([[-1], [0], [1e-5], [1]]), np.arange(4) > 1, np.ones(4), c=math.inf)
     assert [*plane.weights, plane.offset] == pytest.approx([2e5, -1], rel=1e-5)
@@ -117,10 +123,11 @@ def test_a_hard_margin_is_refused_exactly_where_highs_finds_none(seed):
             svm(codes, is_good, cost, c=math.inf)
 
 
-def test_one_contradicting_row_among_thousands_rules_out_a_hard_margin():
-    inputs, is_good, _ = gaussian(5000, noise=0)
+@pytest.mark.parametrize(("rows", "columns"), [(5000, 5), (4, 8), (20, 400)])
+def test_one_contradicting_row_rules_out_a_hard_margin(rows, columns):
+    inputs, is_good, _ = gaussian(rows, columns, noise=0)
     with pytest.raises(InseparableError):
-        svm(np.vstack([inputs, inputs[0]]), np.append(is_good, ~is_good[0]), np.ones(5001), c=math.inf)
+        svm(np.vstack([inputs, inputs[0]]), np.append(is_good, ~is_good[0]), np.ones(rows + 1), c=math.inf)
 
 
 def test_a_large_table_takes_less_memory_than_its_one_hot_matrix():

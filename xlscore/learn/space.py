@@ -9,6 +9,9 @@ from xlscore.learn import compiled, kernels
 from xlscore.learn.inputs import Hyperplane
 from xlscore.learn.packed import Packed, hyperplane, pack
 
+_WIDE = 300
+"""Columns above which it pays to work in the span of fewer rows."""
+
 
 @dataclass(frozen=True, eq=False)
 class Space:
@@ -80,9 +83,12 @@ def space_of(packed: Packed) -> Space:
             row, column = row + block.shape[0], column + block.shape[1]
         lengths = _usable(np.abs(lift).max(axis=0))
         return replace(standardised(packed), lift=lift / lengths, penalty=np.append(lengths[:-1] ** -2.0, 0))
-    if packed.size > len(packed):
-        axes, triangle = np.linalg.qr(packed.matrix().T)
-        return replace(standardised(pack(triangle.T)), axes=axes)
+    if packed.size > max(len(packed), _WIDE):
+        matrix = packed.matrix()
+        _, lengths, axes = np.linalg.svd(matrix, full_matrices=False)
+        # Standardising would turn an axis of rounding noise into a column that tells equal rows apart.
+        axes = axes[lengths >= 1e-12 * lengths[0]].T
+        return replace(standardised(pack(matrix @ axes)), axes=axes)
     return standardised(packed)
 
 

@@ -31,8 +31,11 @@ def svm(inputs: Inputs | Packed, is_good: Flags, cost: Floats, *, c: float = 1.0
     space = space_of(packed)
     if math.isinf(c):
         return space.hyperplane(_hard_margin(space, np.sign(signed)))
-    mean = np.abs(signed).mean()
-    signed, penalty = signed / mean, space.penalty / (c * mean)
+    mean = float(np.abs(signed).mean())
+    strength = min(
+        max(float(c) * mean, 1e-80), 1e80
+    )  # Far past where C makes any difference, short of overflow.
+    signed, penalty = signed / mean, space.penalty / strength
     weights = _centred(space, signed, _minimise(space, signed, penalty))
     # Where a constant rule is the optimum, the weights found are rounding noise.
     found = penalty @ weights**2 / 2 + np.maximum(np.abs(signed) - signed * space.margins(weights), 0).sum()
