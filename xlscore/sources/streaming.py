@@ -3,13 +3,19 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from xlscore.sources.opening import open_book
+from xlscore.sources.csv_file import CsvBook
+from xlscore.sources.files import container
 from xlscore.table.table import Table
 
 
 def is_text_table(path: Path) -> bool:
-    return path.suffix == ".csv"
+    """Whether the file is text, whatever its name says."""
+    return container(Path(path)) == "text"
 
 
 def stream_tables(path: Path, decimal: str | None = None) -> Iterator[Table]:
-    yield open_book(path).table(path.name, decimal)
+    """The rows in order, with the values that reading the file whole gives.
+
+    Anything wrong with the file is raised before the first table, which carries the notes for all of them.
+    """
+    return CsvBook(Path(path)).stream(decimal)

@@ -12,3 +12,9 @@ class CellError:
 
 
 Cell = None | bool | int | float | str | dt.date | dt.datetime | dt.time | dt.timedelta | CellError
+
+_ERROR_NAMES = "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #NV #WERT! #BEZUG! #ZAHL!"
+ERRORS = {text: CellError(text) for text in _ERROR_NAMES.split()}
+"""Error values as they are spelled where there is only text, as in a CSV file."""
+
+UNCACHED = CellError("a formula without a value")

@@ -1,51 +1,94 @@
-"""Rows of cells become a table."""
+"""Cells become a table: the one way of reading them, for files, Excel's ranges and data in memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
 
-import numpy as np
+from xlscore.errors import NoTableError, Note, Place
+from xlscore.table.block import Block, block_of_rows, check_lengths, join
+from xlscore.table.body import Body
+from xlscore.table.columns import Reading, Tally, settle
+from xlscore.table.header import Area
+from xlscore.table.layout import Hints, Layout, find_layout
+from xlscore.table.limits import check_size
+from xlscore.table.remarks import remarks
+from xlscore.table.table import Table
 
-from xlscore.errors import NoTableError, Place
-from xlscore.table.cells import Cell
-from xlscore.table.table import Column, Table
-from xlscore.table.text import BLANK_WORDS, fold, number_text
+_ROWS_AT_ONCE = 20_000
 
 
 def read_grid(
     name: str,
-    rows: Iterable[Sequence[Cell]],
+    rows: Iterable[Sequence[Any]],
     *,
     top: int = 1,
     left: int = 1,
     decimal: str | None = None,
     at: tuple[int, int] | None = None,
-    merged: Sequence[tuple[int, int, int, int]] = (),
+    merged: Sequence[Area] = (),
 ) -> Table:
-    filled = [(top + i, row) for i, row in enumerate(rows) if any(cell not in (None, "") for cell in row)]
-    if len(filled) < 2:
-        raise NoTableError("there is no table here. Put a row of column names above the loans.", Place(name))
-    (header_row, header), *body = filled
-    columns = tuple(
-        _column(title, left + j, [row[j] if j < len(row) else None for _, row in body])
-        for j, title in enumerate(header)
-        if title not in (None, "")
-    )
-    return Table(name, columns, np.array([number for number, _ in body]), header_row)
+    """The table among these rows of cells, the first of which is in the sheet's row ``top`` and column ``left``.
+
+    ``at`` is the row and column of the cursor, which chooses between tables. ``merged`` has the first row,
+    first column, last row and last column of each merged cell.
+    """
+    return read_block(name, join(name, _blocks(name, iter(rows), top, left)), Hints(at, merged), decimal)
 
 
-def _column(title: Cell, position: int, cells: list[Cell]) -> Column:
-    numbers = np.full(len(cells), np.nan)
-    codes = np.full(len(cells), -1, dtype=np.int32)
-    texts: dict[str, int] = {}
-    words = 0
-    for i, cell in enumerate(cells):
-        if isinstance(cell, int | float):
-            numbers[i] = cell
-        elif isinstance(cell, str) and cell.strip():
-            try:
-                numbers[i] = float(cell)
-            except ValueError:
-                codes[i] = texts.setdefault(cell, len(texts))
-                words += fold(cell) not in BLANK_WORDS
-    name = number_text(title) if isinstance(title, float) else str(title).strip()
-    is_number = np.count_nonzero(~np.isnan(numbers)) > words
-    return Column(name, position, "number" if is_number else "text", numbers, codes, tuple(texts))
+def _blocks(name: str, rows: Iterator[Sequence[Any]], top: int, left: int) -> Iterator[Block]:
+    while chunk := list(islice(rows, _ROWS_AT_ONCE)):
+        check_size(name, len(chunk), max(map(len, chunk)))
+        yield block_of_rows(chunk, top, left)
+        top += len(chunk)
+
+
+def read_block(name: str, block: Block, hints: Hints, decimal: str | None) -> Table:
+    """The table on a sheet whose cells are all in memory."""
+    check_lengths(name, block)
+    layout = find_layout(name, block, hints)
+    body = Body(name, layout, block, hints.totals_row)
+    loans = body.sift(block, is_last=True)
+    return survey(name, layout, [loans], decimal).noting(body.notes).table(loans)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a look at all of a table's loans has settled. It turns any block of them into a `Table`."""
+
+    name: str
+    layout: Layout
+    readings: Sequence[Reading]
+    notes: tuple[Note, ...]
+
+    def noting(self, notes: Sequence[Note]) -> "Survey":
+        return replace(self, notes=(*notes, *self.notes))
+
+    def table(self, loans: Block, keep_text: bool = True) -> Table:
+        columns = tuple(
+            reading.column(loans.column(position), keep_text)
+            for position, reading in zip(self.layout.names, self.readings, strict=True)
+        )
+        return Table(
+            self.name, columns, loans.rows, self.layout.header_row, (*self.layout.notes, *self.notes)
+        )
+
+
+def survey(
+    name: str, layout: Layout, loans: Iterable[Block], decimal: str | None, usual_mark: str | None = None
+) -> Survey:
+    tallies = {
+        position: Tally(title, Place(name, layout.header_row, position), layout.headings.get(position))
+        for position, title in layout.names.items()
+    }
+    rows = 0
+    for block in loans:
+        rows += len(block)
+        for position, tally in tallies.items():
+            tally.add(block.column(position), block.rows)
+    if not rows:
+        raise NoTableError(
+            "there are no rows below the column names. Add the loans.", Place(name, layout.header_row)
+        )
+    readings = settle(tallies.values(), decimal, usual_mark)
+    return Survey(name, layout, readings, tuple(remarks(name, readings)))

@@ -1,9 +1,14 @@
 """When two pieces of text are the same header, or the same category."""
 
+import re
 import unicodedata
 
 # Among numbers these mean "no value". Among words they are categories like any other.
 BLANK_WORDS = frozenset({"na", "n/a", "?", ".", "-", "nan", "null"})
+
+BOOLEANS = {"true": 1, "false": 0}
+
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
 
 
 def fold(text: str) -> str:
@@ -19,8 +24,13 @@ def number_text(number: float) -> str:
 def category_key(value: str | float) -> str:
     """One key for all spellings of a category: ``Own`` and `` own``; ``3``, ``3.0`` and ``"3"``.
 
-    It depends on the value alone, so an applicant gets the same key alone as in a batch.
+    Text is folded. Then ``true`` and ``false`` are 1 and 0, and a plain decimal number (perhaps a minus, at most
+    15 digits with no leading zero, perhaps a point and more digits) is that number. Other text is itself.
+    The key depends on the value alone, so an applicant gets the same key alone as in a batch.
     """
     if not isinstance(value, str):
         return number_text(value)
-    return fold(value)
+    text = fold(value)
+    if text in BOOLEANS:
+        return number_text(BOOLEANS[text])
+    return number_text(float(text)) if _PLAIN_NUMBER.fullmatch(text) else text

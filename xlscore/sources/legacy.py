@@ -1,0 +1,106 @@
+"""An .xls, .xlsb or .ods workbook, through python-calamine."""
+
+import re
+import struct
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError
+
+from xlscore.errors import Place, XlscoreError
+from xlscore.sources.files import check_part, container, damaged, protected, reading, unzipped
+from xlscore.table.cells import Cell
+from xlscore.table.grid import read_grid
+from xlscore.table.limits import MAX_DENSE_CELLS
+from xlscore.table.table import Table
+
+_XLSB_EXTENT = re.compile(rb"\x94\x01\x10(.{16})", re.DOTALL)
+_ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)([ /][^>]*)?>")
+_ODS_REPEAT = re.compile(rb'-repeated="(\d+)"')
+
+
+class LegacyBook:
+    def __init__(self, path: Path) -> None:
+        self.path, self.name = path, path.name
+        if container(path) == "zip":
+            with unzipped(path) as package:
+                _check_extent(path, package)
+        with self._open() as workbook:
+            self._sheets = workbook.sheet_names
+
+    def sheet_names(self) -> Sequence[str]:
+        return self._sheets
+
+    def defined_names(self) -> Mapping[str, str]:
+        return {}
+
+    def cells(self, sheet: str) -> Sequence[Sequence[Cell]]:
+        rows = self._sheet(sheet).to_python(skip_empty_area=False)
+        return [[None if cell == "" else cell for cell in row] for row in rows]
+
+    def table(self, sheet: str, decimal: str | None = None) -> Table:
+        found = self._sheet(sheet)
+        merged = [(a + 1, b + 1, c + 1, d + 1) for (a, b), (c, d) in found.merged_cell_ranges or ()]
+        # The rows come from the sheet's first, but the columns from the first that holds anything.
+        rows, left = (found.iter_rows(), found.start[1] + 1) if found.start else (iter(()), 1)
+        return read_grid(sheet, rows, left=left, decimal=decimal, merged=merged)
+
+    def _sheet(self, sheet: str) -> CalamineSheet:
+        with self._open() as workbook:
+            return workbook.get_sheet_by_name(sheet)
+
+    @contextmanager
+    def _open(self) -> Iterator[CalamineWorkbook]:
+        """From the content, since a path would be read as its suffix says."""
+        with reading(self.path), self.path.open("rb") as file:
+            try:
+                with CalamineWorkbook.from_filelike(file) as workbook:
+                    yield workbook
+            except PasswordError:
+                raise protected(self.path) from None
+            except BaseException as error:
+                # A panic of the Rust library is no Exception, and its class cannot be imported.
+                if not isinstance(error, CalamineError) and type(error).__name__ != "PanicException":
+                    raise
+                file.seek(0)
+                is_encrypted = "EncryptedPackage".encode("utf-16-le") in file.read()
+                raise (protected if is_encrypted else damaged)(self.path) from None
+
+
+def _check_extent(path: Path, package: zipfile.ZipFile) -> None:
+    """The library holds a sheet as one rectangle, and ends the process if that does not fit in memory."""
+    for part in package.infolist():
+        check_part(path, part)
+        cells = 0
+        if part.filename == "content.xml":
+            cells = _ods_extent(package.read(part))
+        elif part.filename.startswith("xl/worksheets/") and part.filename.endswith(".bin"):
+            with package.open(part) as file:
+                if extent := _XLSB_EXTENT.search(file.read(1024)):
+                    top, bottom, left, right = struct.unpack("<4I", extent[1])
+                    cells = (bottom - top + 1) * (right - left + 1)
+        if cells > MAX_DENSE_CELLS:
+            raise XlscoreError(
+                f"a sheet spans more than {MAX_DENSE_CELLS:,} cells, which is the limit for this kind of file. "
+                "Clear any cell far from the table, or save the workbook as .xlsx.",
+                Place(path.name),
+            )
+
+
+def _ods_extent(xml: bytes) -> int:
+    """The sheets' cells from A1 to their last values, which are all loaded at once."""
+    total = row = column = height = width = 0
+    for tag in _ODS_TAG.finditer(xml):
+        attributes = tag[2] or b""
+        repeats = int(found[1]) if (found := _ODS_REPEAT.search(attributes)) else 1
+        if tag[1] == b"table":
+            total, row, height, width = total + height * width, 0, 0, 0
+        elif tag[1] == b"table-row":
+            row, column = row + repeats, 0
+        else:
+            column += repeats
+            if b"value-type" in attributes:
+                height, width = row, max(width, column)
+    return total + height * width

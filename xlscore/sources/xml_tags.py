@@ -1,0 +1,92 @@
+"""The tags of a piece of XML as arrays of offsets, so that a million of them take no Python loop."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from xlscore.arrays import Floats, Ints
+
+_LONGEST_NUMBER = 32
+_MOST_DIGITS = 15
+_SPACE = ord(" ")
+
+
+class Tags:
+    """For XML without comments or CDATA, in which every ``<`` starts a tag. An offset of 0 means "none"."""
+
+    def __init__(self, xml: bytes) -> None:
+        self.xml = xml
+        self.bytes = np.frombuffer(xml + bytes(_LONGEST_NUMBER), dtype=np.uint8)
+        # "<" and "=" differ in their last bit alone, so one pass finds both.
+        marks = np.flatnonzero((self.bytes | 1) == ord("="))
+        is_tag = self.bytes.take(marks) == ord("<")
+        self.starts = marks.compress(is_tag)
+        self._first = self.bytes[1:].take(self.starts)
+        among_marks = np.flatnonzero(~is_tag)
+        self._equals = marks.take(among_marks)
+        self._owners = among_marks - np.arange(1, len(among_marks) + 1)
+        self._attributes = self.bytes.take(self._equals - 1) * (self.bytes.take(self._equals - 2) <= _SPACE)
+
+    def named(self, first: bytes, second: bytes = b"") -> Ints:
+        """The tags whose name starts with these two characters, or is this one."""
+        tags = np.flatnonzero(self._first == ord(first))
+        following = self.bytes[2:].take(self.starts.take(tags))
+        return tags.compress(following == ord(second) if second else following < ord("A"))
+
+    def attribute(self, name: bytes) -> Ints:
+        """For each tag, the offset of the value of the attribute with this one-letter name."""
+        found = np.flatnonzero(self._attributes == ord(name))
+        offsets = np.zeros(len(self.starts), dtype=np.intp)
+        offsets[self._owners.take(found)] = self._equals.take(found) + 2
+        return offsets
+
+    def parents(self, children: Ints, parents: Ints) -> Ints:
+        """For each child, the index of the last of ``parents`` before it."""
+        if len(children) == len(parents) and (children == parents + 1).all():
+            return np.arange(len(parents))
+        return np.searchsorted(parents, children) - 1
+
+    def content(self, children: Ints, parents: Ints) -> tuple[Ints, Ints]:
+        """For each parent, where the text of its child with a one-letter name starts and ends."""
+        starts, ends = self.starts.take(children) + len(b"<v>"), self.starts.take(children + 1)
+        for i in np.flatnonzero(self.bytes.take(starts - 1) != ord(">")).tolist():
+            close = self.xml.index(b">", starts[i] - 1)
+            starts[i] = ends[i] if self.xml[close - 1] == ord("/") else close + 1
+        spans = np.zeros((2, len(parents)), dtype=np.intp)
+        index = self.parents(children, parents)
+        spans[0][index], spans[1][index] = starts, ends
+        return spans[0], spans[1]
+
+    def slices(self, starts: Ints, ends: Ints) -> list[bytes]:
+        return [self.xml[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+    def integers(self, offsets: Ints) -> Ints:
+        return self._read(offsets, ord("0"), 10, 0, _MOST_DIGITS)[0]
+
+    def letters(self, offsets: Ints) -> Ints:
+        """The numbers of the columns whose letters stand here."""
+        return self._read(offsets, ord("A"), 26, 1, 4)[0]
+
+    def _read(self, offsets: Ints, zero: int, base: int, shift: int, most: int) -> tuple[Ints, Ints]:
+        """The values of the digits that start at these offsets, and how many digits each has."""
+        values, lengths = np.zeros((2, len(offsets)), dtype=np.int64)
+        active = np.flatnonzero(offsets)
+        for length in range(most):
+            digits = self.bytes[length:].take(offsets.take(active)) - np.uint8(zero)
+            is_digit = digits < base
+            if not len(active := active.compress(is_digit)):
+                break
+            values[active] = values.take(active) * base + digits.compress(is_digit) + shift
+            lengths[active] = length + 1
+        return values, lengths
+
+    def numbers(self, starts: Ints, ends: Ints) -> Floats:
+        whole, digits = self._read(starts, ord("0"), 10, 0, _MOST_DIGITS)
+        numbers, lengths = whole.astype(np.float64), ends - starts
+        others = np.flatnonzero(digits != lengths)
+        if (width := int(lengths[others].max(initial=1))) > _LONGEST_NUMBER:
+            numbers[others] = list(map(float, self.slices(starts[others], ends[others])))
+        else:
+            texts = sliding_window_view(self.bytes, width)[starts[others]]
+            texts *= np.arange(width) < lengths[others, None]
+            numbers[others] = list(map(float, texts.view(f"S{width}").ravel().tolist()))
+        return numbers

@@ -1,0 +1,213 @@
+"""Which of the rows below the header are loans, and which are totals, notes or another table."""
+
+import re
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from xlscore.arrays import Flags, Ints
+from xlscore.errors import Note, Place, XlscoreError
+from xlscore.table.block import BLANK_WORD, EMPTY, NUMBER, WORD, Block
+from xlscore.table.header import cell_text, is_value, reads_as_names
+from xlscore.table.layout import Layout
+from xlscore.table.text import fold
+from xlscore.table.wording import SHOWN, rows_text
+
+_TOTAL = re.compile(
+    r"(?:(?:grand |sub-? ?)?totals?|sum|summe|gesamt\w*|zwischensumme|ergebnis|totaal|totale|totaux|somme|suma"
+    r"|итого|合计|合計)(?:\W.*)?|.+ total"
+)
+_STATISTIC = re.compile(
+    r"(?:average|avg|mean|median|count|min|max|minimum|maximum|std|mittelwert|moyenne)\W*"
+)
+_FOOT = 50
+"""How many of the last rows may be a footer."""
+
+_TOTALS = "left out as totals"
+_NOTES = "left out as notes"
+_REPEATS = "left out as a repeat of the header"
+_OTHER_TABLE = "left out as another table. Move it to a sheet of its own to use it"
+_EMPTY = "skipped as empty"
+_UNEVEN = "read with more or fewer fields than the other rows have. Check that nothing is cut off or shifted"
+_WARNINGS = (_OTHER_TABLE, _UNEVEN)
+
+
+class Body:
+    """Sifts the blocks of a table in order. Loans are judged by what is usual in ``head``, its first block."""
+
+    def __init__(self, name: str, layout: Layout, head: Block, totals_row: int | None) -> None:
+        self.name, self.layout, self.totals_row = name, layout, totals_row
+        self.positions = list(layout.names)
+        start = int(np.searchsorted(head.rows, layout.first_row))
+        kinds = head.kinds(self.positions)[start:]
+        fill = (kinds != EMPTY).sum(axis=1)
+        self.usual_fill = np.quantile(fill[fill > 0], 0.75) if fill.any() else 0
+        is_full = (2 * fill > self.usual_fill) & (fill > 0)
+        kinds = kinds[is_full]
+        self.numeric = is_value(kinds).sum(axis=0) > (kinds == WORD).sum(axis=0)
+        self.textual = 2 * (kinds == WORD).sum(axis=0) > len(kinds)
+        self.required = (kinds == EMPTY).sum(axis=0) <= max(1, len(kinds) // 100)
+        self.required &= 2 * (kinds != EMPTY).sum(axis=0) > len(kinds)
+        if head.widths is not None:
+            self.header_width = int(head.widths[np.searchsorted(head.rows, layout.header_row)])
+            self.usual_width = np.bincount(head.widths[start:][is_full], minlength=1).argmax()
+        self.sums = np.zeros(len(self.positions))
+        self.loans = 0
+        self.last_row = layout.first_row - 1
+        self.has_ended = False
+        self.counts: Counter[str] = Counter()
+        self.examples: defaultdict[str, list[int]] = defaultdict(list)
+
+    @property
+    def notes(self) -> list[Note]:
+        return [
+            Note(
+                f"{rows_text(self.examples[fate], count)} {'was' if count == 1 else 'were'} {fate}.",
+                Place(self.name),
+                "warning" if fate in _WARNINGS else "info",
+            )
+            for fate, count in self.counts.items()
+        ]
+
+    def sift(self, block: Block, is_last: bool) -> Block:
+        """The loans of the next block, in the table's columns."""
+        beyond = block.kinds(self._beyond_header(block)).any(axis=1)
+        block = Block(block.rows, {at: block.column(at) for at in self.positions}, block.widths)
+        kinds = block.kinds(self.positions)
+        fill = (kinds != EMPTY).sum(axis=1)
+        keep = (fill > 0) & (block.rows >= self.layout.first_row)
+        gaps = np.zeros(len(block), dtype=block.rows.dtype)
+        gaps[keep] = np.diff(block.rows[keep], prepend=self.last_row) - 1
+        self.last_row = int(block.rows[keep].max(initial=self.last_row))
+
+        def leave_out(rows: Flags, fate: str) -> None:
+            self._record(block.rows[rows & keep], fate)
+            keep[rows] = False
+
+        leave_out(self._repeats(block, kinds), _REPEATS)
+        leave_out(self._other_table(block, kinds, keep, gaps), _OTHER_TABLE)
+        leave_out(self._totals(block, kinds, keep), _TOTALS)
+        if self.usual_fill > 2:
+            leave_out((fill == 1) & (kinds[:, self.numeric & self.required] == WORD).any(axis=1), _NOTES)
+        if is_last:
+            leave_out(self._footnotes(block, kinds, keep, gaps), _NOTES)
+            leave_out(self._last_totals(block, kinds, keep), _TOTALS)
+        after_gap = keep & (gaps > 0)
+        if after_gap.any():
+            self._record(block.rows[after_gap] - 1, _EMPTY, int(gaps[after_gap].sum()))
+        if block.widths is not None:
+            self._check_widths(block.rows[keep], block.widths[keep], beyond[keep])
+
+        rows = np.flatnonzero(keep)
+        is_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+        loans = block.take(slice(rows[0], rows[-1] + 1) if is_run else rows)
+        if not is_last:
+            self.sums += self._sums(block, keep)
+            self.loans += len(loans)
+        return loans
+
+    def _record(self, rows: Ints, fate: str, count: int = 0) -> None:
+        if len(rows):
+            self.counts[fate] += count or len(rows)
+            self.examples[fate] = (self.examples[fate] + rows[:SHOWN].tolist())[:SHOWN]
+
+    def _beyond_header(self, block: Block) -> list[int]:
+        return [] if block.widths is None else [at for at in block.columns if at > self.header_width]
+
+    def _check_widths(self, rows: Ints, widths: Ints, beyond: Flags) -> None:
+        if beyond.any():
+            first = np.argmax(beyond)
+            raise XlscoreError(
+                f"this row has {widths[first]} fields and the header has {self.header_width}. "
+                "Put quotes around a value that holds the separator, or name every column.",
+                Place(self.name, int(rows[first])),
+            )
+        self._record(rows[(widths != self.usual_width) & (widths != self.header_width)], _UNEVEN)
+
+    def _texts(self, block: Block, row: int) -> list[str]:
+        return [fold(cell_text(cells.cell(row))) for cells in block.columns.values()]
+
+    def _repeats(self, block: Block, kinds: Ints) -> Flags:
+        """Rows that spell the header again, as where files were joined or pages printed."""
+        repeats = (kinds == WORD).any(axis=1) & (len(self.positions) > 1)
+        repeats &= block.rows >= self.layout.first_row
+        for cells, name in zip(block.columns.values(), self.layout.names.values(), strict=True):
+            rows = np.flatnonzero(repeats & (cells.codes >= 0))
+            same = [
+                code for code in np.unique(cells.codes[rows]) if _same(cells.vocabulary.entries[code], name)
+            ]
+            others = np.flatnonzero(repeats & (cells.codes < 0)) if name[0].isdigit() else rows[:0]
+            repeats[:] = False
+            repeats[rows] = np.isin(cells.codes[rows], same)
+            repeats[others] = [cell_text(cells.cell(row)) == name for row in others]
+            if not repeats.any():
+                break
+        return repeats
+
+    def _other_table(self, block: Block, kinds: Ints, keep: Flags, gaps: Ints) -> Flags:
+        """Everything from a new row of names that follows an empty row, or an empty row and a title."""
+        rest = np.full(len(block), self.has_ended)
+        is_titled = np.roll((gaps > 0) & ((kinds != EMPTY).sum(axis=1) == 1), 1)
+        for row in np.flatnonzero(keep & ((gaps > 0) | is_titled)):
+            if self.has_ended or not reads_as_names(kinds[row : row + 1], self.numeric)[0]:
+                continue
+            words = np.array(self._texts(block, row))[self.numeric]
+            if len(set(words)) == len(words) > 1 and not is_value(kinds[row]).any():
+                rest[row - int(is_titled[row]) :] = self.has_ended = True
+        return rest
+
+    def _totals(self, block: Block, kinds: Ints, keep: Flags) -> Flags:
+        """Rows with one label, such as "Total", that stands among numbers or lacks what every loan has."""
+        totals = block.rows == self.totals_row
+        words = kinds == WORD
+        lacking = (kinds[:, self.required] == EMPTY) | (kinds[:, self.required] == BLANK_WORD)
+        first = np.argmax(kinds != EMPTY, axis=1)
+        is_odd = lacking.any(axis=1) | self.numeric[first]
+        is_labelled = (words.sum(axis=1) == 1) & words[np.arange(len(block)), first]
+        for row in np.flatnonzero(keep & is_labelled & is_odd):
+            cells = block.columns[self.positions[first[row]]]
+            label = fold(cell_text(cells.cell(row)))
+            if _TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label):
+                # "Average" may be a category, but then it is not the only word of a row that should have more.
+                totals[row] = (
+                    self.numeric[first[row]] or self.textual.sum() > 1 or not _STATISTIC.fullmatch(label)
+                )
+        return totals
+
+    def _footnotes(self, block: Block, kinds: Ints, keep: Flags, gaps: Ints) -> Flags:
+        """The last rows, where they are sparse, start with a word, and are set apart or are a sentence."""
+        notes = np.zeros(len(block), dtype=bool)
+        rows = np.flatnonzero(keep)
+        for row in rows[:0:-1][:_FOOT]:
+            filled = kinds[row][kinds[row] != EMPTY]
+            if 2 * len(filled) > self.usual_fill or filled[0] != WORD:
+                break
+            text = next(filter(None, self._texts(block, row)), "")
+            is_prose = len(filled) == 1 and (text.count(" ") > 2 or ":" in text or not text[0].isalnum())
+            if gaps[row] or not keep[row - 1] or (is_prose and self.usual_fill > 2):
+                notes[row:] = True
+        return notes
+
+    def _last_totals(self, block: Block, kinds: Ints, keep: Flags) -> Flags:
+        """The last row, where its numbers are the sums of their columns."""
+        totals = np.zeros(len(block), dtype=bool)
+        rows = np.flatnonzero(keep)
+        if not len(rows) or self.loans + len(rows) < 3:
+            return totals
+        totals[last := rows[-1]] = True
+        is_labelled = any(_TOTAL.fullmatch(text) for text in self._texts(block, last))
+        if (kinds[last] == WORD).sum() > is_labelled:
+            return totals & False
+        values, sums = self._sums(block, totals), self.sums + self._sums(block, keep & ~totals)
+        matches = (np.isclose(values, sums, rtol=1e-6, atol=0.005) & (np.abs(values) > 1)).sum()
+        is_bare = (kinds[last, self.required] == EMPTY).any() and 2 * matches >= (kinds[last] == NUMBER).sum()
+        is_sure = is_labelled or (self.loans + len(rows) > 5 and (is_bare or matches > 2))
+        return totals & bool(matches and is_sure)
+
+    def _sums(self, block: Block, rows: Flags) -> list[float]:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return [float(np.nansum(cells.numbers[rows])) for cells in block.columns.values()]
+
+
+def _same(entry: object, name: str) -> bool:
+    return isinstance(entry, str) and fold(entry.lstrip("\ufeff")) == fold(name)

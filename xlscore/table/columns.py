@@ -1,0 +1,185 @@
+"""What a column holds is judged from all of its cells, which may come a block at a time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from xlscore.arrays import Flags, Floats, Ints
+from xlscore.errors import Place, XlscoreError
+from xlscore.table.block import BLANK_WORD, CODE, DATE, EMPTY, ERROR, FORMULA, NUMBER, WORD, Cells, no_codes
+from xlscore.table.table import Column
+from xlscore.table.text import fold
+from xlscore.table.wording import SHOWN, quoted, uncached_formula
+
+MARKS = (".", ",")
+FEW = 10
+"""So many different words may stand among numbers."""
+_SPELLINGS = 1000
+"""How many of a column's texts are compared for spelling."""
+
+Example = tuple[int, str]
+"""A row's number, and the text in it."""
+
+
+@dataclass
+class Evidence:
+    """Of numbers or dates held as text, which of their two readings they allow."""
+
+    only: set[int] = field(default_factory=set)
+    unclear: Example | None = None
+
+
+@dataclass
+class Tally:
+    """What has been seen of one column. It stays small however many rows there are."""
+
+    name: str
+    place: Place
+    heading: str | None
+    counts: Ints = field(default_factory=lambda: np.zeros(FORMULA + 1, dtype=np.int64))
+    """By the kind of cell."""
+    values: set[float] = field(default_factory=set)
+    words: dict[str, Example] = field(default_factory=dict)
+    """By their spelling."""
+    written: dict[int, Example] = field(default_factory=dict)
+    """The first text of each kind."""
+    errors: list[Example] = field(default_factory=list)
+    evidence: dict[int, Evidence] = field(default_factory=lambda: {NUMBER: Evidence(), DATE: Evidence()})
+
+    def add(self, cells: Cells, rows: Ints) -> None:
+        self.counts += [np.count_nonzero(cells.kinds == kind) for kind in range(len(self.counts))]
+        self.evidence[NUMBER].only.update(map(MARKS.index, cells.marks))
+        self._count_values(cells.numbers[cells.kinds == NUMBER])
+        if not len(texts := np.flatnonzero(cells.codes >= 0)):
+            return
+        if self.counts[FORMULA]:
+            row = int(rows[np.argmax(cells.kinds == FORMULA)])
+            raise uncached_formula(Place(self.place.sheet, row, self.place.column))
+
+        def examples(where: Ints) -> list[Example]:
+            entries = [cells.vocabulary.entries[code] for code in cells.codes[where]]
+            return [
+                (int(row), e if isinstance(e, str) else e.text)
+                for row, e in zip(rows[where], entries, strict=True)
+            ]
+
+        first = np.full(len(cells.vocabulary.entries), len(rows))
+        first[cells.codes[texts][::-1]] = texts[::-1]
+        first = np.sort(first[first < len(rows)])
+        kinds, readings = cells.kinds[first], cells.vocabulary.readings[cells.codes[first]]
+        self._count_values(np.fmin(*readings[kinds == NUMBER].T))
+        self.errors = (self.errors + examples(np.flatnonzero(cells.kinds == ERROR)[:SHOWN]))[:SHOWN]
+        for example in examples(first[kinds == WORD][:_SPELLINGS]):
+            if len(self.words) < _SPELLINGS:
+                self.words.setdefault(example[1], example)
+        for kind in np.unique(kinds).tolist():
+            self.written.setdefault(kind, examples(first[kinds == kind][:1])[0])
+        for kind, evidence in self.evidence.items():
+            possible = ~np.isnan(readings) & (kinds == kind)[:, None]
+            evidence.only.update(np.flatnonzero((possible & ~possible[:, ::-1]).any(axis=0)).tolist())
+            unclear = first[possible.all(axis=1) & (readings[:, 0] != readings[:, 1])]
+            evidence.unclear = evidence.unclear or next(iter(examples(unclear[:1])), None)
+
+    def _count_values(self, numbers: Floats) -> None:
+        for part in (numbers[:100], numbers):
+            if len(self.values) <= FEW:
+                self.values.update(np.unique(part[~np.isnan(part)])[: FEW + 1].tolist())
+
+    @property
+    def kind(self) -> Literal["number", "text", "date", "empty"]:
+        numbers, codes, dates, words = self.counts[[NUMBER, CODE, DATE, WORD]].tolist()
+        if dates > numbers + codes + words:
+            return "date"
+        if not numbers or 50 * codes > numbers:
+            return "text" if codes or words or self.counts[BLANK_WORD] else "empty"
+        words += dates if DATE in self.written else 0
+        are_few = len(set(map(fold, self.words))) <= FEW and (numbers > words or len(self.values) > FEW)
+        return "number" if are_few or 20 * words <= numbers else "text"
+
+    def at(self, example: Example) -> Place:
+        return Place(self.place.sheet, example[0], self.place.column)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one column's text is turned into values."""
+
+    tally: Tally
+    kind: Literal["number", "text", "date", "empty"]
+    choice: int
+    """Which of the two readings a cell gets where it allows both."""
+    is_guess: bool
+    problem: XlscoreError | None
+
+    def column(self, cells: Cells, keep_text: bool) -> Column:
+        """With ``keep_text``, a number held as text stays text as well, as a formula would find it."""
+        tally = self.tally
+        numbers, codes, texts = cells.numbers, no_codes(len(cells.numbers)), ()
+        if (is_text := cells.codes >= 0).any():
+            kinds, readings = cells.vocabulary.kinds, cells.vocabulary.readings
+            values = np.where(
+                np.isnan(readings[:, self.choice]), readings[:, 1 - self.choice], readings[:, self.choice]
+            )
+            values[(kinds == DATE) & (self.kind != "date")] = np.nan
+            numbers = np.where(is_text, values[np.maximum(cells.codes, 0)], numbers)
+            stays = (kinds != EMPTY) & (kinds != ERROR)
+            if not keep_text and self.kind == "number" and not self.problem:
+                stays &= kinds != NUMBER
+            codes, texts = _texts(cells, stays)
+        position = tally.place.column or 1
+        return Column(tally.name, position, self.kind, numbers, codes, texts, tally.heading, self.problem)
+
+
+def _texts(cells: Cells, stays: Flags) -> tuple[Ints, tuple[str, ...]]:
+    used = np.flatnonzero(stays & (np.bincount(cells.codes[cells.codes >= 0], minlength=len(stays)) > 0))
+    if not len(used):
+        return no_codes(len(cells.codes)), ()
+    recode = np.full(len(stays) + 1, -1, dtype=np.int32)
+    recode[used] = np.arange(len(used))
+    return recode[np.maximum(cells.codes, -1)], tuple(
+        str(cells.vocabulary.entries[code]) for code in used.tolist()
+    )
+
+
+def settle(tallies: Iterable[Tally], decimal: str | None, usual_mark: str | None) -> list[Reading]:
+    """A column's own cells say how to read it; failing that ``decimal`` does, and then the other columns.
+
+    ``usual_mark`` is the decimal mark wherever it occurs and nothing speaks against it.
+    """
+    kinds = [(tally, tally.kind) for tally in tallies]
+    elsewhere = {
+        held: set().union(*(tally.evidence[held].only for tally, kind in kinds if kind == wanted))
+        for held, wanted in ((NUMBER, "number"), (DATE, "date"))
+    }
+    readings = []
+    for tally, kind in kinds:
+        held = DATE if kind == "date" else NUMBER
+        own, unclear = tally.evidence[held].only, tally.evidence[held].unclear
+        if len(own) == 1 or not unclear:
+            choices, is_guess = own if len(own) == 1 else {0}, False
+        elif held == NUMBER and decimal:
+            choices, is_guess = {MARKS.index(decimal)}, False
+        elif (
+            held == NUMBER and usual_mark and usual_mark in unclear[1] and not (own or elsewhere[held] - {0})
+        ):
+            choices, is_guess = {MARKS.index(usual_mark)}, False
+        else:
+            choices, is_guess = own or elsewhere[held], True
+        problem = _unclear(tally, unclear, held) if unclear and len(choices) != 1 else None
+        readings.append(Reading(tally, kind, min(choices, default=0), is_guess and not problem, problem))
+    return readings
+
+
+def _unclear(tally: Tally, example: Example, held: int) -> XlscoreError:
+    cell = f"{quoted(example[1])} in the column {quoted(tally.name)}"
+    if held == DATE:
+        message = f"{cell} could have the day or the month first. Write the dates as 2024-01-31."
+    else:
+        mark = "comma" if "," in example[1] else "point"
+        message = (
+            f"the {mark} of {cell} could be a decimal mark or separate thousands. "
+            'Give the decimal mark, "." or ",", with the option decimal.'
+        )
+    return XlscoreError(message, tally.at(example))
