@@ -1,8 +1,8 @@
 """Additive models on bins, smoothed by a Gaussian prior whose strengths are set by marginal likelihood.
 
-The weights of a characteristic's bins have the covariance Σₖ vₖ·Gₖ, where each Gₖ is a kind of shape (a trend, a
-random walk, unrelated bins) and vₖ is its strength. Newton steps on the weights alternate with MacKay's (1992)
-update of the strengths, so no folds are needed.
+The weights of a characteristic's bins have the covariance Σₖ vₖ·Gₖ, where each Gₖ is a kind of shape, such as
+a trend, and vₖ is its strength. Newton steps on the weights alternate with MacKay's fixed-point update of the
+strengths, so no folds are needed.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from xlscore.arrays import Flags, Floats
+from xlscore.learn import compiled, kernels
 from xlscore.learn.inputs import Codes, Hyperplane
 
 Shapes = Sequence[Floats]
@@ -22,10 +23,17 @@ Slopes = Callable[[Floats], tuple[Floats, Floats]]
 
 KNOBS: dict = {}
 K = KNOBS.get
-PANEL_BINS = 300
 FIRST_STRENGTH = 0.03
+CAUTION = 0.5
+"""The share of the likeliest strengths that is used. The edges came from the same rows, which flatters them."""
+ODDS_SHARING, AMOUNT_SHARING = 10.0, 0.3
+"""How many parameters' worth of belief that a characteristic is as strong as the others. Many characteristics
+say a little of the odds, but one or two say nearly all of an amount."""
+
+PANEL_BINS = 300
 MOST_STEPS = 12
 LONGEST_STEP = 3.0
+TOLERANCE = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,62 +41,82 @@ class Additive:
     plane: Hyperplane
     strengths: Floats
     """Characteristics × kinds of shape."""
-    freedom: Floats
-    """Each characteristic's effective number of parameters."""
 
 
 def logistic(margins: Floats) -> Floats:
     return 1 / (1 + np.exp(-np.clip(margins, -50, 50)))
 
 
-def fit_log_odds(codes: Codes, shapes: Shapes, is_good: Flags, weight: Floats) -> Additive:
-    """Logistic regression. A row's weight counts as that many rows."""
+def effective(weight: Floats) -> Floats:
+    """Weights scaled so that they add up to Kish's effective number of rows."""
+    weight = weight / (weight.max() or 1.0)
+    return weight * (weight.sum() / (weight @ weight or 1.0))
+
+
+def fit_log_odds(
+    codes: Codes, shapes: Shapes, is_good: Flags, weight: Floats, start: Additive | None = None
+) -> Additive:
+    """Logistic regression with weighted rows."""
+    weight = effective(weight)
+    good = weight * is_good
+    flat = _flat(codes, shapes, (good.sum() + 0.5) / (weight.sum() - good.sum() + 0.5))
+    if is_good.all() or not is_good.any():
+        return flat
 
     def slopes(margins: Floats) -> tuple[Floats, Floats]:
         p = logistic(margins)
-        return weight * (is_good - p), weight * (p * (1 - p) + 1e-9)
+        expected = weight * p
+        return good - expected, expected * (1 + 1e-9 - p)
 
-    start = np.log((weight[is_good].sum() + 0.5) / (weight[~is_good].sum() + 0.5))
-    return _fit(codes, shapes, slopes, float(start), K("share", 2.0))
+    return _fit(codes, shapes, slopes, start or flat, ODDS_SHARING)
 
 
 def fit_log_mean(codes: Codes, shapes: Shapes, amount: Floats) -> Additive:
-    """The logarithm of the mean of amounts, none negative and not all zero, by gamma quasi-likelihood."""
-    mean = amount.mean()
-    if np.ptp(amount) <= 1e-9 * mean:
-        nothing = np.zeros((len(shapes), len(shapes[0])))
-        return Additive(Hyperplane(np.zeros(codes.starts[-1]), float(np.log(mean))), nothing, nothing[:, 0])
+    """The logarithm of the mean of amounts, none negative and not all zero.
+
+    The quasi-likelihood has a variance in proportion to mean^1.5, which allows both zeros and long tails.
+    """
+    flat = _flat(codes, shapes, amount.mean())
+    if np.ptp(amount) <= 1e-9 * amount.mean():
+        return flat
+    amount = amount / amount.mean()
 
     def slopes(margins: Floats) -> tuple[Floats, Floats]:
-        ratio = amount * np.exp(-margins)
-        dispersion = np.mean((ratio - 1) ** 2) + K("disp", 0.01)
-        return (ratio - 1) / dispersion, (ratio + 1) / (2 * dispersion)
+        root = np.exp((margins - flat.plane.offset) / 2)
+        observed = amount / root
+        residual = observed - root
+        dispersion = 0.01 + (residual @ (residual / root) + 10) / len(amount)
+        return residual / dispersion, (observed + root) / (2 * dispersion)
 
-    return _fit(codes, shapes, slopes, float(np.log(mean)), K("cshare", 0.3))
+    return _fit(codes, shapes, slopes, flat, AMOUNT_SHARING)
 
 
-def _fit(codes: Codes, shapes: Shapes, slopes: Slopes, offset: float, sharing: float) -> Additive:
-    panels = [_Panel(codes, shapes, chosen, sharing) for chosen in _panel_slices(codes)]
-    margins = np.full(len(codes), offset)
+def _flat(codes: Codes, shapes: Shapes, level: float) -> Additive:
+    plane = Hyperplane(np.zeros(codes.starts[-1]), float(np.log(level)))
+    return Additive(plane, np.full((len(shapes), len(shapes[0])), FIRST_STRENGTH))
+
+
+def _fit(codes: Codes, shapes: Shapes, slopes: Slopes, start: Additive, sharing: float) -> Additive:
+    panels = [_Panel(codes, shapes, start, chosen, sharing) for chosen in _panel_slices(codes)]
+    margins, offset = margins_of(start.plane, codes), start.plane.offset
     for _ in range(MOST_STEPS):
-        before = margins.copy()
+        moved = 0.0
         for panel in panels:
             step = panel.step(*slopes(margins))
-            margins += step.margins(panel.codes)
+            change = margins_of(step, panel.codes)
+            margins += change
             offset += step.offset
-        if np.std(margins - before) < K("tol", 0.02):
+            moved += change @ change
+        if moved < K("tol", TOLERANCE) ** 2 * len(codes):
             break
-    return Additive(
-        Hyperplane(np.concatenate([panel.weights for panel in panels]), offset),
-        np.concatenate([panel.strengths for panel in panels]),
-        np.concatenate([panel.freedom for panel in panels]),
-    )
+    weights = np.concatenate([panel.weights for panel in panels])
+    return Additive(Hyperplane(weights, offset), np.concatenate([panel.strengths for panel in panels]))
 
 
 def _panel_slices(codes: Codes) -> Iterator[slice]:
-    """A wide table is fitted some characteristics at a time, so that time grows linearly with their number."""
+    """A wide table is fitted some characteristics at a time, so that time is linear in their number."""
     total = int(codes.starts[-1])
-    panel = codes.starts[:-1].astype(int) * -(-total // PANEL_BINS) // total
+    panel = codes.starts[:-1].astype(np.int64) * -(-total // PANEL_BINS) // total
     firsts = np.flatnonzero(np.diff(panel, prepend=-1)).tolist()
     return (slice(first, last) for first, last in pairwise([*firsts, len(panel)]))
 
@@ -96,31 +124,30 @@ def _panel_slices(codes: Codes) -> Iterator[slice]:
 class _Panel:
     """Neighbouring characteristics whose weights are solved for together."""
 
-    def __init__(self, codes: Codes, shapes: Shapes, chosen: slice, sharing: float) -> None:
+    def __init__(self, codes: Codes, shapes: Shapes, start: Additive, chosen: slice, sharing: float) -> None:
         starts = codes.starts[chosen.start : chosen.stop + 1].astype(np.int64)
         self.codes = Codes(codes.bins[:, chosen] - np.uint16(starts[0]), starts - starts[0])
+        self.weights = start.plane.weights[starts[0] : starts[-1]].copy()
+        self.strengths = start.strengths[chosen]
         self.sharing = sharing
-        size = int(self.codes.starts[-1])
-        self.shapes = np.zeros((len(shapes[0]), size, size))
+        self.shapes = np.zeros((len(shapes[0]), len(self.weights), len(self.weights)))
         for shape, (first, last) in zip(shapes[chosen], pairwise(self.codes.starts), strict=True):
             self.shapes[:, first:last, first:last] = shape
-        self.weights = np.zeros(size)
-        self.strengths = np.full((len(starts) - 1, len(self.shapes)), FIRST_STRENGTH)
-        self.freedom = np.zeros(len(starts) - 1)
 
     def step(self, slope: Floats, curvature: Floats) -> Hyperplane:
-        """One Newton step, with the strengths brought up to date. The offset has no prior and is solved out."""
+        """A Newton step, with the strengths brought up to date. The offset has no prior, and is solved out."""
         gradient, hessian = _sums(self.codes, slope, curvature)
         mass, total = hessian.diagonal().copy(), curvature.sum()
         hessian -= np.outer(mass, mass / total)
         target = gradient - mass * (slope.sum() / total) + hessian @ self.weights
-        for _ in range(K("inner", 2)):
+        for _ in range(K("inner", 1)):
             self._update_strengths(hessian, target)
-        prior = self._prior()
+        prior = CAUTION * self._prior()
         change = prior @ np.linalg.solve(np.eye(len(mass)) + hessian @ prior, target) - self.weights
-        damping = LONGEST_STEP / max(LONGEST_STEP, np.abs(change).max())
+        shift = (slope.sum() - mass @ change) / total
+        damping = LONGEST_STEP / max(LONGEST_STEP, np.abs(change).max(), abs(shift))
         self.weights += damping * change
-        return Hyperplane(damping * change, float(damping * (slope.sum() - mass @ change) / total))
+        return Hyperplane(damping * change, float(damping * shift))
 
     def _prior(self) -> Floats:
         return np.einsum("ak,kab->ab", self.strengths.repeat(np.diff(self.codes.starts), axis=0), self.shapes)
@@ -132,20 +159,25 @@ class _Panel:
         firsts = self.codes.starts[:-1]
         size = self.strengths**2 * np.add.reduceat((self.shapes @ pull * pull).T, firsts)
         freedom = self.strengths * np.add.reduceat(np.einsum("kab,ab->ak", self.shapes, precision), firsts)
-        shared = (size.sum(axis=0) + K("h0", 1.0) * FIRST_STRENGTH) / (freedom.sum(axis=0) + K("h0", 1.0))
+        shared = (size.sum(axis=0) + FIRST_STRENGTH) / (freedom.sum(axis=0) + 1)
         self.strengths = (size + self.sharing * shared) / (freedom + self.sharing)
-        self.freedom = freedom.sum(axis=1)
+
+
+def margins_of(plane: Hyperplane, codes: Codes) -> Floats:
+    """What `Hyperplane.margins` gives, by a compiled loop."""
+    margins = np.empty(len(codes))
+    compiled.run(kernels.margins, *_cells(codes), np.append(plane.weights, plane.offset), margins)
+    return margins
 
 
 def _sums(codes: Codes, slope: Floats, curvature: Floats) -> tuple[Floats, Floats]:
     """Xᵀ·slope and Xᵀ·diag(curvature)·X, where X is the rows × bins matrix of zeros and ones."""
-    size = int(codes.starts[-1])
-    gradient, hessian = np.zeros(size), np.zeros((size, size))
-    for first in range(0, len(codes), 2000):
-        rows = slice(first, first + 2000)
-        dense = np.zeros((len(codes.bins[rows]), size))
-        np.put_along_axis(dense, codes.bins[rows], 1.0, axis=1)
-        gradient += slope[rows] @ dense
-        dense *= np.sqrt(curvature[rows])[:, None]
-        hessian += dense.T @ dense
-    return gradient, hessian
+    size, rows = int(codes.starts[-1]) + 1, np.arange(len(codes))
+    gradient, half = np.zeros(size), np.zeros((size, size))
+    compiled.run(kernels.sum_rows, *_cells(codes), rows, slope, gradient)
+    compiled.run(kernels.sum_products, *_cells(codes), rows, curvature, half)
+    return gradient[:-1], (half + half.T)[:-1, :-1]
+
+
+def _cells(codes: Codes) -> tuple[np.ndarray, Floats]:
+    return np.ascontiguousarray(codes.bins), np.empty((len(codes), 0))

@@ -1,34 +1,81 @@
 """The Bayes rule as a card: log-odds + log gain − log loss > 0 (Geibel and Wysotzki, rule 2)."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from xlscore.arrays import Flags, Floats
-from xlscore.learn.additive import fit_log_mean, fit_log_odds
-from xlscore.learn.inputs import Hyperplane
+from xlscore.learn.additive import Additive, fit_log_mean, fit_log_odds, margins_of
+from xlscore.learn.inputs import Codes, Hyperplane
 from xlscore.training.design import Design
 from xlscore.training.learned import Learned
 
 NEXT_TO_NOTHING = 1e-6
+"""In mean costs: what stands for an expected gain or loss of zero, which has no logarithm."""
+HALF_WEIGHTED_ROWS = 2000
+FAR_WEIGHT = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """The three terms, each an additive model on the same bins."""
+
+    odds: Additive
+    gain: Hyperplane
+    loss: Hyperplane
+
+    @property
+    def plane(self) -> Hyperplane:
+        return _combined(self.odds.plane, self.gain, self.loss)
 
 
 def learn_bayes(design: Design) -> Learned:
-    odds = fit_log_odds(design.codes, design.tied_shapes, design.is_good, np.ones(len(design.cost))).plane
+    """The rule, with its log-odds fitted again with most weight on the applicants near the cut-off."""
+    flipped = design.without_negative_costs()
+    codes, shapes = design.codes, design.tied_shapes
+    rule = fit_rule(flipped)
+    nearness = FAR_WEIGHT + np.exp(-(margins_of(rule.plane, codes) ** 2) / 2)
+    weight = nearness * _size_weights(codes, rule.gain, rule.loss)
+    odds = fit_log_odds(codes, shapes, flipped.is_good, weight, rule.odds)
+    loss = rule.loss
+    if (flipped.is_good != design.is_good).any():
+        # Those are the odds that accepting pays. The card's are of being good, and its loss makes up the rest.
+        actual = fit_log_odds(codes, shapes, design.is_good, np.ones(len(codes)), odds)
+        loss = _combined(loss, actual.plane, odds.plane)
+    return Learned(_combined(odds.plane, rule.gain, rule.loss), (rule.gain, loss))
+
+
+def fit_rule(design: Design) -> Rule:
+    """From a design without negative costs."""
     gain = _log_expected(design, design.gain, design.is_good)
     loss = _log_expected(design, design.loss, ~design.is_good)
-    plane = Hyperplane(odds.weights + gain.weights - loss.weights, odds.offset + gain.offset - loss.offset)
-    return Learned(plane, (gain, loss))
+    weight = _size_weights(design.codes, gain, loss)
+    return Rule(fit_log_odds(design.codes, design.tied_shapes, design.is_good, weight), gain, loss)
+
+
+def loan_sizes(codes: Codes, gain: Hyperplane, loss: Hyperplane, power: float) -> Floats:
+    """A power of √(expected gain × expected loss), relative to the typical loan's."""
+    logs = margins_of(Hyperplane((gain.weights + loss.weights) / 2, 0.0), codes)
+    return np.exp(power * (logs - logs.mean()))
+
+
+def _size_weights(codes: Codes, gain: Hyperplane, loss: Hyperplane) -> Floats:
+    """Large loans weigh more, as far as the table has rows to spare.
+
+    Weights that follow from the bins alone, and not from the outcome, leave the odds unbiased.
+    """
+    return loan_sizes(codes, gain, loss, 0.5 * len(codes) / (len(codes) + HALF_WEIGHTED_ROWS))
 
 
 def _log_expected(design: Design, amount: Floats | None, is_own: Flags) -> Hyperplane:
-    """The log of the expected gain or loss: from every row where it is known, or else from its own class's costs.
-
-    Amounts above zero give the shape. Those below lower the level, so that the mean is right.
-    """
-    rows = is_own if amount is None else ~np.isnan(amount)
+    """The log of the expected gain or loss: from every row where it is known, or else from its own class."""
+    rows = np.flatnonzero(is_own if amount is None else ~np.isnan(amount))
     amount = (design.cost if amount is None else amount)[rows]
-    if amount.sum() <= 0:
-        level = NEXT_TO_NOTHING * (np.abs(design.cost).mean() or 1.0)
-        return Hyperplane(np.zeros(design.codes.starts[-1]), float(np.log(level)))
-    positive = np.maximum(amount, 0)
-    plane = fit_log_mean(design.codes[rows], design.tied_shapes, positive).plane
-    return Hyperplane(plane.weights, plane.offset + float(np.log(amount.sum() / positive.sum())))
+    if amount.any():
+        return fit_log_mean(design.codes[rows], design.tied_shapes, amount).plane
+    level = (design.cost.mean() or 1.0) * (NEXT_TO_NOTHING if len(rows) else 1.0)
+    return Hyperplane(np.zeros(design.codes.starts[-1]), float(np.log(level)))
+
+
+def _combined(first: Hyperplane, plus: Hyperplane, minus: Hyperplane) -> Hyperplane:
+    return Hyperplane(first.weights + plus.weights - minus.weights, first.offset + plus.offset - minus.offset)

@@ -5,23 +5,21 @@ import re
 
 import numpy as np
 
-from xlscore.arrays import Flags, Floats
-from xlscore.learn.additive import K
-from xlscore.learn.inputs import without_negative_costs
+from xlscore.arrays import Floats
 from xlscore.options import Options
 from xlscore.sample.bins import Bin, Blank, Characteristic, Member, Values, key_number, ranges
 from xlscore.sample.sample import Predictor, Sample
 from xlscore.table.table import Column
 from xlscore.table.text import BLANK_WORDS, category_key
-from xlscore.training.edges import choose_edges, least_accounts
+from xlscore.training.edges import choose_edges, evidence_of, least_accounts
 
 MOST_CATEGORIES = 50
 MOST_WORDS = 10
 
 
 def make_characteristics(sample: Sample, options: Options) -> tuple[Characteristic, ...]:
-    """Bins for every predictor, such that each training row falls in one, unless its group of 0/1 columns is broken."""
-    is_good, cost = without_negative_costs(sample.is_good, sample.cost)
+    """Bins for every predictor. Each row falls in one, unless its group of 0/1 columns is broken."""
+    evidence = evidence_of(sample)
     characteristics = []
     for predictor in sample.predictors:
         column = sample.table.column(predictor.columns[0])
@@ -29,20 +27,21 @@ def make_characteristics(sample: Sample, options: Options) -> tuple[Characterist
         if predictor.kind == "group":
             bins = [Member(name) for name in predictor.columns]
         elif predictor.kind == "number":
-            bins = _number_bins(predictor, column, is_good, cost, options.max_bins)
+            bins = _number_bins(predictor, column, evidence, options.max_bins)
         else:
             bins = _category_bins(predictor, column)
         characteristics.append(Characteristic(predictor.name, predictor.kind, tuple(bins)))
     return tuple(characteristics)
 
 
-def _number_bins(predictor: Predictor, column: Column, is_good: Flags, cost: Floats, most: int) -> list[Bin]:
+def _number_bins(predictor: Predictor, column: Column, evidence: Floats, most: int) -> list[Bin]:
     numbers = column.checked_numbers()
     special = {category_key(_as_number(code)): code for code in predictor.special}
     is_other = np.isnan(numbers)
     if predictor.edges is None:
-        plain = ~is_other & ~np.isin(numbers, [n for key in special if (n := key_number(key)) is not None])
-        edges = choose_edges(numbers[plain], is_good[plain], cost[plain], most, least_accounts(len(numbers)))
+        codes = [number for key in special if (number := key_number(key)) is not None]
+        plain = np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
+        edges = choose_edges(plain, evidence, most, least_accounts(len(numbers)))
     else:
         edges = list(predictor.edges)
     bins: list[Bin] = [*ranges(edges)]
@@ -72,7 +71,7 @@ def _category_bins(predictor: Predictor, column: Column) -> list[Bin]:
         if keys:
             bins.append(Values(tuple(found.pop(key, (value, 0))[0] for key, value in keys.items())))
     if predictor.groups is None and not predictor.direction:
-        bins += _pooled(found, round(least_accounts(rows) * K("catleast", 0.4)), MOST_CATEGORIES)
+        bins += _pooled(found, least_accounts(rows) // 3, MOST_CATEGORIES)
     else:
         bins += _pooled(found, 1, len(found))
     if column.is_blank.any() or not bins:

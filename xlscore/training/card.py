@@ -6,7 +6,7 @@ import numpy as np
 
 from xlscore.arrays import Floats
 from xlscore.errors import Note
-from xlscore.learn.inputs import Hyperplane, without_negative_costs
+from xlscore.learn.inputs import Hyperplane
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.sample.bins import Characteristic
@@ -18,7 +18,7 @@ from xlscore.training.learned import Learned
 from xlscore.training.methods import learn_weights
 from xlscore.training.points import Points, whole_points
 from xlscore.training.result import Trained
-from xlscore.training.sections import make_section
+from xlscore.training.sections import make_section, tidied
 from xlscore.training.selection import choose_characteristics
 
 
@@ -43,7 +43,7 @@ def train_card(
     learned = learn_weights(design, orders, options)
     plane = learned.plane
     weights = _with_neutral(plane, design, items, orders)
-    points = whole_points(weights, plane.offset, bins, sample.is_good, _separates(plane, design), options)
+    points = whole_points(weights, plane.offset, bins, sample.is_good, design.is_separated_by(plane), options)
     cutoff = points.cutoff
     limits = options.min_approval, options.max_bad_rate
     if not meets_limits(points.scores > cutoff, sample.is_good, *limits):
@@ -51,12 +51,11 @@ def train_card(
 
     terms = _terms(learned, design, items, orders)
     sections = tuple(
-        make_section(
-            item, points.by_bin[j], terms[j], bins[j], sample.is_good, predictor.reason,
-            may_merge=is_free and predictor.edges is None,
-        )
-        for j, (item, predictor) in enumerate(zip(items, predictors, strict=True))
-    )  # fmt: skip
+        make_section(item, points.by_bin[j], terms[j], bins[j], sample.is_good, predictors[j].reason)
+        for j, item in enumerate(items)
+    )
+    if is_free:
+        sections = tuple(map(tidied, sections, predictors))
     dimension = sum(len(item.bins) for item in offered) - len(offered) + 1
     card = Scorecard(sections, cutoff, points.curve, options.method, options.refer_band, dimension)
     return Trained(card, (*notes, *learned.notes, *_cutoff_notes(points, cutoff)), learned.tuned)
@@ -95,11 +94,6 @@ def _terms(
         for plane in (learned.plane, *learned.costs)
     )
     return [np.array([w - g + c, g, c]) for w, g, c in zip(whole, gain, loss, strict=True)]
-
-
-def _separates(plane: Hyperplane, design: Design) -> bool:
-    is_good, cost = without_negative_costs(design.is_good, design.cost)
-    return not cost[(plane.margins(design.codes) > 0) != is_good].any()
 
 
 def _left_out(rows: int) -> Iterator[Note]:

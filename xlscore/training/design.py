@@ -1,17 +1,19 @@
 """The training rows as bin codes, with what is known beforehand of each characteristic's shape."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import Place, XlscoreError
-from xlscore.learn.additive import K
-from xlscore.learn.inputs import Codes
+from xlscore.learn.additive import margins_of
+from xlscore.learn.inputs import Codes, Hyperplane, without_negative_costs
 from xlscore.sample.bins import Characteristic, Member, Range, Values, key_number
 from xlscore.sample.sample import Sample
 from xlscore.table.text import category_key
+from xlscore.training.shapes import shapes_of
 
 MAX_BINS = 10_000
 
@@ -28,7 +30,7 @@ class Design:
     counts: tuple[Ints, ...]
     """For each characteristic, the rows in each bin."""
     shapes: tuple[Floats, ...]
-    """For each characteristic, the covariances among its bins of a trend, a random walk, and unrelated points."""
+    """For each characteristic, what `shapes_of` gives."""
     ties: tuple[Floats, ...]
     """For each characteristic, a matrix that averages the bins which must have equal points."""
 
@@ -36,9 +38,23 @@ class Design:
         """The weights of all bins, by characteristic."""
         return [weights[first:last] for first, last in pairwise(self.codes.starts.tolist())]
 
-    @property
+    @cached_property
     def tied_shapes(self) -> list[Floats]:
         return [tie @ shape @ tie.T for tie, shape in zip(self.ties, self.shapes, strict=True)]
+
+    def accepted_by(self, plane: Hyperplane) -> Flags:
+        return margins_of(plane, self.codes) > 0
+
+    def is_separated_by(self, plane: Hyperplane) -> bool:
+        is_good, cost = without_negative_costs(self.is_good, self.cost)
+        return not cost[self.accepted_by(plane) != is_good].any()
+
+    def without_negative_costs(self) -> "Design":
+        """Rows with a negative cost change class, and then each row tells only of its own class's costs."""
+        if not any((amount < 0).any() for amount in (self.cost, self.gain, self.loss) if amount is not None):
+            return self
+        is_good, cost = without_negative_costs(self.is_good, self.cost)
+        return replace(self, is_good=is_good, cost=cost, gain=None, loss=None)
 
     def take(self, rows: Ints | Flags) -> "Design":
         return replace(
@@ -70,7 +86,8 @@ def bin_rows(sample: Sample, characteristics: tuple[Characteristic, ...]) -> lis
         largest = max(characteristics, key=lambda item: len(item.bins))
         raise XlscoreError(
             f"the card would have {total:,} bins, and the limit is {MAX_BINS:,}. Lower the option "
-            f'max_bins, or leave columns out with the option exclude: "{largest.name}" has {len(largest.bins):,}.',
+            "max_bins, or leave columns out with the option exclude: "
+            f'"{largest.name}" has {len(largest.bins):,}.',
             Place(sample.table.name),
         )
     return [item.codes(sample.table) for item in characteristics]
@@ -101,7 +118,7 @@ def make_design(sample: Sample, characteristics: tuple[Characteristic, ...], bin
         sample.gain,
         sample.loss,
         counts,
-        tuple(_shapes(item, count) for item, count in zip(characteristics, counts, strict=True)),
+        tuple(shapes_of(item, count) for item, count in zip(characteristics, counts, strict=True)),
         tuple(np.eye(len(count)) for count in counts),
     )
     return design if is_whole.all() else design.take(is_whole)
@@ -119,27 +136,3 @@ def ordered_bins(characteristic: Characteristic) -> list[int]:
             if numbers:
                 lowest[code] = min(numbers)
     return sorted(lowest, key=lowest.__getitem__)
-
-
-def _shapes(characteristic: Characteristic, counts: Ints) -> Floats:
-    size, ranges = len(counts), len(characteristic.edges) + (characteristic.kind == "number")
-    share = (counts + 1e-6) / (counts + 1e-6).sum()
-    trend, walk, apart, rough = (
-        np.zeros((size, 1)),
-        np.zeros((size, max(ranges - 1, 1))),
-        np.eye(size),
-        np.zeros((size, size)),
-    )
-    if ranges > 1:
-        within = share[:ranges] / share[:ranges].sum()
-        rank = within.cumsum() - within / 2
-        mix = K("mix", 0.5)
-        position = (1 - mix) * rank + mix * (np.arange(ranges) + 0.5) / ranges
-        position -= within @ position
-        trend[:ranges, 0] = position / np.sqrt(within @ position**2 + K("tfloor", 0.01))
-        steps = np.tri(ranges, ranges - 1, -1) * np.sqrt(6 * np.diff(position))
-        walk[:ranges] = steps - within @ steps
-        rough[:ranges, :ranges] = np.eye(ranges) * K("rough", 0.0)
-    apart[:ranges] = 0
-    centred = [basis - share @ basis for basis in (trend, np.c_[walk, rough], apart)]
-    return np.array([basis @ basis.T for basis in centred])

@@ -1,84 +1,106 @@
-"""Where to cut a numeric characteristic: round numbers, chosen by what they tell of the outcome."""
+"""Where to cut a numeric characteristic: at round numbers, chosen by what they tell of outcomes and costs."""
 
 import math
 
 import numpy as np
 
-from xlscore.arrays import Flags, Floats, Ints
-from xlscore.learn.additive import K
+from xlscore.arrays import Floats, Ints
+from xlscore.learn.additive import effective
+from xlscore.learn.inputs import without_negative_costs
+from xlscore.sample.sample import Sample
+
+EVEN_STEPS = 20
+TAIL_GROWTH = 1.6
+WIDTH_CHARGE = 100.0
+"""In log-likelihood, for a range's squared share of the rows. Where the outcomes say little, it evens them."""
+NOISE_MARGIN = 1.5
+RATIO_WEIGHT = 0.3
 
 
 def least_accounts(rows: int) -> int:
-    """The fewest accounts that a range, or a category on its own, may hold."""
-    return max(1, min(rows // 10, round(math.sqrt(rows) * K("least", 0.5))))
+    """The fewest accounts that a range may hold."""
+    return max(1, min(rows // 10, round(math.sqrt(rows) / 2)))
 
 
-def choose_edges(numbers: Floats, is_good: Flags, cost: Floats, most_bins: int, least: int) -> list[float]:
-    """Rising edges that cut the numbers into at most ``most_bins`` ranges of at least ``least`` accounts."""
-    if len(numbers) < 2 * least:
+def evidence_of(sample: Sample) -> Floats:
+    """What each row adds to its range: good or not, its cost as good, its cost as bad, and log(gain ÷ loss)."""
+    is_good, cost = without_negative_costs(sample.is_good, sample.cost)
+    weight, ratio = effective(cost), np.zeros(len(sample))
+    if sample.gain is not None and sample.loss is not None:
+        known = (sample.gain > 0) & (sample.loss > 0)
+        logs = np.log(sample.gain[known]) - np.log(sample.loss[known])
+        ratio[known] = logs - logs.sum() / max(len(logs), 1)
+    return np.column_stack([is_good, weight * is_good, weight * ~is_good, ratio])
+
+
+def choose_edges(numbers: Floats, evidence: Floats, most_bins: int, least: int) -> list[float]:
+    """Rising edges that cut the numbers into at most ``most_bins`` ranges of at least ``least`` accounts.
+
+    NaN stands for a row that belongs to no range.
+    """
+    rows = np.flatnonzero(~np.isnan(numbers))
+    rows = rows[np.argsort(numbers[rows])]
+    ordered = numbers[rows]
+    edges = _candidates(ordered, least) if len(rows) >= 2 * least else []
+    if not edges:
         return []
-    order = np.argsort(numbers)
-    ordered = numbers[order]
-    cuts = _candidate_cuts(ordered, least)
-    if not len(cuts):
-        return []
-    edges = _round_edges(ordered, cuts)
     bounds, first = np.unique(np.searchsorted(ordered, edges), return_index=True)
-    bounds = np.r_[0, bounds, len(numbers)]
-    merit = _merits(bounds, is_good[order], cost[order])
-    merit[bounds[None, :] - bounds[:, None] < least] = -math.inf
+    bounds = np.concatenate([[0], bounds, [len(rows)]])
+    sums = np.add.reduceat(evidence.take(rows, axis=0), bounds[:-1])
+    merit = _merits(np.column_stack([np.diff(bounds), sums]))
+    merit[bounds - bounds[:, None] < least] = -math.inf
     return [edges[first[bound - 1]] for bound in _best_partition(merit, most_bins)]
 
 
-def _candidate_cuts(ordered: Floats, least: int) -> Ints:
-    """Positions where the value changes: about even steps, finer in the tails, and both sides of a tie."""
+def _candidates(ordered: Floats, least: int) -> list[float]:
+    """Round edges at about even steps of the rows, at finer steps in the tails, and on both sides of a tie."""
     rows = len(ordered)
-    tail = least * 1.6 ** np.arange(20)
-    tail = tail[tail < rows / 20]
-    wanted = np.r_[tail, np.linspace(0, rows, K("fine", 30) + 1)[1:-1], rows - tail].astype(np.intp)
-    values = ordered[np.minimum(wanted, rows - 1)]
+    tail = least * TAIL_GROWTH ** np.arange(1, 20)
+    tail = tail[tail < rows / EVEN_STEPS]
+    wanted = np.concatenate(
+        [[least, rows - least], tail, rows - tail, np.linspace(0, rows - 1, EVEN_STEPS + 1)]
+    )
+    values = ordered[wanted.astype(np.intp)]
     left, right = np.searchsorted(ordered, values), np.searchsorted(ordered, values, side="right")
-    cuts = np.unique(np.r_[left, right[right - left >= least / 2]])
-    return cuts[(cuts >= least) & (cuts <= rows - least)]
-
-
-def _round_edges(ordered: Floats, cuts: Ints) -> list[float]:
-    """For each cut the roundest number that moves it under half-way to its neighbours."""
-    gaps = np.diff(np.r_[0, cuts, len(ordered)])
-    slack = (np.minimum(gaps[:-1], gaps[1:]) - 1) // 2
-    lows, highs = ordered[cuts - slack - 1].tolist(), ordered[cuts + slack].tolist()
-    return [roundest(low, high) for low, high in zip(lows, highs, strict=True)]
+    cuts: Ints = np.unique(np.concatenate([left, right[right - left >= least / 2]]))
+    cuts = cuts[(cuts >= least) & (cuts <= rows - least)]
+    slack = np.minimum(np.minimum(cuts, rows - cuts) // 4, rows // (2 * EVEN_STEPS))
+    lows = ordered[np.maximum(cuts - slack, least) - 1]
+    highs = ordered[np.minimum(cuts + slack, rows - least)]
+    return sorted(set(map(roundest, lows.tolist(), highs.tolist())))
 
 
 def roundest(low: float, high: float) -> float:
-    """A number with few digits that is above ``low`` and at most ``high``."""
+    """A number with as few digits as can be, above ``low`` and at most ``high``."""
     if low < 0 <= high:
         return 0.0
     power = math.floor(math.log10(max(abs(low), abs(high))))
-    for exponent in range(power, max(power - 16, -300), -1):
+    for exponent in range(power - 1, max(power - 16, -300), -1):
         for step in (10, 5):
-            steps = math.floor(high / (step * 10.0 ** (exponent - 1)) + 1e-9)
-            if low < (edge := float(f"{steps * step}e{exponent - 1}")) <= high:
+            steps = math.floor(high / (step * 10.0**exponent) + 1e-9)
+            if low < (edge := float(f"{steps * step}e{exponent}")) <= high:
                 return edge
     return high
 
 
-def _merits(bounds: Ints, is_good: Flags, cost: Floats) -> Floats:
-    """For the range between each two bounds: how well one bad rate fits it, less a charge for its width."""
+def _merits(sums: Floats) -> Floats:
+    """For the range from each bound to each later one, how well a single number of points would serve it."""
+    running = np.vstack([np.zeros(sums.shape[1]), sums.cumsum(axis=0)]).T
+    count, good, good_cost, bad_cost, ratio = running[:, None, :] - running[:, :, None]
+    return (
+        _likelihoods(good, count - good)
+        + _likelihoods(good_cost, bad_cost)
+        + RATIO_WEIGHT * ratio**2 / np.maximum(count, 1)
+        - WIDTH_CHARGE * (count / count[0, -1]) ** 2
+    )
 
-    def totals(amounts: Floats) -> Floats:
-        running = np.r_[0, np.add.reduceat(amounts, bounds[:-1]).cumsum()]
-        return np.maximum(running[None, :] - running[:, None], 0)
 
-    def likelihood(weight: Floats) -> Floats:
-        good, bad = totals(weight * is_good) + 1e-9, totals(weight * ~is_good) + 1e-9
-        return good * np.log(good / (good + bad)) + bad * np.log(bad / (good + bad))
-
-    width = (bounds[None, :] - bounds[:, None]) / bounds[-1]
-    merit = likelihood(np.ones(len(cost))) - K("even", 100.0) * width**2
-    if K("ecost", 0.0):
-        merit += K("ecost", 0.0) * likelihood(cost * (cost.sum() / (cost @ cost)))
-    return merit
+def _likelihoods(good: Floats, bad: Floats) -> Floats:
+    """Each range's log-likelihood, times the share of the differences among ranges that is more than noise."""
+    good, bad = np.maximum(good, 1e-9), np.maximum(bad, 1e-9)
+    likelihood = good * np.log(good / (good + bad)) + bad * np.log(bad / (good + bad))
+    chi_squared, freedom = 2 * (np.trace(likelihood, 1) - likelihood[0, -1]), len(likelihood) - 2
+    return likelihood * max(0.02, 1 - NOISE_MARGIN * freedom / max(chi_squared, 1e-9))
 
 
 def _best_partition(merit: Floats, most_bins: int) -> list[int]:

@@ -1,39 +1,134 @@
-"""What the pocket algorithm, the cost perceptron and the SVM are fed."""
+"""What the pocket algorithm, the cost perceptron and the SVM are fed, and how their settings are chosen."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xlscore.learn.additive import fit_log_odds
-from xlscore.learn.inputs import Codes
+from xlscore.arrays import Flags, Floats, Ints
+from xlscore.learn.additive import K, effective
+from xlscore.learn.inputs import Codes, Hyperplane
 from xlscore.learn.perceptron import perceptron
 from xlscore.learn.pocket import pocket
-from xlscore.learn.svm import svm
 from xlscore.options import Options
+from xlscore.sample.sample import fold_numbers
+from xlscore.training.bayes import fit_rule, loan_sizes
 from xlscore.training.design import Design
 from xlscore.training.learned import Learned
 
+PILOT_ROWS, TUNING_ROWS = 40_000, 5_000
+LEVELLING = 0.6
+"""Costs are divided by this power of the loan's size."""
+FREE_SHAPES = 0.8
+"""The weight in the basis of the prior's shapes, beside 1 for the shape that the pilot found."""
+TUNING_FOLDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    codes: Codes
+    is_good: Flags
+    cost: Floats
+    """None negative, with a mean of 1."""
+
+    def __getitem__(self, rows: Ints | Flags) -> "Examples":
+        return Examples(self.codes[rows], self.is_good[rows], self.cost[rows])
+
+    @property
+    def usual_c(self) -> float:
+        """The C at which the squared norm weighs against the hinge as the prior does against the likelihood."""
+        return float(effective(self.cost).mean() / 2)
+
 
 def learn_linear(design: Design, options: Options) -> Learned:
-    cost = design.cost / np.abs(design.cost).mean()
-    plain = replace(design.codes, basis=design.ties)
+    design = design.without_negative_costs()
     if options.method == "pocket":
-        return Learned(pocket(plain, design.is_good, cost, seed=options.seed))
-    if options.method == "svm" and options.svm_c == math.inf:
-        return Learned(svm(plain, design.is_good, cost, c=math.inf))
-    codes = _smooth_codes(design)
-    c = options.svm_c if options.method == "svm" and options.svm_c else 0.5
-    if options.method == "svm":
-        return Learned(svm(codes, design.is_good, cost, c=c), tuned={"C": c})
-    return Learned(perceptron(codes, design.is_good, cost, seed=options.seed, ridge=1 / (c * len(cost))))
+        return _learn_pocket(design, options.seed)
+    if options.method == "perceptron":
+        return _learn_perceptron(_smoothed(design, FREE_SHAPES), options.seed)
+    if options.svm_c == math.inf:
+        return Learned(_svm(_plain(design), math.inf))
+    examples = _smoothed(design, FREE_SHAPES)
+    if options.svm_c:
+        return Learned(_svm(examples, options.svm_c))
+    c = _cross_validated_c(examples, options.seed)
+    return Learned(_svm(examples, c), tuned={"C": c})
 
 
-def _smooth_codes(design: Design) -> Codes:
-    shapes = design.tied_shapes
-    pilot = fit_log_odds(design.codes, shapes, design.is_good, np.ones(len(design.cost)))
+def _plain(design: Design) -> Examples:
+    """The papers' inputs: a 0/1 column for each bin."""
+    is_tied = any((tie.diagonal() < 1).any() for tie in design.ties)
+    codes = replace(design.codes, basis=design.ties if is_tied else None)
+    return Examples(codes, design.is_good, design.cost / design.cost.mean())
+
+
+def _smoothed(design: Design, free_shapes: float) -> Examples:
+    """Inputs in which a step moves a characteristic's bins together, in the shapes that a pilot fit found likely.
+
+    Dividing an applicant's two costs by the same number leaves the best decision as it is, and keeps a few
+    large loans from deciding the card.
+    """
+    pilot = fit_rule(design.take(_some_rows(len(design.cost), K("pr", PILOT_ROWS))))
     basis = []
-    for shape, strength in zip(shapes, pilot.strengths, strict=True):
-        values, vectors = np.linalg.eigh(np.tensordot(strength, shape, 1))
-        basis.append(vectors * np.sqrt(np.maximum(values, 0)))
-    return replace(design.codes, basis=tuple(basis))
+    for shapes, strengths, found, counts in zip(
+        design.tied_shapes,
+        pilot.odds.strengths,
+        design.split(pilot.plane.weights),
+        design.counts,
+        strict=True,
+    ):
+        found = found - found @ counts / counts.sum()
+        prior = np.einsum("k,kab->ab", strengths, shapes)
+        values, vectors = np.linalg.eigh(np.outer(found, found) + free_shapes * prior)
+        basis.append(vectors * np.sqrt(np.where(values > 1e-12, values, 0)))
+    cost = design.cost / loan_sizes(design.codes, pilot.gain, pilot.loss, K("flat", LEVELLING))
+    return Examples(replace(design.codes, basis=tuple(basis)), design.is_good, cost / cost.mean())
+
+
+def _some_rows(rows: int, most: int) -> Ints:
+    return np.arange(rows) if rows <= most else np.sort(np.random.default_rng(0).choice(rows, most, False))
+
+
+def _learn_pocket(design: Design, seed: int) -> Learned:
+    """A search that ends in no error stands. Any other fits noise, so it is made again, smoothed and shorter."""
+    plain = _plain(design)
+    plane = pocket(plain.codes, plain.is_good, plain.cost, seed=seed)
+    if design.is_separated_by(plane):
+        return Learned(plane)
+    examples, iterations = _smoothed(design, FREE_SHAPES / K("pf", 8)), K("it", 10) * len(design.cost) + 2000
+    plane = pocket(examples.codes, examples.is_good, examples.cost, seed=seed, iterations=iterations)
+    return Learned(plane, tuned={"Iterations": iterations})
+
+
+def _learn_perceptron(examples: Examples, seed: int) -> Learned:
+    """On a small table the order of the rows matters, so several runs are averaged."""
+    rows = len(examples.cost)
+    epochs, runs = min(max(K("ep", 800_000) // rows, 4), 20), min(max(10_000 // rows, 1), K("runs", 8))
+    ridge = 1 / (examples.usual_c * K("c", 0.5) * rows)
+    planes = [
+        perceptron(examples.codes, examples.is_good, examples.cost, epochs=epochs, seed=run, ridge=ridge)
+        for run in np.random.SeedSequence(seed).generate_state(runs).tolist()
+    ]
+    weights = np.mean([plane.weights for plane in planes], axis=0)
+    offset = float(np.mean([plane.offset for plane in planes]))
+    return Learned(Hyperplane(weights, offset), tuned={"Epochs": epochs, "Runs averaged": runs})
+
+
+def _svm(examples: Examples, c: float) -> Hyperplane:
+    from xlscore.learn.svm import svm
+
+    return svm(examples.codes, examples.is_good, examples.cost, c=c)
+
+
+def _cross_validated_c(examples: Examples, seed: int) -> float:
+    """The usual C, unless a quarter of it or four times it costs less by two standard errors."""
+    candidates = [float(f"{examples.usual_c * factor * K('c', 1):.2g}") for factor in (1, 1 / 4, 4)]
+    examples = examples[_some_rows(len(examples.cost), TUNING_ROWS)]
+    folds = fold_numbers(len(examples.cost), TUNING_FOLDS, seed)
+    costs = np.zeros((len(candidates), len(folds)))
+    for fold in range(min(TUNING_FOLDS, len(folds)) if len(folds) > 1 else 0):
+        held, rest = examples[folds == fold], examples[folds != fold]
+        for row, c in zip(costs, candidates, strict=True):
+            row[folds == fold] = held.cost * ((_svm(rest, c).margins(held.codes) > 0) != held.is_good)
+    extra = costs - costs[0]
+    return candidates[int(np.argmin(extra.mean(axis=1) + 2 * extra.std(axis=1) / math.sqrt(len(folds))))]

@@ -32,7 +32,7 @@ def learn_weights(design: Design, orders: list[list[int]], options: Options) -> 
             return _cut_by_cost(Learned(Hyperplane(np.zeros(design.codes.starts[-1]), 0.0)), design)
         return _cut_by_cost(learn(_balanced(replace(design, cost=np.ones(len(cost))))), design)
     learned = learn(design)
-    accepted = learned.plane.margins(design.codes) > 0
+    accepted = design.accepted_by(learned.plane)
     if accepted.any() and not accepted.all():
         return learned
     note = Note(

@@ -10,7 +10,9 @@ from xlscore.model.scorecard import OddsCurve
 from xlscore.options import Options
 from xlscore.training.odds import odds_curve, odds_line
 
-SPANS = tuple(digits * 10**power for power in range(1, 6) for digits in (2, 3, 4, 5, 6, 8, 10, 15))
+SPANS = tuple(
+    digits * 10**power for power in range(1, 6) for digits in (2, 2.5, 3, 4, 5, 6, 7, 8, 10, 12, 15)
+)
 """The points from the worst bin to the best of the weightiest characteristic, in the order they are tried."""
 MOST_CHANGED = 0.005
 BASE_SCORE, BASE_ODDS, PDO = 600.0, 50.0, 20.0

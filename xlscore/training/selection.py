@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xlscore.training.bayes import learn_bayes
+from xlscore.training.bayes import fit_rule
 from xlscore.training.design import Design
 
 
@@ -11,7 +11,7 @@ def choose_characteristics(design: Design, most: int) -> list[int]:
     chosen = list(range(len(design.counts)))
     while len(chosen) > most:
         kept = design.keep(chosen)
-        weights = kept.split(learn_bayes(kept).plane.weights)
+        weights = kept.split(fit_rule(kept.without_negative_costs()).plane.weights)
         spread = [
             counts @ (part - np.average(part, weights=counts)) ** 2
             for part, counts in zip(weights, kept.counts, strict=True)
