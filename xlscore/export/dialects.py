@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from xlscore.export.matching import CODE_PATTERN, NUMBER_PATTERN
+from xlscore.export.matching import CODE_PATTERN, CODE_WILDCARDS, NUMBER_PATTERN
 
 # Tab, line feed, carriage return and the non-breaking space, for databases without regular expressions.
 _SPACE_CODES = (9, 10, 13, 160)
@@ -89,7 +89,7 @@ class SQLite(Dialect):
         return f"CAST({text} AS REAL) = {text}"
 
     def is_code(self, text: str) -> str:
-        return f"ltrim({text}, '+-') GLOB '0[0-9]*'"
+        return " OR ".join(f"{text} GLOB '{pattern}'" for pattern in CODE_WILDCARDS)
 
     def number(self, text: str, column: str) -> str:
         # As text, a REAL has only 15 digits.
@@ -169,7 +169,7 @@ class SQLServer(Dialect):
         return f"{text} LIKE '%[0-9]%' AND {text} NOT LIKE '%[^-+.0-9e]%'"
 
     def is_code(self, text: str) -> str:
-        return f"{text} LIKE '0[0-9]%' OR {text} LIKE '[-+]0[0-9]%'"
+        return " OR ".join(f"{text} LIKE '{pattern.replace('*', '%')}'" for pattern in CODE_WILDCARDS)
 
     def number(self, text: str, column: str) -> str:
         # As text, a float has only 6 digits.

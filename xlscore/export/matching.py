@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from xlscore.sample.bins import Characteristic, Range, key_number
 from xlscore.table.text import BLANK_WORDS
 
-ERROR_WORDS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
+ERROR_WORDS = (
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"),
+    *("#nv", "#wert!", "#bezug!", "#zahl!"),
+)
 TRUTH = {"true": 1, "false": 0}
 
 NUMBER_PATTERN = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]{1,3})?$"
-# Among categories, a leading zero makes a code and not a number.
-CODE_PATTERN = "^[+-]?0[0-9]"
+# Among categories these are codes and not numbers: 007, +3, .5, 3. and 1E3.
+CODE_PATTERN = "^[+]|^-?(0[0-9]|[.]|[0-9]+e[0-9])|[.]$"
+CODE_WILDCARDS = ("[+.]*", "-.*", "0[0-9]*", "-0[0-9]*", "*.", "*e[0-9]*")
 
 
 @dataclass(frozen=True)
