@@ -1,6 +1,7 @@
 """The linear support vector machine, with a cost for each row."""
 
 import math
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -11,6 +12,10 @@ from xlscore.learn.packed import Packed, constant_rule, examples, has_both_class
 from xlscore.learn.programme import solve_programme
 from xlscore.learn.smoothed import share, smoothed_slacks
 from xlscore.learn.space import Space, space_of
+from xlscore.learn.threads import one_blas_thread
+
+_MANY_COLUMNS = 1000
+"""From here on, BLAS gains from its threads."""
 
 _TOLERANCE = 1e-8
 """The share of the objective that the rows outside the programme may leave unexplained."""
@@ -28,9 +33,14 @@ def svm(inputs: Inputs | Packed, is_good: Flags, cost: Floats, *, c: float = 1.0
     if not has_both_classes(signed):
         return constant_rule(packed.size, signed)
     packed, signed = _merged(packed, signed)
-    space = space_of(packed)
-    if math.isinf(c):
-        return space.hyperplane(_hard_margin(space, np.sign(signed)))
+    with one_blas_thread() if packed.size < _MANY_COLUMNS else nullcontext():
+        space = space_of(packed)
+        if math.isinf(c):
+            return space.hyperplane(_hard_margin(space, np.sign(signed)))
+        return space.hyperplane(_soft_margin(space, signed, c))
+
+
+def _soft_margin(space: Space, signed: Floats, c: float) -> Floats:
     mean = float(np.abs(signed).mean())
     strength = min(
         max(float(c) * mean, 1e-80), 1e80
@@ -40,8 +50,8 @@ def svm(inputs: Inputs | Packed, is_good: Flags, cost: Floats, *, c: float = 1.0
     # Where a constant rule is the optimum, the weights found are rounding noise.
     found = penalty @ weights**2 / 2 + np.maximum(np.abs(signed) - signed * space.margins(weights), 0).sum()
     if np.abs(signed).sum() - abs(signed.sum()) <= found:
-        return constant_rule(packed.size, signed)
-    return space.hyperplane(weights)
+        return np.append(np.zeros(len(weights) - 1), math.copysign(1, signed.sum()))
+    return weights
 
 
 def _merged(packed: Packed, signed: Floats) -> tuple[Packed, Floats]:
