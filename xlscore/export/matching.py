@@ -4,13 +4,8 @@ import unicodedata
 from dataclasses import dataclass
 
 from xlscore.sample.bins import Characteristic, Range, key_number
+from xlscore.table.cells import ERRORS
 from xlscore.table.text import BLANK_WORDS
-
-ERROR_WORDS = (
-    *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"),
-    *("#nv", "#wert!", "#bezug!", "#zahl!"),
-)
-TRUTH = {"true": 1, "false": 0}
 
 NUMBER_PATTERN = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]{1,3})?$"
 # Among categories these are codes and not numbers: 007, +3, .5, 3. and 1E3.
@@ -42,7 +37,7 @@ def matches(characteristic: Characteristic) -> list[Match]:
 
 
 def blank_words(characteristic: Characteristic) -> tuple[str, ...]:
-    words = ["", *(sorted(BLANK_WORDS) if characteristic.kind == "number" else ()), *ERROR_WORDS]
+    words = ["", *(sorted(BLANK_WORDS) if characteristic.kind == "number" else ()), *map(str.lower, ERRORS)]
     return tuple(word for word in words if word not in characteristic.keys)
 
 

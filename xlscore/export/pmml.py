@@ -21,10 +21,10 @@ from xlscore.export.elements import (
     ref,
     text_node,
 )
-from xlscore.export.matching import CODE_PATTERN, NUMBER_PATTERN, TRUTH, Match, blank_words, matches
+from xlscore.export.matching import CODE_PATTERN, NUMBER_PATTERN, Match, blank_words, matches
 from xlscore.model.scorecard import MOST_REASONS, Scorecard, Section
 from xlscore.sample.bins import Characteristic
-from xlscore.table.text import number_text
+from xlscore.table.text import BOOLEANS, number_text
 from xlscore.version import __version__
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -195,7 +195,7 @@ def _functions() -> Element:
 
     text = apply("lowercase", apply("trimBlanks", apply("replace", ref("cell"), r"[\s\p{Z}]+", " ")))
     number = apply("if", fits(NUMBER_PATTERN), ref("cell"))
-    for word, value in TRUTH.items():
+    for word, value in BOOLEANS.items():
         number = apply("if", apply("equal", ref("cell"), word), str(value), number)
     code = apply("if", apply("not", fits(CODE_PATTERN)), apply("xlscore_number", ref("cell")))
     return node(

@@ -12,10 +12,10 @@ from collections.abc import Sequence
 
 from xlscore.errors import XlscoreError
 from xlscore.export.dialects import BY_NAME, Dialect
-from xlscore.export.matching import TRUTH, blank_words, matches
+from xlscore.export.matching import blank_words, matches
 from xlscore.model.scorecard import OddsCurve, Scorecard, Section
 from xlscore.sample.bins import Characteristic
-from xlscore.table.text import number_text
+from xlscore.table.text import BOOLEANS, number_text
 
 DIALECTS = tuple(BY_NAME)
 OUTPUTS = ("score", "decision", "pd")
@@ -135,7 +135,7 @@ class _Steps:
 
     def _number(self, name: str, text: str, exceptions: list[tuple[str, str]]) -> str:
         whens = [*exceptions, (self.dialect.is_number(text), self.dialect.number(text, self._column(name)))]
-        whens += [(f"{text} = '{word}'", str(value)) for word, value in TRUTH.items()]
+        whens += [(f"{text} = '{word}'", str(value)) for word, value in BOOLEANS.items()]
         return _case(whens)
 
     def _totals(self) -> list[str]:
