@@ -67,9 +67,8 @@ def find_dialect(path: Path) -> Dialect:
             "the file is neither a workbook nor a CSV file. Save the table as .xlsx or .csv.",
             Place(path.name),
         )
-    if declared := _DECLARATION.match(text):
-        if declared[1] not in '"\r':
-            return Dialect(encoding, declared[1], is_declared=True)
+    if (declared := _DECLARATION.match(text)) and declared[1] not in '"\r':
+        return Dialect(encoding, declared[1], is_declared=True)
     return Dialect(encoding, _separator(text), is_declared=False)
 
 

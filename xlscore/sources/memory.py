@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from xlscore.errors import NoTableError, Note, Place, XlscoreError
+from xlscore.errors import Place, XlscoreError
 from xlscore.table.block import (
     NATIVE_DATE,
     Block,
@@ -22,7 +22,7 @@ from xlscore.table.cells import ERRORS, Cell
 from xlscore.table.dates import EPOCH
 from xlscore.table.grid import read_grid, survey
 from xlscore.table.header import cell_text
-from xlscore.table.layout import Layout, distinct_names
+from xlscore.table.layout import known_layout
 from xlscore.table.limits import check_size
 from xlscore.table.table import Table
 
@@ -63,7 +63,7 @@ class MemoryBook:
     def table(self, sheet: str, decimal: str | None = None) -> Table:
         if self._columns is None:
             return read_grid(NAME, self._rows, decimal=decimal)
-        layout = _layout([name for name, _ in self._columns])
+        layout = known_layout(NAME, [name for name, _ in self._columns])
         lengths = {at: len(self._columns[at - 1][1]) for at in layout.names}
         first, rows = next(iter(lengths.items()))
         for position, length in lengths.items():
@@ -142,22 +142,6 @@ def _has_blank_applicant(rows: list[Sequence[Any]]) -> bool:
     ):
         return False
     return any(len(row) and all(not cell_text(as_cell(value)) for value in row) for row in rows[1:])
-
-
-def _layout(labels: Sequence[Any]) -> Layout:
-    """A label that is a tuple, as in a frame with two header rows, is a heading and a name."""
-    names, headings = {}, {}
-    for position, label in enumerate(labels, 1):
-        parts = [cell_text(as_cell(part)) for part in (label if isinstance(label, tuple) else [label])]
-        if parts := list(filter(None, parts)):
-            names[position] = parts[-1]
-        if len(parts) > 1:
-            headings[position] = parts[-2]
-    if not names:
-        raise NoTableError("there are no named columns. Pass a table of loans.", Place(NAME))
-    unnamed = [position for position in range(1, len(labels) + 1) if position not in names]
-    notes = [Note("this column has no name, and was left out.", Place(NAME, column=at)) for at in unnamed]
-    return Layout(1, 2, distinct_names(Place(NAME, 1), names, headings), headings, notes)
 
 
 def _cells(values: Any) -> Cells:

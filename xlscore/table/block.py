@@ -197,7 +197,7 @@ class Block:
 
 def block_of_rows(rows: Sequence[Sequence[Any]], top: int, left: int) -> Block:
     columns = enumerate(map(encode, zip_longest(*rows)), left)
-    used = {position: cells for position, cells in columns if cells.kinds.any()}
+    used = {position: cells for position, cells in columns if cells.vocabulary.entries or cells.kinds.any()}
     return Block(np.arange(top, top + len(rows), dtype=np.int32), used)
 
 

@@ -10,7 +10,7 @@ from xlscore.table.block import Block, block_of_rows, check_lengths, join
 from xlscore.table.body import Body
 from xlscore.table.columns import Reading, Tally, settle
 from xlscore.table.header import Area
-from xlscore.table.layout import Hints, Layout, find_layout
+from xlscore.table.layout import Hints, Layout, find_layout, known_layout
 from xlscore.table.limits import check_size
 from xlscore.table.remarks import remarks
 from xlscore.table.table import Table
@@ -34,6 +34,22 @@ def read_grid(
     first column, last row and last column of each merged cell.
     """
     return read_block(name, join(name, _blocks(name, iter(rows), top, left)), Hints(at, merged), decimal)
+
+
+def read_columns(
+    name: str,
+    header: Sequence[Any],
+    rows: Iterable[Sequence[Any]],
+    *,
+    top: int = 1,
+    left: int = 1,
+    decimal: str | None = None,
+) -> Table:
+    """Every one of the rows, empty ones too, under a known header that is in the sheet's row ``top``."""
+    layout = known_layout(name, header, top, left)
+    loans = join(name, _blocks(name, iter(rows), top + 1, left))
+    check_lengths(name, loans)
+    return survey(name, layout, [loans], decimal).table(loans)
 
 
 def _blocks(name: str, rows: Iterator[Sequence[Any]], top: int, left: int) -> Iterator[Block]:

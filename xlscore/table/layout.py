@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlscore.errors import NoTableError, Note, Place, XlscoreError, column_letters
-from xlscore.table.block import EMPTY, FORMULA, WORD, Block
+from xlscore.table.block import EMPTY, FORMULA, WORD, Block, as_cell
 from xlscore.table.header import Area, HeaderSearch, cell_text
 from xlscore.table.text import fold
 from xlscore.table.wording import listed, rows_text, uncached_formula
 
 _PIVOT_NAMES = {"row labels", "column labels", "zeilenbeschriftungen", "étiquettes de lignes"}
+_UNNAMED = "has no name in the header. Give it one to use it"
 _SENTENCE = 40
 """The length from which text is prose."""
 
@@ -55,7 +56,7 @@ def find_layout(name: str, block: Block, hints: Hints) -> Layout:
     names, headings = _names(block, header_row, positions, hints.merged)
     if not names:
         raise _no_table(name)
-    names = distinct_names(Place(name, header_row), names, headings)
+    names = _distinct_names(Place(name, header_row), names, headings)
 
     notes = []
     if above := block.rows[(block.rows < header_row) & block.kinds(positions).any(axis=1)].tolist():
@@ -66,13 +67,29 @@ def find_layout(name: str, block: Block, hints: Hints) -> Layout:
             Note("this row was left out as a second header, of units or descriptions.", Place(name, last_row))
         )
     if unnamed := [position for position in positions if position not in names]:
-        notes.append(_left_out(name, unnamed, "has no name in the header. Give it one to use it"))
+        notes.append(_left_out(name, unnamed, _UNNAMED))
     if strays:
         notes.append(_left_out(name, strays, "stands apart from the table"))
     return Layout(header_row, last_row + 1, names, headings, notes)
 
 
-def distinct_names(header: Place, names: Mapping[int, str], headings: Mapping[int, str]) -> dict[int, str]:
+def known_layout(name: str, labels: Sequence[object], top: int = 1, left: int = 1) -> Layout:
+    """For columns that come with names. A tuple, as in a frame with two header rows, is a heading and a name."""
+    names, headings = {}, {}
+    for position, label in enumerate(labels, left):
+        parts = [cell_text(as_cell(part)) for part in (label if isinstance(label, tuple) else [label])]
+        if parts := list(filter(None, parts)):
+            names[position] = parts[-1]
+        if len(parts) > 1:
+            headings[position] = parts[-2]
+    if not names:
+        raise _no_table(name)
+    unnamed = [position for position in range(left, left + len(labels)) if position not in names]
+    notes = [_left_out(name, unnamed, _UNNAMED)] if unnamed else []
+    return Layout(top, top + 1, _distinct_names(Place(name, top), names, headings), headings, notes)
+
+
+def _distinct_names(header: Place, names: Mapping[int, str], headings: Mapping[int, str]) -> dict[int, str]:
     """Equal names take their headings as a prefix, and are refused if they are still equal."""
     counts = Counter(map(fold, names.values()))
     full = {

@@ -17,6 +17,9 @@ MAX_DENSE_CELLS = 30_000_000
 MAX_CELL_LENGTH = 32_767
 """Characters, as many as Excel holds in a cell."""
 
+MAX_BINS = 10_000
+"""Of all characteristics of a card together."""
+
 MAX_ROW_BYTES = 16 * 2**20
 """One line of a CSV file, or the XML of one row."""
 
