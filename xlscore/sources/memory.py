@@ -80,9 +80,8 @@ class MemoryBook:
 
 
 def _is_sequence(values: Any) -> bool:
-    return (
-        hasattr(values, "__len__") and not isinstance(values, str | bytes) and getattr(values, "ndim", 1) > 0
-    )
+    is_scalar = isinstance(values, str | bytes) or getattr(values, "ndim", None) == 0
+    return hasattr(values, "__len__") and not is_scalar
 
 
 def _named_columns(data: Any) -> Named | None:
@@ -121,7 +120,7 @@ def _named_columns(data: Any) -> Named | None:
 
 
 def _rows(data: Any) -> list[Any]:
-    rows = list(data) if isinstance(data, Iterable) and getattr(data, "ndim", 1) else [data]
+    rows = list(data) if isinstance(data, Iterable) and getattr(data, "ndim", None) != 0 else [data]
     if rows and all(hasattr(row, "_asdict") for row in rows):
         return [row._asdict() for row in rows]
     are_records = {isinstance(row, Mapping) for row in rows}
@@ -135,11 +134,7 @@ def _rows(data: Any) -> list[Any]:
 
 def _has_blank_applicant(rows: list[Sequence[Any]]) -> bool:
     """Whether a plain header has an empty row below it, which on a sheet would be skipped."""
-    if (
-        not rows
-        or not len(rows[0]) == max(map(len, rows))
-        or not all(isinstance(n, str) and n for n in rows[0])
-    ):
+    if not rows or len(rows[0]) != max(map(len, rows)) or not all(isinstance(n, str) and n for n in rows[0]):
         return False
     return any(len(row) and all(not cell_text(as_cell(value)) for value in row) for row in rows[1:])
 

@@ -81,7 +81,7 @@ class Cells:
     def kinds(self) -> Ints:
         if not self.vocabulary.entries and self.codes.min(initial=NATIVE) == NATIVE:
             return np.isfinite(self.numbers).view(np.int8)
-        kinds = np.append(self.vocabulary.kinds, np.int8([NUMBER, DATE, NUMBER]))[self.codes]
+        kinds = np.append(self.vocabulary.kinds, np.array([NUMBER, DATE, NUMBER], dtype=np.int8))[self.codes]
         kinds[(self.codes < 0) & np.isnan(self.numbers)] = EMPTY
         return kinds
 
@@ -180,6 +180,10 @@ class Block:
         """A matrix with a row for each row, and a column for each position."""
         columns = [self.column(position).kinds for position in positions]
         return np.array(columns, dtype=np.int8).reshape(len(columns), len(self)).T
+
+    def filled(self, positions: Iterable[int]) -> Flags:
+        """The rows that hold anything in these columns."""
+        return np.asarray(self.kinds(positions).any(axis=1))
 
     def take(self, rows: Rows) -> "Block":
         columns = {position: cells.take(rows) for position, cells in self.columns.items()}

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from itertools import compress
 
 import numpy as np
 
@@ -71,7 +72,7 @@ class Body:
 
     def sift(self, block: Block, is_last: bool) -> Block:
         """The loans of the next block, in the table's columns."""
-        beyond = block.kinds(self._beyond_header(block)).any(axis=1)
+        beyond = block.filled(self._beyond_header(block))
         block = Block(block.rows, {at: block.column(at) for at in self.positions}, block.widths)
         kinds = block.kinds(self.positions)
         fill = (kinds != EMPTY).sum(axis=1)
@@ -148,10 +149,10 @@ class Body:
         """Everything from a new row of names that follows an empty row, or an empty row and a title."""
         rest = np.full(len(block), self.has_ended)
         is_titled = np.roll((gaps > 0) & ((kinds != EMPTY).sum(axis=1) == 1), 1)
-        for row in np.flatnonzero(keep & ((gaps > 0) | is_titled)):
+        for row in np.flatnonzero(keep & ((gaps > 0) | is_titled)).tolist():
             if self.has_ended or not reads_as_names(kinds[row : row + 1], self.numeric)[0]:
                 continue
-            words = np.array(self._texts(block, row))[self.numeric]
+            words = list(compress(self._texts(block, row), self.numeric))
             if len(set(words)) == len(words) > 1 and not is_value(kinds[row]).any():
                 rest[row - int(is_titled[row]) :] = self.has_ended = True
         return rest
@@ -164,7 +165,7 @@ class Body:
         first = np.argmax(kinds != EMPTY, axis=1)
         is_odd = lacking.any(axis=1) | self.numeric[first]
         is_labelled = (words.sum(axis=1) == 1) & words[np.arange(len(block)), first]
-        for row in np.flatnonzero(keep & is_labelled & is_odd):
+        for row in np.flatnonzero(keep & is_labelled & is_odd).tolist():
             cells = block.columns[self.positions[first[row]]]
             label = fold(cell_text(cells.cell(row)))
             if _TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label):

@@ -116,7 +116,8 @@ class Reading:
     def column(self, cells: Cells, keep_text: bool) -> Column:
         """With ``keep_text``, a number held as text stays text as well, as a formula would find it."""
         tally = self.tally
-        numbers, codes, texts = cells.numbers, no_codes(len(cells.numbers)), ()
+        numbers, codes = cells.numbers, no_codes(len(cells.numbers))
+        texts: tuple[str, ...] = ()
         if (is_text := cells.codes >= 0).any():
             kinds, readings = cells.vocabulary.kinds, cells.vocabulary.readings
             values = np.where(

@@ -154,7 +154,7 @@ class HeaderSearch:
             return False
         above = len(set(upper) - {""})
         below = len({low or up for up, low in zip(upper, lower, strict=True)} - {""})
-        is_partial = not all(upper[1:]) or above < np.count_nonzero(upper)
+        is_partial = not all(upper[1:]) or above < sum(map(bool, upper))
         return _are_placeholders(upper) or is_partial or (below >= above and len(words) > 1)
 
     def _splits_merged_cell(self, row: int, lower: list[str]) -> bool:
@@ -173,7 +173,7 @@ class HeaderSearch:
     def _recurs(self, row: int) -> bool:
         """Whether most of the row's categories come again in their columns, as those of a loan do."""
         again = []
-        for i in np.flatnonzero(~self.numeric & (self.kinds[row] == WORD)):
+        for i in np.flatnonzero(~self.numeric & (self.kinds[row] == WORD)).tolist():
             codes = self.block.columns[self.positions[i]].codes
             others = (codes == codes[row]) & ~self.wordy
             others[row] = False

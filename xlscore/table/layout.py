@@ -56,10 +56,10 @@ def find_layout(name: str, block: Block, hints: Hints) -> Layout:
     names, headings = _names(block, header_row, positions, hints.merged)
     if not names:
         raise _no_table(name)
-    names = _distinct_names(Place(name, header_row), names, headings)
+    names = distinct_names(Place(name, header_row), names, headings)
 
     notes = []
-    if above := block.rows[(block.rows < header_row) & block.kinds(positions).any(axis=1)].tolist():
+    if above := block.rows[(block.rows < header_row) & block.filled(positions)].tolist():
         message = f"the column names were found here, and the table leaves out {rows_text(above)} above them."
         notes.append(Note(message, Place(name, header_row)))
     if last_row > header_row:
@@ -86,10 +86,10 @@ def known_layout(name: str, labels: Sequence[object], top: int = 1, left: int = 
         raise _no_table(name)
     unnamed = [position for position in range(left, left + len(labels)) if position not in names]
     notes = [_left_out(name, unnamed, _UNNAMED)] if unnamed else []
-    return Layout(top, top + 1, _distinct_names(Place(name, top), names, headings), headings, notes)
+    return Layout(top, top + 1, distinct_names(Place(name, top), names, headings), headings, notes)
 
 
-def _distinct_names(header: Place, names: Mapping[int, str], headings: Mapping[int, str]) -> dict[int, str]:
+def distinct_names(header: Place, names: Mapping[int, str], headings: Mapping[int, str]) -> dict[int, str]:
     """Equal names take their headings as a prefix, and are refused if they are still equal."""
     counts = Counter(map(fold, names.values()))
     full = {
@@ -136,7 +136,7 @@ def _left_out(name: str, positions: list[int], cause: str) -> Note:
 
 
 def _filled_rows(block: Block, positions: Sequence[int]) -> Block:
-    filled = block.kinds(positions).any(axis=1)
+    filled = block.filled(positions)
     return block if filled.all() else block.take(filled)
 
 
@@ -160,7 +160,7 @@ def _main_columns(name: str, block: Block, hints: Hints) -> list[int]:
     under_cursor = [run for run in runs if hints.at and hints.at[1] in run]
     main = max(under_cursor or runs, key=lambda run: sum(counts[position] for position in run))
     if not under_cursor:
-        ends = [np.flatnonzero(block.kinds(run).any(axis=1))[-1] for run in runs]
+        ends = [np.flatnonzero(block.filled(run))[-1] for run in runs]
         end = ends[runs.index(main)]
         main = [position for run, last in zip(runs, ends, strict=True) if last == end for position in run]
     # In a short table a title would outweigh the loans, so the fullest column sets no standard.
@@ -180,7 +180,7 @@ def _table_columns(block: Block, main: list[int], hints: Hints) -> tuple[list[in
     def belongs(run: list[int]) -> bool:
         if not set(run).isdisjoint(main):
             return True
-        rows = np.flatnonzero(block.kinds(run).any(axis=1))
+        rows = np.flatnonzero(block.filled(run))
         is_as_long = nearly_last <= rows[-1] <= used[-1]
         return bool(is_as_long and 2 * len(names(run) - names(main)) > len(names(run)))
 
@@ -211,7 +211,7 @@ def _names(
         is_title and not any(at == first and bottom >= header_row for _, at, bottom, _ in merged)
     ):
         return names, {}
-    headings = {}
+    headings: dict[int, str] = {}
     starts = [at for at in upper if upper[at] != upper.get(at - 1)]
     for start, following in zip(starts, [*starts[1:], positions[-1] + 1], strict=False):
         end = spans.get(start, start if spans else following - 1)
