@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from xlscore.arrays import Flags, Floats
+from xlscore.arrays import Flags, Floats, Ints
 from xlscore.learn import compiled, kernels
 from xlscore.learn.inputs import Codes, Hyperplane
 
@@ -21,8 +21,6 @@ Shapes = Sequence[Floats]
 Slopes = Callable[[Floats], tuple[Floats, Floats]]
 """From each row's margin, the first derivative of its log-likelihood and minus the second."""
 
-KNOBS: dict = {}
-K = KNOBS.get
 FIRST_STRENGTH = 0.03
 CAUTION = 0.5
 """The share of the likeliest strengths that is used. The edges came from the same rows, which flatters them."""
@@ -106,8 +104,8 @@ def _fit(codes: Codes, shapes: Shapes, slopes: Slopes, start: Additive, sharing:
             change = margins_of(step, panel.codes)
             margins += change
             offset += step.offset
-            moved += change @ change
-        if moved < K("tol", TOLERANCE) ** 2 * len(codes):
+            moved += float(change @ change)
+        if moved < TOLERANCE**2 * len(codes):
             break
     weights = np.concatenate([panel.weights for panel in panels])
     return Additive(Hyperplane(weights, offset), np.concatenate([panel.strengths for panel in panels]))
@@ -140,8 +138,7 @@ class _Panel:
         mass, total = hessian.diagonal().copy(), curvature.sum()
         hessian -= np.outer(mass, mass / total)
         target = gradient - mass * (slope.sum() / total) + hessian @ self.weights
-        for _ in range(K("inner", 1)):
-            self._update_strengths(hessian, target)
+        self._update_strengths(hessian, target)
         prior = CAUTION * self._prior()
         change = prior @ np.linalg.solve(np.eye(len(mass)) + hessian @ prior, target) - self.weights
         shift = (slope.sum() - mass @ change) / total
@@ -179,5 +176,5 @@ def _sums(codes: Codes, slope: Floats, curvature: Floats) -> tuple[Floats, Float
     return gradient[:-1], (half + half.T)[:-1, :-1]
 
 
-def _cells(codes: Codes) -> tuple[np.ndarray, Floats]:
+def _cells(codes: Codes) -> tuple[Ints, Floats]:
     return np.ascontiguousarray(codes.bins), np.empty((len(codes), 0))

@@ -30,19 +30,22 @@ class Rule:
 
 
 def learn_bayes(design: Design) -> Learned:
-    """The rule, with its log-odds fitted again with most weight on the applicants near the cut-off."""
+    """The rule. Where costs vary by applicant, it is fitted again with most weight near the cut-off.
+
+    The odds that decide are then those that matter to the cost, and a poorer default probability than plain
+    ones. So the card gets plain odds, and its loss term takes up the difference.
+    """
     flipped = design.without_negative_costs()
     codes, shapes = design.codes, design.tied_shapes
     rule = fit_rule(flipped)
+    if flipped is design and not (rule.gain.weights.any() or rule.loss.weights.any()):
+        return Learned(rule.plane, (rule.gain, rule.loss))
     nearness = FAR_WEIGHT + np.exp(-(margins_of(rule.plane, codes) ** 2) / 2)
     weight = nearness * _size_weights(codes, rule.gain, rule.loss)
-    odds = fit_log_odds(codes, shapes, flipped.is_good, weight, rule.odds)
-    loss = rule.loss
-    if (flipped.is_good != design.is_good).any():
-        # Those are the odds that accepting pays. The card's are of being good, and its loss makes up the rest.
-        actual = fit_log_odds(codes, shapes, design.is_good, np.ones(len(codes)), odds)
-        loss = _combined(loss, actual.plane, odds.plane)
-    return Learned(_combined(odds.plane, rule.gain, rule.loss), (rule.gain, loss))
+    deciding = fit_log_odds(codes, shapes, flipped.is_good, weight, rule.odds).plane
+    plain = fit_log_odds(codes, shapes, design.is_good, np.ones(len(codes)), rule.odds).plane
+    loss = _combined(rule.loss, plain, deciding)
+    return Learned(_combined(plain, rule.gain, loss), (rule.gain, loss))
 
 
 def fit_rule(design: Design) -> Rule:

@@ -21,6 +21,8 @@ from xlscore.training.result import Trained
 from xlscore.training.sections import make_section, tidied
 from xlscore.training.selection import choose_characteristics
 
+NOTABLE_CHANGE = 0.03
+
 
 def train_card(
     sample: Sample, options: Options, characteristics: Sequence[Characteristic] | None = None
@@ -105,6 +107,12 @@ def _left_out(rows: int) -> Iterator[Note]:
 
 
 def _cutoff_notes(points: Points, cutoff: float) -> Iterator[Note]:
+    if points.changed > NOTABLE_CHANGE:
+        yield Note(
+            f"on this scale, whole points change {points.changed:.0%} of the learner's decisions. Raise the "
+            "option pdo, or leave the card unscaled.",
+            level="warning",
+        )
     if cutoff != points.cutoff:
         yield Note(
             f"the cut-off was moved from {points.cutoff:,} to {cutoff:,} to keep within the limits on the "

@@ -23,13 +23,13 @@ def best_cutoff(
     """
     values, position = np.unique(scores, return_inverse=True)
 
-    def accepted(amounts: Floats | None) -> Floats:
+    def accepted(amounts: Floats | Flags | None) -> Floats:
         """For each cut-off, from accepting everyone to accepting no one, the total over those accepted."""
         return np.append(np.bincount(position, amounts)[::-1].cumsum()[::-1], 0.0)
 
     costs = accepted(np.where(is_good, -cost, cost))
     if min_approval is not None or max_bad_rate is not None:
-        costs[~_allowed(accepted(None), accepted(1.0 - is_good), min_approval, max_bad_rate)] = math.inf
+        costs[~_allowed(accepted(None), accepted(~is_good), min_approval, max_bad_rate)] = math.inf
     best = int(np.argmax(costs <= costs.min() + 1e-12 * np.abs(cost).sum()))
     return _between(values.astype(np.float64), best)
 

@@ -65,6 +65,8 @@ def _candidates(ordered: Floats, least: int) -> list[float]:
     cuts: Ints = np.unique(np.concatenate([left, right[right - left >= least / 2]]))
     cuts = cuts[(cuts >= least) & (cuts <= rows - least)]
     slack = np.minimum(np.minimum(cuts, rows - cuts) // 4, rows // (2 * EVEN_STEPS))
+    is_heavy = right - left > 2 * rows / EVEN_STEPS
+    slack[np.isin(cuts, [left[is_heavy], right[is_heavy]])] = least // 4
     lows = ordered[np.maximum(cuts - slack, least) - 1]
     highs = ordered[np.minimum(cuts + slack, rows - least)]
     return sorted(set(map(roundest, lows.tolist(), highs.tolist())))

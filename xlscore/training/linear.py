@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.learn.additive import K, effective
+from xlscore.learn.additive import effective
 from xlscore.learn.inputs import Codes, Hyperplane
 from xlscore.learn.perceptron import perceptron
 from xlscore.learn.pocket import pocket
@@ -19,8 +19,9 @@ from xlscore.training.learned import Learned
 PILOT_ROWS, TUNING_ROWS = 40_000, 5_000
 LEVELLING = 0.6
 """Costs are divided by this power of the loan's size."""
-FREE_SHAPES = 0.8
+FREE_SHAPES, POCKET_FREE_SHAPES = 0.8, 0.02
 """The weight in the basis of the prior's shapes, beside 1 for the shape that the pilot found."""
+PERCEPTRON_STEPS, MOST_RUNS = 800_000, 8
 TUNING_FOLDS = 3
 
 
@@ -68,7 +69,7 @@ def _smoothed(design: Design, free_shapes: float) -> Examples:
     Dividing an applicant's two costs by the same number leaves the best decision as it is, and keeps a few
     large loans from deciding the card.
     """
-    pilot = fit_rule(design.take(_some_rows(len(design.cost), K("pr", PILOT_ROWS))))
+    pilot = fit_rule(design.take(_some_rows(len(design.cost), PILOT_ROWS)))
     basis = []
     for shapes, strengths, found, counts in zip(
         design.tied_shapes,
@@ -81,7 +82,7 @@ def _smoothed(design: Design, free_shapes: float) -> Examples:
         prior = np.einsum("k,kab->ab", strengths, shapes)
         values, vectors = np.linalg.eigh(np.outer(found, found) + free_shapes * prior)
         basis.append(vectors * np.sqrt(np.where(values > 1e-12, values, 0)))
-    cost = design.cost / loan_sizes(design.codes, pilot.gain, pilot.loss, K("flat", LEVELLING))
+    cost = design.cost / loan_sizes(design.codes, pilot.gain, pilot.loss, LEVELLING)
     return Examples(replace(design.codes, basis=tuple(basis)), design.is_good, cost / cost.mean())
 
 
@@ -95,7 +96,7 @@ def _learn_pocket(design: Design, seed: int) -> Learned:
     plane = pocket(plain.codes, plain.is_good, plain.cost, seed=seed)
     if design.is_separated_by(plane):
         return Learned(plane)
-    examples, iterations = _smoothed(design, FREE_SHAPES / K("pf", 8)), K("it", 10) * len(design.cost) + 2000
+    examples, iterations = _smoothed(design, POCKET_FREE_SHAPES), 5 * len(design.cost) + 2000
     plane = pocket(examples.codes, examples.is_good, examples.cost, seed=seed, iterations=iterations)
     return Learned(plane, tuned={"Iterations": iterations})
 
@@ -103,8 +104,8 @@ def _learn_pocket(design: Design, seed: int) -> Learned:
 def _learn_perceptron(examples: Examples, seed: int) -> Learned:
     """On a small table the order of the rows matters, so several runs are averaged."""
     rows = len(examples.cost)
-    epochs, runs = min(max(K("ep", 800_000) // rows, 4), 20), min(max(10_000 // rows, 1), K("runs", 8))
-    ridge = 1 / (examples.usual_c * K("c", 0.5) * rows)
+    epochs, runs = min(max(PERCEPTRON_STEPS // rows, 4), 20), min(max(10_000 // rows, 1), MOST_RUNS)
+    ridge = 2 / (examples.usual_c * rows)
     planes = [
         perceptron(examples.codes, examples.is_good, examples.cost, epochs=epochs, seed=run, ridge=ridge)
         for run in np.random.SeedSequence(seed).generate_state(runs).tolist()
@@ -122,7 +123,7 @@ def _svm(examples: Examples, c: float) -> Hyperplane:
 
 def _cross_validated_c(examples: Examples, seed: int) -> float:
     """The usual C, unless a quarter of it or four times it costs less by two standard errors."""
-    candidates = [float(f"{examples.usual_c * factor * K('c', 1):.2g}") for factor in (1, 1 / 4, 4)]
+    candidates = [float(f"{examples.usual_c * factor:.2g}") for factor in (1, 1 / 4, 4)]
     examples = examples[_some_rows(len(examples.cost), TUNING_ROWS)]
     folds = fold_numbers(len(examples.cost), TUNING_FOLDS, seed)
     costs = np.zeros((len(candidates), len(folds)))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from xlscore.arrays import Floats
+from xlscore.arrays import Floats, Ints
 from xlscore.learn.inputs import Hyperplane
 from xlscore.training.design import Design
 from xlscore.training.learned import Learned
@@ -23,7 +23,7 @@ def learn_in_order(learn: Callable[[Design], Learned], design: Design, orders: l
         for j, order in enumerate(orders):
             if (np.diff(weights[j][order]) < -1e-9).any():
                 is_ordered = False
-                pooling = _pooling(weights[j], design.counts[j] + 1e-6, order, ties[j])
+                pooling = _pooling(weights[j], design.counts[j], order, ties[j])
                 weights[j], ties[j] = pooling @ weights[j], pooling
             weights[j][order] = np.maximum.accumulate(weights[j][order])
         if is_ordered:
@@ -32,8 +32,9 @@ def learn_in_order(learn: Callable[[Design], Learned], design: Design, orders: l
     return replace(learned, plane=Hyperplane(np.concatenate(weights), learned.plane.offset))
 
 
-def _pooling(weights: Floats, counts: Floats, order: list[int], tie: Floats) -> Floats:
+def _pooling(weights: Floats, rows: Ints, order: list[int], tie: Floats) -> Floats:
     """The matrix that averages adjacent violators (isotonic regression), and bins that were tied before."""
+    counts = rows + 1e-6
 
     def mean(pool: list[int]) -> float:
         return float(np.average(weights[pool], weights=counts[pool]))

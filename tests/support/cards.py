@@ -1,0 +1,19 @@
+"""Cards trained on columns, through the same reading as a user's table."""
+
+from tests.support.loans import reading_of
+from xlscore.options import resolve
+from xlscore.training.card import train_card
+
+
+def trained(columns, **options):
+    """The sample, and the result of training on it."""
+    sample = reading_of(columns, **options).sample
+    return sample, train_card(sample, resolve(options))
+
+
+def card_of(columns, **options):
+    return trained(columns, **options)[1].model
+
+
+def section_of(card, name):
+    return next(section for section in card.sections if section.name == name)

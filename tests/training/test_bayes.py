@@ -1,0 +1,60 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.support.cards import card_of
+from tests.support.loans import reading_of
+from xlscore.options import resolve
+from xlscore.training.card import train_card
+
+
+def known_world(rows=6000, seed=0):
+    """Columns, and each row's true default probability, gain and loss."""
+    rng = np.random.default_rng(seed)
+    grade, months, amount = (
+        rng.integers(1, 6, rows),
+        rng.choice([6, 12, 48], rows),
+        rng.choice([1, 4, 20], rows),
+    )
+    pd = 1 / (1 + np.exp(0.7 * grade - 0.6))
+    gain, loss, is_good = amount * months / 120, amount * 0.75, rng.random(rows) > pd
+    columns = {"grade": grade, "months": months, "amount": amount, "class": np.where(is_good, "good", "bad")}
+    columns = {"cost": np.where(is_good, gain, loss) * rng.gamma(8, 1 / 8, rows)} | columns
+    return {name: column.tolist() for name, column in columns.items()}, pd, gain, loss
+
+
+FORMULAS = {"gain": "amount*months/120", "loss": "0.75*amount", "exclude": "cost"}
+
+
+@pytest.mark.parametrize("costs", [FORMULAS, {"cost": "cost"}])
+def test_the_card_finds_the_true_probability_profit_and_decision(costs):
+    columns, pd, gain, loss = known_world()
+    card = card_of(columns, method="bayes", **costs)
+    scored, profit = card.apply(columns), (1 - pd) * gain - pd * loss
+    assert np.abs(scored.pd - pd).mean() < 0.015
+    assert np.abs(scored.profit - profit).mean() < 0.15 * np.abs(profit).mean()
+    assert np.abs(profit)[card.predict(columns) != (profit > 0)].sum() < 0.005 * np.abs(profit).sum()
+    assert np.mean(card.predict(columns) != (scored.profit > 0)) < 0.005
+
+
+def test_with_a_cost_matrix_the_profit_follows_from_the_default_probability():
+    columns = known_world(500)[0]
+    scored = card_of(columns, method="bayes", gain=1, loss=5, exclude="cost").apply(columns)
+    assert scored.profit == pytest.approx((1 - scored.pd) - 5 * scored.pd, abs=1e-4)
+
+
+def test_rows_whose_other_cost_is_unknown_are_passed_over():
+    columns, _, gain, _ = known_world()
+    sample = reading_of(columns, **FORMULAS).sample
+    sample = replace(sample, gain=np.where(sample.is_good, sample.gain, np.nan))
+    card = train_card(sample, resolve({"method": "bayes"})).model
+    bins = card.bins(columns).T
+    log_gain = sum(np.take(s.terms.log_gain, codes) for s, codes in zip(card.sections, bins, strict=True))
+    assert np.exp(log_gain) == pytest.approx(gain, rel=0.02)
+
+
+def test_negative_costs_leave_the_default_probability_true():
+    columns, pd, _, _ = known_world()
+    columns["cost"] = [-cost if row % 4 == 0 else cost for row, cost in enumerate(columns["cost"])]
+    assert np.abs(card_of(columns, method="bayes", cost="cost").pd(columns) - pd).mean() < 0.015
