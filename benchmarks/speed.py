@@ -18,7 +18,7 @@ import xlscore
 from benchmarks import learners, peer_route
 from benchmarks.datasets import DATA_SETS
 from benchmarks.learners import Timing
-from xlscore.excel.functions import costscore
+from xlscore.excel.functions import COSTSCORE
 from xlscore.options import CARD_METHODS
 from xlscore.report.card_grid import card_grid
 
@@ -99,7 +99,7 @@ def function_timings() -> Iterator[Timing]:
         yield (
             work,
             f"optbinning's `score` from {source}",
-            *side_by_side(lambda: costscore(cells, card), score),
+            *side_by_side(lambda: COSTSCORE(cells, card), score),
         )
 
 

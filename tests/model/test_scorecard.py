@@ -58,6 +58,14 @@ def test_a_category_matches_its_spellings_and_nothing_else(value, points):
     assert card_of(HOME).score({"id": [1], "home": [value]}).tolist() == [points]
 
 
+@pytest.mark.parametrize("line", ["12%", "€ 1 200", "007", "low"])
+def test_a_category_that_reads_as_a_number_scores_the_same_alone_in_a_csv_file(tmp_path, line):
+    labels = ["12%", "€ 1 200", "007", "low"]
+    card = card_of(section("rate", "category", [Values((label,)) for label in labels], [0, 1, 2, 3, 9]))
+    (tmp_path / "one.csv").write_text(f"id,rate\n1,{line}\n", encoding="utf-8")
+    assert card.score(tmp_path / "one.csv").tolist() == [labels.index(line)]
+
+
 def test_unseen_values_and_broken_groups_get_neutral_points_a_flag_and_a_referral():
     scored = card_of(HOME, BAND).apply(
         {"home": ["own", "tent", "own", None], "low": [1, 0, 1, 0], "high": [0, 1, 1, 0]}

@@ -1,6 +1,8 @@
 """The commands."""
 
+import gc
 import io
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -233,6 +235,9 @@ def _print(result: Any, notes: list[Note], path: Path | None, as_json: bool) -> 
 
 def main(arguments: list[str] | None = None) -> None:
     """Exits with 0, or with 2 and one message for a problem with the input."""
+    # The matrices are small, so BLAS's threads only cost time; and loading modules makes no garbage.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A Windows console or pipe may lack a character of the user's.

@@ -9,6 +9,7 @@ from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import XlscoreError
 from xlscore.evaluate.figures import Figures, baselines, figures
 from xlscore.evaluate.findings import date_text
+from xlscore.evaluate.parallel import each
 from xlscore.evaluate.ranking import Ranking
 from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
@@ -72,10 +73,16 @@ def cross_validate(
     score = np.zeros(len(sample))
     pd = None if options.method == "dipol" else np.zeros(len(sample))
     target = card.score(sample.table) if card else None
-    for fold in range(folds):
-        progress(f"Cross-validating {options.method}: fold {fold + 1} of {folds}")
+
+    def hold_out(fold: int) -> HeldOut:
+        return _held_out_fold(
+            (learn_from or sample).take(numbers != fold), sample.take(numbers == fold), options
+        )
+
+    progress(f"Cross-validating {options.method}")
+    for fold, part in enumerate(each(hold_out, range(folds), len(sample) * len(sample.table.columns))):
+        progress(f"Cross-validating {options.method}: {fold + 1} of {folds} folds are done")
         is_out = numbers == fold
-        part = _held_out_fold((learn_from or sample).take(~is_out), sample.take(is_out), options)
         decided[is_out] = part.decided
         score[is_out] = part.score * (1.0 if target is None else target[is_out].std() or 1.0)
         if pd is not None:

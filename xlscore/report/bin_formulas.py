@@ -116,6 +116,10 @@ class _Part:
 
         is_text = column.text_codes >= 0
         misses = is_text & (np.array([*map(found, column.texts), 0])[column.text_codes] != card_rows)
+        if item.kind == "category":
+            misses |= ~is_text & np.isin(
+                column.numbers, list(item.written_numbers.keys() - item.special_numbers.keys())
+            )
         for mark in (*item.edges, *item.special_numbers):
             # Spreadsheets compare to 15 digits.
             misses |= (column.numbers != mark) & np.isclose(column.numbers, mark, rtol=1e-13, atol=0)

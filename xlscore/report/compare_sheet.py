@@ -14,7 +14,7 @@ def compare_sheet(name: str, comparison: Comparison, notes: Sequence[Note] = ())
         f"Every method on the same rows, held out by {comparison.how}. Savings are on the better baseline. "
         "A difference of at most two standard errors, taken loan by loan, is within noise."
     )
-    page = Page.titled(name, [14, 14, 12, 12, 11, 11, 10, 12, 11, 36], "Comparison of methods", about)
+    page = Page.titled(name, [14, 14, 12, 12, 11, 11, 10, 12, 11, 42], "Comparison of methods", about)
     amount = money_format(max(abs(entry.figures.mean_cost) for entry in comparison.entries))
     columns = [
         ("Method", None), ("Costs learned from", None), ("Cost per applicant", amount), ("Standard error", amount),

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from xlscore.errors import Note
@@ -20,6 +22,10 @@ WARNING = Style(colour=ALERT, align="left")
 HEADER = Style(bold=True, colour="FFFFFF", fill=ACCENT, wrap=True, vertical="center")
 
 COUNT, PERCENT, RATIO, POINTS, CUTOFF = "#,##0", "0.0%", "0.000", "0", "0.0"
+
+# A4 within its margins, in characters across and points down.
+_PORTRAIT, _LANDSCAPE = (96, 700), (142, 470)
+_ROW_HEIGHT = 13.5
 
 Content = Value | Formula
 Columns = Sequence[tuple[str, str | None]]
@@ -39,6 +45,7 @@ def _decimals(amount: float) -> int:
     return min(6, max(0, 3 - math.floor(math.log10(abs(amount))))) if amount else 2
 
 
+@cache
 def cell_style(number_format: str | None, base: Style = TEXT) -> Style:
     if number_format is None:
         return replace(base, align="left", indent=1)
@@ -67,6 +74,8 @@ class Page:
     heights: dict[int, float] = field(default_factory=dict)
     merged: list[Area] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
+    starts: list[int] = field(default_factory=list)
+    """The rows at which a printed page may begin."""
 
     @classmethod
     def titled(
@@ -108,6 +117,7 @@ class Page:
         self.row += 1
 
     def heading(self, text: str, about: str = "") -> None:
+        self.starts.append(self.row)
         self.gap()
         self.put(self.row, 1, text, HEADING)
         self.heights[self.row] = 19
@@ -170,10 +180,24 @@ class Page:
 
     def sheet(self, **settings: Any) -> Sheet:
         settings.setdefault("print_area", Area(1, 1, self.row - 1, self.span))
+        settings["page_breaks"] = self._page_breaks(settings["print_area"], settings.get("landscape", False))
         return Sheet(
             self.name, self.cells, widths=self.widths, heights=self.heights, merged=self.merged, charts=self.charts,
             **settings,
         )  # fmt: skip
+
+    def _page_breaks(self, printed: Area | None, landscape: bool) -> list[int]:
+        """So that no part that fits on a page is split. A wide sheet is shrunk, and more of it fits."""
+        page_width, page_height = _LANDSCAPE if landscape else _PORTRAIT
+        page_height *= max(1, sum(self.widths[column] for column in range(1, self.span + 1)) / page_width)
+        breaks, used = [], 0.0
+        for start, end in pairwise([1, *self.starts, min(self.row, printed.bottom + 1 if printed else 0)]):
+            height = sum(self.heights.get(row, _ROW_HEIGHT) for row in range(start, end))
+            if height <= page_height < used + height:
+                breaks.append(start)
+                used = 0
+            used = (used + height) % page_height
+        return breaks
 
 
 def column_of(area: Area, column: int) -> Area:

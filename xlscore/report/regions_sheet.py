@@ -23,7 +23,7 @@ def regions_sheet(name: str, model: PiecewiseModel) -> Sheet:
         "to its class. There are no points and no cut-off, and editing this sheet changes no decision."
     )
     span = 1 + max(len(clusters), len(planes), 4)
-    page = Page.titled(name, [fitting_width(inputs, 26, 56), *[16] * (span - 1)], "Regions", about)
+    page = Page.titled(name, [fitting_width(inputs, 26, 56), *[18] * (span - 1)], "Regions", about)
     page.heading("Regions")
     page.table(
         [("Region", None), ("Class", None), ("Training rows", COUNT)],
@@ -37,7 +37,7 @@ def regions_sheet(name: str, model: PiecewiseModel) -> Sheet:
     page.table(
         [
             ("Input", None),
-            *((f"{clusters[p.above].name} against {clusters[p.below].name}", "0.0000E+00") for p in planes),
+            *((f"{clusters[p.above].name} against {clusters[p.below].name}", "General") for p in planes),
         ],
         [
             ("Offset", *(plane.offset for plane in planes)),

@@ -1,6 +1,7 @@
 """The Scorecard sheet: the card's range, with the evidence for each bin beside its points."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 from xlscore.evaluate.evidence import weight_of_evidence, weights_and_grades
 from xlscore.model.scorecard import Scorecard
@@ -36,8 +37,6 @@ _EVIDENCE = {
     "Weight": "0.00",
 }
 _SETTING_FORMATS = {"cutoff": CUTOFF, "bound": RATIO}
-_ROWS_PER_PAGE = 52
-_PAGE_WIDTH = 100
 
 
 @dataclass(frozen=True)
@@ -100,7 +99,7 @@ def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
         f"Learned by {METHOD_NAMES.get(card.method, card.method)}. Add up an applicant's points, one bin for each "
         "characteristic, and accept a score above the cut-off. Edit a yellow cell and the scores follow. "
         "WoE is the weight of evidence and IV its part of the information value. As fitted, points are weight × grade "
-        "+ the characteristic's lowest points, so the weight shows what matters; weights average 1."
+        "+ the characteristic's lowest points, so the weight shows what matters."
     )
     if card.sections[0].low:
         about += " Low and High are the bootstrap interval on the points."
@@ -119,8 +118,12 @@ def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
         is_first = not placed or placed[page.row - 1].section != row.section
         cells = row.cells | (evidence[row.section, row.code] if grid.GOOD in row.cells else {})
         for column, (header, number_format) in enumerate(formats.items(), 1):
-            style = _style(row, header, number_format, is_first, is_printed=header in printed)
+            style = _style(
+                row.type, row.section is not None, header, number_format, is_first, header in printed
+            )
             page.put(page.row, column, cells.get(header), style)
+        if is_first and row.section:
+            page.starts.append(page.row)
         if row.type == "record":
             page.heights[page.row] = 0
         placed[page.row] = row
@@ -130,7 +133,6 @@ def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
         frozen=(top, 0),
         print_header_row=top,
         print_area=Area(1, 1, last, len(printed)),
-        page_breaks=_breaks(placed, sum(widths[: len(printed)])),
     )
     columns = {header: column for column, header in enumerate(formats, 1)}
     return CardOnSheet(sheet, Area(top, 1, page.row - 1, len(formats)), columns, placed)
@@ -153,31 +155,21 @@ def _evidence(card: Scorecard) -> dict[tuple[int | None, int | None], dict[str, 
     return evidence
 
 
-def _style(row: CardRow, header: str, number_format: str | None, is_first: bool, is_printed: bool) -> Style:
-    is_setting = row.type in ("cutoff", "refer", "bound")
+@cache
+def _style(
+    type: str, is_bin: bool, header: str, number_format: str | None, is_first: bool, is_printed: bool
+) -> Style:
+    is_setting = type in ("cutoff", "refer", "bound")
     base = replace(TEXT, line_above=MID_GREY if is_first else None)
-    if header == grid.POINTS and (row.section is not None or is_setting):
-        fill = PALE if row.type == "bound" else EDITABLE
-        return cell_style(_SETTING_FORMATS.get(row.type, POINTS), replace(base, bold=True, fill=fill))
-    if header == grid.REASON and is_first and row.section is not None:
+    if header == grid.POINTS and (is_bin or is_setting):
+        fill = PALE if type == "bound" else EDITABLE
+        return cell_style(_SETTING_FORMATS.get(type, POINTS), replace(base, bold=True, fill=fill))
+    if header == grid.REASON and is_first and is_bin:
         base = replace(base, fill=EDITABLE)
     elif is_setting and is_printed:
         base = replace(base, fill=PALE, bold=header == grid.NAME, colour=ACCENT)
-    elif header == grid.NAME and row.section is not None:
+    elif header == grid.NAME and is_bin:
         base = replace(base, bold=True, colour=ACCENT) if is_first else replace(base, colour="BFBFBF")
-    elif row.type == "other" or row.section is None or not is_printed:
+    elif type == "other" or not is_bin or not is_printed:
         base = replace(base, colour=MID_GREY if is_printed else INK_GREY)
     return cell_style(number_format, replace(base, bold=base.bold or header == "Weight"))
-
-
-def _breaks(placed: dict[int, CardRow], width: float) -> list[int]:
-    """Rows that start a page, so that no characteristic that fits on one is split."""
-    ends = {row.section: k for k, row in placed.items() if row.section is not None}
-    # A wide card is shrunk to the page, and so more rows fit.
-    rows_per_page = _ROWS_PER_PAGE * max(1, width / _PAGE_WIDTH)
-    breaks, page_top, start = [], -2, 0
-    for end in ends.values():
-        if start and end - page_top >= rows_per_page:
-            breaks.append(page_top := start)
-        start = end + 1
-    return breaks

@@ -56,7 +56,6 @@ def setup_sheet(
             lists.offer(Area(page.row, 2, page.row, 2), choices.get(option.name, option.choices))
             page.say(option.help, _REMARK, left=3)
 
-    break_row = page.row
     page.heading(
         "Columns",
         "Monotone: up or down, as the points go when the value rises. Edges: 12; 24; 36, each edge in the bin above "
@@ -68,7 +67,7 @@ def setup_sheet(
     _column_rows(page, options, uses, {fold(item.name): item for item in learned})
     lists.offer(Area(top, 2, page.row - 1, 2), ROLES)
     lists.offer(Area(top, 4, page.row - 1, 4), ("up", "down"))
-    return page.sheet(drop_downs=lists.drop_downs, landscape=True, page_breaks=[break_row])
+    return page.sheet(drop_downs=lists.drop_downs, landscape=True)
 
 
 def _input(option: Option, value: object) -> tuple[Value, Style]:

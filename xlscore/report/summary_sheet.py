@@ -28,7 +28,7 @@ def summary_sheet(name: str, evaluation: Evaluation, on: CardOnSheet | None) -> 
     model, validation = evaluation.model, evaluation.validation
     held_out, noun = validation.held_out, sentences.noun(model).capitalize()
     page = Page.titled(
-        name, [27, 15, 15, 15, 15, 17], "Credit scoring summary", sentences.what_was_learned(evaluation)
+        name, [29, 15, 15, 15, 15, 17], "Credit scoring summary", sentences.what_was_learned(evaluation)
     )
     page.gap()
     page.say(sentences.headline(model, held_out), HEADLINE)

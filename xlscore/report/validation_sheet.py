@@ -47,7 +47,6 @@ def validation_sheet(
         _gains(page, held_out, POINTS if on else RATIO)
         if held_out.pd is not None:
             _calibration(page, held_out, replace(charts, left=4))
-    page_break = page.row
     if late := validation.out_of_time:
         _performance(page, "Out of time", late, validation, f"By {late.how}.")
     if validation.groups:
@@ -70,7 +69,7 @@ def validation_sheet(
         meaning = f"The share of decisions that a refit reverses, on average over {refits.refits:,} bootstrap samples."
         page.fact("Decisions that flip", refits.flip_share, PERCENT, meaning)
     _record(page, validation, on, tuned)
-    return page.sheet(page_breaks=[page_break] if held_out.ranking else [])
+    return page.sheet()
 
 
 def _performance(

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from xlscore.arrays import Ints
+from xlscore.table.numbers import read_number
 from xlscore.table.table import Column, Table
 from xlscore.table.text import BLANK_WORDS, category_key, fold, number_text
 
@@ -102,6 +103,16 @@ class Characteristic:
         """The code of each listed value that is a number."""
         return {number: code for key, code in self.keys.items() if (number := key_number(key)) is not None}
 
+    @cached_property
+    def written_numbers(self) -> dict[float, int]:
+        """The code of each category that reads as a number, such as ``12%``.
+
+        Among words it arrives as text, but alone it arrives as that number, and it must score the same.
+        """
+        return {
+            number: code for key, code in self.keys.items() if (number := _written_number(key)) is not None
+        }
+
     def codes(self, table: Table) -> Ints:
         """Each row's bin, as an index into ``bins``, or `unseen`."""
         columns = [table.column(name, "for the card to score") for name in self.columns]
@@ -110,8 +121,14 @@ class Characteristic:
         if self.kind == "number":
             return self._number_codes(columns[0])
         categories = columns[0].categories
-        lookup = [*(self.keys.get(key, self.unseen) for key in categories.keys), self.blank]
+        lookup = [*(self._category_code(key) for key in categories.keys), self.blank]
         return np.array(lookup, dtype=np.uint16)[categories.codes]
+
+    def _category_code(self, key: str) -> int:
+        if key in self.keys:
+            return self.keys[key]
+        number = _written_number(key)
+        return self.unseen if number is None else self.written_numbers.get(number, self.unseen)
 
     def _group_codes(self, columns: list[Column]) -> Ints:
         codes = np.zeros(len(columns[0].numbers), dtype=np.uint16)
@@ -146,6 +163,11 @@ def key_number(key: str) -> float | None:
     except ValueError:
         return None
     return number if math.isfinite(number) and number_text(number) == key else None
+
+
+def _written_number(key: str) -> float | None:
+    """Codes such as ``007`` are not numbers."""
+    return None if key.isdigit() and key_number(key) is None else read_number(key)
 
 
 def ranges(edges: list[float]) -> tuple[Range, ...]:

@@ -27,12 +27,13 @@ def cost_columns(table: Table, options: Options) -> set[str]:
     """The columns that hold costs. Those that a gain or a loss is only worked out from stay predictors."""
     head = table.take(np.arange(min(len(table), 1)))
     names: set[str] = set()
+    terms: set[str] = set()
     for option in ("cost", "gain", "loss", "correct_cost"):
         if text := getattr(options, option):
             computed = compute(text, head, option)
-            if computed.is_column or option == "cost":
-                names.update(column.name for column in computed.columns)
-    return names
+            holds_costs = computed.is_column or option == "cost"
+            (names if holds_costs else terms).update(column.name for column in computed.columns)
+    return names if options.cost else names - terms
 
 
 def copies_of_cost(sample: Sample) -> list[str]:
