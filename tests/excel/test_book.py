@@ -2,6 +2,7 @@ import datetime as dt
 
 import openpyxl
 import pytest
+from openpyxl.worksheet.table import Table
 
 from xlscore.errors import NoTableError
 from xlscore.excel.book import LiveBook
@@ -66,9 +67,19 @@ def test_a_table_is_read_as_from_its_file(open_live, saved):
 
 def test_the_table_under_the_cursor_is_taken(open_live, saved):
     rows = [["a", "b", None, None, "c", "d"], *([i, i % 2, None, None, -i, i % 3] for i in range(9))]
-    book = open_live(saved(rows))
+    book = open_live(saved(rows + [[i, i % 2] for i in range(20)]))
+    assert [column.name for column in LiveBook(book).table("Loans").columns] == ["a", "b"]
     book.sheets[0]["F5"].select()
     assert [column.name for column in LiveBook(book).table("Loans").columns] == ["c", "d"]
+
+
+def test_an_excel_table_is_read_without_its_row_of_totals(open_live, saved):
+    rows = [["a", "b"], *([i, i % 2] for i in range(9)), [17, 3]]
+    table = Table(displayName="Past", ref="A1:B11", totalsRowCount=1)
+    path = saved(rows, lambda sheet: sheet.add_table(table))
+    live = LiveBook(open_live(path)).table("Loans")
+    assert described(live) == described(open_book(path).table("Loans"))
+    assert len(live) == 9
 
 
 def test_an_empty_sheet_has_no_table(open_live, saved):

@@ -5,7 +5,7 @@ import copy
 import pytest
 
 import xlscore
-from xlscore.excel.block import Block
+from xlscore.excel.cell_range import CellRange
 from xlscore.excel.functions import COSTSCORE, COSTSCORE_FIT, fitted_card
 from xlscore.options import CARD_METHODS
 
@@ -20,7 +20,7 @@ def test_every_card_method_scores_as_in_python(loan_rows, method):
 
 def test_a_card_is_learned_again_only_when_a_cell_changes(loan_rows):
     def fitted(rows, seed=1.0):
-        return fitted_card(Block(copy.deepcopy(rows)), None, Block([["seed", seed]]))
+        return fitted_card(CellRange(copy.deepcopy(rows)), None, CellRange([["seed", seed]]))
 
     assert fitted(loan_rows) is fitted(loan_rows)
     assert fitted(loan_rows) is not fitted(loan_rows[:-1])

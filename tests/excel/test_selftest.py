@@ -2,6 +2,7 @@ import tempfile
 
 import xlwings
 
+from xlscore.excel import selftest
 from xlscore.excel.addin.ribbon import BUTTONS
 from xlscore.excel.selftest import run_self_test
 from xlscore.excel.signatures import SIGNATURES
@@ -27,6 +28,7 @@ def test_an_excel_whose_functions_fail_is_reported_by_cell(
     open_live, loans_file, excel, windows, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(selftest, "_BUTTONS", ["svm"])
     excel.server = None
     run_self_test(open_live(loans_file).app, silent, loans_file)
     found = outcomes(excel, windows)

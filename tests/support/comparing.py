@@ -45,7 +45,11 @@ def assert_same_formulas(live, batch):
 
 
 def looks_of(path, sheet):
-    """The formats of a sheet's cells that are not empty."""
+    """The formats of a sheet's cells that are not empty, without LibreOffice's own ways of writing them."""
+
+    def across(alignment):
+        is_general = alignment.horizontal in (None, "general")
+        return ("left" if alignment.indent else "general") if is_general else alignment.horizontal
 
     def colour(value):
         return (
@@ -54,10 +58,10 @@ def looks_of(path, sheet):
 
     return {
         cell.coordinate: (
-            cell.number_format.replace("\\", "").removeprefix("[$-409]"),
+            cell.number_format.replace("\\", "").removeprefix("[$-409]").replace("@", "General"),
             (cell.font.name, cell.font.sz, cell.font.b, cell.font.i, colour(cell.font.color)),
             colour(cell.fill.fgColor) if cell.fill.fill_type else None,
-            (cell.alignment.horizontal or "general", cell.alignment.vertical or "bottom"),
+            (across(cell.alignment), cell.alignment.vertical or "bottom"),
             bool(cell.alignment.wrap_text),
             colour(cell.border.top.color) if cell.border.top else None,
         )

@@ -124,6 +124,17 @@ class Worksheet(ExcelObject):
             raise ComError(first) from error
         return Range(self, top, left, bottom, right)
 
+    @property
+    def ListObjects(self):
+        tables = [
+            ExcelObject(
+                "Excel.ListObject", Range=Range.of(self, item.ReferredCells), ShowTotals=item.TotalsRow
+            )
+            for item in self.Parent.document.DatabaseRanges
+            if item.DataArea.Sheet == self.Index - 1
+        ]
+        return Collection("Excel.ListObjects", items=tables)
+
     def ChartObjects(self):
         return self.charts
 

@@ -4,17 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from xlscore.errors import XlscoreError
+import numpy as np
+
+from xlscore.errors import Place, XlscoreError
 from xlscore.excel.arguments import text
-from xlscore.excel.block import Block
+from xlscore.excel.cell_range import CellRange
 from xlscore.excel.signatures import OUTPUTS
+from xlscore.excel.transpose import columns_of
 from xlscore.model.base import Scored
 from xlscore.model.scorecard import Scorecard
 from xlscore.report.scored_columns import scored_columns
 from xlscore.report.sheet import BulkColumn
+from xlscore.table.block import Block
 from xlscore.table.cells import Cell
-from xlscore.table.grid import read_grid
+from xlscore.table.grid import survey
+from xlscore.table.header import cell_text
+from xlscore.table.layout import known_layout
 from xlscore.table.table import Table
+from xlscore.table.text import fold
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,7 @@ class Applicants:
     left: int
 
     @classmethod
-    def of(cls, applicants: Block, headers: Block) -> "Applicants":
+    def of(cls, applicants: CellRange, headers: CellRange) -> "Applicants":
         """``headers`` is a row or a column. If it is empty, the applicants' first row takes its place."""
         rows, top = applicants.rows, applicants.top
         header = [cell for row in headers.with_blanks() for cell in row]
@@ -46,8 +53,23 @@ class Applicants:
         return cls(tuple(header), rows, applicants.sheet, top, applicants.left)
 
     def table(self, card: Scorecard) -> Table:
-        """The rows that are not empty."""
-        return card.read(read_grid(self.sheet, [self.header, *self.rows], top=self.top - 1, left=self.left))
+        """The card's columns, in the rows that are not empty. No row is taken for a title or a total."""
+        needed = {fold(name) for item in card.characteristics for name in item.columns}
+        titles = [title if fold(title) in needed else "" for title in map(cell_text, self.header)]
+        if not any(titles):
+            raise XlscoreError(
+                "no header names a column of the card. Start the range with the column names, or give headers.",
+                Place(self.sheet, max(1, self.top - 1)),
+            )
+        layout = known_layout(self.sheet, titles, max(1, self.top - 1), self.left)
+        names = layout.names
+        columns = columns_of(self.rows, [position - self.left for position in names])
+        block = Block(np.arange(len(self.rows)) + self.top, dict(zip(names, columns.values(), strict=True)))
+        table = card.read(survey(self.sheet, layout, [block], None).table(block))
+        is_filled = block.kinds(names).any(axis=1)
+        for i in np.flatnonzero(~is_filled).tolist():
+            is_filled[i] = any(cell not in (None, "") for cell in self.rows[i])
+        return table if is_filled.all() else table.take(is_filled)
 
 
 def output_name(output: Any) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats
 from xlscore.errors import XlscoreError
-from xlscore.excel.block import Block
+from xlscore.excel.cell_range import CellRange
 from xlscore.table.cells import Cell
 
 _IS_BAD: dict[Cell, bool] = {1: True, 0: False, "bad": True, "good": False}
@@ -45,7 +45,7 @@ def outcomes(scores: Any, is_bad: Any, costs: Any) -> tuple[Floats, Flags, Float
 
 
 def _cells(value: Any) -> list[Cell]:
-    return [cell for row in Block.of(value).with_blanks() for cell in row]
+    return [cell for row in CellRange.of(value).with_blanks() for cell in row]
 
 
 def _single(value: Any, name: str) -> Cell:

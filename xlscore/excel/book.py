@@ -1,15 +1,18 @@
 """A workbook that is open in Excel, as the use cases read it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, replace
 from typing import Any
 
 from xlscore.errors import NoTableError, Place, XlscoreError
 from xlscore.excel import native
-from xlscore.excel.block import Block
-from xlscore.excel.cells import area_of, range_of, read_block
+from xlscore.excel.cell_range import CellRange
+from xlscore.excel.cells import area_of, range_of, read_range
 from xlscore.report.sheet import Area
+from xlscore.table.block import block_of_rows
 from xlscore.table.cells import Cell
-from xlscore.table.grid import read_grid
+from xlscore.table.grid import read_block
+from xlscore.table.layout import Hints
 from xlscore.table.limits import MAX_CELLS
 from xlscore.table.table import Table
 
@@ -43,7 +46,7 @@ class LiveBook:
         if sheet not in self._worksheets:
             return []
         used = self._used_area(sheet)
-        return read_block(
+        return read_range(
             range_of(self._worksheets[sheet], Area(1, 1, used.bottom, used.right))
         ).with_blanks()
 
@@ -51,16 +54,10 @@ class LiveBook:
         if sheet not in self._worksheets:
             raise NoTableError("this is a chart. Click in the table of loans.", Place(sheet))
         cells = range_of(self._worksheets[sheet], self._used_area(sheet))
-        block = read_block(cells)
-        return read_grid(
-            sheet,
-            block.with_blanks() if native.is_mac() else block.rows,
-            top=block.top,
-            left=block.left,
-            decimal=decimal,
-            at=self._cursor_on(sheet),
-            merged=sorted(set(_merged_headers(cells, block))),
-        )
+        block = read_range(cells)
+        hints = Hints(self._cursor_on(sheet), list(_merged_headers(cells, block)))
+        hints = _with_excel_table(hints, self._worksheets[sheet], len(block.rows))
+        return read_block(sheet, block_of_rows(block.rows, block.top, block.left), hints, decimal)
 
     def _cursor_on(self, sheet: str) -> tuple[int, int] | None:
         cursor = self.cursor
@@ -96,7 +93,19 @@ def _is_too_large(cells: Any) -> bool:
     return bool(rows * columns > MAX_CELLS)
 
 
-def _merged_headers(cells: Any, block: Block) -> Iterator[tuple[int, int, int, int]]:
+def _with_excel_table(hints: Hints, sheet: Any, rows: int) -> Hints:
+    """The Excel Table under the cursor or, as in a file, one that takes up most of the sheet's rows."""
+    row, column = hints.at or (0, 0)
+    tables = {astuple(area_of(table.range)): table for table in sheet.tables}
+    under_cursor = [a for a in tables if a[0] <= row <= a[2] and a[1] <= column <= a[3]]
+    large = [a for a in tables if 2 * (a[2] - a[0] + 1) > rows]
+    if not (areas := under_cursor or large):
+        return hints
+    area = max(areas, key=lambda a: (a[2] - a[0]) * (a[3] - a[1] + 1))
+    return replace(hints, excel_table=area, totals_row=area[2] if tables[area].show_totals else None)
+
+
+def _merged_headers(cells: Any, block: CellRange) -> Iterator[tuple[int, int, int, int]]:
     if cells[:_HEADER_ROWS, :].merge_cells is False and not native.is_mac():
         return  # Windows says None of a mixture; what a Mac says is not documented.
     for i, row in enumerate(block.rows[:_HEADER_ROWS]):
@@ -108,4 +117,4 @@ def _merged_headers(cells: Any, block: Block) -> Iterator[tuple[int, int, int, i
             if isinstance(cell, str) and cell and (None in neighbours or "" in neighbours):
                 area = area_of(cells[i, j].merge_area)
                 if (area.top, area.left) != (area.bottom, area.right):
-                    yield area.top, area.left, area.bottom, area.right
+                    yield astuple(area)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from xlscore.errors import Place
-from xlscore.excel.block import Block, as_rows
-from xlscore.excel.cells import area_of, read_block
+from xlscore.excel.cell_range import CellRange, as_rows
+from xlscore.excel.cells import area_of, read_range
 from xlscore.excel.functions import COSTSCORE_FIT
 from xlscore.excel.signatures import SIGNATURES
 from xlscore.report.sheet import Area
@@ -72,13 +72,13 @@ def arguments_of(expression: str, function: str) -> list[str] | None:
     return [argument.strip() for argument in arguments]
 
 
-def evaluate(argument: str, sheet: Any) -> Block | None:
+def evaluate(argument: str, sheet: Any) -> CellRange | None:
     """What an argument holds, if it is left out, a text, a reference, a name or a call of COSTSCORE_FIT."""
     if not argument or re.fullmatch(TEXT, argument):
-        return Block.of(argument[1:-1].replace('""', '"'))
+        return CellRange.of(argument[1:-1].replace('""', '"'))
     if (inner := arguments_of(argument, "COSTSCORE_FIT")) is not None:
         blocks = [evaluate(text, sheet) for text in inner]
-        return None if None in blocks else Block(COSTSCORE_FIT(*blocks))
+        return None if None in blocks else CellRange(COSTSCORE_FIT(*blocks))
     try:
         if match := re.fullmatch(rf"({SHEET})!(.+)", argument):
             cells = sheet.book.sheets[unquoted(match[1])].range(match[2])
@@ -88,7 +88,7 @@ def evaluate(argument: str, sheet: Any) -> Block | None:
             cells = sheet.range(argument)
     except Exception:  # Excel does not take it for a range.
         return None
-    return read_block(cells)
+    return read_range(cells)
 
 
 def unquoted(sheet: str) -> str:

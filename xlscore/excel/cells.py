@@ -9,7 +9,7 @@ from typing import Any
 from xlwings.conversion import RawValueAccessor
 
 from xlscore.excel import native
-from xlscore.excel.block import Block, as_rows
+from xlscore.excel.cell_range import CellRange, as_rows
 from xlscore.report.sheet import Area
 from xlscore.table.cells import Cell, CellError
 
@@ -31,19 +31,19 @@ _ERRORS = {
 }
 
 
-class BlockAccessor(RawValueAccessor):  # type: ignore[misc]
-    """The xlwings converter that gives a `Block`.
+class CellRangeAccessor(RawValueAccessor):  # type: ignore[misc]
+    """The xlwings converter that gives a `CellRange`.
 
     The default one visits every cell in Python, and cannot tell an error value from a blank or from text.
     """
 
     @classmethod
     def reader(cls, options: dict[str, Any]) -> Any:
-        return super().reader(options).prepend_stage(_trim_whole_columns).append_stage(_make_block)
+        return super().reader(options).prepend_stage(_trim_whole_columns).append_stage(_make_cell_range)
 
 
-def read_block(cells: Any) -> Block:
-    return cells.options(BlockAccessor).value
+def read_range(cells: Any) -> CellRange:
+    return cells.options(CellRangeAccessor).value
 
 
 def range_of(sheet: Any, area: Area) -> Any:
@@ -61,14 +61,16 @@ def _trim_whole_columns(context: Any) -> None:
         context.range = cells[: area_of(cells.sheet.used_range).bottom, :]
 
 
-def _make_block(context: Any) -> None:
+def _make_cell_range(context: Any) -> None:
     cells, rows = context.range, as_rows(context.value)
     kinds = set(map(type, chain.from_iterable(rows)))
     if Decimal in kinds and cells is not None:
         rows = _unrounded(rows, cells)
     if not kinds <= _PLAIN:
         rows = [[value if type(value) in _PLAIN else _cell(value) for value in row] for row in rows]
-    context.value = Block(rows) if cells is None else Block(rows, cells.sheet.name, cells.row, cells.column)
+    context.value = (
+        CellRange(rows) if cells is None else CellRange(rows, cells.sheet.name, cells.row, cells.column)
+    )
 
 
 def _unrounded(rows: Sequence[Sequence[Any]], cells: Any) -> list[list[Any]]:

@@ -13,10 +13,10 @@ from typing import Any
 
 from xlscore.errors import XlscoreError, column_letters
 from xlscore.excel.applicants import Applicants, output_columns, output_name
-from xlscore.excel.block import Block
 from xlscore.excel.book import LiveBook
 from xlscore.excel.calls import SHEET, TEXT, CellFormula, arguments_of, evaluate, formulas_in, unquoted
-from xlscore.excel.cells import range_of, read_block
+from xlscore.excel.cell_range import CellRange
+from xlscore.excel.cells import range_of, read_range
 from xlscore.excel.contents import typed
 from xlscore.excel.drawing import draw, quiet, refuse_protected
 from xlscore.excel.functions import Rows, card_in
@@ -119,7 +119,7 @@ def _results(formulas: list[CellFormula]) -> Iterator[tuple[CellFormula, Area]]:
 
 
 def _present_values(formula: CellFormula, area: Area) -> Rows:
-    rows: Any = read_block(range_of(formula.sheet, area)).rows
+    rows: Any = read_range(range_of(formula.sheet, area)).rows
     if error := next((cell for row in rows for cell in row if isinstance(cell, CellError)), None):
         raise XlscoreError(
             f"this formula gives {error.text}, so nothing was frozen. Mend it first.", formula.place
@@ -128,11 +128,11 @@ def _present_values(formula: CellFormula, area: Area) -> Rows:
 
 
 def _scoring_call(
-    formula: CellFormula, area: Area, argument: Callable[[str, str], Block | None]
+    formula: CellFormula, area: Area, argument: Callable[[str, str], CellRange | None]
 ) -> _Call | None:
     texts = arguments_of(formula.text, "COSTSCORE") or []
     blocks = [block for text in [*texts, "", ""][:4] if (block := argument(text, formula.sheet.name))]
-    if len(blocks) < 4 or blocks[0].sheet == Block([]).sheet:
+    if len(blocks) < 4 or blocks[0].sheet == CellRange([]).sheet:
         return None
     applicants, card, output, headers = blocks
     return _Call(formula, area, Applicants.of(applicants, headers), card_in(card), output_name(output))

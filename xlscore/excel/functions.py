@@ -1,4 +1,4 @@
-"""The worksheet functions. Each argument is a `Block`, rows, one value, or None where it was left out.
+"""The worksheet functions. Each argument is a `CellRange`, rows, one value, or None where it was left out.
 
 They return rows of plain values, or raise `XlscoreError`, which the add-in's VBA turns into #VALUE!.
 """
@@ -14,7 +14,8 @@ from xlscore.errors import XlscoreError
 from xlscore.evaluate.bounds import vc_bound
 from xlscore.excel.applicants import Applicants, output_columns, output_name
 from xlscore.excel.arguments import number, outcomes, text
-from xlscore.excel.block import Block
+from xlscore.excel.cell_range import CellRange
+from xlscore.excel.transpose import collector_paused
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import resolve
 from xlscore.report.card_grid import card_grid
@@ -43,8 +44,8 @@ def COSTSCORE(applicants: Any, card: Any, output: Any = None, headers: Any = Non
     """One row for each applicant, and none for the header. An empty row gives an empty result."""
     wanted = output_name(output)
     try:
-        model = card_in(Block.of(card))
-        given = Applicants.of(Block.of(applicants), Block.of(headers))
+        model = card_in(CellRange.of(card))
+        given = Applicants.of(CellRange.of(applicants), CellRange.of(headers))
         table = given.table(model)
         if wanted == "score":
             columns = [BulkColumn(model.score(table))]
@@ -60,13 +61,14 @@ def COSTSCORE(applicants: Any, card: Any, output: Any = None, headers: Any = Non
         result[table.row_numbers - given.top, j] = (
             column.numbers if column.text_codes is None else words[column.text_codes]
         )
-    return result.tolist()
+    with collector_paused():
+        return result.tolist()
 
 
 def COSTSCORE_FIT(table: Any, method: Any = None, settings: Any = None) -> Rows:
     """The card's range, or one cell that says why there is none."""
     try:
-        card = fitted_card(Block.of(table), text(method, "method"), Block.of(settings))
+        card = fitted_card(CellRange.of(table), text(method, "method"), CellRange.of(settings))
     except XlscoreError as error:
         return _reason(error)
     return [["" if cell is None else cell for cell in row] for row in card_grid(card)]
@@ -95,7 +97,7 @@ def COSTSCORE_VCBOUND(rows: Any, dimension: Any, error_rate: Any = None, confide
     return [[vc_bound(count, size, rate, level)]]
 
 
-def card_in(block: Block) -> Scorecard:
+def card_in(block: CellRange) -> Scorecard:
     """Remembered, since a formula that is filled down passes the same card in every row."""
     if isinstance(first := block.rows[0][0], str) and first.startswith(_PROBLEM):
         raise XlscoreError(first.removeprefix(_PROBLEM))
@@ -104,7 +106,7 @@ def card_in(block: Block) -> Scorecard:
     )
 
 
-def fitted_card(table: Block, method: str | None, settings: Block) -> Scorecard:
+def fitted_card(table: CellRange, method: str | None, settings: CellRange) -> Scorecard:
     from xlscore.workflow.fit import fit_model
 
     def fit() -> Scorecard:
@@ -124,8 +126,8 @@ def fitted_card(table: Block, method: str | None, settings: Block) -> Scorecard:
 class _Arguments:
     """A table and settings, as a workbook with a Setup sheet."""
 
-    loans: Block
-    settings: Block
+    loans: CellRange
+    settings: CellRange
     name: str = "COSTSCORE_FIT"
 
     def sheet_names(self) -> Sequence[str]:

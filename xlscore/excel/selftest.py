@@ -16,7 +16,7 @@ from xlscore.excel import native
 from xlscore.excel.actions import act
 from xlscore.excel.addin.ribbon import BUTTONS
 from xlscore.excel.book import LiveBook
-from xlscore.excel.cells import range_of, read_block
+from xlscore.excel.cells import range_of, read_range
 from xlscore.excel.contents import bulk_values
 from xlscore.excel.drawing import draw
 from xlscore.excel.example import open_example
@@ -33,8 +33,10 @@ from xlscore.workflow.example import example_path
 from xlscore.workflow.loading import read_job
 
 # DIPOL comes before the cards, since the later steps need a card.
-_BUTTONS = ("set_up", "check", "dipol", "pocket", "svm", "bayes", "perceptron", "fit", "compare")
-_BUTTONS_ON_A_CARD = ("score", "validate", "monitor", "export")
+_BUTTONS = (
+    *("set_up", "check", "dipol", "pocket", "svm", "bayes", "perceptron", "fit", "compare"),
+    *("score", "validate", "monitor", "export"),
+)
 _VARYING = "Seconds"
 """The header of the one column that differs from run to run."""
 
@@ -66,7 +68,7 @@ def _steps(book: Any, twin: Path) -> Iterator[tuple[str, Callable[[], int]]]:
     """Each gives the number of cells that it compared. ``twin`` is the file that batch mode works on."""
     loans = read_job(open_book(twin), {}).reading.table.name
     labels = {button.macro: button.label for button in BUTTONS}
-    for name in (*_BUTTONS, *_BUTTONS_ON_A_CARD):
+    for name in _BUTTONS:
         yield labels[name], partial(_try_button, book, twin, loans, name)
     if native.is_mac():
         return
@@ -130,7 +132,7 @@ def _values(sheet: Sheet) -> Expected:
 
 def _compare(sheet: Any, expected: Expected) -> int:
     corner = tuple(map(max, zip(*expected, strict=True)))
-    rows = read_block(sheet.range((1, 1), corner)).with_blanks()
+    rows = read_range(sheet.range((1, 1), corner)).with_blanks()
     for (row, column), value in expected.items():
         found, wanted = rows[row - 1][column - 1], None if value == "" else value
         if isinstance(found, float) and isinstance(wanted, int | float):

@@ -3,11 +3,11 @@
 import xlwings
 
 from xlscore.excel import functions
-from xlscore.excel.cells import BlockAccessor
+from xlscore.excel.cells import CellRangeAccessor
 from xlscore.excel.signatures import SIGNATURES
 
 for _signature in SIGNATURES:
     _function = xlwings.func(getattr(functions, _signature.name))
     for _argument in _signature.arguments:
-        xlwings.arg(_argument, BlockAccessor)(_function)
+        xlwings.arg(_argument, CellRangeAccessor)(_function)
     globals()[_signature.name] = xlwings.ret("raw")(_function)

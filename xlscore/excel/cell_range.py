@@ -9,15 +9,15 @@ from xlscore.table.cells import Cell
 
 
 @dataclass(frozen=True)
-class Block:
+class CellRange:
     rows: Sequence[Sequence[Cell]]
     sheet: str = "array"
     top: int = 1
     left: int = 1
 
     @classmethod
-    def of(cls, value: Any) -> "Block":
-        return value if isinstance(value, Block) else cls(as_rows(value))
+    def of(cls, value: Any) -> "CellRange":
+        return value if isinstance(value, CellRange) else cls(as_rows(value))
 
     def place(self, row: int = 0, column: int = 0) -> Place:
         """Both count from 0, within the block."""
