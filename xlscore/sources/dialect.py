@@ -13,7 +13,7 @@ from typing import TextIO
 from xlscore.errors import Place, XlscoreError
 from xlscore.table.numbers import number_readings
 
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
 _SAMPLE_BYTES = 2**18
 _SAMPLE_ROWS = 100
 _BYTE_ORDER_MARKS = {
@@ -46,6 +46,8 @@ class Dialect:
     separator: str
     is_declared: bool
     """Whether the first line is Excel's ``sep=;``."""
+    has_row_names: bool = False
+    """Whether the header lacks a field for the first column."""
 
     def open(self, path: Path) -> TextIO:
         return path.open(encoding=self.encoding, errors=_errors(self.encoding), newline="")
@@ -69,7 +71,8 @@ def find_dialect(path: Path) -> Dialect:
         )
     if (declared := _DECLARATION.match(text)) and declared[1] not in '"\r':
         return Dialect(encoding, declared[1], is_declared=True)
-    return Dialect(encoding, _separator(text), is_declared=False)
+    separator = _separator(text)
+    return Dialect(encoding, separator, is_declared=False, has_row_names=_has_row_names(text, separator))
 
 
 def is_windows_text(path: Path, dialect: Dialect) -> bool:
@@ -105,16 +108,27 @@ def _separator(text: str) -> str:
     """The one that gives the most fields that are numbers, or free of the other separators."""
 
     def clean_fields(separator: str) -> int:
-        others = set(_SEPARATORS) - {separator}
+        others = set(SEPARATORS) - {separator}
         rows = [row for row in _rows(text, separator) if len(row) > 1]
         return sum(others.isdisjoint(field) or bool(number_readings(field)) for row in rows for field in row)
 
     header, *lines = [row[0] for row in _rows(text, "\x1f")] or [""]
     if "," not in header and lines and all(map(number_readings, lines)):
         return ";"  # One column, perhaps with decimal commas.
-    scores = {separator: clean_fields(separator) for separator in _SEPARATORS}
+    scores = {separator: clean_fields(separator) for separator in SEPARATORS}
     if any(scores.values()):
         return max(scores, key=scores.__getitem__)
     widths = Counter(len(row) for row in _rows(text, " "))
     is_even = min(widths, default=0) > 2 and max(widths) - min(widths) <= 1
     return " " if is_even and widths.total() > 2 else ","
+
+
+def _has_row_names(text: str, separator: str) -> bool:
+    """Whether each row but the header starts with a number of its own, as R writes them."""
+    header, *others = _rows(text, separator) or [[]]
+    others = others[:-1] if len(text) > csv.field_size_limit() else others  # The last may be cut off.
+    is_longer = len(header) > 1 and all(len(row) == len(header) + 1 for row in others)
+    if text[0] in "\r\n" or not is_longer or len(others) < 2 or not any(row[-1] for row in others):
+        return False
+    names = {row[0] for row in others}
+    return len(names) == len(others) and all(map(str.isdigit, names)) and not any(map(str.isdigit, header))

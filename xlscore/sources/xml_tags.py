@@ -1,12 +1,10 @@
 """The tags of a piece of XML as arrays of offsets, so that a million of them take no Python loop."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from xlscore.arrays import Floats, Ints
+from xlscore.sources.digits import padded, plain_numbers, read_digits, slices
 
-_LONGEST_NUMBER = 32
-_MOST_DIGITS = 15
 _SPACE = ord(" ")
 
 
@@ -15,7 +13,7 @@ class Tags:
 
     def __init__(self, xml: bytes) -> None:
         self.xml = xml
-        self.bytes = np.frombuffer(xml + bytes(_LONGEST_NUMBER), dtype=np.uint8)
+        self.bytes = padded(xml)
         # "<" and "=" differ in their last bit alone, so one pass finds both.
         marks = np.flatnonzero((self.bytes | 1) == ord("="))
         is_tag = self.bytes.take(marks) == ord("<")
@@ -57,36 +55,17 @@ class Tags:
         return spans[0], spans[1]
 
     def slices(self, starts: Ints, ends: Ints) -> list[bytes]:
-        return [self.xml[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+        return slices(self.xml, starts, ends)
 
     def integers(self, offsets: Ints) -> Ints:
-        return self._read(offsets, ord("0"), 10, 0, _MOST_DIGITS)[0]
+        return read_digits(self.bytes, offsets, offsets > 0)[0]
 
     def letters(self, offsets: Ints) -> Ints:
         """The numbers of the columns whose letters stand here."""
-        return self._read(offsets, ord("A"), 26, 1, 4)[0]
-
-    def _read(self, offsets: Ints, zero: int, base: int, shift: int, most: int) -> tuple[Ints, Ints]:
-        """The values of the digits that start at these offsets, and how many digits each has."""
-        values, lengths = np.zeros((2, len(offsets)), dtype=np.int64)
-        active = np.flatnonzero(offsets)
-        for length in range(most):
-            digits = self.bytes[length:].take(offsets.take(active)) - np.uint8(zero)
-            is_digit = digits < base
-            if not len(active := active.compress(is_digit)):
-                break
-            values[active] = values.take(active) * base + digits.compress(is_digit) + shift
-            lengths[active] = length + 1
-        return values, lengths
+        return read_digits(self.bytes, offsets, offsets > 0, 4, letters=True)[0]
 
     def numbers(self, starts: Ints, ends: Ints) -> Floats:
-        whole, digits = self._read(starts, ord("0"), 10, 0, _MOST_DIGITS)
-        numbers, lengths = whole.astype(np.float64), ends - starts
-        others = np.flatnonzero(digits != lengths)
-        if (width := int(lengths[others].max(initial=1))) > _LONGEST_NUMBER:
-            numbers[others] = list(map(float, self.slices(starts[others], ends[others])))
-        else:
-            texts = sliding_window_view(self.bytes, width)[starts[others]]
-            texts *= np.arange(width) < lengths[others, None]
-            numbers[others] = list(map(float, texts.view(f"S{width}").ravel().tolist()))
+        numbers = plain_numbers(self.xml, starts, ends).values
+        others = np.flatnonzero(np.isnan(numbers))
+        numbers[others] = list(map(float, self.slices(starts[others], ends[others])))
         return numbers

@@ -1,5 +1,6 @@
 """What a column holds is judged from all of its cells, which may come a block at a time."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -18,6 +19,8 @@ FEW = 10
 """So many different words may stand among numbers."""
 _SPELLINGS = 1000
 """How many of a column's texts are compared for spelling."""
+
+_PLAIN = re.compile(r"-?[0-9]+(?:[.,][0-9]{3})? *|true|false", re.IGNORECASE)
 
 Example = tuple[int, str]
 """A row's number, and the text in it."""
@@ -38,6 +41,8 @@ class Tally:
     name: str
     place: Place
     heading: str | None
+    is_all_text: bool
+    """Whether the source has nothing but text."""
     counts: Ints = field(default_factory=lambda: np.zeros(FORMULA + 1, dtype=np.int64))
     """By the kind of cell."""
     values: set[float] = field(default_factory=set)
@@ -45,6 +50,8 @@ class Tally:
     """By their spelling."""
     written: dict[int, Example] = field(default_factory=dict)
     """The first text of each kind."""
+    cleaned: Example | None = None
+    """The first number that was not held as its source holds numbers."""
     errors: list[Example] = field(default_factory=list)
     evidence: dict[int, Evidence] = field(default_factory=lambda: {NUMBER: Evidence(), DATE: Evidence()})
 
@@ -76,6 +83,11 @@ class Tally:
                 self.words.setdefault(example[1], example)
         for kind in np.unique(kinds).tolist():
             self.written.setdefault(kind, examples(first[kinds == kind][:1])[0])
+        if not self.cleaned:
+            numbers = examples(first[kinds == NUMBER][:_SPELLINGS])
+            self.cleaned = next(
+                (n for n in numbers if not (self.is_all_text and _PLAIN.fullmatch(n[1]))), None
+            )
         for kind, evidence in self.evidence.items():
             possible = ~np.isnan(readings) & (kinds == kind)[:, None]
             evidence.only.update(np.flatnonzero((possible & ~possible[:, ::-1]).any(axis=0)).tolist())

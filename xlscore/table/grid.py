@@ -10,7 +10,7 @@ from xlscore.table.block import Block, block_of_rows, check_lengths, join
 from xlscore.table.body import Body
 from xlscore.table.columns import Reading, Tally, settle
 from xlscore.table.header import Area
-from xlscore.table.layout import Hints, Layout, find_layout, known_layout
+from xlscore.table.layout import Hints, Layout, find_layout
 from xlscore.table.limits import check_size
 from xlscore.table.remarks import remarks
 from xlscore.table.table import Table
@@ -34,22 +34,6 @@ def read_grid(
     first column, last row and last column of each merged cell.
     """
     return read_block(name, join(name, _blocks(name, iter(rows), top, left)), Hints(at, merged), decimal)
-
-
-def read_columns(
-    name: str,
-    header: Sequence[Any],
-    rows: Iterable[Sequence[Any]],
-    *,
-    top: int = 1,
-    left: int = 1,
-    decimal: str | None = None,
-) -> Table:
-    """Every one of the rows, empty ones too, under a known header that is in the sheet's row ``top``."""
-    layout = known_layout(name, header, top, left)
-    loans = join(name, _blocks(name, iter(rows), top + 1, left))
-    check_lengths(name, loans)
-    return survey(name, layout, [loans], decimal).table(loans)
 
 
 def _blocks(name: str, rows: Iterator[Sequence[Any]], top: int, left: int) -> Iterator[Block]:
@@ -91,10 +75,13 @@ class Survey:
 
 
 def survey(
-    name: str, layout: Layout, loans: Iterable[Block], decimal: str | None, usual_mark: str | None = None
+    name: str, layout: Layout, loans: Iterable[Block], decimal: str | None, separator: str | None = None
 ) -> Survey:
+    """``separator`` is that of a CSV file, where it is nothing to remark on that a value is text."""
     tallies = {
-        position: Tally(title, Place(name, layout.header_row, position), layout.headings.get(position))
+        position: Tally(
+            title, Place(name, layout.header_row, position), layout.headings.get(position), bool(separator)
+        )
         for position, title in layout.names.items()
     }
     rows = 0
@@ -106,5 +93,5 @@ def survey(
         raise NoTableError(
             "there are no rows below the column names. Add the loans.", Place(name, layout.header_row)
         )
-    readings = settle(tallies.values(), decimal, usual_mark)
-    return Survey(name, layout, readings, tuple(remarks(name, readings)))
+    readings = settle(tallies.values(), decimal, "." if separator == "," else None)
+    return Survey(name, layout, readings, tuple(remarks(name, readings, decimal)))

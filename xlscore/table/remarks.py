@@ -9,7 +9,7 @@ from xlscore.table.text import fold
 from xlscore.table.wording import listed, quoted
 
 
-def remarks(name: str, readings: Sequence[Reading]) -> Iterator[Note]:
+def remarks(name: str, readings: Sequence[Reading], decimal: str | None) -> Iterator[Note]:
     tallies = [reading.tally for reading in readings]
     if errors := [_cell(tally, example) for tally in tallies for example in tally.errors]:
         total = sum(int(tally.counts[ERROR]) for tally in tallies)
@@ -18,11 +18,11 @@ def remarks(name: str, readings: Sequence[Reading]) -> Iterator[Note]:
 
     numeric = [reading.tally for reading in readings if reading.kind == "number"]
     dated = [reading.tally for reading in readings if reading.kind == "date"]
+    yield from _other_marks(name, numeric, decimal)
     found = {
-        "text was read as numbers in": _first(numeric, NUMBER),
-        "text was read as dates in": _first(dated, DATE),
+        "text was read as numbers in": [f"{t.name} ({_cell(t, t.cleaned)})" for t in numeric if t.cleaned],
+        "text was read as dates in": _first([tally for tally in dated if not tally.is_all_text], DATE),
         "words for a missing value were read as blanks in": _first(numeric + dated, BLANK_WORD),
-        "words stand among the numbers of": [words for tally in numeric if (words := _words(tally))],
         "words stand among the dates of": _first(dated, WORD),
         "spellings that differ in case, spacing or accent encoding are one category in": [
             pair for tally in tallies if (pair := _spellings(tally))
@@ -34,6 +34,19 @@ def remarks(name: str, readings: Sequence[Reading]) -> Iterator[Note]:
     yield from (Note(f"{what} {listed(where)}.", Place(name)) for what, where in found.items() if where)
 
 
+def _other_marks(name: str, numeric: Sequence[Tally], decimal: str | None) -> Iterator[Note]:
+    """Where a column's cells overrule the option, and that changes a value."""
+    for tally in numeric:
+        evidence = tally.evidence[NUMBER]
+        if decimal and evidence.unclear and evidence.only == {1 - MARKS.index(decimal)}:
+            yield Note(
+                f'{quoted(evidence.unclear[1])} was read with the decimal mark "{MARKS[min(evidence.only)]}", '
+                f"against the option decimal, since other cells of {tally.name} have that mark. Check them.",
+                Place(name, evidence.unclear[0], tally.place.column),
+                "warning",
+            )
+
+
 def _cell(tally: Tally, example: Example) -> str:
     return f"{quoted(example[1])} at {column_letters(tally.place.column or 1)}{example[0]}"
 
@@ -42,12 +55,6 @@ def _first(tallies: Sequence[Tally], kind: int) -> list[str]:
     return [
         f"{tally.name} ({_cell(tally, tally.written[kind])})" for tally in tallies if kind in tally.written
     ]
-
-
-def _words(tally: Tally) -> str | None:
-    examples = {fold(word): example for word, example in reversed(tally.words.items())}
-    found = sorted([*examples.values(), *([tally.written[DATE]] if DATE in tally.written else [])])
-    return f"{tally.name} ({listed([_cell(tally, example) for example in found])})" if found else None
 
 
 def _spellings(tally: Tally) -> str | None:
