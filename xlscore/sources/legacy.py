@@ -3,6 +3,7 @@
 import re
 import struct
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,14 +12,13 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Pass
 
 from xlscore.errors import Place, XlscoreError
 from xlscore.sources.files import check_part, container, damaged, protected, reading, unzipped
+from xlscore.sources.legacy_errors import error_cells, ods_values
 from xlscore.table.cells import Cell
 from xlscore.table.grid import read_grid
 from xlscore.table.limits import MAX_DENSE_CELLS
 from xlscore.table.table import Table
 
 _XLSB_EXTENT = re.compile(rb"\x94\x01\x10(.{16})", re.DOTALL)
-_ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)([ /][^>]*)?>")
-_ODS_REPEAT = re.compile(rb'-repeated="(\d+)"')
 
 
 class LegacyBook:
@@ -37,15 +37,28 @@ class LegacyBook:
         return {}
 
     def cells(self, sheet: str) -> Sequence[Sequence[Cell]]:
-        rows = self._sheet(sheet).to_python(skip_empty_area=False)
+        rows = self._rows(self._sheet(sheet))
         return [[None if cell == "" else cell for cell in row] for row in rows]
 
     def table(self, sheet: str, decimal: str | None = None) -> Table:
         found = self._sheet(sheet)
         merged = [(a + 1, b + 1, c + 1, d + 1) for (a, b), (c, d) in found.merged_cell_ranges or ()]
-        # The rows come from the sheet's first, but the columns from the first that holds anything.
-        rows, left = (found.iter_rows(), found.start[1] + 1) if found.start else (iter(()), 1)
-        return read_grid(sheet, rows, left=left, decimal=decimal, merged=merged)
+        return read_grid(sheet, self._rows(found), decimal=decimal, merged=merged)
+
+    def _rows(self, sheet: CalamineSheet) -> Iterator[list[Cell]]:
+        """From A1. The library's rows start at the first column that holds anything."""
+        if not sheet.start:
+            return
+        errors = defaultdict(list)
+        for number, column, error in error_cells(self.path, sheet.name, self._sheets.index(sheet.name)):
+            errors[number].append((column, error))
+        margin: list[Cell] = [None] * sheet.start[1]
+        for number, values in enumerate(sheet.iter_rows(), 1):
+            row = [*margin, *values]
+            for column, error in errors.get(number, ()):
+                if column <= len(row):
+                    row[column - 1] = error
+            yield row
 
     def _sheet(self, sheet: str) -> CalamineSheet:
         with self._open() as workbook:
@@ -91,16 +104,7 @@ def _check_extent(path: Path, package: zipfile.ZipFile) -> None:
 
 def _ods_extent(xml: bytes) -> int:
     """The sheets' cells from A1 to their last values, which are all loaded at once."""
-    total = row = column = height = width = 0
-    for tag in _ODS_TAG.finditer(xml):
-        attributes = tag[2] or b""
-        repeats = int(found[1]) if (found := _ODS_REPEAT.search(attributes)) else 1
-        if tag[1] == b"table":
-            total, row, height, width = total + height * width, 0, 0, 0
-        elif tag[1] == b"table-row":
-            row, column = row + repeats, 0
-        else:
-            column += repeats
-            if b"value-type" in attributes:
-                height, width = row, max(width, column)
-    return total + height * width
+    extents: dict[int, tuple[int, int]] = {}
+    for sheet, rows, columns, _ in ods_values(xml):
+        extents[sheet] = rows.stop - 1, max(extents.get(sheet, (0, 0))[1], columns.stop - 1)
+    return sum(height * width for height, width in extents.values())

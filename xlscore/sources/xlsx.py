@@ -86,8 +86,7 @@ class XlsxBook:
                     return join(sheet, reader.blocks(file))
 
             block = read(reader := SheetReader(sheet, self._context))
-            if for_table and reader.formula_values == {False} and self._is_set("calcPr", "fullCalcOnLoad"):
-                # Some libraries store 0 with every formula, and leave it to Excel to calculate them.
+            if for_table and reader.formula_values == {False} and self._stores_zeros():
                 block = read(SheetReader(sheet, replace(self._context, zero_is_uncached=True)))
             if len(block) and block.rows.max() > MAX_ROWS:
                 raise damaged(self.path)
@@ -106,6 +105,11 @@ class XlsxBook:
             return hints
         has_totals = areas[area].get("totalsRowCount", "0") != "0"
         return replace(hints, excel_table=area, totals_row=area[2] if has_totals else None)
+
+    def _stores_zeros(self) -> bool:
+        """Whether XlsxWriter wrote it, which stores 0 with every formula and leaves Excel to calculate."""
+        is_marked = self._workbook.find("{*}calcPr[@calcId='124519']") is not None
+        return is_marked and self._is_set("calcPr", "fullCalcOnLoad")
 
     def _is_set(self, element: str, attribute: str) -> bool:
         return any(

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from xlscore.arrays import Flags, Ints
+from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import Note, Place, XlscoreError
 from xlscore.table.block import BLANK_WORD, EMPTY, NUMBER, WORD, Block
 from xlscore.table.header import cell_text, is_value, reads_as_names
@@ -23,6 +23,10 @@ _STATISTIC = re.compile(
 )
 _FOOT = 50
 """How many of the last rows may be a footer."""
+_FIGURE_ROWS = 5
+"""And how many may be totals, averages and the like without a label."""
+_NEAR = 2000
+"""So many rows show what a loan looks like."""
 
 _TOTALS = "left out as totals"
 _NOTES = "left out as notes"
@@ -40,19 +44,23 @@ class Body:
         self.name, self.layout, self.totals_row = name, layout, totals_row
         self.positions = list(layout.names)
         start = int(np.searchsorted(head.rows, layout.first_row))
-        kinds = head.kinds(self.positions)[start:]
+        sample = head.take(slice(start, start + _NEAR))
+        kinds = sample.kinds(self.positions)
         fill = (kinds != EMPTY).sum(axis=1)
         self.usual_fill = np.quantile(fill[fill > 0], 0.75) if fill.any() else 0
         is_full = (2 * fill > self.usual_fill) & (fill > 0)
+        first, starts_with_word, has_one_word = _first_cells(kinds)
+        for row in np.flatnonzero(starts_with_word & has_one_word & (fill < self.usual_fill)).tolist():
+            is_full[row] &= not _TOTAL.fullmatch(self._label(sample, row, first[row]))
         kinds = kinds[is_full]
         self.numeric = is_value(kinds).sum(axis=0) > (kinds == WORD).sum(axis=0)
         self.textual = 2 * (kinds == WORD).sum(axis=0) > len(kinds)
         self.required = (kinds == EMPTY).sum(axis=0) <= max(1, len(kinds) // 100)
         self.required &= 2 * (kinds != EMPTY).sum(axis=0) > len(kinds)
-        if head.widths is not None:
+        if head.widths is not None and sample.widths is not None:
             self.header_width = int(head.widths[np.searchsorted(head.rows, layout.header_row)])
-            self.usual_width = np.bincount(head.widths[start:][is_full], minlength=1).argmax()
-        self.sums = np.zeros(len(self.positions))
+            self.usual_width = np.bincount(sample.widths[is_full], minlength=1).argmax()
+        self.sums = np.zeros((len(self.positions), 2))
         self.loans = 0
         self.last_row = layout.first_row - 1
         self.has_ended = False
@@ -153,26 +161,47 @@ class Body:
             if self.has_ended or not reads_as_names(kinds[row : row + 1], self.numeric)[0]:
                 continue
             words = list(compress(self._texts(block, row), self.numeric))
-            if len(set(words)) == len(words) > 1 and not is_value(kinds[row]).any():
+            if len(set(words)) == len(words) > 1 and not (
+                is_value(kinds[row]).any() or self._recurs(block, kinds, row)
+            ):
                 rest[row - int(is_titled[row]) :] = self.has_ended = True
         return rest
 
+    def _recurs(self, block: Block, kinds: Ints, row: int) -> bool:
+        """Whether a word of this row is a category of its column, in a row that has what every loan has."""
+        for i in np.flatnonzero(~self.numeric & (kinds[row] == WORD)).tolist():
+            near = slice(max(0, row - _NEAR), row + _NEAR)
+            codes = block.columns[self.positions[i]].codes
+            others = (codes[near] == codes[row]) & (block.rows[near] >= self.layout.first_row)
+            others[row - near.start] = False
+            found = kinds[near][others]
+            is_full = 2 * (found != EMPTY).sum(axis=1) > self.usual_fill
+            if (is_full & (found[:, self.required] != EMPTY).all(axis=1)).any():
+                return True
+        return False
+
+    def _label(self, block: Block, row: int, column: int) -> str:
+        return fold(cell_text(block.column(self.positions[column]).cell(row)))
+
     def _totals(self, block: Block, kinds: Ints, keep: Flags) -> Flags:
-        """Rows with one label, such as "Total", that stands among numbers or lacks what every loan has."""
+        """Rows that start with a label, such as "Total", that stands among numbers, or is the only word of a row
+        that lacks what every loan has.
+        """
         totals = block.rows == self.totals_row
-        words = kinds == WORD
-        lacking = (kinds[:, self.required] == EMPTY) | (kinds[:, self.required] == BLANK_WORD)
-        first = np.argmax(kinds != EMPTY, axis=1)
-        is_odd = lacking.any(axis=1) | self.numeric[first]
-        is_labelled = (words.sum(axis=1) == 1) & words[np.arange(len(block)), first]
-        for row in np.flatnonzero(keep & is_labelled & is_odd).tolist():
-            cells = block.columns[self.positions[first[row]]]
-            label = fold(cell_text(cells.cell(row)))
-            if _TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label):
-                # "Average" may be a category, but then it is not the only word of a row that should have more.
-                totals[row] = (
-                    self.numeric[first[row]] or self.textual.sum() > 1 or not _STATISTIC.fullmatch(label)
+        first, starts_with_word, has_one_word = _first_cells(kinds)
+        required = kinds[:, self.required]
+        lacks = ((required == EMPTY) | (required == BLANK_WORD)).any(axis=1)
+        for row in np.flatnonzero(
+            keep & starts_with_word & (self.numeric[first] | (has_one_word & lacks))
+        ).tolist():
+            label = self._label(block, row, first[row])
+            if self.numeric[first[row]]:
+                totals[row] |= bool(
+                    _TOTAL.fullmatch(label) or (has_one_word[row] and _STATISTIC.fullmatch(label))
                 )
+            # "Average" may be a category, but then it is not the only word of a row that should have more.
+            elif _TOTAL.fullmatch(label) or (_STATISTIC.fullmatch(label) and self.textual.sum() > 1):
+                totals[row] |= not self._recurs(block, kinds, row)
         return totals
 
     def _footnotes(self, block: Block, kinds: Ints, keep: Flags, gaps: Ints) -> Flags:
@@ -181,7 +210,7 @@ class Body:
         rows = np.flatnonzero(keep)
         for row in rows[:0:-1][:_FOOT]:
             filled = kinds[row][kinds[row] != EMPTY]
-            if 2 * len(filled) > self.usual_fill or filled[0] != WORD:
+            if 2 * len(filled) > self.usual_fill or filled[0] != WORD or self._recurs(block, kinds, row):
                 break
             text = next(filter(None, self._texts(block, row)), "")
             is_prose = len(filled) == 1 and (text.count(" ") > 2 or ":" in text or not text[0].isalnum())
@@ -190,25 +219,43 @@ class Body:
         return notes
 
     def _last_totals(self, block: Block, kinds: Ints, keep: Flags) -> Flags:
-        """The last row, where its numbers are the sums of their columns."""
-        totals = np.zeros(len(block), dtype=bool)
-        rows = np.flatnonzero(keep)
-        if not len(rows) or self.loans + len(rows) < 3:
-            return totals
-        totals[last := rows[-1]] = True
-        is_labelled = any(_TOTAL.fullmatch(text) for text in self._texts(block, last))
-        if (kinds[last] == WORD).sum() > is_labelled:
-            return totals & False
-        values, sums = self._sums(block, totals), self.sums + self._sums(block, keep & ~totals)
-        matches = (np.isclose(values, sums, rtol=1e-6, atol=0.005) & (np.abs(values) > 1)).sum()
-        is_bare = (kinds[last, self.required] == EMPTY).any() and 2 * matches >= (kinds[last] == NUMBER).sum()
-        is_sure = is_labelled or (self.loans + len(rows) > 5 and (is_bare or matches > 2))
-        return totals & bool(matches and is_sure)
+        """A last row whose numbers are the sums of their columns, and any rows of bare figures below it."""
+        rest = np.zeros(len(block), dtype=bool)
+        for row in np.flatnonzero(keep)[::-1][:_FIGURE_ROWS].tolist():
+            rest[row] = True
+            is_bare = (kinds[row, self.required] == EMPTY).any()
+            if self._is_sum(block, kinds, row, keep & ~rest, is_bare):
+                return rest
+            if not is_bare or (kinds[row] == WORD).any():
+                break
+        return np.zeros_like(rest)
 
-    def _sums(self, block: Block, rows: Flags) -> list[float]:
+    def _is_sum(self, block: Block, kinds: Ints, row: int, above: Flags, is_bare: bool) -> bool:
+        loans = self.loans + np.count_nonzero(above)
+        is_labelled = any(_TOTAL.fullmatch(text) for text in self._texts(block, row))
+        if loans < (2 if is_labelled else 5) or ((kinds[row] == WORD).any() and not is_labelled):
+            return False
+        values, sums = self._sums(block, np.array([row])), self.sums + self._sums(block, above)
+        matches = (np.isclose(values, sums, rtol=1e-6, atol=0.005) & (np.abs(values) > 1)).any(axis=1).sum()
+        are_most = 2 * matches >= (kinds[row] == NUMBER).sum()
+        return bool(matches and (is_labelled or (are_most and (is_bare or matches > 2))))
+
+    def _sums(self, block: Block, rows: Flags | Ints) -> Floats:
+        """For each column, by either decimal mark."""
+        sums = np.zeros((len(self.positions), 2))
         with np.errstate(over="ignore", invalid="ignore"):
-            return [float(np.nansum(cells.numbers[rows])) for cells in block.columns.values()]
+            for total, cells in zip(sums, block.columns.values(), strict=True):
+                codes = cells.codes[rows]
+                total += np.nansum(cells.numbers[rows])
+                total += np.nansum(cells.vocabulary.readings[codes[codes >= 0]], axis=0)
+        return sums
+
+
+def _first_cells(kinds: Ints) -> tuple[Ints, Flags, Flags]:
+    """For each row its first filled column, whether that holds a word, and whether the row has just one."""
+    first = np.argmax(kinds != EMPTY, axis=1)
+    return first, kinds[np.arange(len(kinds)), first] == WORD, (kinds == WORD).sum(axis=1) == 1
 
 
 def _same(entry: object, name: str) -> bool:
-    return isinstance(entry, str) and fold(entry.lstrip("\ufeff")) == fold(name)
+    return isinstance(entry, str) and fold(cell_text(entry)) == fold(name)

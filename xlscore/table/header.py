@@ -11,7 +11,7 @@ import numpy as np
 from xlscore.arrays import Flags, Ints
 from xlscore.table.block import CODE, DATE, EMPTY, FORMULA, NUMBER, WORD, Block
 from xlscore.table.cells import Cell, CellError
-from xlscore.table.text import fold, number_text
+from xlscore.table.text import INVISIBLE, fold, number_text
 
 Area = tuple[int, int, int, int]
 """First row, first column, last row and last column, from 1."""
@@ -21,7 +21,10 @@ _SEARCHED = 200
 
 _NO_ANSWER = frozenset(
     {"unknown", "none", "missing", "n.a.", "n/k", "tbc", "tbd", "not known", "inf", "-inf"}
+    | {"refused", "withheld", "declined", "not stated", "not given", "no data"}
 )
+_BAND = re.compile(r"[<>≤≥]=? ?\d.*|\d[\d.,]*k? ?(?:\+|[-–] ?\d.*)")
+_VISIBLE = str.maketrans("", "", INVISIBLE)
 _PLACEHOLDER = re.compile(r"(?:[a-z]|var|col|column|field|attr|attribute|feature|unnamed:)[ _]?\d+")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|\W+|in .+|.*0/1.*|y/n|yes/no|eur|usd|gbp|chf|dm|k?[$€£]k?|years?|yrs|months?|days?"
@@ -35,7 +38,7 @@ def cell_text(cell: Cell) -> str:
         cell = cell.date()
     if cell is None or isinstance(cell, CellError):
         return ""
-    return number_text(cell) if isinstance(cell, float) else " ".join(str(cell).split())
+    return number_text(cell) if isinstance(cell, float) else " ".join(str(cell).translate(_VISIBLE).split())
 
 
 def is_value(kinds: Ints) -> Flags:
@@ -92,7 +95,7 @@ class HeaderSearch:
         if row + 1 >= len(self.block) or is_value(self.kinds[row]).any() or self._recurs(row):
             return False
         words = self._words_over_numbers(row)
-        return len(words) > 1 or (len(words) == 1 and self._is_units(row))
+        return _count_names(words) > 1 or (len(words) > 0 and self._is_units(row))
 
     def is_data(self, row: int) -> bool:
         """Whether the best row for names is a loan like the others, so that the table has no header."""
@@ -155,7 +158,7 @@ class HeaderSearch:
         above = len(set(upper) - {""})
         below = len({low or up for up, low in zip(upper, lower, strict=True)} - {""})
         is_partial = not all(upper[1:]) or above < sum(map(bool, upper))
-        return _are_placeholders(upper) or is_partial or (below >= above and len(words) > 1)
+        return _are_placeholders(upper) or is_partial or (below >= above and _count_names(words) > 1)
 
     def _splits_merged_cell(self, row: int, lower: list[str]) -> bool:
         """Whether a cell of this row spans columns that the next row names one by one."""
@@ -183,6 +186,11 @@ class HeaderSearch:
     def _is_units(self, row: int) -> bool:
         texts = [text for text in self.texts(row) if text]
         return 2 * sum(bool(_UNIT.fullmatch(text)) for text in texts) > len(texts)
+
+
+def _count_names(words: set[str]) -> int:
+    """Those that no applicant would give for a number, as one might ``3+`` or ``18-25``."""
+    return sum(not _BAND.fullmatch(word) for word in words)
 
 
 def _are_placeholders(texts: Sequence[str]) -> bool:

@@ -118,6 +118,11 @@ def _check_is_table(header: Place, search: HeaderSearch, row: int) -> None:
     if _PIVOT_NAMES.intersection(texts):
         raise NoTableError("this is a pivot table. Use the table of loans that it was made from.", header)
     if len(texts) == 1:
+        if any(texts[0].count(mark) > 1 and " " not in texts[0].split(mark)[1][:1] for mark in ",;|"):
+            raise NoTableError(
+                "each row is in one cell. Split them with Data > Text to Columns, and save the table again.",
+                header,
+            )
         lines = [search.texts(i)[0] for i in range(min(len(search.block), 20))]
         if 4 * sum(len(line) >= _SENTENCE for line in lines) >= len(lines) and not search.numeric[0]:
             raise _no_table(header.sheet)

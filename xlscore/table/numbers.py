@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 
-from xlscore.table.text import BOOLEANS
+from xlscore.table.text import BOOLEANS, INVISIBLE
 
 _CURRENCY = (
     r"(?:[A-Z]{0,2}\$|[£¥¢฿₠-₿]|(?i:EUR|USD|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB"
@@ -17,7 +17,8 @@ _WRITTEN = re.compile(
 )
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _NOT_SIGNS = re.compile(r"[^-+()]")
-_TYPOGRAPHY = str.maketrans("−–’", "--'")
+_TYPOGRAPHY = str.maketrans("−–’", "--'", INVISIBLE)
+_ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY} *-|- +{_CURRENCY}")
 
 
 def _digits(mark: str, thousands: str) -> re.Pattern[str]:
@@ -36,8 +37,8 @@ def number_readings(text: str) -> tuple[float, float] | None:
         text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
     text = text.strip()
     if not (written := _WRITTEN.fullmatch(text)):
-        truth = BOOLEANS.get(text.lower())
-        return None if truth is None else (float(truth), float(truth))
+        value = 0 if _ACCOUNTING_ZERO.fullmatch(text) else BOOLEANS.get(text.lower())
+        return None if value is None else (float(value), float(value))
     sign = _SIGNS.get(_NOT_SIGNS.sub("", written["before"] + written["after"]))
     if sign is None:
         return None

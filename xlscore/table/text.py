@@ -8,6 +8,9 @@ BLANK_WORDS = frozenset({"na", "n/a", "?", ".", "-", "nan", "null"})
 
 BOOLEANS = {"true": 1, "false": 0}
 
+INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"
+"""What copying from a web page, or joining files, leaves in a name or a number."""
+
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
 
 
