@@ -7,6 +7,7 @@ import numpy as np
 from xlscore.arrays import Floats
 from xlscore.errors import Note
 from xlscore.learn.inputs import Hyperplane
+from xlscore.learn.threads import one_blas_thread
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.sample.bins import Characteristic
@@ -24,6 +25,7 @@ from xlscore.training.selection import choose_characteristics
 NOTABLE_CHANGE = 0.03
 
 
+@one_blas_thread()
 def train_card(
     sample: Sample, options: Options, characteristics: Sequence[Characteristic] | None = None
 ) -> Trained:

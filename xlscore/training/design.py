@@ -12,10 +12,9 @@ from xlscore.learn.additive import margins_of
 from xlscore.learn.inputs import Codes, Hyperplane, without_negative_costs
 from xlscore.sample.bins import Characteristic, Member, Range, Values, key_number
 from xlscore.sample.sample import Sample
+from xlscore.table.limits import MAX_BINS
 from xlscore.table.text import category_key
 from xlscore.training.shapes import shapes_of
-
-MAX_BINS = 10_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,8 @@ from xlscore.training.bayes import fit_rule, loan_sizes
 from xlscore.training.design import Design
 from xlscore.training.learned import Learned
 
-PILOT_ROWS, TUNING_ROWS = 40_000, 5_000
+PILOT_ROWS, TUNING_ROWS, SMALL_TABLE = 40_000, 5_000, 500
+MOST_FURTHER_INPUTS = 300
 LEVELLING = 0.6
 """Costs are divided by this power of the loan's size."""
 FREE_SHAPES, POCKET_FREE_SHAPES = 0.8, 0.02
@@ -70,7 +71,7 @@ def _smoothed(design: Design, free_shapes: float) -> Examples:
     large loans from deciding the card.
     """
     pilot = fit_rule(design.take(_some_rows(len(design.cost), PILOT_ROWS)))
-    basis = []
+    covariances = []
     for shapes, strengths, found, counts in zip(
         design.tied_shapes,
         pilot.odds.strengths,
@@ -79,11 +80,21 @@ def _smoothed(design: Design, free_shapes: float) -> Examples:
         strict=True,
     ):
         found = found - found @ counts / counts.sum()
-        prior = np.einsum("k,kab->ab", strengths, shapes)
-        values, vectors = np.linalg.eigh(np.outer(found, found) + free_shapes * prior)
-        basis.append(vectors * np.sqrt(np.where(values > 1e-12, values, 0)))
+        covariances.append(np.outer(found, found) + free_shapes * np.einsum("k,kab->ab", strengths, shapes))
     cost = design.cost / loan_sizes(design.codes, pilot.gain, pilot.loss, LEVELLING)
-    return Examples(replace(design.codes, basis=tuple(basis)), design.is_good, cost / cost.mean())
+    return Examples(replace(design.codes, basis=_roots(covariances)), design.is_good, cost / cost.mean())
+
+
+def _roots(covariances: list[Floats]) -> tuple[Floats, ...]:
+    """A square root of each. A wide table keeps each one's main direction, and the largest of the others."""
+    spectra = [np.linalg.eigh(covariance) for covariance in covariances]
+    others = np.sort(np.concatenate([values[:-1] for values, _ in spectra]))
+    smallest = max(others[:-MOST_FURTHER_INPUTS].max(initial=0), 1e-12)
+    roots = []
+    for values, vectors in spectra:
+        kept = max(1, np.count_nonzero(values > smallest))
+        roots.append((vectors * np.sqrt(np.where(values > 1e-12, values, 0)))[:, -kept:])
+    return tuple(roots)
 
 
 def _some_rows(rows: int, most: int) -> Ints:
@@ -91,14 +102,16 @@ def _some_rows(rows: int, most: int) -> Ints:
 
 
 def _learn_pocket(design: Design, seed: int) -> Learned:
-    """A search that ends in no error stands. Any other fits noise, so it is made again, smoothed and shorter."""
-    plain = _plain(design)
-    plane = pocket(plain.codes, plain.is_good, plain.cost, seed=seed)
-    if design.is_separated_by(plane):
-        return Learned(plane)
-    examples, iterations = _smoothed(design, POCKET_FREE_SHAPES), 5 * len(design.cost) + 2000
-    plane = pocket(examples.codes, examples.is_good, examples.cost, seed=seed, iterations=iterations)
-    return Learned(plane, tuned={"Iterations": iterations})
+    """A long search on plain inputs fits noise, so it counts only where it ends without an error."""
+    smooth, iterations = _smoothed(design, POCKET_FREE_SHAPES), 5 * len(design.cost) + 2000
+    plane = pocket(smooth.codes, smooth.is_good, smooth.cost, seed=seed, iterations=iterations)
+    wrong = design.cost[design.accepted_by(plane) != design.is_good].sum()
+    constant = min(design.cost[design.is_good].sum(), design.cost[~design.is_good].sum())
+    if wrong and (len(design.cost) <= SMALL_TABLE or wrong < constant / 4):
+        plain = _plain(design)
+        if design.is_separated_by(other := pocket(plain.codes, plain.is_good, plain.cost, seed=seed)):
+            return Learned(other)
+    return Learned(plane)
 
 
 def _learn_perceptron(examples: Examples, seed: int) -> Learned:
