@@ -95,6 +95,17 @@ def test_a_second_report_takes_the_first_ones_place_and_keeps_references_to_it(b
     assert len(book.sheets["Card"].charts) == 3
 
 
+def test_a_replaced_sheet_keeps_nothing_of_its_old_layout(book):
+    draw(book, example_report())
+    draw(book, Report([Sheet("Card", {(1, 1): ("new", Style())})]))
+    card = book.sheets["Card"]
+    assert (card["A1"].height, card["A1"].width) == pytest.approx(
+        (card["B6"].height, card["B6"].width), abs=1
+    )
+    assert (card["A9"].merge_area.address, card.api.validations, len(card.charts)) == ("$A$9", {}, 0)
+    assert (card.used_range.value, card.api.window.FreezePanes) == ("new", False)
+
+
 def test_a_retired_name_goes(book):
     draw(book, example_report())
     draw(book, Report([Sheet("Card")], retired_names=["xlscore_cutoff", "xlscore_card"]))

@@ -23,7 +23,9 @@ class Application(ExcelObject):
     def __init__(self, desktop, server):
         super().__init__(desktop=desktop, server=server, statuses=[], ActiveWorkbook=None, Hwnd=1)
         self.ScreenUpdating = self.EnableEvents = self.DisplayAlerts = True
-        vars(self).update(mode=AUTOMATIC, Workbooks=Workbooks(items=[], app=self), Version="16.0")
+        vars(self).update(
+            mode=AUTOMATIC, Workbooks=Workbooks(items=[], app=self), Version="played by LibreOffice"
+        )
 
     ActiveSheet = property(lambda self: self.ActiveWorkbook.ActiveSheet)
     ActiveWindow = property(lambda self: self.ActiveSheet.window)

@@ -43,7 +43,7 @@ def to_excel(formula):
 
 
 def _setting(name, convert=lambda value: value):
-    return property(None, lambda self, value: self.cells.setPropertyValue(name, convert(value)))
+    return property(None, lambda self, value: setattr(self.cells, name, convert(value)))
 
 
 def _rgb(colour):
@@ -273,6 +273,8 @@ class Range(ExcelObject):
 
 class Lines(ExcelObject):
     Hidden = _setting("IsVisible", lambda is_hidden: not is_hidden)
+    UseStandardHeight = _setting("OptimalHeight")
+    UseStandardWidth = _setting("Width", lambda _: 9 * _CHARACTER)
 
 
 def _entry(content):

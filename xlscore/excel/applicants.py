@@ -15,7 +15,7 @@ from xlscore.model.base import Scored
 from xlscore.model.scorecard import Scorecard
 from xlscore.report.scored_columns import scored_columns
 from xlscore.report.sheet import BulkColumn
-from xlscore.table.block import Block
+from xlscore.table.block import EMPTY, Block
 from xlscore.table.cells import Cell
 from xlscore.table.grid import survey
 from xlscore.table.header import cell_text
@@ -66,7 +66,7 @@ class Applicants:
         columns = columns_of(self.rows, [position - self.left for position in names])
         block = Block(np.arange(len(self.rows)) + self.top, dict(zip(names, columns.values(), strict=True)))
         table = card.read(survey(self.sheet, layout, [block], None).table(block))
-        is_filled = block.kinds(names).any(axis=1)
+        is_filled = np.logical_or.reduce([cells.kinds != EMPTY for cells in columns.values()])
         for i in np.flatnonzero(~is_filled).tolist():
             is_filled[i] = any(cell not in (None, "") for cell in self.rows[i])
         return table if is_filled.all() else table.take(is_filled)
