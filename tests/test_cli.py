@@ -281,3 +281,55 @@ def test_python_fits_the_same_card_from_every_kind_of_data(workbook):
     ]
     assert all(card == cards[0] for card in cards)
     assert cards[0].predict(workbook).tolist() == (cards[0].score(columns) > cards[0].cutoff).tolist()
+
+
+def test_an_earlier_result_is_kept_if_its_card_was_edited_or_would_be_lost(run, workbook, tmp_path):
+    run("fit", workbook)
+    run("fit", workbook)
+    assert "loans.scored.2.xlsx" in run("score", "loans.scored.xlsx", workbook)
+    assert not list(tmp_path.glob("*earlier*"))
+
+    book = openpyxl.load_workbook("loans.scored.xlsx")
+    card_cell(book, "Points", Type="refer").value = 4
+    book.save("loans.scored.xlsx")
+    assert "kept as loans.scored.earlier.xlsx" in run("fit", workbook)
+    assert xlscore.load("loans.scored.earlier.xlsx").changes == "the referral band from 0 to 4"
+    assert "kept as loans.scored.earlier2.xlsx" in run("setup", workbook)
+
+
+def test_a_test_file_is_not_replaced_and_one_with_training_rows_draws_a_warning(run, workbook, tmp_path):
+    same = save_workbook(
+        tmp_path / "same.xlsx", Loans={name: values[100:] for name, values in loans().items()}
+    )
+    assert "this is an input" in run("fit", workbook, "--test", same, "-o", same, status=2)
+    assert "not truly held out" in run("fit", workbook, "--test", same)
+    assert "not truly held out" not in run(
+        "fit", workbook, "--test", save_csv(tmp_path / "new.csv", loans(seed=1))
+    )
+
+
+def test_validate_knows_the_training_table_after_loans_were_added(run, workbook, tmp_path):
+    run("fit", workbook, "--model", "card.json")
+    grown = {name: values[3:] + loans(40, seed=1)[name] for name, values in loans().items()}
+    assert "cross-validation" in run("validate", "card.json", save_csv(tmp_path / "grown.csv", grown))
+    assert "test table" in run("validate", "card.json", save_csv(tmp_path / "new.csv", loans(seed=1)))
+
+
+def test_validate_obeys_the_setup_sheet_and_refuses_a_reshaped_card_on_its_training_table(
+    run, workbook, tmp_path
+):
+    run("fit", workbook, "--groups", "housing:own, free", "--in-place")
+    book = openpyxl.load_workbook(workbook)
+    setup_cell(book, "group").value, setup_cell(book, "bootstrap").value = "housing", 3
+    card_cell(book, "Points", Type="or").value += 1
+    book.save(workbook)
+    assert len(run("validate", workbook, workbook, "--in-place", "--json")["groups"]) == 3
+    assert run("monitor", workbook, workbook, "--json")["characteristic_psi"]["housing"] == 0
+
+    book = openpyxl.load_workbook(workbook)
+    card_cell(book, "Value", Bin="rent").value = "lease"
+    book.save(workbook)
+    assert "changed by hand" in run("validate", workbook, workbook, status=2)
+    assert "the bins or the characteristics" in run(
+        "validate", workbook, save_csv(tmp_path / "new.csv", loans(seed=1))
+    )

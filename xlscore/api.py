@@ -5,9 +5,11 @@
 
 import warnings
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
-from xlscore.batch.jobs import FilePath, R, write_result, write_scores
+from xlscore.batch.destination import FilePath
+from xlscore.batch.jobs import R, write_result, write_scores
 from xlscore.errors import Note, XlscoreWarning
 from xlscore.model.base import Model
 from xlscore.sources.opening import open_book
@@ -48,14 +50,16 @@ def fit_workbook(
 
     The result has ``model`` and ``to_json()``.
     """
-    written = write_result(data, lambda book: fitting.fit(book, options), output, in_place=in_place)
+    written = write_result(
+        data, lambda book: fitting.fit(book, options), output, in_place=in_place, test=options.get("test")
+    )
     _warn(written.notes)
     return written.result
 
 
 def compare(data: Any, output: FilePath | None = None, **options: Any) -> comparing.Compared:
     """Every method on the same folds. With ``output``, a workbook gets the Compare sheet."""
-    return _run(data, output, lambda book: comparing.compare(book, options))
+    return _run(data, output, lambda book: comparing.compare(book, options), test=options.get("test"))
 
 
 def check(data: Any, output: FilePath | None = None, **options: Any) -> setup.Check:
@@ -67,21 +71,25 @@ def monitor(
     model: Model | FilePath, data: Any, output: FilePath | None = None, **options: Any
 ) -> monitoring.Monitored:
     """Drift against the training population, and the realised cost where outcomes are known."""
-    return _run(data, output, lambda book: monitoring.monitor(_model(model), book, options))
+    return _run(
+        data, output, lambda book: monitoring.monitor(_model(model), book, options), model_path=_path(model)
+    )
 
 
 def validate(
     model: Model | FilePath, data: Any, output: FilePath | None = None, **options: Any
 ) -> validating.Validated:
     """Held-out figures for a card with its edits, on its training table or on a later one."""
-    return _run(data, output, lambda book: validating.validate(_model(model), book, options))
+    return _run(
+        data, output, lambda book: validating.validate(_model(model), book, options), model_path=_path(model)
+    )
 
 
 def score_file(
     model: Model | FilePath, data: Any, output: FilePath | None = None, **options: Any
 ) -> scoring.Tally:
     """Write scores and decisions to a CSV file or a workbook, as ``xlscore score`` does."""
-    written = write_scores(_model(model), data, options, output)
+    written = write_scores(_model(model), data, options, output, model_path=_path(model))
     _warn(written.notes)
     return written.result
 
@@ -93,16 +101,20 @@ def export_card(
     return exporting.export(_model(model), to, dialect, table)
 
 
-def _run(data: Any, output: FilePath | None, use_case: Callable[[Book], R]) -> R:
+def _run(data: Any, output: FilePath | None, use_case: Callable[[Book], R], **inputs: Any) -> R:
     if output is None:
         return use_case(open_book(data))
-    written = write_result(data, use_case, output)
+    written = write_result(data, use_case, output, **inputs)
     _warn(written.notes)
     return written.result
 
 
 def _model(model: Model | FilePath) -> Model:
     return model if isinstance(model, Model) else load(model)
+
+
+def _path(model: Model | FilePath) -> Path | None:
+    return None if isinstance(model, Model) else Path(model)
 
 
 def _warn(notes: Iterable[Note]) -> None:

@@ -1,7 +1,7 @@
 import math
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from xlscore.errors import XlscoreError
@@ -57,6 +57,9 @@ def test_values_are_read_as_people_write_them(name, value, expected):
         ({"svm_c": "nan"}, "above 0"),
         ({"svm_c": "1,000"}, "above 0"),
         ({"edges": "x:1,000"}, "semicolons"),
+        ({"edges": "x:2,500"}, "semicolons"),
+        ({"groups": "x:a, b; B"}, "each category once"),
+        ({"cost_matrix": {0: 1, 1: 5}}, "ACTUAL>DECIDED"),
         ({"seed": 1.5}, "whole number"),
         ({"confidence": 90}, "between 0 and 1"),
         ({"monotone": "age"}, "COLUMN:up"),
@@ -74,6 +77,7 @@ CATEGORY = st.text('ab ,;"', min_size=1).map(str.strip).filter(bool)
 
 @given(st.lists(st.lists(CATEGORY, min_size=1, max_size=3).map(tuple), min_size=1, max_size=3).map(tuple))
 def test_groups_survive_being_written_in_a_cell(groups):
+    assume(len({item for group in groups for item in group}) == sum(map(len, groups)))
     assert values.groups(values.written(values.groups, groups)) == groups
 
 

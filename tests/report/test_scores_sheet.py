@@ -109,3 +109,23 @@ def test_a_large_table_gets_values_and_says_so(tmp_path):
     top = list(book["Scores"].iter_rows(max_row=8, values_only=True))
     assert "values, not formulas" in top[1][0]
     assert [row[1] for row in top[6:]] == card.score(columns)[:2].tolist()
+
+
+def test_sorting_the_table_never_gives_a_cleaned_cell_another_rows_points(tmp_path):
+    columns = loans(80)
+    columns["income"] = [value and f"{value:.0f}" for value in columns["income"]]
+    columns["amount"] = [f"€ {value}" if k % 4 == 0 else value for k, value in enumerate(columns["amount"])]
+    path = save_workbook(tmp_path / "in.xlsx", Loans=columns)
+    card = xlscore.fit_workbook(path, in_place=True, method="pocket").model
+    assert_sheet_has(recalculated(path, tmp_path / "before"), card, columns)
+
+    book = openpyxl.load_workbook(path)
+    reverse = {name: values[::-1] for name, values in columns.items()}
+    for cells, values in zip(book["Loans"].iter_cols(min_row=2), reverse.values(), strict=True):
+        for cell, value in zip(cells, values, strict=True):
+            cell.value = value
+    book.save(path)
+    sheet = scores_in(recalculated(path, tmp_path / "after"))
+    for k, expected in enumerate(card.score(reverse)):
+        is_written = isinstance(reverse["amount"][k], str)
+        assert sheet["Decision"][k] == "refer" if is_written else sheet["Score"][k] == expected

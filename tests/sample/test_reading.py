@@ -32,6 +32,7 @@ def notes_of(reading):
     ("outcome", "options", "bad"),
     [
         (["BAD", "bad ", "Bad", "good"] * 25, {}, "bad"),
+        (["default", "default", "good"] * 33 + ["good"], {}, "default"),
         ([1, 1, 1, 0] * 25, {}, "0"),
         ([False, False, "FALSE", True] * 25, {}, "1"),
         (["High", "Low"] * 50, {"bad": "high"}, "high"),
@@ -119,6 +120,31 @@ def test_a_column_that_repeats_the_gain_or_the_loss_is_no_predictor():
     reading = reading_of(before_class(result=result), gain="0.1*amount", loss="amount")
     assert [p.name for p in reading.sample.predictors] == ["income", "years", "housing", "amount"]
     assert '"result" is left out: it is the cost' in notes_of(reading)
+
+
+def test_a_column_of_realised_profit_is_a_cost():
+    columns = loans(100)
+    profit = [
+        a * (0.1 if c == "good" else -0.7) for a, c in zip(columns["amount"], columns["class"], strict=True)
+    ]
+    sample = reading_of(before_class(profit=profit), gain="profit", loss="-profit").sample
+    assert "profit" not in [p.name for p in sample.predictors]
+    assert sample.gain is None
+
+
+@pytest.mark.parametrize("name", ["SK_ID_CURR", "loanid", "Kundennummer", "K"])
+def test_unsorted_codes_in_the_first_column_are_an_identifier(name):
+    columns = {
+        name: np.random.default_rng(0).choice(np.arange(10**5, 10**6), 100, replace=False).tolist()
+    } | loans(100)
+    assert reading_of(columns).identifier == name
+
+
+def test_an_option_that_would_do_nothing_is_refused_or_noted():
+    group = {f"age_{k}": [int(row % 3 == k) for row in range(100)] for k in range(3)}
+    with pytest.raises(XlscoreError, match='one bin of "age"'):
+        reading_of(before_class(**group), monotone="age_1:up")
+    assert '"onw", which no row' in notes_of(reading_of(loans(100), groups="housing:onw, rent"))
 
 
 def test_identifiers_names_dates_and_constants_are_left_out_and_reported():

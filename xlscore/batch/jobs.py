@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from xlscore.batch.csv_writer import write_csv
-from xlscore.errors import Note, Place, XlscoreError
+from xlscore.batch.destination import FilePath, check_not_input, is_same_file, keep_earlier_card, target_of
+from xlscore.errors import Note, Place
 from xlscore.model.base import Model
 from xlscore.options import resolve
 from xlscore.progress import Progress, silent
 from xlscore.report.placement import Placement
-from xlscore.saving import check_writable
+from xlscore.report.setup_reader import setup_in
 from xlscore.sources.opening import open_book
 from xlscore.sources.streaming import is_text_table, stream_tables
 from xlscore.table.book import Book
@@ -21,9 +22,6 @@ from xlscore.table.table import Table
 from xlscore.workflow.loading import Arguments, applicants_table
 from xlscore.workflow.result import Result
 from xlscore.workflow.score import Tally, score, scored_chunks
-
-FilePath = str | os.PathLike[str]
-
 
 R = TypeVar("R", bound=Result)
 T = TypeVar("T")
@@ -45,15 +43,17 @@ def write_result(
     in_place: bool = False,
     progress: Progress = silent,
     model_path: Path | None = None,
+    test: FilePath | None = None,
 ) -> Written[R]:
     """Runs a use case and saves its sheets. What would stop the saving is raised before the work."""
     from xlscore.batch.workbook import check_target, obstacle, save_report
 
     book, source = open_book(data), _path(data)
     reason = obstacle(source) if source else "it is not a file"
-    target = _target(source, output, in_place, reason)
-    if model_path and not (source and _is_same_file(source, target)):
-        check_not_input(target, model_path)
+    target = target_of(source, output, in_place, reason, model_path)
+    replaces = os.path.exists(target) and not is_same_file(target, source)  # noqa: PTH110 - It never raises.
+    if replaces:
+        check_not_input(target, model_path, test or (setup_in(book)[1].get("test") if output else None))
     notes = []
     if reason and source and source.suffix.lower() not in (".csv", ".tsv", ".txt"):
         message = f"the results are in a new workbook with a copy of the table, because {reason}."
@@ -62,7 +62,10 @@ def write_result(
     check_target(host, target)
     result = use_case(book)
     progress(f"Writing {target.name}")
-    save_report(result.report(Placement(book if host else None)), host, target)
+    report = result.report(Placement(book if host else None))
+    if replaces:
+        notes += keep_earlier_card(target, gets_a_model="xlscore_scores" in report.names)
+    save_report(report, host, target)
     return Written(result, target, tuple(notes))
 
 
@@ -89,25 +92,6 @@ def write_scores(
     return Written(written.result.tally, written.path, written.notes)
 
 
-def _target(source: Path | None, output: FilePath | None, in_place: bool, obstacle: str | None) -> Path:
-    if in_place and output:
-        raise XlscoreError("both an output and in-place are asked for. Keep one of them.")
-    if source is None:
-        if not output:
-            raise XlscoreError(
-                "the data is not a file, so there is no folder for the result. Name an output."
-            )
-        return Path(output)
-    suffix = ".xlsm" if source.suffix.lower() == ".xlsm" and not obstacle else ".xlsx"
-    target = source if in_place else Path(output or source.with_name(f"{source.stem}.scored{suffix}"))
-    if obstacle and _is_same_file(source, target):
-        raise XlscoreError(
-            f"the results cannot go in this file, because {obstacle}. Name a new .xlsx file as the output.",
-            Place(source.name),
-        )
-    return target
-
-
 def _score_to_csv(model: Model, data: Any, arguments: Arguments, target: Path, progress: Progress) -> Tally:
     """A CSV file is read, scored and written a part at a time, so it may be of any length."""
     source = _path(data)
@@ -128,31 +112,6 @@ def _score_to_csv(model: Model, data: Any, arguments: Arguments, target: Path, p
     header, first = next(chunks)
     write_csv(target, header, chain([first], (columns for _, columns in chunks)))
     return tally
-
-
-def check_model_path(path: Path, table: Path, output: Path | None) -> None:
-    if path.suffix.lower().startswith((".xls", ".csv", ".ods")):
-        raise XlscoreError(
-            "a card is saved as JSON, which would replace this table. End its name in .json.",
-            Place(str(path)),
-        )
-    check_not_input(path, table, output)
-
-
-def check_not_input(target: Path, *inputs: Path | None) -> None:
-    """For outputs that would replace a file, and not add to it."""
-    if any(path and _is_same_file(path, target) for path in inputs):
-        raise XlscoreError(
-            "this is an input, and writing to it would lose it. Choose another name.", Place(str(target))
-        )
-    check_writable(target)
-
-
-def _is_same_file(first: Path, second: Path) -> bool:
-    try:
-        return first.samefile(second)
-    except OSError:
-        return os.path.abspath(first) == os.path.abspath(second)  # noqa: PTH100 - resolve() may raise as well.
 
 
 def _path(data: Any) -> Path | None:

@@ -51,13 +51,18 @@ def fit(
     table: Path, output: Path | None, in_place: bool, model_path: Path | None, as_json: bool, **options: Any
 ) -> None:
     """Learn a card from TABLE, and write the result sheets."""
-    from xlscore.batch.jobs import check_model_path
+    from xlscore.batch.destination import check_text_output
     from xlscore.workflow import fit
 
     if model_path:
-        check_model_path(model_path, table, output)
+        check_text_output(model_path, table, output, options["test"])
     result, notes, path = _run(
-        table, lambda book, progress: fit.fit(book, options, progress), output, in_place, always_write=True
+        table,
+        lambda book, progress: fit.fit(book, options, progress),
+        output,
+        in_place,
+        always_write=True,
+        test=options["test"],
     )
     if model_path:
         result.model.save(model_path)
@@ -100,6 +105,7 @@ def compare(table: Path, output: Path | None, in_place: bool, as_json: bool, **o
             output,
             in_place,
             always_write=True,
+            test=options["test"],
         ),
         as_json,
     )
@@ -184,7 +190,7 @@ def monitor(
 @_output("The file to write. Default: standard output.")
 def export(model: Path, to: str, dialect: str, table: str, output: Path | None) -> None:
     """Write a card as one SQL SELECT, or as a PMML Scorecard."""
-    from xlscore.batch.jobs import check_not_input
+    from xlscore.batch.destination import check_text_output
     from xlscore.saving import atomic_write
     from xlscore.workflow.export import export
     from xlscore.workflow.loading import load
@@ -193,7 +199,7 @@ def export(model: Path, to: str, dialect: str, table: str, output: Path | None) 
     if output is None:
         click.echo(content, nl=False)
         return
-    check_not_input(output, model)
+    check_text_output(output, model)
     with atomic_write(output) as file:
         file.write(content)
 
@@ -206,6 +212,7 @@ def _run(
     model: Path | None = None,
     *,
     always_write: bool = False,
+    test: str | None = None,
 ) -> tuple[Any, list[Note], Path | None]:
     """The result, all notes, and the workbook if one was written."""
     from xlscore.batch.jobs import write_result
@@ -222,6 +229,7 @@ def _run(
             in_place=in_place,
             progress=progress,
             model_path=model,
+            test=test,
         )
     return written.result, [*written.result.notes, *written.notes], written.path
 

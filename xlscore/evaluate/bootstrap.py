@@ -9,6 +9,7 @@ from xlscore.errors import XlscoreError
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.progress import Progress
+from xlscore.sample.bins import Values
 from xlscore.sample.sample import Sample
 from xlscore.training.card import train_card
 
@@ -56,5 +57,12 @@ def bootstrap(edited: Scorecard, sample: Sample, options: Options, progress: Pro
     sections = []
     for section, draws in zip(edited.sections, points, strict=True):
         low, high = np.quantile(draws, [tail, 1 - tail], axis=0).round().astype(int).tolist()
-        sections.append(replace(section, low=tuple(low), high=tuple(high)))
+        # A bin that was split by hand has the interval of the bin that it came from.
+        is_new = [
+            not (isinstance(bin, Values) and bin.is_split) for bin in (*section.characteristic.bins, None)
+        ]
+        codes = np.cumsum(is_new) - 1
+        sections.append(
+            replace(section, low=tuple(low[k] for k in codes), high=tuple(high[k] for k in codes))
+        )
     return Bootstrap(len(flips), replace(edited, sections=tuple(sections)), float(np.mean(flips)))

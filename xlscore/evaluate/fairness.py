@@ -2,15 +2,17 @@
 
 import re
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
+from xlscore.arrays import Ints
 from xlscore.errors import Note
 from xlscore.evaluate.holdout import HeldOut
-from xlscore.evaluate.ranking import band_edges, band_numbers
+from xlscore.evaluate.ranking import band_edges, band_labels, band_numbers
+from xlscore.sample.one_hot import find_groups
 from xlscore.sample.sample import Predictor, Sample
-from xlscore.table.text import number_text
+from xlscore.table.table import Table
+from xlscore.table.text import fold
 
 FOUR_FIFTHS = 0.8
 _MOST_GROUPS = 30
@@ -57,16 +59,8 @@ def protected_warnings(sample: Sample) -> list[Note]:
 
 
 def group_rates(held_out: HeldOut, name: str) -> tuple[GroupRates, ...]:
-    """A numeric column of many values is cut into fifths, and the smallest of many categories are pooled."""
-    column = held_out.sample.table.column(name, "for the option group")
-    is_number = ~np.isnan(column.numbers)
-    if column.kind == "number" and len(np.unique(column.numbers[is_number])) > 10:
-        edges = band_edges(column.numbers[is_number], 5)
-        codes = np.where(is_number, band_numbers(column.numbers, edges), -1)
-        texts = [number_text(edge) for edge in (*edges.tolist(), float(column.numbers[is_number].max()))]
-        labels = [f"up to {texts[0]}", *(f"over {low} up to {high}" for low, high in pairwise(texts))]
-    else:
-        codes, labels = column.categories.codes, list(column.categories.labels)
+    """The smallest of many groups are pooled."""
+    codes, labels = _groups(held_out.sample.table, name)
     counts = np.bincount(codes[codes >= 0], minlength=len(labels))
     largest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_GROUPS])
     groups = [(labels[code], codes == code) for code in largest.tolist()]
@@ -95,6 +89,22 @@ def disparity_warnings(name: str, groups: tuple[GroupRates, ...]) -> list[Note]:
         f'"{high.label}" ({high.approval_rate:.0%}). Check whether their bad rates justify it.'
     )
     return [Note(message, level="warning")]
+
+
+def _groups(table: Table, name: str) -> tuple[Ints, list[str]]:
+    """Codes, -1 for a blank, and labels: of a 0/1 group's columns, of categories, or of a number's fifths."""
+    one_hot = () if table.find(name) else find_groups(table.columns)
+    if members := next((group.columns for group in one_hot if fold(group.name) == fold(name)), None):
+        labels = [member.name for member in members]
+        codes = Predictor(name, "group", tuple(labels)).members(table).astype(np.intp)
+        return np.where(codes < len(labels), codes, -1), labels
+    column = table.column(name, "for the option group")
+    numbers = column.numbers[~np.isnan(column.numbers)]
+    if column.kind != "number" or len(np.unique(numbers)) <= 10:
+        return column.categories.codes, list(column.categories.labels)
+    edges = band_edges(numbers, 5)
+    codes = np.where(np.isnan(column.numbers), -1, band_numbers(column.numbers, edges))
+    return codes, band_labels(edges.tolist())
 
 
 def _protected(predictor: Predictor, sample: Sample) -> str | None:

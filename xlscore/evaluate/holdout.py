@@ -28,6 +28,12 @@ class HeldOut:
     score: Floats
     pd: Floats | None
     is_test_table: bool = False
+    shift: Floats | float = 0.0
+    """What lines the folds' scores up by their means, for ranking, and not by their cut-offs, which are noisy."""
+
+    @property
+    def rank_score(self) -> Floats:
+        return self.score + self.shift
 
     @cached_property
     def figures(self) -> Figures:
@@ -40,7 +46,7 @@ class HeldOut:
     @cached_property
     def ranking(self) -> Ranking | None:
         """None where there is no good and bad to rank."""
-        ranking = Ranking.of(self.score, self.sample.is_good)
+        ranking = Ranking.of(self.rank_score, self.sample.is_good)
         return ranking if self.sample.outcome.has_bad and ranking.has_both_classes else None
 
 
@@ -70,7 +76,7 @@ def cross_validate(
     folds = min(options.folds, len(sample))
     numbers = fold_numbers(len(sample), folds, options.seed)
     decided = np.zeros(len(sample), dtype=np.int8)
-    score = np.zeros(len(sample))
+    score, shift = np.zeros(len(sample)), np.zeros(len(sample))
     pd = None if options.method == "dipol" else np.zeros(len(sample))
     target = card.score(sample.table) if card else None
 
@@ -84,12 +90,14 @@ def cross_validate(
         progress(f"Cross-validating {options.method}: {fold + 1} of {folds} folds are done")
         is_out = numbers == fold
         decided[is_out] = part.decided
-        score[is_out] = part.score * (1.0 if target is None else target[is_out].std() or 1.0)
+        spread = 1.0 if target is None else target[is_out].std() or 1.0
+        score[is_out], shift[is_out] = part.score * spread, part.shift * spread
         if pd is not None:
             pd[is_out] = part.pd
-    return HeldOut(
-        sample, f"{folds}-fold cross-validation", decided, score + (card.cutoff if card else 0.0), pd
-    )
+    if card:
+        score += card.cutoff
+        shift += card.mean_score - card.cutoff
+    return HeldOut(sample, f"{folds}-fold cross-validation", decided, score, pd, shift=shift)
 
 
 def with_edits(held_out: HeldOut, card: Scorecard) -> HeldOut:
@@ -101,7 +109,9 @@ def with_edits(held_out: HeldOut, card: Scorecard) -> HeldOut:
         odds = (1 - pd) / pd * np.exp(np.clip(card.curve.at(score) - card.curve.at(held_out.score), -50, 50))
         pd = 1 / (1 + odds)
     how = f"{held_out.how}, with the edits added to each fold's card"
-    return HeldOut(held_out.sample, how, (score > card.cutoff).astype(np.int8), score, pd)
+    return HeldOut(
+        held_out.sample, how, (score > card.cutoff).astype(np.int8), score, pd, shift=held_out.shift
+    )
 
 
 def out_of_time(sample: Sample, options: Options, column_name: str) -> HeldOut:
@@ -140,7 +150,12 @@ def _held_out_fold(training: Sample, test: Sample, options: Options) -> HeldOut:
     held_out = on_test_table(model, test)
     if not isinstance(model, Scorecard):
         return held_out
-    return replace(held_out, score=(held_out.score - model.cutoff) / (held_out.score.std() or 1.0))
+    spread = held_out.score.std() or 1.0
+    return replace(
+        held_out,
+        score=(held_out.score - model.cutoff) / spread,
+        shift=(model.cutoff - model.mean_score) / spread,
+    )
 
 
 def _train_part(training: Sample, options: Options) -> Model:

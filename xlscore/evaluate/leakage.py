@@ -7,7 +7,6 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import Note
 from xlscore.evaluate.ranking import Ranking, band_edges, band_numbers
-from xlscore.sample.bins import Characteristic, Member
 from xlscore.sample.sample import Predictor, Sample
 
 # What is known at application hardly ever reaches a Gini of 0.8 with all characteristics together.
@@ -57,9 +56,7 @@ def leakage_warnings(sample: Sample) -> list[Note]:
 
 def _coarse_codes(predictor: Predictor, sample: Sample) -> Ints:
     if predictor.kind == "group":
-        return Characteristic(predictor.name, "group", tuple(map(Member, predictor.columns))).codes(
-            sample.table
-        )
+        return predictor.members(sample.table)
     column = sample.table.column(predictor.name)
     is_number = ~np.isnan(column.numbers)
     if predictor.kind == "category" or not is_number.any():

@@ -1,12 +1,15 @@
 """How well scores rank good customers above bad ones, and how well default probabilities hold."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import NormalDist
 
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
+from xlscore.table.text import number_text
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,16 @@ def band_edges(values: Floats, bands: int) -> Floats:
 
 def band_numbers(values: Floats, edges: Floats) -> Ints:
     return np.searchsorted(edges, values, side="left")
+
+
+def band_labels(edges: Sequence[float]) -> list[str]:
+    if not (texts := [number_text(edge) for edge in edges]):
+        return ["all"]
+    return [
+        f"up to {texts[0]}",
+        *(f"over {low} up to {high}" for low, high in pairwise(texts)),
+        f"over {texts[-1]}",
+    ]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,9 @@ import numpy as np
 from xlscore.arrays import Floats
 from xlscore.errors import Note, notes_json
 from xlscore.evaluate.figures import Figures
-from xlscore.evaluate.ranking import band_edges, band_numbers
+from xlscore.evaluate.ranking import band_edges, band_labels, band_numbers
 from xlscore.model.scorecard import ScoreBands, Scorecard
 from xlscore.table.table import Table
-from xlscore.table.text import number_text
 
 WATCH, SHIFTED = 0.1, 0.25
 
@@ -105,14 +103,7 @@ def score_bands(score: Floats) -> ScoreBands:
 def score_drift(card: Scorecard, table: Table) -> Drift:
     """On the points as they were fitted, so that an edit by hand does not pass for drift."""
     numbers = band_numbers(card.as_fitted().score(table), np.array(card.bands.edges))
-    edges = [number_text(edge) for edge in card.bands.edges]
-    labels = ["any score"]
-    if edges:
-        labels = [
-            f"up to {edges[0]}",
-            *(f"over {a} up to {b}" for a, b in pairwise(edges)),
-            f"over {edges[-1]}",
-        ]
+    labels = band_labels(card.bands.edges)
     return Drift(
         "Score", tuple(labels), card.bands.counts, tuple(np.bincount(numbers, minlength=len(labels)).tolist())
     )
@@ -126,5 +117,5 @@ def characteristic_drifts(card: Scorecard, table: Table) -> tuple[Drift, ...]:
             tuple(np.add(section.good, section.bad).tolist()),
             tuple(np.bincount(section.characteristic.codes(table), minlength=len(section.labels)).tolist()),
         )
-        for section in card.sections
+        for section in card.as_fitted().sections
     )

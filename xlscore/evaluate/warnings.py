@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from xlscore.errors import Note
+from xlscore.errors import Note, Place
 from xlscore.evaluate.fairness import protected_warnings
 from xlscore.evaluate.figures import baseline_decisions, is_within_noise
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.leakage import leakage_warnings
+from xlscore.evaluate.overlap import training_share
+from xlscore.model.base import Model
 from xlscore.sample.sample import Sample
+from xlscore.table.table import Table
 
 FEW_CUSTOMERS = 30
 
@@ -38,6 +41,16 @@ def baseline_warnings(held_out: HeldOut) -> list[Note]:
     return [
         Note(f"on held-out rows the model {verdict} the rule “{name.lower()}”. {remedy}.", level="warning")
     ]
+
+
+def overlap_warnings(model: Model, table: Table) -> list[Note]:
+    if (share := training_share(model, table)) < 0.25:
+        return []
+    message = (
+        f"about {share:.0%} of the training rows are in this table too, so its figures are not truly held out "
+        "and flatter the model. Remove those rows."
+    )
+    return [Note(message, Place(table.name), "warning")]
 
 
 def _concentrated_costs(sample: Sample) -> list[Note]:

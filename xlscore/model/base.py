@@ -60,6 +60,10 @@ class Record:
     """The options that were used, the outcome column and its bad value among them, as `resolve` takes them."""
     classes: tuple[str, ...] = ()
     """The outcome's values, the bad one first."""
+    sketch: tuple[int, ...] = ()
+    """Hashes of a few training rows, by which those rows are known again."""
+    shape: str = ""
+    """A digest of a card's bins as they were fitted."""
 
 
 class Model(ABC):

@@ -73,8 +73,8 @@ def _bin_to_json(bin: Bin) -> dict[str, Any]:
                 "from": lower if lower > -math.inf else None,
                 "below": upper if upper < math.inf else None,
             }
-        case Values(values):
-            return {"values": list(values)}
+        case Values(values, is_split):
+            return {"values": list(values)} | ({"split": True} if is_split else {})
         case Member(column):
             return {"column": column}
     return {"blank": True}
@@ -87,7 +87,7 @@ def _bin_from_json(data: Any) -> Bin:
                 -math.inf if lower is None else finite(lower), math.inf if upper is None else finite(upper)
             )
         case {"values": [_, *_] as values}:
-            return Values(tuple(map(text, values)))
+            return Values(tuple(map(text, values)), data.get("split") is True)
         case {"column": column}:
             return Member(text(column))
         case {"blank": True}:

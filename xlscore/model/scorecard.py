@@ -1,13 +1,16 @@
 """The points card: an applicant is accepted when the sum of points is greater than the cut-off."""
 
-from dataclasses import dataclass, field, replace
+import hashlib
+import json
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from xlscore.arrays import Floats, Ints
 from xlscore.model.base import DECISIONS, REFER, REJECT, Model, Record, Scored, Words, unseen_flags
-from xlscore.sample.bins import Characteristic
+from xlscore.sample.bins import Bin, Characteristic, Values
+from xlscore.table.text import fold
 
 MOST_REASONS = 4
 UNSEEN_LABEL = "(any other value)"
@@ -51,6 +54,31 @@ class Section:
     @property
     def reason_text(self) -> str:
         return self.reason or f"Few points for {self.name}"
+
+    def as_fitted(self) -> "Section":
+        """Without its edits: bins that were split by hand are one again."""
+        bins: list[Bin] = []
+        kept = []
+        for code, bin in enumerate(self.characteristic.bins):
+            if isinstance(bin, Values) and bin.is_split and bins and isinstance(bins[-1], Values):
+                bins[-1] = Values(bins[-1].values + bin.values)
+            else:
+                bins.append(bin)
+                kept.append(code)
+
+        def pick(values: Any) -> Any:
+            return values and tuple(values[code] for code in (*kept, -1))
+
+        return Section(
+            replace(self.characteristic, bins=tuple(bins)),
+            pick(self.fitted_points or self.points),
+            pick(self.good),
+            pick(self.bad),
+            reason=self.reason,
+            terms=self.terms and BayesTerms(*map(pick, astuple(self.terms))),
+            low=pick(self.low),
+            high=pick(self.high),
+        )
 
 
 @dataclass(frozen=True)
@@ -111,6 +139,11 @@ class Scorecard(Model):
         return sum(len(item.bins) for item in self.characteristics)
 
     @property
+    def mean_score(self) -> float:
+        """Of the training rows."""
+        return float(sum(np.average(s.points, weights=np.add(s.good, s.bad)) for s in self.sections))
+
+    @property
     def edits(self) -> tuple[Edit, ...]:
         edits = [
             Edit(f"{section.name}: {label}", fitted, now)
@@ -120,17 +153,41 @@ class Scorecard(Model):
             )
             if fitted != now
         ]
-        if self.fitted_cutoff is not None:
-            edits.append(Edit("the cut-off", self.fitted_cutoff, self.cutoff))
-        return tuple(edits)
+        fitted = self.as_fitted()
+        both = (
+            ("the cut-off", fitted.cutoff, self.cutoff),
+            ("the referral band", fitted.refer_band, self.refer_band),
+        )
+        return (*edits, *(Edit(*setting) for setting in both if setting[1] != setting[2]))
+
+    @property
+    def shape(self) -> str:
+        """A digest of which cell falls in which bin."""
+        bins = [(c.kind, [*map(fold, c.columns)], c.edges, c.keys, c.blank) for c in self.characteristics]
+        return hashlib.sha256(json.dumps(sorted(bins, key=lambda item: item[1])).encode()).hexdigest()[:16]
+
+    @property
+    def is_reshaped(self) -> bool:
+        """Whether bins or characteristics were changed, added or removed by hand."""
+        return bool(self.record.shape) and self.as_fitted().shape != self.record.shape
+
+    @property
+    def changes(self) -> str:
+        """All that was edited by hand, in words."""
+        return "; ".join(
+            [*(["the bins or the characteristics"] if self.is_reshaped else []), *map(str, self.edits)]
+        )
 
     def as_fitted(self) -> "Scorecard":
-        """The card without its edits."""
-        sections = tuple(
-            replace(s, points=s.fitted_points or s.points, fitted_points=None) for s in self.sections
+        """The card without its edits to points, the cut-off and the referral band."""
+        band = self.record.settings.get("refer_band")
+        return replace(
+            self,
+            sections=tuple(section.as_fitted() for section in self.sections),
+            cutoff=self.cutoff if self.fitted_cutoff is None else self.fitted_cutoff,
+            fitted_cutoff=None,
+            refer_band=band if isinstance(band, int) else self.refer_band,
         )
-        cutoff = self.cutoff if self.fitted_cutoff is None else self.fitted_cutoff
-        return replace(self, sections=sections, cutoff=cutoff, fitted_cutoff=None)
 
     def score(self, applicants: Any) -> Floats:
         """Each applicant's sum of points."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from xlscore.errors import Place, XlscoreError
 from xlscore.model.base import Model, Record
-from xlscore.model.bins_json import text
+from xlscore.model.bins_json import finite, text
 from xlscore.model.card_json import card_from_json, card_to_json
 from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
@@ -55,8 +55,12 @@ def check_format_version(version: Any, place: Place) -> None:
 
 
 def record_from_json(data: Any) -> Record:
-    version, data_hash, identifier = (text(data[name]) for name in ("version", "data_hash", "identifier"))
-    return Record(version, data_hash, identifier, dict(data["settings"]), tuple(map(text, data["classes"])))
+    return Record(
+        **{name: text(data[name]) for name in ("version", "data_hash", "identifier", "shape")},
+        settings=dict(data["settings"]),
+        classes=tuple(map(text, data["classes"])),
+        sketch=tuple(int(finite(number)) % 2**32 for number in data["sketch"]),
+    )
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:

@@ -50,29 +50,34 @@ def parse_arguments(arguments: Iterable[tuple[str, Any, Place | None]]) -> dict[
     return parsed
 
 
-def resolve(arguments: Mapping[str, Any], setup: Mapping[str, Any] | None = None) -> Options:
-    """Options from raw keyword ``arguments`` on top of the parsed values of a Setup sheet."""
+def resolve(arguments: Mapping[str, Any], *below: Mapping[str, Any]) -> Options:
+    """Options from raw keyword ``arguments`` on top of parsed values, such as a Setup sheet's; the last wins."""
     explicit = parse_arguments((name, value, None) for name, value in arguments.items())
-    merged = dict(setup or {})
-    for name, value in explicit.items():
-        if _key(str(merged.get(name))) != _key(str(value)):
+    merged: dict[str, Any] = {}
+    for layer in (*below, explicit):
+        merged = _overridden(merged, layer)
+    return _consistent(Options(**merged))
+
+
+def _overridden(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(lower)
+    for name, value in upper.items():
+        if _key(str(lower.get(name))) != _key(str(value)):
             for displaced in _DISPLACES.get(name, ()):
                 merged.pop(displaced, None)
-    named = {
-        _key(column) for name in ("exclude", "include", "categorical") for column in explicit.get(name, ())
-    }
+    named = {_key(column) for name in ("exclude", "include", "categorical") for column in upper.get(name, ())}
     for option in OPTIONS:
         name = option.name
         if option.shape == "columns":
             kept = tuple(column for column in merged.get(name, ()) if _key(column) not in named)
-            merged[name] = kept + explicit.get(name, ())
+            merged[name] = kept + upper.get(name, ())
         elif option.shape == "by_column":
-            given = explicit.get(name, {})
+            given = upper.get(name, {})
             replaced = set(map(_key, given))
             merged[name] = {k: v for k, v in merged.get(name, {}).items() if _key(k) not in replaced} | given
-        elif name in explicit:
-            merged[name] = explicit[name]
-    return _consistent(Options(**merged))
+        elif name in upper:
+            merged[name] = upper[name]
+    return merged
 
 
 def _consistent(options: Options) -> Options:

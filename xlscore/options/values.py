@@ -12,6 +12,7 @@ from typing import Any
 Reader = Callable[[Any], Any]
 
 _QUOTED = r'"(?:[^"]|"")*"'
+_MAY_BE_THOUSANDS = re.compile(r"[^;]*\d,0\d\d\b[^;]*|\s*-?\d{1,2}(,\d{3})+\s*")
 
 
 def text(value: Any) -> str:
@@ -62,7 +63,7 @@ def whole(least: int, most: int) -> Reader:
     return lambda value: int(read(value))
 
 
-share = number("a share between 0 and 1, such as 0.9 or 90%", lambda n: 0 < n < 1)
+share = number("a share between 0 and 1, such as 0.9 or 90%", lambda n: 1e-9 <= n <= 1 - 1e-9)
 
 
 def _split(value: str, separator: str) -> list[str]:
@@ -88,7 +89,11 @@ def items(value: Any) -> tuple[str, ...]:
 
 def edges(value: Any) -> tuple[float, ...]:
     numbers = {_float(item) for item in items(value)}
-    if not numbers or not all(map(math.isfinite, numbers)) or re.search(r"^[^;]*\d,000\b", str(value)):
+    if (
+        not numbers
+        or not all(map(math.isfinite, numbers))
+        or (isinstance(value, str) and _MAY_BE_THOUSANDS.fullmatch(value))
+    ):
         raise ValueError("numbers divided by semicolons, such as 12; 24; 36")
     return tuple(sorted(numbers))
 
@@ -101,6 +106,9 @@ def groups(value: Any) -> tuple[tuple[str, ...], ...]:
         raise ValueError(
             "categories with commas within a group and semicolons between, such as own, free; rent"
         )
+    listed = [item.lower() for group in result for item in group]
+    if len(set(listed)) < len(listed):
+        raise ValueError("each category once")
     return result
 
 
@@ -111,7 +119,10 @@ def clusters(value: Any) -> tuple[int, ...]:
 def cost_matrix(value: Any) -> tuple[tuple[str, str, float], ...]:
     """(actual class, decided class, cost) for each entry."""
     if isinstance(value, Mapping):
-        value = [f"{actual}>{decided}={cost}" for (actual, decided), cost in value.items()]
+        value = [
+            f"{'>'.join(map(text, key)) if isinstance(key, tuple) else key}={cost}"
+            for key, cost in value.items()
+        ]
     entries = []
     for item in items(value):
         match = re.fullmatch(r"(.+?)>(.+)=([^=]+)", item)

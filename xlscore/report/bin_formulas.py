@@ -1,7 +1,7 @@
 """Native formulas that find an applicant's bin: its row on the Scorecard sheet, or 0 for an unseen value.
 
 They use EXACT where MATCH or SUMIF would read ``A*`` and ``>5`` as patterns. Each comes with the rows whose
-cell needed cleaning that a formula cannot do, such as a number stored as text; those rows hold the value.
+cell needed cleaning that a formula cannot do, such as ``€ 1 200`` stored as text.
 """
 
 import re
@@ -29,7 +29,7 @@ class BinFormula:
     template: str | None
     """None where it would be too long for Excel."""
     card_rows: Ints
-    is_fixed: Flags
+    is_missed: Flags
 
 
 def source_cell(table: Table, column: Column) -> str:
@@ -49,7 +49,7 @@ def bin_formula(on: CardOnSheet, section: int, item: Characteristic, table: Tabl
     card_rows = np.array([*(first_rows[code] for code in range(item.unseen)), 0])[codes]
     if item.kind == "group":
         template = part.group_formula(cells)
-        is_fixed = np.any([column.text_codes >= 0 for column in columns], axis=0)
+        is_missed = np.any([(column.text_codes >= 0) & ~_is_digits(column) for column in columns], axis=0)
     else:
         is_number = item.kind == "number"
         blank_words = sorted(BLANK_WORDS - item.keys.keys()) if is_number else []
@@ -58,8 +58,8 @@ def bin_formula(on: CardOnSheet, section: int, item: Characteristic, table: Tabl
         )
         if on.rows_of("or", section=section):
             card_rows = part.own_rows(columns[0], card_rows)
-        is_fixed = part.misses(columns[0], item, card_rows, blank_words)
-    return BinFormula(template if len(template) < LONGEST_FORMULA else None, card_rows, is_fixed)
+        is_missed = part.misses(columns[0], item, card_rows, blank_words)
+    return BinFormula(template if len(template) < LONGEST_FORMULA else None, card_rows, is_missed)
 
 
 class _Part:
@@ -88,7 +88,8 @@ class _Part:
         word = self._match(cell)
         if self.blanks:
             word = f'IF(ISNUMBER(FIND("|"&LOWER(TRIM({cell}))&"|","|{"|".join(blank_words)}|")),{self.blank},{word})'
-        return f'=IF(IFERROR(TRIM({cell}),"")="",{self.blank},IF(ISTEXT({cell}),{word},{number}))'
+        is_word = f'AND(ISTEXT({cell}),IFERROR({cell}*1&""<>{cell},TRUE))'
+        return f'=IF(IFERROR(TRIM({cell}),"")="",{self.blank},IF({is_word},{word},{number}))'
 
     def group_formula(self, cells: list[str]) -> str:
         ones = [f"IFERROR({cell}*1,0)" for cell in cells]
@@ -116,7 +117,10 @@ class _Part:
 
         is_text = column.text_codes >= 0
         misses = is_text & (np.array([*map(found, column.texts), 0])[column.text_codes] != card_rows)
-        if item.kind == "category":
+        if item.kind == "number":
+            # Text that a formula takes for a number must be one that Python reads alike.
+            misses = (misses | (is_text & ~np.isnan(column.numbers))) & ~_is_digits(column)
+        else:
             misses |= ~is_text & np.isin(
                 column.numbers, list(item.written_numbers.keys() - item.special_numbers.keys())
             )
@@ -136,6 +140,13 @@ class _Part:
 
     def _cells(self, header: str, rows: list[int]) -> str:
         return literal(self.on.cells(header, rows))
+
+
+def _is_digits(column: Column) -> Flags:
+    """Text that is the same whole number in every locale."""
+    return np.array([*(bool(re.fullmatch("0|-?[1-9][0-9]{0,9}", text)) for text in column.texts), False])[
+        column.text_codes
+    ]
 
 
 def _simple(text: str) -> str:

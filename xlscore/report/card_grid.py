@@ -51,7 +51,9 @@ def card_rows(card: Scorecard) -> list[CardRow]:
 
     rows = [
         setting("Cut-off", "accept a score above", "cutoff", card.cutoff, card.as_fitted().cutoff),
-        setting("Referral band", "refer if nearer than", "refer", card.refer_band, card.refer_band),
+        setting(
+            "Referral band", "refer if nearer than", "refer", card.refer_band, card.as_fitted().refer_band
+        ),
         setting("VC bound", "on the error rate", "bound", card.vc_bound, card.vc_bound),
     ]
     for index, section in enumerate(card.sections):
@@ -93,11 +95,10 @@ def _section_rows(index: int, section: Section) -> list[CardRow]:
                     k: v for k, v in ((FROM, lower), (BELOW, upper)) if math.isfinite(v)
                 }
                 entries = [{BIN: bin.label, TYPE: "range", **edges}]
-            case Values(values):
-                entries = [{BIN: values[0], TYPE: "value", VALUE: value_cell(values[0])}]
-                entries += [
-                    {BIN: SAME_BIN + value, TYPE: "or", VALUE: value_cell(value)} for value in values[1:]
-                ]
+            case Values(values, is_split):
+                entries = [{BIN: SAME_BIN + value, TYPE: "or", VALUE: value_cell(value)} for value in values]
+                if not is_split:
+                    entries[0] |= {BIN: values[0], TYPE: "value"}
             case Member(column):
                 entries = [{BIN: column, TYPE: "column", VALUE: column}]
             case None:

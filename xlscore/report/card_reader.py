@@ -182,7 +182,7 @@ def _section(rows: list[_Row]) -> Section:
         # A category whose points were edited apart from its bin's becomes a bin of its own.
         is_same = row.type == "or" and firsts and firsts[-1].whole(POINTS) == row.whole(POINTS)
         if is_same and isinstance(bins[-1], Values) and isinstance(bin, Values):
-            bins[-1] = Values(bins[-1].values + bin.values)
+            bins[-1] = replace(bins[-1], values=bins[-1].values + bin.values)
         else:
             bins.append(bin)
             firsts.append(row)
@@ -220,4 +220,6 @@ def _bin(row: _Row) -> Bin:
         return Blank()
     # The label keeps the spelling of a category that is held as a number, such as TRUE.
     label = str(row.get(BIN)).removeprefix(SAME_BIN if row.type == "or" else "")
-    return Values((label if value_cell(label) == row.get(VALUE) else row.text(VALUE),))
+    return Values(
+        (label if value_cell(label) == row.get(VALUE) else row.text(VALUE),), is_split=row.type == "or"
+    )

@@ -24,7 +24,7 @@ HEADER = Style(bold=True, colour="FFFFFF", fill=ACCENT, wrap=True, vertical="cen
 COUNT, PERCENT, RATIO, POINTS, CUTOFF = "#,##0", "0.0%", "0.000", "0", "0.0"
 
 # A4 within its margins, in characters across and points down.
-_PORTRAIT, _LANDSCAPE = (96, 700), (142, 470)
+_PORTRAIT, _LANDSCAPE = (96.0, 700.0), (142.0, 470.0)
 _ROW_HEIGHT = 13.5
 
 Content = Value | Formula

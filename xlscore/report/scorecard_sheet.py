@@ -38,6 +38,12 @@ _EVIDENCE = {
 }
 _SETTING_FORMATS = {"cutoff": CUTOFF, "bound": RATIO}
 
+# By the card's name, for sheets that are not drawn again whenever the card is.
+_COLUMN = 'INDEX(xlscore_card,0,MATCH("{}",INDEX(xlscore_card,1,0),0))'
+EDIT_COUNT = f"(SUMPRODUCT(--({_COLUMN.format(grid.POINTS)}<>{_COLUMN.format(grid.FITTED)}))-1)"
+"""The cells that differ from what was fitted; the headers do too."""
+REFER_BAND = f'INDEX({_COLUMN.format(grid.POINTS)},MATCH("refer",{_COLUMN.format(grid.TYPE)},0))'
+
 
 @dataclass(frozen=True)
 class CardOnSheet:
@@ -59,12 +65,6 @@ class CardOnSheet:
 
     def setting(self, type: str) -> str:
         return self.cells(grid.POINTS, self.rows_of(type))
-
-    @property
-    def edit_count(self) -> str:
-        """A formula's text for the number of cells that differ from what was fitted."""
-        rows = list(self.rows)
-        return f"SUMPRODUCT(--({self.cells(grid.POINTS, rows)}<>{self.cells(grid.FITTED, rows)}))"
 
     @property
     def names(self) -> dict[str, tuple[str, Area]]:
@@ -98,7 +98,7 @@ def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
     about = (
         f"Learned by {METHOD_NAMES.get(card.method, card.method)}. Add up an applicant's points, one bin for each "
         "characteristic, and accept a score above the cut-off. Edit a yellow cell and the scores follow. "
-        "WoE is the weight of evidence and IV its part of the information value. As fitted, points are weight × grade "
+        "WoE is the weight of evidence and IV its part of the information value. Before any edit, points are weight × grade "
         "+ the characteristic's lowest points, so the weight shows what matters."
     )
     if card.sections[0].low:
@@ -139,7 +139,7 @@ def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
 
 
 def _evidence(card: Scorecard) -> dict[tuple[int | None, int | None], dict[str, Value]]:
-    weights, grades = weights_and_grades(card.as_fitted())
+    weights, grades = weights_and_grades(card)
     evidence: dict[tuple[int | None, int | None], dict[str, Value]] = {}
     for j, section in enumerate(card.sections):
         woe, information = weight_of_evidence(section.good, section.bad)

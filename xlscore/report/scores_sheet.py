@@ -4,16 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from xlscore.errors import column_letters
 from xlscore.model.base import Model, Scored
 from xlscore.model.scorecard import Scorecard
-from xlscore.report.bin_formulas import LONGEST_FORMULA, bin_formula, source_cell
+from xlscore.report.bin_formulas import LONGEST_FORMULA, BinFormula, bin_formula, source_cell
 from xlscore.report.page import PERCENT, POINTS, RATIO, TEXT, Page, cell_style, fitting_width, money_format
 from xlscore.report.placement import SHEET_ROWS
 from xlscore.report.score_formulas import RANK, ScoreFormulas
 from xlscore.report.scorecard_sheet import CardOnSheet
 from xlscore.report.scored_columns import identifier_column, scored_columns
 from xlscore.report.sheet import Area, Bulk, BulkColumn, Formula, Sheet
-from xlscore.table.table import Table
+from xlscore.table.table import Column, Table
 
 MOST_FORMULA_ROWS = 20_000
 MOST_FORMULA_CHARACTERISTICS = 200
@@ -116,14 +117,35 @@ def _with_formulas(
         replace(column, formula=template if template and len(template) < LONGEST_FORMULA else None)
         for column, template in zip(bulk, templates, strict=True)
     ]
+    cleaned: list[BulkColumn] = []
     for j, section in enumerate(sections):
         best = max(section.points) * RANK + RANK - 1 - j
         page.put(_HEADER_ROW - 2, first + j, Formula(formulas.ranked_best(j), best))
         page.put(_HEADER_ROW - 1, first + j, Formula(formulas.reason_text(j), section.reason_text))
+        page.put(_HEADER_ROW, len(live) + 1, f"Card row of {section.name}")
         found = bin_formula(formulas.on, j, section.characteristic, table, scored.bins[:, j])
-        live.append(
-            BulkColumn(found.card_rows.astype(np.float64), formula=found.template, is_fixed=found.is_fixed)
-        )
-        page.put(_HEADER_ROW, len(live), f"Card row of {section.name}")
-        page.widths[len(live)] = 0
-    return live
+        rows = BulkColumn(found.card_rows.astype(np.float64), formula=found.template)
+        if found.template and found.is_missed.any():
+            if section.characteristic.kind == "group":
+                rows = replace(rows, is_fixed=found.is_missed)
+            else:
+                at = first + 2 * len(sections) + len(cleaned)
+                formula, kept = _remembered(found, table, table.column(section.name), at)
+                rows = replace(rows, formula=formula)
+                cleaned += kept
+        live.append(rows)
+    page.widths |= dict.fromkeys(range(first + len(sections), len(live) + len(cleaned) + 1), 0)
+    return live + cleaned
+
+
+def _remembered(found: BinFormula, table: Table, column: Column, at: int) -> tuple[str, list[BulkColumn]]:
+    """Two columns from ``at``, of each cell that Python had to clean and its row on the card, and a formula that
+    trusts them only while the cell is unchanged. After an edit or a sort it falls back on its own reading."""
+    was, row = (f"${column_letters(k)}{{row}}" for k in (at, at + 1))
+    is_unchanged = f"IFERROR(AND(ISNUMBER({row}),EXACT({source_cell(table, column)},{was})),FALSE)"
+    missed = found.is_missed
+    cells = BulkColumn(
+        np.where(missed, column.numbers, np.nan), np.where(missed, column.text_codes, -1), column.texts
+    )
+    rows = BulkColumn(np.where(missed, found.card_rows, np.nan))
+    return f"=IF({is_unchanged},{row},{str(found.template).removeprefix('=')})", [cells, rows]

@@ -18,13 +18,13 @@ from xlscore.report.page import (
     column_of,
     money_format,
 )
-from xlscore.report.scorecard_sheet import CardOnSheet
+from xlscore.report.scorecard_sheet import EDIT_COUNT, REFER_BAND
 from xlscore.report.sheet import Area, Chart, Formula, Series, Sheet
 
 _EDITED = "The card has been edited by hand. These figures are for the card as it was fitted: run Validate."
 
 
-def summary_sheet(name: str, evaluation: Evaluation, on: CardOnSheet | None) -> Sheet:
+def summary_sheet(name: str, evaluation: Evaluation) -> Sheet:
     model, validation = evaluation.model, evaluation.validation
     held_out, noun = validation.held_out, sentences.noun(model).capitalize()
     page = Page.titled(
@@ -32,8 +32,8 @@ def summary_sheet(name: str, evaluation: Evaluation, on: CardOnSheet | None) -> 
     )
     page.gap()
     page.say(sentences.headline(model, held_out), HEADLINE)
-    if on:
-        page.say(Formula(f'=IF({on.edit_count}>0,"{_EDITED}","")', ""), WARNING)
+    if isinstance(model, Scorecard):
+        page.say(Formula(f'=IF({EDIT_COUNT}>0,"{_EDITED}","")', ""), WARNING)
 
     page.heading(
         "Cost per applicant", f"{sentences.costs_used(validation.options)} Held out by {held_out.how}."
@@ -56,17 +56,17 @@ def summary_sheet(name: str, evaluation: Evaluation, on: CardOnSheet | None) -> 
     )
 
     page.heading("The decision")
-    if on and isinstance(model, Scorecard):
+    if isinstance(model, Scorecard):
         page.fact(
             "Cut-off",
-            Formula("=" + on.setting("cutoff"), model.cutoff),
+            Formula("=xlscore_cutoff", model.cutoff),
             CUTOFF,
             "An applicant is accepted when the sum of points is greater.",
         )
         if model.refer_band:
             page.fact(
                 "Referral band",
-                Formula("=" + on.setting("refer"), model.refer_band),
+                Formula("=" + REFER_BAND, model.refer_band),
                 COUNT,
                 "Scores nearer the cut-off are referred. The figures count them by their side of it.",
             )

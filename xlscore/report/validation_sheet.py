@@ -1,10 +1,11 @@
 """The Validation sheet: held-out evidence, and a record of where the model came from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from xlscore.errors import Note
 from xlscore.evaluate.evaluation import Validation
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.ranking import Ranking, bands_of
@@ -22,7 +23,7 @@ from xlscore.report.page import (
     cell_style,
     column_of,
 )
-from xlscore.report.scorecard_sheet import CardOnSheet
+from xlscore.report.scorecard_sheet import EDIT_COUNT, CardOnSheet
 from xlscore.report.sheet import Area, Chart, Formula, Series, Sheet
 from xlscore.report.summary_sheet import figures_table
 
@@ -31,11 +32,16 @@ _CHART_DATA = 9
 
 
 def validation_sheet(
-    name: str, validation: Validation, on: CardOnSheet | None, tuned: Mapping[str, float | int | str]
+    name: str,
+    validation: Validation,
+    on: CardOnSheet | None,
+    tuned: Mapping[str, float | int | str],
+    notes: Sequence[Note],
 ) -> Sheet:
     held_out, options = validation.held_out, validation.options
     about = f"Every figure here is held out, by {held_out.how}. Intervals have {options.confidence:.0%} confidence."
     page = Page.titled(name, [24, 14, 14, 14, 14, 14, 14], "Validation", about)
+    page.notes([note for note in notes if note.level == "warning"])
     _performance(page, "Performance", held_out, validation)
     if validation.test_bound is not None:
         page.fact(
@@ -126,7 +132,7 @@ def _gains(page: Page, held_out: HeldOut, score_format: str) -> None:
     page.heading(
         "Gains table", "Tenths of the loans from the lowest score, and what rejecting up to each would catch."
     )
-    bands = bands_of(held_out.score, held_out.sample.is_good, None)
+    bands = bands_of(held_out.rank_score, held_out.sample.is_good, None)
     bad, good = np.cumsum([band.bad for band in bands]), np.cumsum([band.rows - band.bad for band in bands])
     digits = 0 if score_format == POINTS else 2
     columns = [
@@ -185,12 +191,10 @@ def _record(
             "Chosen in training", "; ".join(f"{name} = {_shown(value)}" for name, value in tuned.items())
         )
     if on and isinstance(model, Scorecard):
-        page.fact(
-            "Edited by hand", "; ".join(map(str, model.edits)) or "Nothing, when this sheet was written."
-        )
+        page.fact("Edited by hand", model.changes or "Nothing, when this sheet was written.")
         edited = sum(row.cells.get("Points") != row.cells.get("Fitted points") for row in on.rows.values())
         meaning = "A live count of the card's cells that differ from its fitted points."
-        page.fact("Edited cells now", Formula("=" + on.edit_count, edited), COUNT, meaning)
+        page.fact("Edited cells now", Formula("=" + EDIT_COUNT, edited), COUNT, meaning)
 
 
 def _shown(value: object) -> str:

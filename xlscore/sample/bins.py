@@ -36,6 +36,8 @@ class Values:
     """Categories, or among numbers a special code or a word. A cell matches by `category_key`."""
 
     values: tuple[str, ...]
+    is_split: bool = False
+    """Whether it was part of the bin before, until it was given points of its own by hand."""
 
     @property
     def label(self) -> str:

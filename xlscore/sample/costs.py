@@ -38,16 +38,17 @@ def cost_columns(table: Table, options: Options) -> set[str]:
 
 def copies_of_cost(sample: Sample) -> list[str]:
     """Columns that hold the gain of each good row and the loss of each bad one, and so give the outcome away."""
-    if sample.gain is None or sample.loss is None or np.allclose(sample.gain, sample.loss, atol=0):
+    cost = np.abs(sample.cost)
+    if not np.ptp(cost) or (
+        sample.gain is not None and sample.loss is not None and np.allclose(sample.gain, sample.loss, atol=0)
+    ):
         return []
 
-    def is_copy(numbers: Floats) -> bool:
-        total = numbers.sum()
-        return bool(total) and np.allclose(
-            numbers * (sample.cost.sum() / total), sample.cost, rtol=0.01, atol=0
-        )
+    def is_copy(amounts: Floats) -> bool:
+        total = amounts.sum()
+        return bool(total) and np.allclose(amounts * (cost.sum() / total), cost, rtol=0.01, atol=0)
 
-    return [column.name for column in sample.table.columns if is_copy(column.numbers)]
+    return [column.name for column in sample.table.columns if is_copy(np.abs(column.numbers))]
 
 
 def read_costs(table: Table, outcome: Outcome, labels: Ints, options: Options) -> Costs:
@@ -67,8 +68,10 @@ def read_costs(table: Table, outcome: Outcome, labels: Ints, options: Options) -
     gain = _values(options.gain, table, "gain", is_good)
     loss = _values(options.loss, table, "loss", ~is_good)
     cost = np.where(is_good, gain, loss) - correct
-    # A row's correct cost is known only for the class that it has, and so is a column kept for one class.
-    is_realised = options.correct_cost or not (loss[is_good].any() and gain[~is_good].any())
+    # A correct cost is known only for the class that a row has, and so is an amount that was realised.
+    is_realised = options.correct_cost or any(
+        2 * np.sum(other > 0) < len(other) for other in (loss[is_good], gain[~is_good])
+    )
     return Costs(cost) if is_realised else Costs(cost, gain, loss)
 
 

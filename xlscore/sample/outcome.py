@@ -132,6 +132,8 @@ def _bad_value(
         return by_key["bad"], ""
     if len(counts) > 2:
         return None, ""
+    if "good" in by_key:
+        return next(value for key, value in by_key.items() if key != "good"), ""
     rarer = min(counts, key=lambda value: counts[value])
     if counts[rarer] >= RARE * sum(counts.values()):
         raise XlscoreError(

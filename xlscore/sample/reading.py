@@ -8,13 +8,12 @@ import numpy as np
 from xlscore.arrays import Flags, Ints
 from xlscore.errors import Note, Place, XlscoreError
 from xlscore.options import Options
-from xlscore.sample.bins import Characteristic, Member
 from xlscore.sample.costs import check_costs, copies_of_cost, cost_columns, read_costs
 from xlscore.sample.outcome import UNKNOWN, find_outcome, read_labels
 from xlscore.sample.roles import EXCLUDED, IDENTIFIER, find_roles
 from xlscore.sample.sample import Outcome, Predictor, Sample
 from xlscore.table.table import Table
-from xlscore.table.text import BLANK_WORDS, fold
+from xlscore.table.text import BLANK_WORDS, category_key, fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +42,14 @@ def require_outcome(table: Table, options: Options) -> tuple[Outcome, dict[str, 
 
 def read_sample(table: Table, options: Options) -> Reading:
     outcome, taken, notes = require_outcome(table, options)
-    if options.group:
-        table.column(options.group, "for the option group")
     labels = read_labels(table, outcome)
     sample = _sample(table, outcome, labels, options)
-    copies = dict.fromkeys(copies_of_cost(sample), "the cost that the gain and the loss give")
+    copies = dict.fromkeys(
+        copies_of_cost(sample) if options.gain else (), "the cost that the gain and the loss give"
+    )
     roles = find_roles(sample.table, options, copies | taken)
+    if options.group and fold(options.group) not in {fold(predictor.name) for predictor in roles.predictors}:
+        table.column(options.group, "for the option group")
 
     if len(blank := np.flatnonzero(labels == UNKNOWN)):
         place = table.place(table.column(outcome.column), int(blank[0]))
@@ -92,13 +93,19 @@ def _oddities(predictor: Predictor, table: Table) -> list[Note]:
         return [Note(message, table.place(column, int(np.argmax(is_odd))), "warning")] if is_odd.any() else []
 
     if predictor.kind == "group":
-        group = Characteristic(predictor.name, "group", tuple(map(Member, predictor.columns)))
-        is_broken = group.codes(table) == group.unseen
+        is_broken = predictor.members(table) == len(predictor.columns)
         return note(
             is_broken,
             f'"{predictor.name}" has no 1, or several, in {is_broken.sum():,} of the rows. They are referred and '
             "not learned from. Put one 1 in each.",
         )
+    if predictor.groups:
+        known = {*column.categories.keys}
+        strangers = [
+            f'"{value}"' for group in predictor.groups for value in group if category_key(value) not in known
+        ]
+        message = f"the option groups names {', '.join(strangers)}, which no row has. Check the spelling."
+        return [Note(message, table.place(column), "warning")] if strangers else []
     if predictor.kind != "number" or not column.texts:
         return []
     ignored = BLANK_WORDS | set(map(fold, predictor.special))

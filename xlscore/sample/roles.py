@@ -34,7 +34,7 @@ _KEY_WORDS = {
     "index",
     "#",
 }
-_KEY_NAMES = {"customer", "client", "account", "applicant", "application", "contract", "row", "case"}
+_KEY_NAMES = {"customer", "client", "account", "applicant", "application", "contract", "row", "case", "acct"}
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,14 @@ def find_roles(table: Table, options: Options, taken: Mapping[str, str]) -> Role
     known = {fold(group.name) for group in groups.values()}
     for option in ("exclude", "include", "categorical", "monotone", "edges", "groups", "special", "reason"):
         for name in getattr(options, option):
-            if fold(name) not in known:
-                table.column(name, f"for the option {option}")
+            if fold(name) in known:
+                continue
+            column = table.column(name, f"for the option {option}")
+            if column.name in groups and option != "include":
+                raise XlscoreError(
+                    f'the option {option} names "{name}", which is one bin of "{groups[column.name].name}". Name that.',
+                    table.place(column),
+                )
     if not predictors:
         reasons = "; ".join(f'"{name}" is {why}' for name, why in list(left_out.items())[:10])
         raise XlscoreError(
@@ -92,8 +98,10 @@ def find_identifier(table: Table, used: set[str], trained_on: str = "") -> Colum
     """The column that names the rows of a table to be scored. ``used`` are the folded names of the predictors."""
     if trained_on and (column := table.find(trained_on)):
         return column
-    others = (column for column in table.columns if fold(column.name) not in used)
-    return next((column for column in others if _is_identifier(column, table)), None)
+    others = [column for column in table.columns if fold(column.name) not in used]
+    first = table.columns[0]
+    is_name = first in others and first.kind == "text" and len(first.categories.keys) > len(table) / 2
+    return next((column for column in others if _is_identifier(column, table)), first if is_name else None)
 
 
 def _useless(column: Column) -> str | None:
@@ -120,9 +128,10 @@ def _suspect(column: Column, table: Table) -> str | None:
 def _is_identifier(column: Column, table: Table) -> bool:
     words = re.findall(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\dA-Z_]*|#", column.name)
     is_named = bool(words) and (
-        words[-1].lower() in _KEY_WORDS or words[0].lower() == "id" or fold(column.name) in _KEY_NAMES
+        words[-1].lower() in _KEY_WORDS or "id" in map(str.lower, words) or fold(column.name) in _KEY_NAMES
     )
     is_first = column is table.columns[0]
+    is_named |= is_first and bool(re.search("(?<!pa)id$|n(um|ummer|r)$", fold(column.name)))
     filled = int(np.count_nonzero(~column.is_blank))
     if column.kind == "text":
         distinct = len(column.categories.keys)
@@ -137,7 +146,9 @@ def _is_identifier(column: Column, table: Table) -> bool:
     if distinct < max(len(table), 5):
         return False
     is_running = ordered[-1] - ordered[0] == distinct - 1
-    is_long_code = ordered[0] >= 1e8 and ordered[-1] < 10 * ordered[0] and is_first
+    # Codes have one length, and unlike amounts they are not round.
+    digits = np.log10(np.maximum(ordered[[0, -1]], 1)).astype(int) + 1
+    is_long_code = is_first and digits[0] == digits[1] >= 6 and np.mean(numbers % 10 == 0) < 0.5
     # Falkowski and Clausen's layout: a number, and then only 0/1 columns.
     is_paper_layout = is_first and len(table.columns) > 6 and all(map(is_binary, table.columns[1:-1]))
     return bool(is_running or is_long_code or is_paper_layout or (is_first and _counts_up(numbers)))

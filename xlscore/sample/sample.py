@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.sample.bins import Kind
+from xlscore.sample.bins import Characteristic, Kind, Member
 from xlscore.table.table import Table
 
 
@@ -25,6 +25,10 @@ class Predictor:
     """Categories that share a bin. Any other category has a bin of its own."""
     special: tuple[str, ...] = ()
     reason: str = ""
+
+    def members(self, table: Table) -> Ints:
+        """Of a group, which column has each row's 1; their count where the row is broken."""
+        return Characteristic(self.name, "group", tuple(map(Member, self.columns))).codes(table)
 
 
 @dataclass(frozen=True)

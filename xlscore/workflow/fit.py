@@ -1,16 +1,15 @@
 """Fit: a table of past loans becomes a model, the evidence on it, and the result sheets."""
 
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from xlscore.errors import Note, XlscoreError, notes_json
+from xlscore.errors import Note, notes_json
 from xlscore.evaluate.comparison import Comparison, compare
 from xlscore.evaluate.evaluation import Evaluation, bounds_of, validate
 from xlscore.evaluate.figures import Figures, figures
 from xlscore.evaluate.holdout import cross_validate, on_test_table
 from xlscore.evaluate.stability import score_bands
-from xlscore.evaluate.warnings import sample_warnings
+from xlscore.evaluate.warnings import overlap_warnings, sample_warnings
 from xlscore.model.base import Model
 from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
@@ -23,11 +22,11 @@ from xlscore.report.placement import Placement
 from xlscore.report.sheet import Report
 from xlscore.report.summary_sheet import summary_sheet
 from xlscore.report.validation_sheet import validation_sheet
-from xlscore.table.book import Book, find_sheet
+from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.training.dispatch import train
 from xlscore.training.result import Trained
-from xlscore.workflow.loading import Arguments, Job, find_model, read_job, read_test
+from xlscore.workflow.loading import Arguments, Job, read_job, read_test, replaced_edits, sheet_to_test
 from xlscore.workflow.record import record_of
 from xlscore.workflow.score import model_sheets
 from xlscore.workflow.setup import setup_of
@@ -80,14 +79,14 @@ class Fit:
         evaluation, reading, model = self.evaluation, self.job.reading, self.model
         validation, options = evaluation.validation, self.job.options
         table = placement.table(reading.table)
-        if self.test_table and options.test and find_sheet(self.job.book, options.test):
+        if self.test_table and sheet_to_test(self.job.book, options):
             options = replace(options, test=placement.table(self.test_table).name)
         scored = model.apply(table)
         shown, names, on = model_sheets(placement, model, table, scored, reading.identifier or None)
-        sheets = [summary_sheet(placement.name("summary"), evaluation, on), *shown]
+        sheets = [summary_sheet(placement.name("summary"), evaluation), *shown]
         if isinstance(model, Scorecard):
             sheets.append(cutoff_sheet(placement.name("cutoff"), model, validation.held_out, reading.sample))
-        sheets.append(validation_sheet(placement.name("validation"), validation, on, evaluation.tuned))
+        sheets.append(validation_sheet(placement.name("validation"), validation, on, evaluation.tuned, ()))
         if evaluation.comparison:
             sheets.append(
                 compare_sheet(placement.name("compare"), evaluation.comparison, evaluation.comparison.notes)
@@ -123,7 +122,8 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
     notes = (
         *sample_warnings(sample),
         *validation.notes,
-        *_replaced_edits(book),
+        *replaced_edits(book, model),
+        *(overlap_warnings(model, test[1].table) if test else ()),
         *job.reading.notes,
         *(test[0].notes if test else ()),
         *trained.notes,
@@ -153,22 +153,9 @@ def _train(job: Job, progress: Progress) -> tuple[Trained, Figures, Comparison |
 
 
 def _recorded(model: Model, job: Job, options: Options, training: Figures) -> Model:
-    record = record_of(job.reading, options)
+    record = record_of(model, job.reading, options)
     if isinstance(model, PiecewiseModel):
         return replace(model, record=record)
     assert isinstance(model, Scorecard)
     bands = score_bands(model.score(job.reading.sample.table))
     return replace(model, vc_bound=bounds_of(model, training, options).bound, bands=bands, record=record)
-
-
-def _replaced_edits(book: Book) -> list[Note]:
-    with suppress(XlscoreError):  # A damaged card must not stand in the way of a new one.
-        if isinstance(card := find_model(book), Scorecard) and card.edits:
-            edits = "; ".join(map(str, card.edits))
-            return [
-                Note(
-                    f"the new card replaces one that was edited by hand, and has not these edits: {edits}.",
-                    level="warning",
-                )
-            ]
-    return []

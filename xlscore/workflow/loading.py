@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -43,8 +44,13 @@ def read_options(book: Book, arguments: Arguments) -> tuple[Options, list[Note]]
     return resolve(arguments, setup), notes
 
 
+def sheet_to_test(book: Book, options: Options) -> str | None:
+    """A CSV file's one sheet has the file's name, which a test file in another folder may have too."""
+    return find_sheet(book, options.test) if options.test and len(book.sheet_names()) > 1 else None
+
+
 def learning_table(book: Book, options: Options) -> Table:
-    tested_on = find_sheet(book, options.test) if options.test else None
+    tested_on = sheet_to_test(book, options)
 
     def require(table: Table) -> None:
         if table.name == tested_on:
@@ -74,7 +80,7 @@ def read_test(job: Job) -> tuple[Table, Sample] | None:
         for name in (sample.outcome.column, *(name for p in sample.predictors for name in p.columns)):
             table.column(name, "in the test table")
 
-    if sheet := find_sheet(job.book, options.test):
+    if sheet := sheet_to_test(job.book, options):
         table = job.book.table(sheet, options.decimal)
     elif os.path.exists(options.test):  # noqa: PTH110 - Path.exists raises on a name that is too long.
         table = choose_table(open_book(options.test), options.test_sheet, options.decimal, require)
@@ -97,7 +103,10 @@ def applicants_table(
                 f'"{with_outcome}" is blank in every row. Enter the outcomes.', Place(table.name)
             )
 
-    options = resolve({name: arguments.get(name) for name in ("sheet", "decimal")})
+    setup: dict[str, Any] = {}
+    with suppress(XlscoreError):  # A slip on the Setup sheet does not stand in the way of scoring.
+        setup = {name: value for name, value in setup_in(book)[1].items() if name == "decimal"}
+    options = resolve({name: arguments.get(name) for name in ("sheet", "decimal")}, setup)
     table = choose_table(book, options.sheet, options.decimal, require)
     require(table)
     return table
@@ -130,6 +139,33 @@ def find_model(book: Book) -> Model | None:
     ):
         return read_card(grid, name)
     return read_regions(book.cells(name), name) if (name := ours.get("regions")) else None
+
+
+def holds(book: Book | None, model: Model) -> bool:
+    """Whether a workbook's sheets are about this model, edits aside."""
+    found = _sound_model(book)
+    return found is not None and (found.record, found.method) == (model.record, model.method)
+
+
+def replaced_edits(book: Book, successor: Model) -> list[Note]:
+    card = _sound_model(book)
+    if not isinstance(card, Scorecard) or not card.changes:
+        return []
+    if isinstance(successor, Scorecard) and successor.changes == card.changes:
+        return []
+    return [
+        Note(
+            f"the workbook's card was edited by hand, and this one has not those edits: {card.changes}.",
+            level="warning",
+        )
+    ]
+
+
+def _sound_model(book: Book | None) -> Model | None:
+    """A damaged card must not stand in the way of a new one."""
+    with suppress(XlscoreError):
+        return find_model(book) if book else None
+    return None
 
 
 def require_card(model: Model, purpose: str) -> Scorecard:

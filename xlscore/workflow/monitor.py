@@ -8,14 +8,15 @@ from xlscore.evaluate.figures import Figures, baselines, figures
 from xlscore.evaluate.stability import Stability, characteristic_drifts, score_drift
 from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
+from xlscore.options import Options
 from xlscore.report.monitor_sheet import monitor_sheet
 from xlscore.report.placement import Placement
 from xlscore.report.sheet import Report
 from xlscore.table.book import Book
 from xlscore.table.table import Table
-from xlscore.workflow.loading import Arguments, require_card
+from xlscore.workflow.loading import Arguments, applicants_table, require_card
 from xlscore.workflow.record import recorded_options, rows_with_outcomes
-from xlscore.workflow.score import score
+from xlscore.workflow.score import Tally
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,18 +43,15 @@ class Monitored:
 
 def monitor(model: Model, book: Book, arguments: Arguments) -> Monitored:
     card = require_card(model, "monitored")
-    scoring = score(card, book, arguments)
-    table = scoring.table
-    realised, notes = _realised(card, table, arguments)
-    decisions = {name: count / len(table) for name, count in sorted(scoring.tally.decisions.items())}
+    table, tally = applicants_table(card, book, arguments), Tally()
+    tally.add(table, card.apply(table))
+    realised, notes = _realised(card, table, recorded_options(card, book, arguments))
+    decisions = {name: count / len(table) for name, count in sorted(tally.decisions.items())}
     drifts = score_drift(card, table), characteristic_drifts(card, table)
-    return Monitored(
-        Stability(table.name, len(table), *drifts, decisions, realised, (*notes, *scoring.notes))
-    )
+    return Monitored(Stability(table.name, len(table), *drifts, decisions, realised, (*notes, *tally.notes)))
 
 
-def _realised(card: Scorecard, table: Table, arguments: Arguments) -> tuple[dict[str, Figures], list[Note]]:
-    options = recorded_options(card, arguments)
+def _realised(card: Scorecard, table: Table, options: Options) -> tuple[dict[str, Figures], list[Note]]:
     outcome = table.find(options.label or "")
     if outcome is None or outcome.is_blank.all():
         return {}, [

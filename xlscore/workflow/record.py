@@ -8,10 +8,14 @@ from typing import Any
 import numpy as np
 
 from xlscore.errors import XlscoreError
+from xlscore.evaluate.overlap import sketch
 from xlscore.model.base import Model, Record
+from xlscore.model.scorecard import Scorecard
 from xlscore.options import OPTIONS, Options, parse_arguments, resolve, values
+from xlscore.report.setup_reader import setup_in
 from xlscore.sample.reading import Reading, read_test_sample
 from xlscore.sample.sample import Outcome, Sample
+from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.table.text import category_key, fold
 from xlscore.version import __version__
@@ -20,13 +24,15 @@ from xlscore.version import __version__
 _LOCAL = ("sheet", "decimal", "test", "test_sheet")
 
 
-def record_of(reading: Reading, options: Options) -> Record:
+def record_of(model: Model, reading: Reading, options: Options) -> Record:
     return Record(
         __version__,
         data_hash(reading.table),
         reading.identifier,
         _settings(options),
         reading.sample.outcome.classes,
+        sketch(model, reading.sample.table),
+        model.shape if isinstance(model, Scorecard) else "",
     )
 
 
@@ -60,11 +66,14 @@ def _settings(options: Options) -> dict[str, Any]:
     return settings
 
 
-def recorded_options(model: Model, arguments: Mapping[str, Any]) -> Options:
-    """The options that a model was fitted with, and on top of them any that are given now."""
-    return resolve(
-        arguments, parse_arguments((name, value, None) for name, value in model.record.settings.items())
-    )
+def recorded_options(model: Model, book: Book | None, arguments: Mapping[str, Any]) -> Options:
+    """The options that a model was fitted with; then the book's on costs and validation; then the arguments."""
+    recorded = parse_arguments((name, value, None) for name, value in model.record.settings.items())
+    setup = setup_in(book)[1] if book else {}
+    judging = {
+        o.name: setup[o.name] for o in OPTIONS if o.topic in ("Costs", "Validation") and o.name in setup
+    }
+    return resolve(arguments, recorded, judging)
 
 
 def rows_with_outcomes(model: Model, table: Table, options: Options) -> Sample:

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from xlscore.errors import Note, Place, XlscoreError
+from xlscore.errors import Note, Place
 from xlscore.model.base import Model, Scored
 from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
@@ -21,7 +20,7 @@ from xlscore.sample.roles import find_identifier
 from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.table.text import fold
-from xlscore.workflow.loading import Arguments, applicants_table, find_model
+from xlscore.workflow.loading import Arguments, applicants_table, holds, replaced_edits
 
 _MOST_NOTES = 20
 
@@ -81,7 +80,7 @@ class Scoring:
     def report(self, placement: Placement) -> Report:
         table = placement.table(self.table)
         sheets, names, _ = model_sheets(
-            placement, self.model, table, self.scored, _identifier(self.model, table)
+            placement, self.model, table, self.scored, identifier_of(self.model, table)
         )
         return placement.report(sheets[::-1], names, is_new_model=not holds(placement.book, self.model))
 
@@ -90,6 +89,7 @@ def score(model: Model, book: Book, arguments: Arguments) -> Scoring:
     table = applicants_table(model, book, arguments)
     scored, tally = model.apply(table), Tally()
     tally.add(table, scored)
+    tally.table_notes |= dict.fromkeys(replaced_edits(book, model))
     return Scoring(model, table, scored, tally)
 
 
@@ -99,7 +99,7 @@ def scored_chunks(
     """The header and the columns of a scored CSV file, for each part of a table."""
     for number, table in enumerate(tables):
         if number == 0:
-            identifier = _identifier(model, table)
+            identifier = identifier_of(model, table)
         scored = model.apply(table)
         tally.add(table, scored)
         name, first = identifier_column(table, identifier)
@@ -122,15 +122,8 @@ def model_sheets(
     return [own, scores], (on.names if on else {}) | {"xlscore_scores": (scores.name, area)}, on
 
 
-def holds(book: Book | None, model: Model) -> bool:
-    """Whether a workbook's sheets are about this model, edits aside."""
-    with suppress(XlscoreError):
-        found = find_model(book) if book else None
-        return found is not None and (found.record, found.method) == (model.record, model.method)
-    return False
-
-
-def _identifier(model: Model, table: Table) -> str | None:
+def identifier_of(model: Model, table: Table) -> str | None:
     used = {fold(name) for item in model.characteristics for name in item.columns}
+    used.add(fold(str(model.record.settings.get("label"))))
     column = find_identifier(table, used, model.record.identifier)
     return column.name if column else None

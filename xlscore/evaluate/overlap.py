@@ -1,0 +1,43 @@
+"""Whether a table holds the rows that a model was learned from, judged by a few of their hashes."""
+
+from zlib import crc32
+
+import numpy as np
+
+from xlscore.arrays import Ints
+from xlscore.model.base import Model
+from xlscore.table.table import Table
+
+_SKETCHED_ROWS = 32
+
+
+def sketch(model: Model, table: Table) -> tuple[int, ...]:
+    """The hashes of a fair sample of the rows. Rows that have a twin are passed over: any table may have those."""
+    hashes, counts = np.unique(_row_hashes(model, table), return_counts=True)
+    return tuple(hashes[counts == 1][:_SKETCHED_ROWS].astype(np.uint32).tolist())
+
+
+def training_share(model: Model, table: Table) -> float:
+    """About what share of the training rows are in this table; 0 where too few are distinct to tell."""
+    sketched = model.record.sketch
+    if len(sketched) < _SKETCHED_ROWS // 2:
+        return 0.0
+    hashes, counts = np.unique(_row_hashes(model, table).astype(np.uint32), return_counts=True)
+    return float(np.isin(sketched, hashes[counts == 1]).mean())
+
+
+def _row_hashes(model: Model, table: Table) -> Ints:
+    hashes = np.zeros(len(table), dtype=np.uint64)
+    for item in model.characteristics:
+        for name in item.columns:
+            column = table.column(name)
+            if item.kind == "category":
+                keys = [crc32(key.encode(errors="replace")) for key in column.categories.keys]
+                values = np.array([*keys, 0], dtype=np.uint64)[column.categories.codes]
+            else:
+                # Single precision, since programs differ in the last digits that they save.
+                with np.errstate(over="ignore"):
+                    values = np.nan_to_num(column.numbers + 0.0, nan=-1e38).astype(np.float32).view(np.uint32)
+            hashes = (hashes + values + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+            hashes ^= hashes >> np.uint64(32)
+    return hashes
