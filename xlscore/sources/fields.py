@@ -159,6 +159,8 @@ def _cells(fields: Fields, plain: PlainNumbers, index: Ints, rows: Ints) -> Cell
         is_settled = set(map(chr, np.unique(marks[doubtful]).tolist())) == shown and len(shown) == 1
         # One stays text, to be named if other cells turn out to have the other mark.
         values[doubtful[:1] if is_settled else doubtful] = np.nan
+    if 2 * np.count_nonzero(np.isnan(plain.values.take(index))) > len(index):
+        values[marks == ord(".")] = np.nan  # Among words, 1.10 may be a code.
     numbers = np.full(len(fields.widths), np.nan)
     numbers[rows] = values
     if not len(texts := np.flatnonzero(np.isnan(values))):

@@ -10,14 +10,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import IO
-from xml.etree import ElementTree
 
 import numpy as np
 
 from xlscore.arrays import Floats, Ints
 from xlscore.errors import Place, XlscoreError
-from xlscore.sources.xml_tags import Tags
+from xlscore.sources.strings import cell_string
+from xlscore.sources.xml_tags import Tags, tags_of
 from xlscore.table.block import (
     NATIVE,
     NATIVE_BOOLEAN,
@@ -30,14 +31,14 @@ from xlscore.table.block import (
 )
 from xlscore.table.cells import UNCACHED, CellError
 from xlscore.table.dates import date_readings
-from xlscore.table.limits import MAX_ROW_BYTES, check_size
+from xlscore.table.limits import MAX_CELLS, MAX_ROW_BYTES, check_size, too_many_cells
 
 CHUNK_BYTES = 2**20
+_FORESIGHT = 1.2
+"""By how much an estimate from a sheet's start must pass the limit."""
 
 _START = re.compile(rb"<(\w+:)?sheetData\b[^>]*>")
 _COMMENT_OR_CDATA = re.compile(rb"<!--.*?-->|<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
-_PLAIN_INLINE = re.compile(rb"<is><t(?: [^>/]*)?>([^<&\r]*)</t></is>")
-_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 # A cell's type, by the first letter of its attribute t. "str", a formula's text, has a letter of its own.
 _NUMBER, _SHARED, _FORMULA_TEXT, _INLINE, _BOOLEAN, _ERROR, _ISO_DATE = b"nsfibed"
@@ -54,20 +55,6 @@ class Context:
     zero_is_uncached: bool = False
 
 
-def rich_text(item: ElementTree.Element) -> str:
-    """The text of a shared or inline string, without its phonetic guide."""
-    if len(item) == 1 and item[0].tag.endswith("}t"):
-        return _unescape(item[0].text or "")
-    return _unescape("".join(part.text or "" for part in item.findall("{*}t") + item.findall("{*}r/{*}t")))
-
-
-def _unescape(text: str) -> str:
-    if "_x" not in text:
-        return text
-    text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
 class SheetReader:
     """Reads one sheet. It raises `ValueError`, `IndexError` or `ParseError` where the XML is damaged."""
 
@@ -79,12 +66,17 @@ class SheetReader:
         self.tail = b""
         """The XML after the cells."""
 
-    def blocks(self, file: IO[bytes]) -> Iterator[Block]:
+    def blocks(self, file: IO[bytes], size: int) -> Iterator[Block]:
+        """``size`` is that of the whole XML, from which a sheet of too many cells is foreseen."""
+        cells = 0
         for xml in self._whole_rows(file):
             if b"!" in xml and b"<!" in xml:
                 xml = _COMMENT_OR_CDATA.sub(lambda m: html.escape((m[1] or b"").decode()).encode(), xml)
-            if len(block := self._block(Tags(xml))):
+            if b"<row" in xml and len(block := self._block(tags_of(xml))):
                 yield block
+            cells += xml.count(b"</v>") if size > MAX_CELLS * len(b"<c><v>1</v></c>") else 0
+            if file.tell() > MAX_ROW_BYTES and cells * size > _FORESIGHT * MAX_CELLS * file.tell():
+                raise too_many_cells(self.name, f"about {round(cells * size // file.tell(), -6):,}")
 
     def _whole_rows(self, file: IO[bytes]) -> Iterator[bytes]:
         """The content of ``sheetData``, without namespace prefixes, in pieces that end where a row does."""
@@ -100,22 +92,20 @@ class SheetReader:
                 if start[0].endswith(b"/>"):
                     return
                 prefix, xml = start[1] or b"", xml[start.end() :]
-            if prefix is not None and (end := xml.rfind(b"</%brow>" % prefix)) >= 0:
-                end += len(b"</row>" + prefix)
+            if prefix is not None:
+                last = xml.find(b"</%bsheetData" % prefix)
+                end = last if last >= 0 else max(0, xml.rfind(b"<%brow" % prefix))
                 rows, xml = xml[:end], xml[end:]
                 yield rows.replace(b"<" + prefix, b"<").replace(b"</" + prefix, b"</") if prefix else rows
+                if last >= 0:
+                    self.tail = b"".join([xml, *islice(chunks, MAX_ROW_BYTES // CHUNK_BYTES)])
+                    return
             if len(xml) > MAX_ROW_BYTES:
-                if prefix is not None and b"</%bsheetData>" % prefix in xml:
-                    break
-                if prefix is None or (end := xml.rfind(b"<%brow " % prefix)) <= 0:
-                    raise XlscoreError(
-                        f"a row takes more than {MAX_ROW_BYTES // 2**20} MB, which is the limit. Shorten its cells.",
-                        Place(self.name, self.last_row + 1),
-                    )
-                xml = xml[end:]  # Rows that have only a format.
-        if prefix is None or b"</%bsheetData>" % prefix not in xml:
-            raise ValueError("the cells do not end")
-        self.tail = xml
+                raise XlscoreError(
+                    f"a row takes more than {MAX_ROW_BYTES // 2**20} MB, which is the limit. Shorten its cells.",
+                    Place(self.name, self.last_row + 1),
+                )
+        raise ValueError("the cells do not end")
 
     def _block(self, tags: Tags) -> Block:
         row_tags, cell_tags = tags.named(b"r", b"o"), tags.named(b"c")
@@ -179,15 +169,15 @@ class SheetReader:
         codes[np.isinf(numbers)], numbers[np.isinf(numbers)] = len(context.strings) + 1, np.nan
         closing = tags.named(b"/", b"i")
         inline = tags.named(b"i", b"s")
-        inline = inline[tags.bytes[tags.starts[inline] + len(b"<is")] == ord(">")]
+        inline = inline[tags.bytes[tags.starts[inline] + len(b"<is")] < ord("A")]
         closing = closing[tags.bytes[tags.starts[closing] + len(b"</i")] == ord("s")]
         holders = tags.parents(inline, cells)
-        starts[holders], ends[holders] = tags.starts[inline], tags.starts[closing] + len(b"</is>")
+        starts[holders], ends[holders] = tags.starts[inline], tags.starts[closing + 1]
         types[holders], has_value[holders] = _INLINE, True
         for kind in (_FORMULA_TEXT, _INLINE, _ERROR, _ISO_DATE):
             where = np.flatnonzero(has_value & (types == kind))
             distinct, index = factorize(tags.slices(starts[where], ends[where]))
-            texts = list(map(_text, distinct))
+            texts = list(map(cell_string, distinct))
             if kind == _ISO_DATE:
                 serials = [
                     (date_readings(text if "-" in text else f"1899-12-30t{text}") or [np.nan])[0]
@@ -205,14 +195,6 @@ class SheetReader:
         uncached = formulas[(~has_value[formulas] & ~is_empty_text) | (is_zero & context.zero_is_uncached)]
         codes[uncached], numbers[uncached] = len(context.strings), np.nan
         return numbers, codes, entries
-
-
-def _text(xml: bytes) -> str:
-    if plain := _PLAIN_INLINE.fullmatch(xml):
-        return _unescape(plain[1].decode())
-    if xml.startswith(b"<"):
-        return rich_text(ElementTree.fromstring(xml))
-    return _unescape(ElementTree.fromstring(b"<v>%b</v>" % xml).text or "" if b"&" in xml else xml.decode())
 
 
 def _counted(numbers: Ints, before: int) -> Ints:

@@ -14,7 +14,8 @@ from xml.etree import ElementTree
 import numpy as np
 
 from xlscore.sources.files import check_part, damaged, unzipped
-from xlscore.sources.sheet_xml import Context, SheetReader, rich_text
+from xlscore.sources.sheet_xml import Context, SheetReader
+from xlscore.sources.strings import shared_strings
 from xlscore.table.block import Block, join
 from xlscore.table.cells import Cell
 from xlscore.table.grid import read_block
@@ -83,7 +84,7 @@ class XlsxBook:
 
             def read(reader: SheetReader) -> Block:
                 with package.open(link[1]) as file:
-                    return join(sheet, reader.blocks(file))
+                    return join(sheet, reader.blocks(file, package.getinfo(link[1]).file_size))
 
             block = read(reader := SheetReader(sheet, self._context))
             if for_table and reader.formula_values == {False} and self._stores_zeros():
@@ -131,10 +132,7 @@ class XlsxBook:
         with unzipped(self.path) as package:
             if part := self._parts.get("sharedStrings"):
                 with self._open(package, part) as file:
-                    for _, item in ElementTree.iterparse(file):
-                        if item.tag.endswith("}si"):
-                            strings.append(rich_text(item))
-                            item.clear()
+                    strings = shared_strings(self.name, file.read())
             if part := self._parts.get("styles"):
                 date_styles = _date_styles(self._parse(package, part))
         return Context(strings, date_styles, _DAYS_TO_1904 * self._is_set("workbookPr", "date1904"))

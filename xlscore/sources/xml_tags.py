@@ -1,11 +1,16 @@
 """The tags of a piece of XML as arrays of offsets, so that a million of them take no Python loop."""
 
+import html
+import re
+
 import numpy as np
 
 from xlscore.arrays import Floats, Ints
 from xlscore.sources.digits import padded, plain_numbers, read_digits, slices
 
 _SPACE = ord(" ")
+_SPACED_TAG = re.compile(rb"<[^<>]*?(?:\s=|=\s)[^<>]*>")
+_SPACED_EQUALS = re.compile(rb"\s*=\s*")
 
 
 class Tags:
@@ -22,7 +27,9 @@ class Tags:
         among_marks = np.flatnonzero(~is_tag)
         self._equals = marks.take(among_marks)
         self._owners = among_marks - np.arange(1, len(among_marks) + 1)
-        self._attributes = self.bytes.take(self._equals - 1) * (self.bytes.take(self._equals - 2) <= _SPACE)
+        before = self.bytes.take(self._equals - 1)
+        self._attributes = before * (self.bytes.take(self._equals - 2) <= _SPACE)
+        self.has_spaced_equals = (np.minimum(before, self.bytes[1:].take(self._equals)) <= _SPACE).any()
 
     def named(self, first: bytes, second: bytes = b"") -> Ints:
         """The tags whose name starts with these two characters, or is this one."""
@@ -67,5 +74,15 @@ class Tags:
     def numbers(self, starts: Ints, ends: Ints) -> Floats:
         numbers = plain_numbers(self.xml, starts, ends).values
         others = np.flatnonzero(np.isnan(numbers))
-        numbers[others] = list(map(float, self.slices(starts[others], ends[others])))
+        numbers[others] = [
+            float(html.unescape(n.decode())) for n in self.slices(starts[others], ends[others])
+        ]
         return numbers
+
+
+def tags_of(xml: bytes) -> Tags:
+    """XML allows spaces around an attribute's equals sign, which `Tags` does not."""
+    tags = Tags(xml)
+    if tags.has_spaced_equals and _SPACED_TAG.search(xml):
+        return Tags(_SPACED_TAG.sub(lambda tag: _SPACED_EQUALS.sub(b"=", tag[0]), xml))
+    return tags

@@ -16,10 +16,10 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import Place
 from xlscore.table.cells import UNCACHED, Cell, CellError
-from xlscore.table.dates import EPOCH, date_readings, serial
+from xlscore.table.dates import DATE_START, EPOCH, date_readings, serial
 from xlscore.table.limits import MAX_CELL_LENGTH, check_size, long_cell
-from xlscore.table.numbers import number_readings
-from xlscore.table.text import BLANK_WORDS
+from xlscore.table.numbers import CURRENCY, number_readings
+from xlscore.table.text import BLANK_WORDS, BOOLEANS
 
 # The kinds of cell. A CODE is digits that are no quantity: zero-padded, or too many for a float.
 EMPTY, NUMBER, CODE, DATE, WORD, BLANK_WORD, ERROR, FORMULA = range(8)
@@ -28,8 +28,12 @@ EMPTY, NUMBER, CODE, DATE, WORD, BLANK_WORD, ERROR, FORMULA = range(8)
 NATIVE, NATIVE_DATE, NATIVE_BOOLEAN = -1, -2, -3
 
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
+_SURE_WORD = re.compile(
+    rf"(?!{CURRENCY}|(?i:{'|'.join([DATE_START.pattern, *BOOLEANS, *map(re.escape, BLANK_WORDS)])}))[A-Za-z]"
+)
 _LARGEST_EXACT = 10**15
 _NO_READING = (math.nan, math.nan)
+_A_WORD = (WORD, *_NO_READING)
 
 Rows = Ints | Flags | slice
 
@@ -57,6 +61,8 @@ class Vocabulary:
 def _read(entry: str | CellError) -> tuple[float, float, float]:
     if isinstance(entry, CellError):
         return FORMULA if entry == UNCACHED else ERROR, *_NO_READING
+    if _SURE_WORD.match(entry):
+        return _A_WORD
     text = entry.strip()
     if not text:
         return EMPTY, *_NO_READING

@@ -9,7 +9,7 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import Note, Place, XlscoreError
 from xlscore.table.block import BLANK_WORD, EMPTY, NUMBER, WORD, Block
-from xlscore.table.header import cell_text, is_value, reads_as_names
+from xlscore.table.header import cell_text, count_names, is_value, reads_as_names
 from xlscore.table.layout import Layout
 from xlscore.table.text import fold
 from xlscore.table.wording import SHOWN, rows_text
@@ -140,7 +140,8 @@ class Body:
         """Rows that spell the header again, as where files were joined or pages printed."""
         repeats = (kinds == WORD).any(axis=1) & (len(self.positions) > 1)
         repeats &= block.rows >= self.layout.first_row
-        for cells, name in zip(block.columns.values(), self.layout.names.values(), strict=True):
+        named = zip(block.columns.values(), self.layout.names.values(), strict=True)
+        for cells, name in sorted(named, key=lambda column: len(column[0].vocabulary.entries)):
             rows = np.flatnonzero(repeats & (cells.codes >= 0))
             same = [
                 code for code in np.unique(cells.codes[rows]) if _same(cells.vocabulary.entries[code], name)
@@ -156,14 +157,16 @@ class Body:
     def _other_table(self, block: Block, kinds: Ints, keep: Flags, gaps: Ints) -> Flags:
         """Everything from a new row of names that follows an empty row, or an empty row and a title."""
         rest = np.full(len(block), self.has_ended)
-        is_titled = np.roll((gaps > 0) & ((kinds != EMPTY).sum(axis=1) == 1), 1)
-        for row in np.flatnonzero(keep & ((gaps > 0) | is_titled)).tolist():
-            if self.has_ended or not reads_as_names(kinds[row : row + 1], self.numeric)[0]:
-                continue
-            words = list(compress(self._texts(block, row), self.numeric))
-            if len(set(words)) == len(words) > 1 and not (
-                is_value(kinds[row]).any() or self._recurs(block, kinds, row)
-            ):
+        fill = (kinds != EMPTY).sum(axis=1)
+        is_titled = np.roll((gaps > 0) & (fill == 1), 1)
+        are_words = ((kinds[:, self.numeric] == WORD).sum(axis=1) > 1) & ~is_value(kinds).any(axis=1)
+        for row in np.flatnonzero(keep & are_words & ((gaps > 0) | is_titled)).tolist():
+            if self.has_ended:
+                break
+            is_narrow_table = 0 < fill[row + 1 :].max(initial=0) <= fill[row]
+            words = set(compress(self._texts(block, row), self.numeric & (kinds[row] == WORD)))
+            is_header = is_narrow_table or reads_as_names(kinds[row : row + 1], self.numeric)[0]
+            if is_header and count_names(words) > 1 and not self._recurs(block, kinds, row):
                 rest[row - int(is_titled[row]) :] = self.has_ended = True
         return rest
 

@@ -21,6 +21,7 @@ _SPELLINGS = 1000
 """How many of a column's texts are compared for spelling."""
 
 _PLAIN = re.compile(r"-?[0-9]+(?:[.,][0-9]{3})? *|true|false", re.IGNORECASE)
+_PERHAPS_CODE = re.compile(r"\+[0-9 ]+|[0-9]+[eE][0-9]+")
 
 Example = tuple[int, str]
 """A row's number, and the text in it."""
@@ -52,6 +53,8 @@ class Tally:
     """The first text of each kind."""
     cleaned: Example | None = None
     """The first number that was not held as its source holds numbers."""
+    date_row: int | None = None
+    """The first row that holds a date."""
     errors: list[Example] = field(default_factory=list)
     evidence: dict[int, Evidence] = field(default_factory=lambda: {NUMBER: Evidence(), DATE: Evidence()})
 
@@ -59,6 +62,8 @@ class Tally:
         self.counts += [np.count_nonzero(cells.kinds == kind) for kind in range(len(self.counts))]
         self.evidence[NUMBER].only.update(map(MARKS.index, cells.marks))
         self._count_values(cells.numbers[cells.kinds == NUMBER])
+        if self.counts[DATE] and self.date_row is None:
+            self.date_row = int(rows[np.argmax(cells.kinds == DATE)])
         if not len(texts := np.flatnonzero(cells.codes >= 0)):
             return
         if self.counts[FORMULA]:
@@ -135,11 +140,11 @@ class Reading:
             values = np.where(
                 np.isnan(readings[:, self.choice]), readings[:, 1 - self.choice], readings[:, self.choice]
             )
-            values[(kinds == DATE) & (self.kind != "date")] = np.nan
             numbers = np.where(is_text, values[np.maximum(cells.codes, 0)], numbers)
             stays = (kinds != EMPTY) & (kinds != ERROR)
             if not keep_text and self.kind == "number" and not self.problem:
-                stays &= kinds != NUMBER
+                entries = cells.vocabulary.entries
+                stays &= (kinds != NUMBER) | [bool(_PERHAPS_CODE.fullmatch(str(entry))) for entry in entries]
             codes, texts = _texts(cells, stays)
         position = tally.place.column or 1
         return Column(tally.name, position, self.kind, numbers, codes, texts, tally.heading, self.problem)

@@ -30,7 +30,7 @@ _FORMS = tuple(
         r"(?P<month>\d\d)/(?P<year>(?:19|20)\d\d)",
     )
 )
-_ANY_FORM = re.compile(rf"\d{{1,4}}(?:[-/. ]|[a-z]{{2}})|{'|'.join(name[:3] for name in _NAMES.split())}")
+DATE_START = re.compile(rf"\d{{1,4}}(?:[-/. ]|[a-z]{{2}})|{'|'.join(name[:3] for name in _NAMES.split())}")
 
 
 def serial(moment: dt.date | dt.time | dt.timedelta) -> float:
@@ -47,7 +47,7 @@ def serial(moment: dt.date | dt.time | dt.timedelta) -> float:
 def date_readings(text: str) -> tuple[float, float] | None:
     """The serial if the day comes first, and if the month does; NaN where there is no such date."""
     text = text.strip().lower()
-    match = _ANY_FORM.match(text) and next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
+    match = DATE_START.match(text) and next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
     if not match:
         return None
     parts = match.groupdict()

@@ -95,7 +95,7 @@ class HeaderSearch:
         if row + 1 >= len(self.block) or is_value(self.kinds[row]).any() or self._recurs(row):
             return False
         words = self._words_over_numbers(row)
-        return _count_names(words) > 1 or (len(words) > 0 and self._is_units(row))
+        return count_names(words) > 1 or (len(words) > 0 and self._is_units(row))
 
     def is_data(self, row: int) -> bool:
         """Whether the best row for names is a loan like the others, so that the table has no header."""
@@ -135,7 +135,9 @@ class HeaderSearch:
 
     def _is_another_header(self, row: int, header: int) -> bool:
         is_wider = self.fill[row] > self.fill[header]
-        is_clear = is_wider or len(self._words_over_numbers(row)) > 1
+        is_clear = (is_wider and not is_value(self.kinds[row]).any()) or count_names(
+            self._words_over_numbers(row)
+        ) > 1
         return bool(is_clear and self.texts(row) != self.texts(header))
 
     def _first_full_row(self) -> int:
@@ -158,7 +160,7 @@ class HeaderSearch:
         above = len(set(upper) - {""})
         below = len({low or up for up, low in zip(upper, lower, strict=True)} - {""})
         is_partial = not all(upper[1:]) or above < sum(map(bool, upper))
-        return _are_placeholders(upper) or is_partial or (below >= above and _count_names(words) > 1)
+        return _are_placeholders(upper) or is_partial or (below >= above and count_names(words) > 1)
 
     def _splits_merged_cell(self, row: int, lower: list[str]) -> bool:
         """Whether a cell of this row spans columns that the next row names one by one."""
@@ -188,9 +190,9 @@ class HeaderSearch:
         return 2 * sum(bool(_UNIT.fullmatch(text)) for text in texts) > len(texts)
 
 
-def _count_names(words: set[str]) -> int:
+def count_names(words: set[str]) -> int:
     """Those that no applicant would give for a number, as one might ``3+`` or ``18-25``."""
-    return sum(not _BAND.fullmatch(word) for word in words)
+    return sum(not _BAND.fullmatch(word) for word in words - _NO_ANSWER)
 
 
 def _are_placeholders(texts: Sequence[str]) -> bool:

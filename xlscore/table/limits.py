@@ -29,6 +29,9 @@ MAX_UNZIPPED_BYTES = 4 * 2**30
 MAX_PART_BYTES = 512 * 2**20
 """A part of a workbook that is held in memory: any but the sheets of an .xlsx or .xlsm file."""
 
+MAX_TEXTS = 10_000_000
+"""Different texts in an .xlsx or .xlsm workbook."""
+
 MAX_COMPRESSION = 200
 """Unzipped over zipped size, for a part above `MAX_ROW_BYTES`. Real sheets stay under 50."""
 
@@ -39,13 +42,18 @@ def check_size(name: str, rows: int, columns: int) -> None:
     elif rows > MAX_ROWS:
         cause = f"more than {MAX_ROWS:,} rows, which is the limit. Use a sample of them."
     elif rows * columns > MAX_CELLS:
-        cause = (
-            f"more than {MAX_CELLS:,} cells ({rows:,} rows × {columns:,} columns), which is the limit. "
-            "Remove the rows or columns that are not needed."
-        )
+        raise too_many_cells(name, f"{rows:,} rows × {columns:,} columns")
     else:
         return
     raise XlscoreError(f"the table has {cause}", Place(name))
+
+
+def too_many_cells(name: str, size: str) -> XlscoreError:
+    return XlscoreError(
+        f"the table has more than {MAX_CELLS:,} cells ({size}), which is the limit. "
+        "Remove the rows or columns that are not needed.",
+        Place(name),
+    )
 
 
 def long_cell(place: Place) -> XlscoreError:

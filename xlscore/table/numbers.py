@@ -6,19 +6,19 @@ import unicodedata
 
 from xlscore.table.text import BOOLEANS, INVISIBLE
 
-_CURRENCY = (
+CURRENCY = (
     r"(?:[A-Z]{0,2}\$|[£¥¢฿₠-₿]|(?i:EUR|USD|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB"
     r"|TRY|BRL|MXN|ZAR|SGD|HKD|AED|NGN|KES|DM|kr\.?|Rs\.?|zł|Kč))"
 )
 _WRITTEN = re.compile(
-    rf"(?P<before>[-+(]? ?(?:{_CURRENCY} ?[-+(]? ?)?)"
+    rf"(?P<before>[-+(]? ?(?:{CURRENCY} ?[-+(]? ?)?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]{0,60}[0-9])?\.?)(?:[eE](?P<exponent>[-+]?[0-9]{1,3}))?"
-    rf"(?P<after>\)? ?(?:%|{_CURRENCY})? ?[-)]?)"
+    rf"(?P<after>\)? ?(?:%|{CURRENCY})? ?[-)]?)"
 )
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _NOT_SIGNS = re.compile(r"[^-+()]")
 _TYPOGRAPHY = str.maketrans("−–’", "--'", INVISIBLE)
-_ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY} *-|- +{_CURRENCY}")
+_ACCOUNTING_ZERO = re.compile(rf"{CURRENCY} *-|- +{CURRENCY}")
 
 
 def _digits(mark: str, thousands: str) -> re.Pattern[str]:

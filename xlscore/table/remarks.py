@@ -18,6 +18,13 @@ def remarks(name: str, readings: Sequence[Reading], decimal: str | None) -> Iter
 
     numeric = [reading.tally for reading in readings if reading.kind == "number"]
     dated = [reading.tally for reading in readings if reading.kind == "date"]
+    for tally in (tally for tally in numeric if tally.date_row):
+        yield Note(
+            f"{quoted(tally.name)} has dates among its numbers, in {tally.counts[DATE]:,} of the rows. "
+            "They were read as serial numbers. Correct them: Excel makes a date of an entry such as 1.5 or 1-5.",
+            Place(name, tally.date_row, tally.place.column),
+            "warning",
+        )
     yield from _other_marks(name, numeric, decimal)
     found = {
         "text was read as numbers in": [f"{t.name} ({_cell(t, t.cleaned)})" for t in numeric if t.cleaned],

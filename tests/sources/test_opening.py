@@ -1,0 +1,124 @@
+"""Every kind of file and frame gives the same table, or a message that says what is wrong."""
+
+import datetime as dt
+import zipfile
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from msoffcrypto.format.ooxml import OOXMLFile
+
+import xlscore
+from tests.support.loans import as_rows, awkward_loans, save_csv, save_workbook, table_of
+from tests.support.office import convert
+from tests.support.tables import CLEAN, HEADER, LOANS, csv_text, notes_of, rows_of, save_text, save_xlsb
+from xlscore.errors import XlscoreError
+
+COLUMNS = dict(zip(HEADER, map(list, zip(*LOANS, strict=True)), strict=True))
+
+
+@pytest.mark.parametrize("extension", ["xls", "ods", "xlsm"])
+def test_other_formats_give_the_table_its_addresses_and_its_errors(tmp_path, extension):
+    rows = [[], [], *([None, *row] for row in [*CLEAN, [50, "#DIV/0!", "own", "bad"]])]
+    [path] = convert([save_workbook(tmp_path / "t.xlsx", Loans=rows)], extension, tmp_path)
+    table = table_of(path)
+    assert rows_of(table) == [*CLEAN, [50, None, "own", "bad"]]
+    assert '"#DIV/0!" at C24' in notes_of(table)
+    assert rows_of(table_of(path.rename(tmp_path / "misnamed.csv"))) == rows_of(table)
+    path.write_bytes((tmp_path / "misnamed.csv").read_bytes()[:3000])
+    with pytest.raises(XlscoreError, match="truncated"):
+        table_of(path)
+
+
+def test_a_binary_workbook_gives_the_table_its_addresses_and_its_errors(tmp_path):
+    table = table_of(save_xlsb(tmp_path / "t.xlsb", [*CLEAN, [50, b"\x07", "own", "bad"]], top=2, left=1))
+    assert rows_of(table) == [*CLEAN, [50, None, "own", "bad"]]
+    assert '"#DIV/0!" at C24' in notes_of(table)
+
+
+def test_a_csv_file_named_as_a_workbook_is_read(tmp_path):
+    assert rows_of(table_of(save_text(tmp_path, csv_text(CLEAN), name="t.xlsx"))) == CLEAN
+
+
+def test_a_file_that_cannot_be_read_says_why(tmp_path):
+    plain = save_workbook(tmp_path / "plain.xlsx", Loans=CLEAN)
+    with plain.open("rb") as source, (tmp_path / "password").open("wb") as target:
+        OOXMLFile(source).encrypt("secret", target)
+    (tmp_path / "truncated").write_bytes(plain.read_bytes()[:-200])
+    (tmp_path / "empty").touch()
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "neither").write_text("<html><table>")
+    with zipfile.ZipFile(tmp_path / "zip archive", "w") as archive:
+        archive.writestr("t.csv", "a,b")
+    for cause in ("password", "truncated", "empty", "folder", "neither", "zip archive", "no such file"):
+        with pytest.raises(XlscoreError) as raised:
+            table_of(tmp_path / cause)
+        assert cause in raised.value.message
+
+
+IN_MEMORY = {
+    "columns": COLUMNS,
+    "rows": CLEAN,
+    "records": [dict(zip(HEADER, row, strict=True)) for row in LOANS],
+    "pandas": pd.DataFrame(COLUMNS),
+    "pandas nullable": pd.DataFrame(COLUMNS).convert_dtypes(),
+    "pandas categories": pd.DataFrame(COLUMNS).astype("category"),
+    "pandas text": pd.DataFrame(COLUMNS).astype(str),
+    "pandas index": pd.DataFrame(COLUMNS).set_index("age"),
+    "numpy records": pd.DataFrame(COLUMNS).to_records(index=False),
+    "polars": pl.DataFrame(COLUMNS),
+    "polars lazy": pl.LazyFrame(COLUMNS).cast({"housing": pl.Categorical, "income": pl.Decimal(9, 2)}),
+}
+
+
+@pytest.mark.parametrize("data", IN_MEMORY.values(), ids=IN_MEMORY)
+def test_data_in_memory_gives_the_clean_table(data):
+    assert rows_of(table_of(data)) == CLEAN
+
+
+@pytest.mark.parametrize(
+    "frame", [dict, pd.DataFrame, lambda c: pd.DataFrame(c).convert_dtypes(), pl.DataFrame]
+)
+def test_a_frame_keeps_every_row_and_each_kind_of_blank(frame):
+    columns = {"n": [1, None], "b": [True, None], "t": ["Total", None], "d": [dt.datetime(2024, 2, 1), None]}
+    table = table_of(frame(columns | {"m": [Decimal("0.5"), None]}))
+    assert rows_of(table)[1:] == [[1, 1, "Total", 45323, 0.5], [None] * 5]
+
+
+def test_narrow_floats_and_long_integers_keep_their_digits():
+    table = table_of({"x": np.float32([0.1, 0.7]), "id": pl.Series([2**60 + 1, None])})
+    assert rows_of(table)[1:] == [[0.1, str(2**60 + 1)], [0.7, None]]
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"), [({"a": [1, 2], "b": [1]}, "one value for each"), (7, "is no table")]
+)
+def test_other_data_is_refused_with_its_cause(data, cause):
+    with pytest.raises(XlscoreError, match=cause):
+        table_of(data)
+
+
+HOSTS = {
+    "csv": lambda columns, folder: save_csv(folder / "t.csv", columns),
+    "xlsx": lambda columns, folder: save_workbook(folder / "t.xlsx", Loans=columns),
+    "rows": lambda columns, _: as_rows(columns),
+    "pandas": lambda columns, _: pd.DataFrame(columns),
+    "polars": lambda columns, _: pl.DataFrame(columns, strict=False),
+}
+
+
+@pytest.mark.parametrize("host", HOSTS.values(), ids=HOSTS)
+def test_every_host_gives_one_card_and_an_applicant_scores_alone_as_in_a_batch(tmp_path, host):
+    columns = awkward_loans()
+    odd = ["12%", "1,5", "none", "TRUE", "Total", "2020-01-01", "$5", "1E3"]
+    columns["plan"] = [odd[k % 5 + 3 * (label == "bad")] for k, label in enumerate(columns["class"])]
+    columns["class"] = columns.pop("class")
+    card = xlscore.fit(columns, method="bayes")
+    batch = card.apply(columns).score.tolist()
+    assert xlscore.fit(host(columns, tmp_path), method="bayes").apply(columns).score.tolist() == batch
+    assert card.apply(host(columns, tmp_path)).score.tolist() == batch
+    for row in range(48):
+        alone = {name: cells[row : row + 1] for name, cells in reversed(columns.items()) if name != "class"}
+        assert card.apply(host(alone, tmp_path)).score.tolist() == [batch[row]], alone
