@@ -1,5 +1,7 @@
 """Comparing a workbook that was drawn live with one that batch mode saved."""
 
+import re
+
 import openpyxl
 import pytest
 
@@ -31,17 +33,19 @@ def _is_same(found, expected):
 
 
 def assert_same_formulas(live, batch):
-    """LibreOffice leaves out the quotes that a sheet's name does not need."""
+    """LibreOffice leaves out the quotes that a sheet's name does not need, and writes TRUE as a function."""
     found, expected = (
         {
-            (name, at): text.replace("'", "")
+            (name, at): re.sub(r"'|(?<=TRUE)\(\)|(?<=FALSE)\(\)", "", text)
             for name, cells in cells_of(path, values=False).items()
             for at, text in cells.items()
             if isinstance(text, str) and text.startswith("=") and text not in ("=TRUE()", "=FALSE()")
         }
         for path in (live, batch)
     )
-    assert found == expected
+    pairs = {at: (found.get(at), expected.get(at)) for at in found | expected}
+    differences = [(at, *pair) for at, pair in pairs.items() if pair[0] != pair[1]]
+    assert not differences, f"{len(differences)} formulas differ, such as {differences[:2]}"
 
 
 def looks_of(path, sheet):

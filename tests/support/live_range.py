@@ -21,6 +21,7 @@ from xlscore.report.sheet import Area
 _QUOTED = r'"(?:[^"]|"")*"'
 _SHEET = r"'(?:[^']|'')+'|\w+"
 _EVERYTHING, _CONTENTS = 1023, 23
+_IN_CALC = {",": ";", "TRUE": "TRUE()", "FALSE": "FALSE()"}
 _DATE, _CURRENCY, _LOGICAL = 2, 8, 1024
 _ERRORS = {532: 2007, 32767: 2042, 525: 2029, 524: 2023, 503: 2036}
 _FUNCTIONS = {function.name: len(function.arguments) for function in SIGNATURES}
@@ -30,9 +31,9 @@ _CHARACTER = 200
 
 def to_calc(formula):
     def translate(match):
-        return f"${match[1]}." if match[1] else ";" if match[0] == "," else match[0]
+        return f"${match[1]}." if match[1] else _IN_CALC.get(match[0], match[0])
 
-    return re.sub(rf"{_QUOTED}|({_SHEET})!|,", translate, formula)
+    return re.sub(rf"{_QUOTED}|({_SHEET})!|,|\b(?:TRUE|FALSE)\b(?!\()", translate, formula)
 
 
 def to_excel(formula):
