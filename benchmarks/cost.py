@@ -1,6 +1,6 @@
-"""Held-out cost per applicant of xlscore's cards beside its peers', on the same folds, as a Markdown table.
+"""Held-out cost per applicant of xlscore's cards beside its peers', on the same folds, as Markdown tables.
 
-    XLSCORE_REFERENCE=FOLDER python benchmarks/cost.py [--sets german hmeq] [--seeds 3 4 5] [--methods bayes]
+    XLSCORE_REFERENCE=FOLDER python -m benchmarks.cost [--sets german hmeq] [--seeds 3 4 5] [--methods bayes]
 
 Row i is in fold default_rng(seed).permutation(rows)[i] % 5. Everything, bins included, is refitted in each fold.
 """
@@ -9,16 +9,16 @@ import argparse
 import sys
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from datasets import DATA_SETS, HEADLINE_SETS, DataSet
 from empulse.models import CSLogitClassifier
 from optbinning import BinningProcess
 from sklearn.linear_model import LogisticRegression
 
-from xlscore.arrays import Flags
+from benchmarks.datasets import DATA_SETS, HEADLINE_SETS, DataSet
+from xlscore.arrays import Flags, Floats
 from xlscore.options import CARD_METHODS
 from xlscore.sample.sample import Sample, fold_numbers
 from xlscore.training.card import train_card
@@ -28,10 +28,10 @@ FOLDS = 5
 SMALL_TABLE = 2000
 BASELINES = ("Accept all", "Reject all")
 
-Decisions = Iterator[tuple[str, Flags]]
+Figures = dict[str, float]
 
 
-def peers(frame: pd.DataFrame, is_held: Flags, train: Sample, test: Sample) -> Decisions:
+def peers(frame: pd.DataFrame, is_held: Flags, train: Sample, test: Sample) -> Iterator[tuple[str, Flags]]:
     """Whom each peer accepts. All of them work on the weights of evidence of optbinning's bins."""
     names = list(frame.columns)
     empirical = {name: {"metric_missing": "empirical"} for name in names}
@@ -58,37 +58,54 @@ def peers(frame: pd.DataFrame, is_held: Flags, train: Sample, test: Sample) -> D
     yield "empulse on optbinning's bins", sensitive.predict(held) == 0
 
 
-def ours(data: DataSet, methods: Sequence[str], train: Sample, test: Sample) -> Decisions:
-    for method in methods:
-        yield f"xlscore `{method}`", train_card(train, data.options(method=method)).model.predict(test.table)
-
-
-def held_out_costs(data: DataSet, methods: Sequence[str], seeds: Sequence[int] | None) -> dict[str, float]:
+def held_out(data: DataSet, methods: Sequence[str], seeds: Sequence[int] | None) -> tuple[Figures, Figures]:
+    """Each rule's cost per applicant, and the calibration gap of each of our methods."""
     sample = data.sample()
     frame = pd.read_csv(data.path)[[name for predictor in sample.predictors for name in predictor.columns]]
     frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), object))
     seeds = seeds or ([0, 1, 2] if len(sample) < SMALL_TABLE else [0])
-    costs: dict[str, float] = defaultdict(float)
+    costs: Figures = defaultdict(float)
+    gaps: Figures = defaultdict(float)
     for seed in seeds:
         print(f"{data.name}, seed {seed}", file=sys.stderr)
+        pds: dict[str, Floats] = defaultdict(lambda: np.zeros(len(sample)))
         for fold in range(FOLDS):
             is_held = fold_numbers(len(sample), FOLDS, seed) == fold
             train, test = sample.take(~is_held), sample.take(is_held)
             everyone = np.ones(len(test), dtype=bool)
-            for rule, accepted in (
+            decisions = [
                 *zip(BASELINES, (everyone, ~everyone), strict=True),
                 *peers(frame, is_held, train, test),
-                *ours(data, methods, train, test),
-            ):
+            ]
+            for method in methods:
+                card, rule = train_card(train, data.options(method=method)).model, f"xlscore `{method}`"
+                decisions.append((rule, card.predict(test.table)))
+                pds[rule][is_held] = card.apply(test.table).pd
+            for rule, accepted in decisions:
                 costs[rule] += test.cost_of(accepted).sum() / len(sample) / len(seeds)
-    return dict(costs)
+        for rule, found in pds.items():
+            gaps[rule] += calibration_gap(found, ~sample.is_good) / len(seeds)
+    return dict(costs), dict(gaps)
 
 
-def markdown(costs: dict[str, dict[str, float]]) -> Iterator[str]:
-    """The costs with the best peer's in bold, and then ours as ratios to it."""
+def calibration_gap(probability: Floats, is_bad: Flags) -> float:
+    """The mean distance between the default probability and the bad rate, over tenths of the applicants."""
+    tenths = np.array_split(np.argsort(probability, kind="stable"), 10)
+    return float(np.mean([abs(probability[rows].mean() - is_bad[rows].mean()) for rows in tenths]))
 
-    def line(*cells: str) -> str:
-        return "| " + " | ".join(cells) + " |"
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
+    return "\n".join("| " + " | ".join(cells) + " |" for cells in lines)
+
+
+def tables(costs: dict[str, Figures], gaps: dict[str, Figures]) -> Iterator[str]:
+    """The costs with the best peer's in bold, ours as ratios to it, and our calibration."""
+    rules, own = list(max(costs.values(), key=len)), list(next(iter(gaps.values())))
+    best = {
+        name: min(cost for rule, cost in by_rule.items() if rule not in (*BASELINES, *own))
+        for name, by_rule in costs.items()
+    }
 
     def figure(name: str, rule: str) -> str:
         if (cost := costs[name].get(rule)) is None:
@@ -96,21 +113,17 @@ def markdown(costs: dict[str, dict[str, float]]) -> Iterator[str]:
         text = f"{cost:,.{max(0, 4 - len(str(int(cost))))}f}"
         return f"**{text}**" if cost == best[name] else text
 
-    rules = list(max(costs.values(), key=len))
-    own = [rule for rule in rules if rule.startswith("xlscore")]
-    best = {
-        name: min(cost for rule, cost in by_rule.items() if rule not in (*BASELINES, *own))
-        for name, by_rule in costs.items()
-    }
-    yield line("Held-out cost", *costs)
-    yield line("---", *["--:"] * len(costs))
-    yield from (line(rule, *(figure(name, rule) for name in costs)) for rule in rules)
-    yield ""
-    yield line("Ratio to the best peer", *costs, "Geometric mean")
-    yield line("---", *["--:"] * (len(costs) + 1))
-    for rule in own:
-        ratios = [costs[name][rule] / best[name] for name in costs]
-        yield line(rule, *(f"{ratio:.3f}" for ratio in ratios), f"**{np.exp(np.log(ratios).mean()):.3f}**")
+    def ratios(rule: str) -> list[str]:
+        each = [costs[name][rule] / best[name] for name in costs]
+        return [rule, *(f"{ratio:.3f}" for ratio in each), f"**{np.exp(np.log(each).mean()):.3f}**"]
+
+    yield table(
+        ["Held-out cost", *costs], ([rule, *(figure(name, rule) for name in costs)] for rule in rules)
+    )
+    yield table(["Ratio to the best peer", *costs, "Geometric mean"], map(ratios, own))
+    yield table(
+        ["Calibration gap", *gaps], ([rule, *(f"{gap[rule]:.1%}" for gap in gaps.values())] for rule in own)
+    )
 
 
 def main() -> None:
@@ -120,10 +133,10 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", choices=CARD_METHODS, default=CARD_METHODS)
     arguments = parser.parse_args()
     warnings.filterwarnings("ignore", module="optbinning|empulse|sklearn")
-    costs = {
-        name: held_out_costs(DATA_SETS[name], arguments.methods, arguments.seeds) for name in arguments.sets
-    }
-    print("\n".join(markdown(costs)))
+    costs, gaps = {}, {}
+    for name in arguments.sets:
+        costs[name], gaps[name] = held_out(DATA_SETS[name], arguments.methods, arguments.seeds)
+    print("\n\n".join(tables(costs, gaps)))
 
 
 if __name__ == "__main__":

@@ -3,8 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from tests.support.examples import as_matrix, coded
-from xlscore.learn import additive
-from xlscore.learn.additive import fit_log_mean, fit_log_odds
+from xlscore.learn.additive import ODDS, fit_log_mean, fit_log_odds
 
 
 def unrelated(codes):
@@ -14,8 +13,8 @@ def unrelated(codes):
 @pytest.mark.parametrize("sizes", [(3, 4, 5), (10,) * 70], ids=["narrow", "in panels"])
 def test_the_log_odds_are_ridge_logistic_regression_at_the_strengths_found(sizes):
     codes, is_good, weight = coded(3000, sizes)
-    fit = fit_log_odds(codes, unrelated(codes), is_good, weight)
-    inputs = as_matrix(codes) * np.repeat(np.sqrt(additive.CAUTION * fit.strengths[:, 0]), sizes)
+    fit = fit_log_odds(codes, unrelated(codes), is_good, weight, ODDS)
+    inputs = as_matrix(codes) * np.repeat(np.sqrt(ODDS.caution * fit.strengths[:, 0]), sizes)
     rows_worth = weight * weight.sum() / (weight @ weight)
     oracle = LogisticRegression(C=1, tol=1e-8, max_iter=1000).fit(inputs, is_good, sample_weight=rows_worth)
     assert fit.plane.margins(codes) == pytest.approx(oracle.decision_function(inputs), abs=0.02)
@@ -26,7 +25,7 @@ def test_the_strength_found_is_the_variance_that_the_weights_were_drawn_with():
     codes = coded(20_000, (10,) * 20)[0]
     for variance in (0.01, 0.2):
         is_good = rng.normal(0, variance**0.5, 200)[codes.bins].sum(axis=1) + rng.logistic(size=20_000) > 0
-        strengths = fit_log_odds(codes, unrelated(codes), is_good, np.ones(20_000)).strengths
+        strengths = fit_log_odds(codes, unrelated(codes), is_good, np.ones(20_000), ODDS).strengths
         assert strengths.mean() == pytest.approx(variance, rel=0.3)
 
 

@@ -21,13 +21,23 @@ Shapes = Sequence[Floats]
 Slopes = Callable[[Floats], tuple[Floats, Floats]]
 """From each row's margin, the first derivative of its log-likelihood and minus the second."""
 
-FIRST_STRENGTH = 0.03
-CAUTION = 0.5
-"""The share of the likeliest strengths that is used. The edges came from the same rows, which flatters them."""
-ODDS_SHARING, AMOUNT_SHARING = 10.0, 0.3
-"""How many parameters' worth of belief that a characteristic is as strong as the others. Many characteristics
-say a little of the odds, but one or two say nearly all of an amount."""
 
+@dataclass(frozen=True)
+class Belief:
+    """How the strengths are set."""
+
+    sharing: float
+    """The parameters' worth of belief that each characteristic is as strong as the others."""
+    caution: float
+    """The share of the likeliest strengths that is used. Edges chosen on the same rows flatter them."""
+
+
+ODDS = Belief(sharing=10, caution=0.6)
+DECISIONS = Belief(sharing=10, caution=0.3)
+AMOUNTS = Belief(sharing=0.3, caution=0.5)
+"""Many characteristics say a little of the odds, but one or two say nearly all of an amount."""
+
+FIRST_STRENGTH = 0.03
 PANEL_BINS = 300
 MOST_STEPS = 12
 LONGEST_STEP = 3.0
@@ -52,7 +62,12 @@ def effective(weight: Floats) -> Floats:
 
 
 def fit_log_odds(
-    codes: Codes, shapes: Shapes, is_good: Flags, weight: Floats, start: Additive | None = None
+    codes: Codes,
+    shapes: Shapes,
+    is_good: Flags,
+    weight: Floats,
+    belief: Belief,
+    start: Additive | None = None,
 ) -> Additive:
     """Logistic regression with weighted rows."""
     weight = effective(weight)
@@ -66,7 +81,7 @@ def fit_log_odds(
         expected = weight * p
         return good - expected, expected * (1 + 1e-9 - p)
 
-    return _fit(codes, shapes, slopes, start or flat, ODDS_SHARING)
+    return _fit(codes, shapes, slopes, start or flat, belief)
 
 
 def fit_log_mean(codes: Codes, shapes: Shapes, amount: Floats) -> Additive:
@@ -86,7 +101,7 @@ def fit_log_mean(codes: Codes, shapes: Shapes, amount: Floats) -> Additive:
         dispersion = 0.01 + (residual @ (residual / root) + 10) / len(amount)
         return residual / dispersion, (observed + root) / (2 * dispersion)
 
-    return _fit(codes, shapes, slopes, flat, AMOUNT_SHARING)
+    return _fit(codes, shapes, slopes, flat, AMOUNTS)
 
 
 def _flat(codes: Codes, shapes: Shapes, level: float) -> Additive:
@@ -94,8 +109,8 @@ def _flat(codes: Codes, shapes: Shapes, level: float) -> Additive:
     return Additive(plane, np.full((len(shapes), len(shapes[0])), FIRST_STRENGTH))
 
 
-def _fit(codes: Codes, shapes: Shapes, slopes: Slopes, start: Additive, sharing: float) -> Additive:
-    panels = [_Panel(codes, shapes, start, chosen, sharing) for chosen in _panel_slices(codes)]
+def _fit(codes: Codes, shapes: Shapes, slopes: Slopes, start: Additive, belief: Belief) -> Additive:
+    panels = [_Panel(codes, shapes, start, chosen, belief) for chosen in _panel_slices(codes)]
     margins, offset = margins_of(start.plane, codes), start.plane.offset
     for _ in range(MOST_STEPS):
         moved = 0.0
@@ -122,12 +137,12 @@ def _panel_slices(codes: Codes) -> Iterator[slice]:
 class _Panel:
     """Neighbouring characteristics whose weights are solved for together."""
 
-    def __init__(self, codes: Codes, shapes: Shapes, start: Additive, chosen: slice, sharing: float) -> None:
+    def __init__(self, codes: Codes, shapes: Shapes, start: Additive, chosen: slice, belief: Belief) -> None:
         starts = codes.starts[chosen.start : chosen.stop + 1].astype(np.int64)
         self.codes = Codes(codes.bins[:, chosen] - np.uint16(starts[0]), starts - starts[0])
         self.weights = start.plane.weights[starts[0] : starts[-1]].copy()
         self.strengths = start.strengths[chosen]
-        self.sharing = sharing
+        self.belief = belief
         self.shapes = np.zeros((len(shapes[0]), len(self.weights), len(self.weights)))
         for shape, (first, last) in zip(shapes[chosen], pairwise(self.codes.starts), strict=True):
             self.shapes[:, first:last, first:last] = shape
@@ -139,7 +154,7 @@ class _Panel:
         hessian -= np.outer(mass, mass / total)
         target = gradient - mass * (slope.sum() / total) + hessian @ self.weights
         self._update_strengths(hessian, target)
-        prior = CAUTION * self._prior()
+        prior = self.belief.caution * self._prior()
         change = prior @ np.linalg.solve(np.eye(len(mass)) + hessian @ prior, target) - self.weights
         shift = (slope.sum() - mass @ change) / total
         damping = LONGEST_STEP / max(LONGEST_STEP, np.abs(change).max(), abs(shift))
@@ -157,7 +172,7 @@ class _Panel:
         size = self.strengths**2 * np.add.reduceat((self.shapes @ pull * pull).T, firsts)
         freedom = self.strengths * np.add.reduceat(np.einsum("kab,ab->ak", self.shapes, precision), firsts)
         shared = (size.sum(axis=0) + FIRST_STRENGTH) / (freedom.sum(axis=0) + 1)
-        self.strengths = (size + self.sharing * shared) / (freedom + self.sharing)
+        self.strengths = (size + self.belief.sharing * shared) / (freedom + self.belief.sharing)
 
 
 def margins_of(plane: Hyperplane, codes: Codes) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlscore.arrays import Flags, Floats
-from xlscore.learn.additive import Additive, fit_log_mean, fit_log_odds, margins_of
+from xlscore.learn.additive import DECISIONS, ODDS, Additive, fit_log_mean, fit_log_odds, margins_of
 from xlscore.learn.inputs import Codes, Hyperplane
 from xlscore.training.design import Design
 from xlscore.training.learned import Learned
@@ -38,13 +38,13 @@ def learn_bayes(design: Design) -> Learned:
     flipped = design.without_negative_costs()
     codes, shapes = design.codes, design.tied_shapes
     rule = fit_rule(flipped)
-    if flipped is design and not (rule.gain.weights.any() or rule.loss.weights.any()):
-        return Learned(rule.plane, (rule.gain, rule.loss))
-    nearness = FAR_WEIGHT + np.exp(-(margins_of(rule.plane, codes) ** 2) / 2)
-    weight = nearness * _size_weights(codes, rule.gain, rule.loss)
-    deciding = fit_log_odds(codes, shapes, flipped.is_good, weight, rule.odds).plane
-    plain = fit_log_odds(codes, shapes, design.is_good, np.ones(len(codes)), rule.odds).plane
-    loss = _combined(rule.loss, plain, deciding)
+    plain = fit_log_odds(codes, shapes, design.is_good, np.ones(len(codes)), ODDS, rule.odds).plane
+    loss = rule.loss
+    if flipped is not design or rule.gain.weights.any() or rule.loss.weights.any():
+        nearness = FAR_WEIGHT + np.exp(-(margins_of(rule.plane, codes) ** 2) / 2)
+        weight = nearness * _size_weights(codes, rule.gain, rule.loss)
+        deciding = fit_log_odds(codes, shapes, flipped.is_good, weight, DECISIONS, rule.odds).plane
+        loss = _combined(loss, plain, deciding)
     return Learned(_combined(plain, rule.gain, loss), (rule.gain, loss))
 
 
@@ -53,7 +53,8 @@ def fit_rule(design: Design) -> Rule:
     gain = _log_expected(design, design.gain, design.is_good)
     loss = _log_expected(design, design.loss, ~design.is_good)
     weight = _size_weights(design.codes, gain, loss)
-    return Rule(fit_log_odds(design.codes, design.tied_shapes, design.is_good, weight), gain, loss)
+    odds = fit_log_odds(design.codes, design.tied_shapes, design.is_good, weight, DECISIONS)
+    return Rule(odds, gain, loss)
 
 
 def loan_sizes(codes: Codes, gain: Hyperplane, loss: Hyperplane, power: float) -> Floats:

@@ -11,7 +11,7 @@ from xlscore.sample.sample import Sample
 
 EVEN_STEPS = 20
 TAIL_GROWTH = 1.6
-WIDTH_CHARGE = 100.0
+WIDTH_CHARGE = 200.0
 """In log-likelihood, for a range's squared share of the rows. Where the outcomes say little, it evens them."""
 NOISE_MARGIN = 1.5
 RATIO_WEIGHT = 0.3

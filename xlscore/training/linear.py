@@ -92,7 +92,7 @@ def _roots(covariances: list[Floats]) -> tuple[Floats, ...]:
     smallest = max(others[:-MOST_FURTHER_INPUTS].max(initial=0), 1e-12)
     roots = []
     for values, vectors in spectra:
-        kept = max(1, np.count_nonzero(values > smallest))
+        kept = max(1, int(np.count_nonzero(values > smallest)))
         roots.append((vectors * np.sqrt(np.where(values > 1e-12, values, 0)))[:, -kept:])
     return tuple(roots)
 
