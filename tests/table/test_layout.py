@@ -104,6 +104,10 @@ def test_subtotals_are_left_out_however_many_there_are(read):
     assert rows_of(read([header, *rows, ["Grand Total", None, 1800, 18]])) == [header, *loans]
 
 
+def test_a_last_row_of_invisible_characters_is_a_note(read):
+    assert rows_of(read([*CLEAN, [None, None, "\ufeff"]])) == CLEAN
+
+
 def test_a_table_of_words_alone_is_found_below_its_title(read):
     rows = [HEADER[2:], *(row[2:] for row in LOANS)]
     assert rows_of(read([["Loans"], [], *rows])) == rows

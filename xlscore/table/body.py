@@ -216,7 +216,7 @@ class Body:
             if 2 * len(filled) > self.usual_fill or filled[0] != WORD or self._recurs(block, kinds, row):
                 break
             text = next(filter(None, self._texts(block, row)), "")
-            is_prose = len(filled) == 1 and (text.count(" ") > 2 or ":" in text or not text[0].isalnum())
+            is_prose = len(filled) == 1 and (text.count(" ") > 2 or ":" in text or not text[:1].isalnum())
             if gaps[row] or not keep[row - 1] or (is_prose and self.usual_fill > 2):
                 notes[row:] = True
         return notes
@@ -239,7 +239,8 @@ class Body:
         if loans < (2 if is_labelled else 5) or ((kinds[row] == WORD).any() and not is_labelled):
             return False
         values, sums = self._sums(block, np.array([row])), self.sums + self._sums(block, above)
-        matches = (np.isclose(values, sums, rtol=1e-6, atol=0.005) & (np.abs(values) > 1)).any(axis=1).sum()
+        is_close = np.isclose(values / 2, sums / 2, rtol=1e-6, atol=0.0025)  # Halves cannot overflow.
+        matches = (is_close & (np.abs(values) > 1)).any(axis=1).sum()
         are_most = 2 * matches >= (kinds[row] == NUMBER).sum()
         return bool(matches and (is_labelled or (are_most and (is_bare or matches > 2))))
 

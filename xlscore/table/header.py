@@ -107,7 +107,8 @@ class HeaderSearch:
         if (self.kinds[row, values] == DATE).sum() > 1 or (row and self.fill[row - 1] > 1):
             return False
         numbers = np.array([self.block.columns[position].numbers[row] for position in self.positions])[values]
-        steps = np.diff(numbers)
+        with np.errstate(over="ignore"):
+            steps = np.diff(numbers)
         if len(numbers) < 3:
             return bool(2 * len(numbers) >= len(values) and not (len(steps) and steps[0] == 1))
         return not (steps[0] > 0 and (steps == steps[0]).all())
