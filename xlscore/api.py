@@ -21,19 +21,7 @@ from xlscore.workflow import monitor as monitoring
 from xlscore.workflow import score as scoring
 from xlscore.workflow import setup
 from xlscore.workflow import validate as validating
-from xlscore.workflow.loading import load
-
-__all__ = [
-    "check",
-    "compare",
-    "export_card",
-    "fit",
-    "fit_workbook",
-    "load",
-    "monitor",
-    "score_file",
-    "validate",
-]
+from xlscore.workflow.loading import load as load
 
 
 def fit(data: Any, **options: Any) -> Any:
