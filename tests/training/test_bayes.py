@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.datasets import DATA_SETS
 from tests.support.cards import card_of
 from tests.support.loans import reading_of
+from tests.support.reference import reference
 from xlscore.options import resolve
 from xlscore.training.card import train_card
 
@@ -35,7 +37,20 @@ def test_the_card_finds_the_true_probability_profit_and_decision(costs):
     assert np.abs(scored.pd - pd).mean() < 0.015
     assert np.abs(scored.profit - profit).mean() < 0.15 * np.abs(profit).mean()
     assert np.abs(profit)[card.predict(columns) != (profit > 0)].sum() < 0.005 * np.abs(profit).sum()
-    assert np.mean(card.predict(columns) != (scored.profit > 0)) < 0.005
+    assert np.mean(card.predict(columns) != (scored.profit > 0)) < 0.03
+
+
+@pytest.mark.parametrize("name", ["hmeq", "taiwan", "lending_club"])
+def test_the_expected_profit_adds_up_to_what_was_made_and_follows_each_loans_own_terms(name):
+    reference(f"data/{name}.csv")
+    sample = DATA_SETS[name].sample()
+    card = train_card(sample, resolve({"method": "bayes"})).model
+    scored, made = card.apply(sample.table), np.where(sample.is_good, sample.cost, -sample.cost)
+    assert scored.profit.mean() == pytest.approx(made.mean(), abs=0.01 * np.abs(made).mean())
+    if sample.gain is not None:
+        assert (
+            np.corrcoef(scored.profit, (1 - scored.pd) * sample.gain - scored.pd * sample.loss)[0, 1] > 0.98
+        )
 
 
 def test_with_a_cost_matrix_the_profit_follows_from_the_default_probability():

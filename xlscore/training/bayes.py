@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlscore.arrays import Flags, Floats
-from xlscore.learn.additive import DECISIONS, ODDS, Additive, fit_log_mean, fit_log_odds, margins_of
+from xlscore.learn.additive import DECISIONS, ODDS, Additive, fit_log_mean, fit_log_odds, logistic, margins_of
 from xlscore.learn.inputs import Codes, Hyperplane
 from xlscore.training.design import Design
 from xlscore.training.learned import Learned
@@ -33,19 +33,31 @@ def learn_bayes(design: Design) -> Learned:
     """The rule. Where costs vary by applicant, it is fitted again with most weight near the cut-off.
 
     The odds that decide are then those that matter to the cost, and a poorer default probability than plain
-    ones. So the card gets plain odds, and its loss term takes up the difference.
+    ones. So the points come from the former, and the default probability and the profit from the latter.
     """
     flipped = design.without_negative_costs()
     codes, shapes = design.codes, design.tied_shapes
     rule = fit_rule(flipped)
     plain = fit_log_odds(codes, shapes, design.is_good, np.ones(len(codes)), ODDS, rule.odds).plane
-    loss = rule.loss
-    if flipped is not design or rule.gain.weights.any() or rule.loss.weights.any():
+    deciding, gain, loss = plain, rule.gain, rule.loss
+    if flipped is not design or gain.weights.any() or loss.weights.any():
         nearness = FAR_WEIGHT + np.exp(-(margins_of(rule.plane, codes) ** 2) / 2)
-        weight = nearness * _size_weights(codes, rule.gain, rule.loss)
+        weight = nearness * _size_weights(codes, gain, loss)
         deciding = fit_log_odds(codes, shapes, flipped.is_good, weight, DECISIONS, rule.odds).plane
-        loss = _combined(loss, plain, deciding)
-    return Learned(_combined(plain, rule.gain, loss), (rule.gain, loss))
+        good = logistic(margins_of(plain, codes))
+        gain, loss = (
+            _matched(gain, design, good, design.is_good),
+            _matched(loss, design, 1 - good, ~design.is_good),
+        )
+    return Learned(_combined(deciding, rule.gain, rule.loss), (plain, gain, loss))
+
+
+def _matched(term: Hyperplane, design: Design, chance: Floats, is_own: Flags) -> Hyperplane:
+    """A log gain or loss, shifted so that its expected total is what its class really made or lost."""
+    realised, expected = design.cost[is_own].sum(), chance @ np.exp(margins_of(term, design.codes))
+    return (
+        Hyperplane(term.weights, term.offset + float(np.log(realised / expected))) if realised > 0 else term
+    )
 
 
 def fit_rule(design: Design) -> Rule:

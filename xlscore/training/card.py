@@ -91,13 +91,13 @@ def _with_neutral(
 def _terms(
     learned: Learned, design: Design, items: tuple[Characteristic, ...], orders: list[list[int]]
 ) -> list[Floats] | list[None]:
-    if learned.costs is None:
+    if learned.terms is None:
         return [None] * len(items)
-    whole, gain, loss = (
+    terms = (
         [part + plane.offset / len(items) for part in _with_neutral(plane, design, items, orders)]
-        for plane in (learned.plane, *learned.costs)
+        for plane in learned.terms
     )
-    return [np.array([w - g + c, g, c]) for w, g, c in zip(whole, gain, loss, strict=True)]
+    return [np.array(parts) for parts in zip(*terms, strict=True)]
 
 
 def _left_out(rows: int) -> Iterator[Note]:

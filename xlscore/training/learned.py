@@ -10,7 +10,7 @@ from xlscore.learn.inputs import Hyperplane
 @dataclass(frozen=True, eq=False)
 class Learned:
     plane: Hyperplane
-    costs: tuple[Hyperplane, Hyperplane] | None = None
-    """The Bayes rule's log gain and log loss. Its log-odds are the plane, less the first and plus the second."""
+    terms: tuple[Hyperplane, Hyperplane, Hyperplane] | None = None
+    """The Bayes rule's log-odds, log gain and log loss."""
     tuned: Mapping[str, float | int | str] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
