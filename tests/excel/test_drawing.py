@@ -1,13 +1,16 @@
 import dataclasses
+import re
+import zipfile
 
 import numpy as np
 import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.worksheet.table import Table
 
 from tests.support.comparing import assert_same_formulas, assert_same_values, looks_of
-from tests.support.live_excel import AUTOMATIC, MANUAL
+from tests.support.live_excel import AUTOMATIC, MANUAL, R1C1, VERY_HIDDEN
 from tests.support.reports import example_report
 from xlscore.batch.workbook import save_report
 from xlscore.errors import XlscoreError
@@ -97,6 +100,7 @@ def test_a_second_report_takes_the_first_ones_place_and_keeps_references_to_it(b
 
 def test_a_replaced_sheet_keeps_nothing_of_its_old_layout(book):
     draw(book, example_report())
+    book.sheets["Card"]["B1"].columns.hidden = True
     draw(book, Report([Sheet("Card", {(1, 1): ("new", Style())})]))
     card = book.sheets["Card"]
     assert (card["A1"].height, card["A1"].width) == pytest.approx(
@@ -104,6 +108,77 @@ def test_a_replaced_sheet_keeps_nothing_of_its_old_layout(book):
     )
     assert (card["A9"].merge_area.address, card.api.validations, len(card.charts)) == ("$A$9", {}, 0)
     assert (card.used_range.value, card.api.window.FreezePanes) == ("new", False)
+    assert (card["B6"].api.cells.Rows.IsVisible, card["B6"].api.cells.Columns.IsVisible) == (True, True)
+
+
+def test_the_users_charts_and_notes_on_our_sheet_are_kept(book):
+    draw(book, example_report())
+    card = book.sheets["Card"]
+    own, copy = (card.api.charts.Add(0, 0, 9, 9) for _ in range(2))
+    copy.Name = card.charts[0].name
+    # Beside the cells that are written: LibreOffice, unlike Excel, drops the note of such a cell.
+    card.api.sheet.Annotations.insertNew(card.api.sheet.getCellByPosition(4, 1).CellAddress, "Agreed")
+    for _ in range(2):
+        draw(book, example_report())
+    assert (card.api.charts.items[:2], len(card.charts)) == ([own, copy], 5)
+    assert [note.String for note in card.api.sheet.Annotations] == ["Agreed"]
+
+
+def test_charts_have_batch_modes_names(book, source, tmp_path):
+    draw(book, example_report())
+    save_report(example_report(), source, tmp_path / "batch.xlsx")
+    with zipfile.ZipFile(tmp_path / "batch.xlsx") as package:
+        names = re.findall(r' name="([^"]+)"', package.read("xl/drawings/drawing1.xml").decode())
+    assert [chart.name for chart in book.sheets["Card"].charts] == names
+
+
+def test_the_users_table_or_pivot_table_on_our_sheet_stops_all_drawing(open_live, source):
+    workbook = openpyxl.load_workbook(source)
+    workbook.create_sheet("Scores").append(["a", "b"])
+    workbook["Scores"].add_table(Table(displayName="Kept", ref="A1:B2"))
+    workbook.save(source)
+    book = open_live(source)
+    with pytest.raises(XlscoreError, match=r"Scores: .* an Excel table of yours"):
+        draw(book, example_report())
+    book.sheets["Mine"].api.pivots.items.append(object())
+    with pytest.raises(XlscoreError, match=r"Mine: .* a pivot table of yours"):
+        draw(book, Report([Sheet("Mine")]))
+    assert [sheet["A1"].value for sheet in book.sheets] == ["kept", "a"]
+
+
+def test_panes_are_frozen_before_rows_above_them_are_hidden(book):
+    sheet, shown = book.sheets["Mine"].api, []
+
+    class Window(type(sheet.window)):
+        SplitRow = property(None, lambda *_: shown.append(sheet.sheet.Rows.getByIndex(1).IsVisible))
+
+    sheet.window = Window("Excel.Window")
+    draw(book, Report([Sheet("Mine", heights={2: 0}, frozen=(3, 0))]))
+    assert (shown, sheet.sheet.Rows.getByIndex(1).IsVisible) == ([True], False)
+
+
+def test_sheets_are_added_beside_grouped_and_very_hidden_ones(book):
+    book.sheets.add("Secret", after="Mine").api.visibility = VERY_HIDDEN
+    book.api.is_grouped = True
+    draw(book, example_report())
+    assert book.sheet_names == ["Mine", "Card", "Scores", "Secret"]
+    assert book.sheets["Secret"].visible == VERY_HIDDEN
+
+
+def test_a_user_of_r1c1_gets_drop_downs_and_keeps_the_style(book, excel):
+    excel.ReferenceStyle = R1C1
+    draw(book, example_report())
+    assert (list(book.sheets["Card"].api.validations), excel.ReferenceStyle) == (["$A$7"], R1C1)
+
+
+def test_a_protected_structure_lets_visible_sheets_be_replaced(book):
+    draw(book, example_report())
+    vars(book.api)["ProtectStructure"] = True
+    draw(book, example_report(points=20))
+    book.sheets["Scores"].api.visibility = 0
+    with pytest.raises(XlscoreError, match="structure is protected"):
+        draw(book, example_report(points=99))
+    assert book.sheets["Card"]["B2"].value == 20
 
 
 def test_a_retired_name_goes(book):

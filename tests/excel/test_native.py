@@ -59,6 +59,7 @@ def test_a_term_is_in_both_of_excels_dictionaries(term, mac):
     [
         (native.PORTRAIT, "xlPortrait"),
         (native.LANDSCAPE, "xlLandscape"),
+        (native.A1_STYLE, "xlA1"),
         (native.MANUAL_BREAK, "xlPageBreakManual"),
         (native.DASHED, "xlDash"),
         (native.NO_LINE, "xlLineStyleNone"),

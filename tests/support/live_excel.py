@@ -15,6 +15,8 @@ from tests.support.uno_session import properties, struct
 from tests.support.windows import ComError
 
 AUTOMATIC, MANUAL = -4105, -4135
+A1, R1C1 = 1, -4150
+VISIBLE, VERY_HIDDEN = -1, 2
 
 
 class Application(ExcelObject):
@@ -23,6 +25,7 @@ class Application(ExcelObject):
     def __init__(self, desktop, server):
         super().__init__(desktop=desktop, server=server, statuses=[], ActiveWorkbook=None, Hwnd=1)
         self.ScreenUpdating = self.EnableEvents = self.DisplayAlerts = True
+        self.ReferenceStyle = A1
         vars(self).update(
             mode=AUTOMATIC, Workbooks=Workbooks(items=[], app=self), Version="played by LibreOffice"
         )
@@ -64,6 +67,7 @@ class Workbook(ExcelObject):
         super().__init__(Application=app, document=document, Name=path.name, FullName=str(path))
         sheets = Sheets(book=self, items=[Worksheet(self, sheet) for sheet in document.Sheets])
         state = {"Sheets": sheets, "Worksheets": sheets, "ActiveSheet": sheets(1), "ProtectStructure": False}
+        self.is_grouped = False
         vars(sheets)["Parent"] = self
         vars(self).update(state, Names=Names(ranges=document.NamedRanges, hidden=set(), sheets=sheets))
 
@@ -86,6 +90,7 @@ class Workbook(ExcelObject):
 
 class Sheets(Collection):
     def Add(self, Before):
+        assert not self.book.is_grouped, "Excel adds a sheet for each one that is selected"
         name, index = f"Sheet{self.Count + 100}", Before.Index - 1
         self.book.document.Sheets.insertNewByName(name, index)
         self.items.insert(index, Worksheet(self.book, self.book.document.Sheets.getByName(name)))
@@ -95,9 +100,8 @@ class Sheets(Collection):
 
 class Worksheet(ExcelObject):
     def __init__(self, book, sheet):
-        super().__init__(
-            Parent=book, Application=book.Application, sheet=sheet, Visible=-1, AutoFilterMode=False
-        )
+        super().__init__(Parent=book, Application=book.Application, sheet=sheet, AutoFilterMode=False)
+        self.visibility, self.pivots = VISIBLE, Collection("Excel.PivotTables", items=[])
         self.window, self.charts = ExcelObject("Excel.Window"), ChartObjects(items=[])
         self.selection = Range(self, 1, 1, 1, 1)
         self.validations, self.functions = {}, {}
@@ -106,6 +110,15 @@ class Worksheet(ExcelObject):
     Index = property(lambda self: self.Parent.Sheets.items.index(self) + 1)
     Cells = property(lambda self: Range(self, 1, 1, 2**20, 2**10))
     ProtectContents = property(lambda self: self.sheet.isProtected())
+
+    @property
+    def Visible(self):
+        return self.visibility
+
+    @Visible.setter
+    def Visible(self, is_visible):
+        assert not self.Parent.ProtectStructure, "Excel shows and hides no sheet of a protected workbook"
+        self.visibility = VISIBLE if is_visible else 0
 
     @property
     def UsedRange(self):
@@ -140,10 +153,19 @@ class Worksheet(ExcelObject):
     def ChartObjects(self):
         return self.charts
 
+    def PivotTables(self):
+        return self.pivots
+
     def Activate(self):
         vars(self.Parent)["ActiveSheet"] = self
 
+    def Select(self):
+        assert self.Visible == VISIBLE
+        self.Activate()
+        self.Parent.is_grouped = False
+
     def Move(self, Before):
+        assert self.Visible != VERY_HIDDEN, "Excel moves no very hidden sheet"
         sheets = self.Parent.Sheets.items
         self.Parent.document.Sheets.moveByName(self.Name, Before.Index - 1)
         sheets.remove(self)
@@ -187,7 +209,9 @@ class Name(ExcelObject):
 class ChartObjects(Collection):
     def Add(self, left, top, width, height):
         chart = Chart(series=SeriesCollection(items=[]), axes={}, _oleobj_=MagicMock())
-        self.items.append(ChartObject(Chart=chart, owner=self, Width=width, Height=height))
+        self.items.append(
+            ChartObject(Chart=chart, owner=self, Name=f"Chart {self.Count + 1}", Width=width, Height=height)
+        )
         return self.items[-1]
 
 

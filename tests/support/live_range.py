@@ -20,7 +20,7 @@ from xlscore.report.sheet import Area
 
 _QUOTED = r'"(?:[^"]|"")*"'
 _SHEET = r"'(?:[^']|'')+'|\w+"
-_EVERYTHING, _CONTENTS = 1023, 23
+_FORMATS, _CONTENTS = 864, 23
 _IN_CALC = {",": ";", "TRUE": "TRUE()", "FALSE": "FALSE()"}
 _DATE, _CURRENCY, _LOGICAL = 2, 8, 1024
 _ERRORS = {532: 2007, 32767: 2042, 525: 2029, 524: 2023, 503: 2036}
@@ -75,6 +75,7 @@ class Validation(ExcelObject):
         raise ComError("no validation")
 
     def Add(self, Type, Formula1):
+        assert self.app.ReferenceStyle == 1, "Excel reads the source in the user's reference style"
         self.source = Formula1
 
     def Delete(self):
@@ -127,14 +128,10 @@ class Range(ExcelObject):
     )
 
     def _set_width(self, characters):
-        self.cells.Columns.IsVisible = characters > 0
-        if characters:
-            self.cells.Columns.Width = round(characters * _CHARACTER)
+        self.cells.Columns.Width = round(characters * _CHARACTER)
 
     def _set_height(self, points):
-        self.cells.Rows.IsVisible = points > 0
-        if points:
-            self.cells.Rows.Height = round(points * _POINTS)
+        self.cells.Rows.Height = round(points * _POINTS)
 
     def _set_format(self, code):
         formats, locale = self.Worksheet.Parent.document.NumberFormats, struct("lang.Locale", "en", "US", "")
@@ -146,7 +143,7 @@ class Range(ExcelObject):
     @property
     def Validation(self):
         owner = self.Worksheet.validations
-        return owner.setdefault(self.Address, Validation(owner=owner))
+        return owner.setdefault(self.Address, Validation(owner=owner, app=self.Worksheet.Application))
 
     def SpecialCells(self, kind):
         raise ComError("no cells were found")
@@ -169,8 +166,8 @@ class Range(ExcelObject):
     def UnMerge(self):
         self.cells.merge(False)
 
-    def Clear(self):
-        self.cells.clearContents(_EVERYTHING)
+    def ClearFormats(self):
+        self.cells.clearContents(_FORMATS)
 
     def ClearContents(self):
         self.cells.clearContents(_CONTENTS)

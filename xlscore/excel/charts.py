@@ -7,13 +7,29 @@ from xlscore.excel import native
 from xlscore.excel.cells import range_of
 from xlscore.report.sheet import Chart, Series
 
+_NAME = "xlscore chart "
+"""As in batch mode, so that each replaces the other's charts."""
 _TYPES = {"scatter": "xy_scatter_lines", "column": "column_clustered", "bar": "bar_clustered"}
 _LINES = {"dashed": native.DASHED, "none": native.NO_LINE}
 
 
-def draw_chart(target: Any, chart: Chart) -> None:
+def remove_our_charts(target: Any) -> None:
+    """A copy may have the name of its original. It is the user's, and gets another."""
+    charts = list(target.charts)
+    names = [chart.name for chart in charts]
+    for index, name in reversed(list(enumerate(names))):
+        if name.startswith(_NAME):
+            if names.index(name) == index:
+                charts[index].delete()
+            else:
+                charts[index].name = f"Copy {index} of {name}"
+
+
+def draw_chart(target: Any, chart: Chart, number: int) -> None:
     over = range_of(target, chart.over)
-    drawn = target.charts.add(over.left, over.top, over.width, over.height, style=None)
+    drawn = target.charts.add(
+        over.left, over.top, over.width, over.height, name=f"{_NAME}{number}", style=None
+    )
     for series in chart.series:
         added = native.add_series(drawn)
         native.put(added, native.Y_VALUES, range_of(target, series.y).api)

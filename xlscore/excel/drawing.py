@@ -8,7 +8,7 @@ from xlscore.errors import Place, XlscoreError
 from xlscore.excel import native
 from xlscore.excel.areas import runs
 from xlscore.excel.cells import area_of, range_of
-from xlscore.excel.charts import draw_chart
+from xlscore.excel.charts import draw_chart, remove_our_charts
 from xlscore.excel.contents import write_contents
 from xlscore.excel.styles import apply_styles
 from xlscore.progress import Progress, silent
@@ -33,6 +33,7 @@ def draw(book: Any, report: Report, progress: Progress = silent) -> None:
             apply_styles(target, sheet)
             _lay_out(target, sheet)
             _set_view(target, sheet)
+            _hide(target, sheet)
             # Excel refuses page settings on a computer that has no printer.
             with suppress(Exception):
                 _set_page(target, sheet)
@@ -43,10 +44,13 @@ def draw(book: Any, report: Report, progress: Progress = silent) -> None:
 
 @contextmanager
 def quiet(app: Any) -> Iterator[None]:
-    """No repainting, events or calculation within. Each is restored, even if restoring another fails."""
+    """No repainting, events, calculation or R1C1 within. Each is restored, even if restoring another fails."""
     with ExitStack() as settings:
         for name, value in _QUIET.items():
             settings.enter_context(app.properties(**{name: value}))
+        # Excel reads a drop-down's source and the print settings in the style that the user has chosen.
+        settings.callback(native.put, app, native.REFERENCE_STYLE, native.get(app, native.REFERENCE_STYLE))
+        native.put(app, native.REFERENCE_STYLE, native.A1_STYLE)
         yield
 
 
@@ -61,34 +65,49 @@ def refuse_protected(sheet: Any) -> None:
 def _refuse_locked(book: Any, report: Report) -> None:
     existing = {sheet.name: sheet for sheet in book.sheets}
     for sheet in report.sheets:
-        if sheet.name in existing:
-            refuse_protected(existing[sheet.name])
-        elif native.get(book, native.IS_STRUCTURE_LOCKED):
+        old = existing.get(sheet.name)
+        if old is not None:
+            refuse_protected(old)
+            _refuse_tables(old)
+        if (old is None or not native.is_shown(old)) and native.get(book, native.IS_STRUCTURE_LOCKED):
             raise XlscoreError(
-                "the workbook's structure is protected, so no sheet can be added. "
+                "the workbook's structure is protected, so no sheet can be added or shown. "
                 "Turn off Review > Protect Workbook.",
                 Place(book.name),
+            )
+
+
+def _refuse_tables(sheet: Any) -> None:
+    for thing, found in (("an Excel table", sheet.tables), ("a pivot table", sheet.pivot_tables)):
+        if len(found):
+            raise XlscoreError(
+                f"xlscore rewrites this sheet, but it now has {thing} of yours, so nothing was written. "
+                "Move that to another sheet, or copy this sheet and delete the original.",
+                Place(sheet.name),
             )
 
 
 def _blank_sheet(book: Any, name: str) -> Any:
     """An earlier one is cleared, not deleted, so that the user's references to it keep working."""
     if name not in [sheet.name for sheet in book.sheets]:
-        return book.sheets.add(name, after=book.sheets[-1])
+        # To add after the last sheet, xlwings moves that sheet, which Excel refuses for a very hidden one.
+        last = next(filter(native.is_shown, reversed(list(book.sheets))), book.sheets[-1])
+        native.show(last)  # With a group selected, Excel would add as many sheets as it has.
+        return book.sheets.add(name, after=last)
     target = book.sheets[name]
     native.show(target)
     if native.get(target, native.HAS_FILTER):
         native.put(target, native.HAS_FILTER, False)
-    for chart in reversed(list(target.charts)):
-        chart.delete()
+    remove_our_charts(target)
     used = area_of(target.used_range)
     old = range_of(target, Area(1, 1, used.bottom, used.right))
     old.unmerge()
     old.data_validation.delete()
-    old.row_hidden = old.column_hidden = False
+    old.rows.hidden = old.columns.hidden = False
     native.put(old, native.STANDARD_HEIGHT, True)
     native.put(old, native.STANDARD_WIDTH, True)
-    target.clear()
+    target.clear_contents()  # Not ``clear``, which also deletes the user's notes and comments.
+    target.clear_formats()
     return target
 
 
@@ -120,13 +139,13 @@ def _lay_out(target: Any, sheet: Sheet) -> None:
         native.put(cells, native.REFUSES_OTHERS, False)
     # With an empty cell selected, a new chart starts without series of Excel's choosing.
     native.show(target)
-    for chart in sheet.charts:
+    for number, chart in enumerate(sheet.charts, 1):
         target.range((1, area_of(target.used_range).right + 2)).select()
-        draw_chart(target, chart)
+        draw_chart(target, chart, number)
 
 
 def _stretches(sizes: Mapping[int, float]) -> Iterator[tuple[float, int, int]]:
-    for size in set(sizes.values()):
+    for size in set(sizes.values()) - {0}:
         for first, last in runs(number for number, other in sizes.items() if other == size):
             yield size, first, last
 
@@ -143,6 +162,14 @@ def _set_view(target: Any, sheet: Sheet) -> None:
     native.put(app, native.SPLIT_COLUMN, sheet.frozen[1])
     if any(sheet.frozen):
         native.put(app, native.FREEZE_PANES, True)
+
+
+def _hide(target: Any, sheet: Sheet) -> None:
+    """Last, so that neither a chart's series nor the place of the frozen panes depends on hidden cells."""
+    for first, last in runs(column for column, width in sheet.widths.items() if not width):
+        range_of(target, Area(1, first, 1, last)).columns.hidden = True
+    for first, last in runs(row for row, height in sheet.heights.items() if not height):
+        range_of(target, Area(first, 1, last, 1)).rows.hidden = True
 
 
 def _set_page(target: Any, sheet: Sheet) -> None:

@@ -20,6 +20,7 @@ class Constant(NamedTuple):
 ACTIVATE_BOOK = Term("Workbook", "Activate", "activate_object")
 IS_STRUCTURE_LOCKED = Term("Workbook", "ProtectStructure", "protect_structure")
 ACTIVATE_SHEET = Term("Worksheet", "Activate", "activate_object")
+SELECT_SHEET = Term("Worksheet", "Select", "select")
 IS_PROTECTED = Term("Worksheet", "ProtectContents", "protect_contents")
 HAS_FILTER = Term("Worksheet", "AutoFilterMode", "autofilter_mode")
 RESET_PAGE_BREAKS = Term("Worksheet", "ResetAllPageBreaks", "reset_all_page_breaks")
@@ -35,6 +36,7 @@ INDENT = Term("Range", "IndentLevel", "indent_level")
 REFUSES_OTHERS = Term("Range", "Validation.ShowError", "validation.show_error")
 UNROUNDED = Term("Range", "Value2", "value2")
 IS_VISIBLE = Term("Name", "Visible", "visible")
+REFERENCE_STYLE = Term("Application", "ReferenceStyle", "reference_style")
 CURSOR_ROW = Term("Application", "ActiveCell.Row", "active_cell.first_row_index")
 CURSOR_COLUMN = Term("Application", "ActiveCell.Column", "active_cell.first_column_index")
 FREEZE_PANES = Term("Application", "ActiveWindow.FreezePanes", "active_window.freeze_panes")
@@ -48,6 +50,7 @@ Y_VALUES = Term("Series", "Values", "series_values")
 LINE_STYLE = Term("Series", "Border.LineStyle", "border.line_style")
 
 PORTRAIT, LANDSCAPE = Constant(1, "portrait"), Constant(2, "landscape")
+A1_STYLE = Constant(1, "A1")
 MANUAL_BREAK = Constant(-4135, "page_break_manual")
 DASHED, NO_LINE = Constant(-4115, "dash"), Constant(-4142, "line_style_none")
 
@@ -76,9 +79,16 @@ def call(target: Any, term: Term) -> None:
 
 def show(sheet: Any) -> None:
     """xlwings' own ``activate`` also moves the focus between programs, which a Mac asks permission for."""
-    sheet.visible = True
+    if not is_shown(sheet):  # A workbook whose structure is protected refuses the assignment.
+        sheet.visible = True
     call(sheet.book, ACTIVATE_BOOK)
     call(sheet, ACTIVATE_SHEET)
+    call(sheet, SELECT_SHEET)  # Ends a group of sheets, in which Excel adds no chart or drop-down.
+
+
+def is_shown(sheet: Any) -> bool:
+    """Windows says -1 of a visible sheet, and 2 of a very hidden one."""
+    return sheet.visible in (True, -1)
 
 
 def sheet_names(book: Any) -> list[str]:
