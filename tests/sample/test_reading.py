@@ -153,6 +153,7 @@ def test_identifiers_names_dates_and_constants_are_left_out_and_reported():
         "Account No": rng.choice(10**6, 100, replace=False).tolist(),
         "customer name": [f"Person {k % 90}" for k in range(100)],
         "opened": [dt.date(2020, 1, 1) + dt.timedelta(k % 40) for k in range(100)],
+        "issue_date": [44_000 + k % 40 for k in range(100)],
         "branch": ["Main"] * 100,
     }
     reading = reading_of(before_class(**extra, **{"Number of loans": [1, 2, 3, 4] * 25}))

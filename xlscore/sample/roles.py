@@ -34,6 +34,7 @@ _KEY_WORDS = {
     "index",
     "#",
 }
+_DATE_WORDS = {"date", "datum", "fecha", "dt", "dob", "opened", "issued", "applied", "timestamp"}
 _KEY_NAMES = {"customer", "client", "account", "applicant", "application", "contract", "row", "case", "acct"}
 
 
@@ -114,7 +115,7 @@ def _useless(column: Column) -> str | None:
 
 
 def _suspect(column: Column, table: Table) -> str | None:
-    if column.kind == "date":
+    if column.kind == "date" or _is_date_as_number(column):
         return "a date"
     if _is_identifier(column, table):
         return IDENTIFIER
@@ -125,11 +126,21 @@ def _suspect(column: Column, table: Table) -> str | None:
     return None
 
 
+def _is_date_as_number(column: Column) -> bool:
+    """Named like a date, and holding Excel's serial numbers for 1927 to 2064, or numbers such as 20240131."""
+    if column.kind != "number" or not _DATE_WORDS & set(_words(column.name)):
+        return False
+    numbers = column.numbers[~np.isnan(column.numbers)]
+    return any(((numbers > low) & (numbers < high)).all() for low, high in ((1e4, 6e4), (19e6, 21e6)))
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\dA-Z_]*|#", name)]
+
+
 def _is_identifier(column: Column, table: Table) -> bool:
-    words = re.findall(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\dA-Z_]*|#", column.name)
-    is_named = bool(words) and (
-        words[-1].lower() in _KEY_WORDS or "id" in map(str.lower, words) or fold(column.name) in _KEY_NAMES
-    )
+    words = _words(column.name)
+    is_named = bool(words) and (words[-1] in _KEY_WORDS or "id" in words or fold(column.name) in _KEY_NAMES)
     is_first = column is table.columns[0]
     is_named |= is_first and bool(re.search("(?<!pa)id$|n(um|ummer|r)$", fold(column.name)))
     filled = int(np.count_nonzero(~column.is_blank))
@@ -142,7 +153,7 @@ def _is_identifier(column: Column, table: Table) -> bool:
     ordered = np.sort(numbers)
     distinct = 1 + int(np.count_nonzero(np.diff(ordered)))
     if is_named:
-        return bool(distinct > 0.9 * filled or (distinct > max(20, filled / 2) and words[-1].lower() == "id"))
+        return bool(distinct > 0.9 * filled or (distinct > max(20, filled / 2) and words[-1] == "id"))
     if distinct < max(len(table), 5):
         return False
     is_running = ordered[-1] - ordered[0] == distinct - 1
