@@ -145,7 +145,9 @@ class Characteristic:
 
     def _number_codes(self, column: Column) -> Ints:
         numbers = column.checked_numbers()
-        codes = np.searchsorted(np.array(self.edges), numbers, side="right").astype(np.uint16)
+        codes = np.zeros(len(numbers), dtype=np.uint16)
+        for edge in self.edges:  # For a few edges this is several times as fast as a search.
+            codes += numbers >= edge
         for number, code in self.special_numbers.items():
             codes[numbers == number] = code
         others = np.flatnonzero(np.isnan(numbers))

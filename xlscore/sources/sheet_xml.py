@@ -17,6 +17,7 @@ import numpy as np
 
 from xlscore.arrays import Floats, Ints
 from xlscore.errors import Place, XlscoreError
+from xlscore.sources.ahead import one_ahead
 from xlscore.sources.strings import cell_string
 from xlscore.sources.xml_tags import Tags, tags_of
 from xlscore.table.block import (
@@ -68,12 +69,18 @@ class SheetReader:
 
     def blocks(self, file: IO[bytes], size: int) -> Iterator[Block]:
         """``size`` is that of the whole XML, from which a sheet of too many cells is foreseen."""
+        pieces = self._tagged(file, size)
+        for tags in one_ahead(pieces) if size > 4 * CHUNK_BYTES else pieces:
+            if len(block := self._block(tags)):
+                yield block
+
+    def _tagged(self, file: IO[bytes], size: int) -> Iterator[Tags]:
         cells = 0
         for xml in self._whole_rows(file):
             if b"!" in xml and b"<!" in xml:
                 xml = _COMMENT_OR_CDATA.sub(lambda m: html.escape((m[1] or b"").decode()).encode(), xml)
-            if b"<row" in xml and len(block := self._block(tags_of(xml))):
-                yield block
+            if b"<row" in xml:
+                yield tags_of(xml)
             cells += xml.count(b"</v>") if size > MAX_CELLS * len(b"<c><v>1</v></c>") else 0
             if file.tell() > MAX_ROW_BYTES and cells * size > _FORESIGHT * MAX_CELLS * file.tell():
                 raise too_many_cells(self.name, f"about {round(cells * size // file.tell(), -6):,}")
