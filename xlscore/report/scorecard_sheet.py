@@ -98,8 +98,8 @@ def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
     about = (
         f"Learned by {METHOD_NAMES.get(card.method, card.method)}. Add up an applicant's points, one bin for each "
         "characteristic, and accept a score above the cut-off. Edit a yellow cell and the scores follow. "
-        "WoE is the weight of evidence and IV its part of the information value. Before any edit, points are weight × grade "
-        "+ the characteristic's lowest points, so the weight shows what matters."
+        "WoE is the weight of evidence and IV its part of the information value. Before any edit, points are "
+        "weight × grade + the characteristic's lowest points, so the weight shows what matters."
     )
     if card.sections[0].low:
         about += " Low and High are the bootstrap interval on the points."
