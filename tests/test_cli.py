@@ -297,6 +297,29 @@ def test_an_earlier_result_is_kept_if_its_card_was_edited_or_would_be_lost(run, 
     assert "kept as loans.scored.earlier2.xlsx" in run("setup", workbook)
 
 
+def test_typed_settings_and_other_sheets_in_a_replaced_workbook_are_kept(run, workbook, tmp_path):
+    run("setup", workbook)
+    assert "it held a Setup sheet" in run(
+        "fit", workbook, *COSTS, "--monotone", "years:up", "--exclude", "INCOME"
+    )
+    assert "it held" not in run("fit", workbook)
+    book = openpyxl.load_workbook("loans.scored.xlsx")
+    setup_cell(book, "seed").value = 5
+    book.save("loans.scored.xlsx")
+    assert "it held an edited Setup sheet" in run("fit", workbook)
+    assert 'it held the sheet "Mine"' in run(
+        "fit", workbook, "-o", save_workbook(tmp_path / "mine.xlsx", Mine=[[1]])
+    )
+    assert text_of("mine.earlier.xlsx", "Mine") == "1"
+
+
+def test_a_table_of_few_distinct_rows_is_known_as_the_training_table(run, tmp_path):
+    columns = {name: loans()[name] for name in ("housing", "class")}
+    run("fit", save_csv(tmp_path / "few.csv", columns), "--model", "card.json")
+    reverse = save_csv(tmp_path / "reverse.csv", {name: values[::-1] for name, values in columns.items()})
+    assert "cross-validation" in run("validate", "card.json", reverse)
+
+
 def test_a_test_file_is_not_replaced_and_one_with_training_rows_draws_a_warning(run, workbook, tmp_path):
     same = save_workbook(
         tmp_path / "same.xlsx", Loans={name: values[100:] for name, values in loans().items()}

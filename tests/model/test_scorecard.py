@@ -82,6 +82,11 @@ def test_columns_are_matched_by_name_and_a_missing_one_is_named():
         card.score({"home": ["own"], "other": [1]})
 
 
+def test_python_warns_when_the_scores_pass_over_a_row():
+    with pytest.warns(xlscore.XlscoreWarning, match="do not line up"):
+        assert len(card_of(HOME).score([["id", "home"], [1, "own"], [], [2, "own"]])) == 2
+
+
 def test_the_referral_band_reaches_as_far_on_both_sides_and_predict_ignores_it():
     card = card_of(
         section("x", "number", ranges(list(range(1, 7))), [*range(7), 0]), cutoff=3.5, refer_band=2

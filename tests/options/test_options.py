@@ -61,7 +61,7 @@ def test_values_are_read_as_people_write_them(name, value, expected):
         ({"groups": "x:a, b; B"}, "each category once"),
         ({"cost_matrix": {0: 1, 1: 5}}, "ACTUAL>DECIDED"),
         ({"seed": 1.5}, "whole number"),
-        ({"confidence": 90}, "between 0 and 1"),
+        ({"confidence": 90}, "below 1"),
         ({"monotone": "age"}, "COLUMN:up"),
         ({"gain": 1}, "loss is not"),
         ({"gain": 1, "loss": 2, "cost": "c"}, "both set the costs"),

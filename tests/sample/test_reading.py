@@ -167,6 +167,17 @@ def test_identifiers_names_dates_and_constants_are_left_out_and_reported():
     assert all(f'"{name}" is left out' in notes_of(reading) for name in ["id", *extra])
 
 
+def test_many_padded_numbers_are_numbers_and_a_few_are_codes():
+    extra = {
+        "months": [f"{k % 60:03}" for k in range(100)],
+        "branch": ["007", "012"] * 50,
+        "Paid to date": [20_000 + k % 9 for k in range(100)],
+    }
+    reading = reading_of(before_class(**extra))
+    assert [p.kind for p in reading.sample.predictors[-3:]] == ["number", "category", "number"]
+    assert "leading zeros" in notes_of(reading)
+
+
 def test_words_among_numbers_leave_the_column_numeric_and_are_reported():
     reading = reading_of(changed("years", 2, "3+"))
     assert reading.sample.predictors[1].kind == "number"

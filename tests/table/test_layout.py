@@ -86,6 +86,22 @@ def test_an_odd_loan_is_kept_wherever_it_stands(loan, at, gap):
     assert rows_of(table) == [HEADER, *LOANS[:at], loan, *LOANS[at:]]
 
 
+@pytest.mark.parametrize(
+    ("label", "figures", "is_total"),
+    [
+        ("Total Gas Ltd", [41, 700], False),
+        ("Sum Ting", [41, 700], False),
+        ("Total north", [None, 2100], True),
+        ("All", [None, 2100], True),
+    ],
+)
+def test_a_label_that_could_be_a_name_is_a_total_only_if_it_adds_up(label, figures, is_total):
+    loans = [[f"Firm {k}", 20 + k * 13 % 50, 100 * k, "own"] for k in range(7)]
+    figures = [sum(loan[1] for loan in loans), figures[1]] if is_total else figures
+    table = read_grid("Loans", [["name", "age", "amount", "home"], *loans, [label, *figures, None]])
+    assert len(table) == 8 - is_total
+
+
 @pytest.mark.parametrize("word", ["Average", "Total loss"])
 def test_a_category_that_reads_like_a_total_is_a_loan(word):
     rows = [

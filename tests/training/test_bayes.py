@@ -59,6 +59,12 @@ def test_with_a_cost_matrix_the_profit_follows_from_the_default_probability():
     assert scored.profit == pytest.approx((1 - scored.pd) - 5 * scored.pd, abs=1e-4)
 
 
+def test_a_scaled_cards_default_probability_keeps_to_its_scale():
+    columns = known_world(300)[0]
+    scored = card_of(columns, method="bayes", pdo=40, exclude="cost").apply(columns)
+    assert 600 + 40 * np.log2((1 - scored.pd) / scored.pd / 50) == pytest.approx(scored.score, abs=2)
+
+
 def test_rows_whose_other_cost_is_unknown_are_passed_over():
     columns, _, gain, _ = known_world()
     sample = reading_of(columns, **FORMULAS).sample

@@ -8,9 +8,15 @@ from pathlib import Path
 
 from xlscore.errors import Note, Place, XlscoreError
 from xlscore.model.scorecard import Scorecard
+from xlscore.options import resolve
+from xlscore.report.setup_reader import setup_in
+from xlscore.report.sheet import Report
 from xlscore.saving import atomic_write, check_writable
+from xlscore.sources.csv_file import CsvBook
 from xlscore.sources.opening import open_book
+from xlscore.table.book import Book, own_sheets
 from xlscore.workflow.loading import find_model
+from xlscore.workflow.record import differs_from_record
 
 FilePath = str | os.PathLike[str]
 
@@ -59,22 +65,35 @@ def check_text_output(target: Path, *inputs: FilePath | None) -> None:
     check_not_input(target, *inputs)
 
 
-def keep_earlier_card(target: Path, gets_a_model: bool) -> list[Note]:
-    """Copies a workbook that is about to be replaced, if its card was edited by hand or has no successor."""
-    model = None
+def keep_earlier_work(target: Path, source: Book, report: Report) -> list[Note]:
+    """Copies a workbook that is about to be replaced, if it holds what the new one will not."""
+    work = None
     with suppress(XlscoreError):
-        model = find_model(open_book(target)) if target.is_file() else None
-    is_edited = isinstance(model, Scorecard) and bool(model.changes)
-    if model is None or (gets_a_model and not is_edited):
+        work = _work_in(open_book(target), source, report) if target.is_file() else None
+    if work is None:
         return []
     names = (target.with_stem(f"{target.stem}.earlier{number if number > 1 else ''}") for number in count(1))
     kept = next(name for name in names if not name.exists())
     with atomic_write(kept) as copy, target.open("rb") as original:
         shutil.copyfileobj(original, copy)
-    message = (
-        f"it held a card{' that was edited by hand' if is_edited else ''}, so it is kept as {kept.name}."
-    )
-    return [Note(message, Place(target.name), "warning")]
+    return [Note(f"it held {work}, so it is kept as {kept.name}.", Place(target.name), "warning")]
+
+
+def _work_in(earlier: Book, source: Book, report: Report) -> str | None:
+    if isinstance(earlier, CsvBook):
+        return None
+    ours, model, setup = own_sheets(earlier), find_model(earlier), setup_in(earlier)[1]
+    lasting = {*ours.values(), *source.sheet_names(), *(sheet.name for sheet in report.sheets)}
+    if others := [name for name in earlier.sheet_names() if name not in lasting]:
+        return f'the sheet "{others[0]}"'
+    if model is None:
+        return "a Setup sheet" if setup and setup != setup_in(source)[1] else None
+    if isinstance(model, Scorecard) and model.changes:
+        return "a card that was edited by hand"
+    if "xlscore_scores" not in report.names:
+        return "a card"
+    is_edited = setup and setup != setup_in(source)[1] and differs_from_record(resolve({}, setup), model)
+    return "an edited Setup sheet" if is_edited else None
 
 
 def is_same_file(first: Path, second: FilePath | None) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from xlscore.batch.csv_writer import write_csv
-from xlscore.batch.destination import FilePath, check_not_input, is_same_file, keep_earlier_card, target_of
+from xlscore.batch.destination import FilePath, check_not_input, is_same_file, keep_earlier_work, target_of
 from xlscore.errors import Note, Place
 from xlscore.model.base import Model
 from xlscore.options import resolve
@@ -64,7 +64,7 @@ def write_result(
     progress(f"Writing {target.name}")
     report = result.report(Placement(book if host else None))
     if replaces:
-        notes += keep_earlier_card(target, gets_a_model="xlscore_scores" in report.names)
+        notes += keep_earlier_work(target, book, report)
     save_report(report, host, target)
     return Written(result, target, tuple(notes))
 

@@ -139,6 +139,7 @@ def setup(table: Path, output: Path | None, in_place: bool, **options: Any) -> N
         table, lambda book, _: set_up(book, options), output, in_place, always_write=True
     )
     show(result.message, notes, path)
+    click.echo(f'Then run: xlscore fit "{path}" --in-place')
 
 
 @xlscore.command()

@@ -6,6 +6,7 @@ import numpy as np
 
 from xlscore.arrays import Ints
 from xlscore.model.base import Model
+from xlscore.model.scorecard import Scorecard
 from xlscore.table.table import Table
 
 _SKETCHED_ROWS = 32
@@ -18,12 +19,24 @@ def sketch(model: Model, table: Table) -> tuple[int, ...]:
 
 
 def training_share(model: Model, table: Table) -> float:
-    """About what share of the training rows are in this table; 0 where too few are distinct to tell."""
+    """About what share of the training rows are in this table; 0 where it cannot be told."""
+    if isinstance(model, Scorecard) and _has_training_counts(model.as_fitted(), table):
+        return 1.0
     sketched = model.record.sketch
     if len(sketched) < _SKETCHED_ROWS // 2:
         return 0.0
+    # A row that was alone in training and is common here has come back by chance.
     hashes, counts = np.unique(_row_hashes(model, table).astype(np.uint32), return_counts=True)
-    return float(np.isin(sketched, hashes[counts == 1]).mean())
+    return float(np.isin(sketched, hashes[counts <= 2]).mean())
+
+
+def _has_training_counts(card: Scorecard, table: Table) -> bool:
+    return all(
+        np.array_equal(
+            np.bincount(s.characteristic.codes(table), minlength=len(s.good)), np.add(s.good, s.bad)
+        )
+        for s in card.sections
+    )
 
 
 def _row_hashes(model: Model, table: Table) -> Ints:

@@ -9,6 +9,7 @@ from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.leakage import leakage_warnings
 from xlscore.evaluate.overlap import training_share
 from xlscore.model.base import Model
+from xlscore.model.scorecard import Scorecard
 from xlscore.sample.sample import Sample
 from xlscore.table.table import Table
 
@@ -44,7 +45,9 @@ def baseline_warnings(held_out: HeldOut) -> list[Note]:
 
 
 def overlap_warnings(model: Model, table: Table) -> list[Note]:
-    if (share := training_share(model, table)) < 0.25:
+    share = training_share(model, table)
+    trained_on = sum(model.sections[0].good + model.sections[0].bad) if isinstance(model, Scorecard) else 0
+    if share < 0.25 and (share < 0.09 or share * trained_on < len(table) / 2):
         return []
     message = (
         f"about {share:.0%} of the training rows are in this table too, so its figures are not truly held out "

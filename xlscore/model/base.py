@@ -1,6 +1,7 @@
 """What a scorecard and DIPOL's piecewise model share: deciding, and being saved."""
 
 import os
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import Place, XlscoreError
+from xlscore.errors import Place, XlscoreError, XlscoreWarning
 from xlscore.sample.bins import Characteristic
 from xlscore.table.book import choose_table
 from xlscore.table.table import Table
@@ -111,7 +112,14 @@ class Model(ABC):
             return applicants
         from xlscore.sources.opening import open_book
 
-        return choose_table(open_book(applicants), None, None, self.require_columns)
+        table = choose_table(open_book(applicants), None, None, self.require_columns)
+        if skipped := int(table.row_numbers[-1] - table.row_numbers[0]) + 1 - len(table):
+            causes = " ".join(map(str, table.notes))
+            message = (
+                f"The results pass over {skipped:,} of the rows, so they do not line up with them. {causes}"
+            )
+            warnings.warn(message, XlscoreWarning, stacklevel=3)
+        return table
 
 
 def unseen_flags(names: Sequence[str], is_unseen: Flags) -> Words:

@@ -63,7 +63,7 @@ def whole(least: int, most: int) -> Reader:
     return lambda value: int(read(value))
 
 
-share = number("a share between 0 and 1, such as 0.9 or 90%", lambda n: 1e-9 <= n <= 1 - 1e-9)
+share = number("a share above 0 and below 1, such as 0.9 or 90%", lambda n: 1e-9 <= n <= 1 - 1e-9)
 
 
 def _split(value: str, separator: str) -> list[str]:

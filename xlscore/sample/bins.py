@@ -1,6 +1,7 @@
 """Characteristics and their bins: which bin a cell falls in, in training and in scoring alike."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -170,8 +171,8 @@ def key_number(key: str) -> float | None:
 
 
 def _written_number(key: str) -> float | None:
-    """Codes such as ``007`` are not numbers."""
-    return None if key.isdigit() and key_number(key) is None else read_number(key)
+    """Codes such as ``007``, ``+3`` and ``1E3`` are not numbers."""
+    return key_number(key) if re.fullmatch(r"[-+.\de]+", key) else read_number(key)
 
 
 def ranges(edges: list[float]) -> tuple[Range, ...]:

@@ -45,7 +45,8 @@ def read_sample(table: Table, options: Options) -> Reading:
     labels = read_labels(table, outcome)
     sample = _sample(table, outcome, labels, options)
     copies = dict.fromkeys(
-        copies_of_cost(sample) if options.gain else (), "the cost that the gain and the loss give"
+        copies_of_cost(sample) if options.gain and not options.correct_cost else (),
+        "the cost that the gain and the loss give",
     )
     roles = find_roles(sample.table, options, copies | taken)
     if options.group and fold(options.group) not in {fold(predictor.name) for predictor in roles.predictors}:
@@ -106,6 +107,9 @@ def _oddities(predictor: Predictor, table: Table) -> list[Note]:
         ]
         message = f"the option groups names {', '.join(strangers)}, which no row has. Check the spelling."
         return [Note(message, table.place(column), "warning")] if strangers else []
+    if predictor.kind == "number" and column.kind == "text":
+        message = f'"{column.name}" has leading zeros, but is read as numbers. For codes, set the option categorical.'
+        return [Note(message, table.place(column))]
     if predictor.kind != "number" or not column.texts:
         return []
     ignored = BLANK_WORDS | set(map(fold, predictor.special))

@@ -16,6 +16,7 @@ from xlscore.table.table import Column, Table
 from xlscore.table.text import BLANK_WORDS, fold
 
 MOST_CATEGORIES = 1_000
+_FEW_CODES = 20
 IDENTIFIER = "an identifier"
 EXCLUDED = "excluded"
 
@@ -70,7 +71,7 @@ def find_roles(table: Table, options: Options, taken: Mapping[str, str]) -> Role
         elif why := _useless(column) or (fold(column.name) not in wanted and _suspect(column, table)):
             left_out[column.name] = why
         else:
-            is_category = column.kind == "text" or fold(column.name) in categorical or is_binary(column)
+            is_category = _holds_categories(column) or fold(column.name) in categorical or is_binary(column)
             kind: Kind = "category" if is_category else "number"
             predictors.append(Predictor(column.name, kind, (column.name,)))
 
@@ -119,16 +120,25 @@ def _suspect(column: Column, table: Table) -> str | None:
         return "a date"
     if _is_identifier(column, table):
         return IDENTIFIER
-    if column.kind == "text":
+    if _holds_categories(column):
         distinct, filled = len(column.categories.keys), np.count_nonzero(~column.is_blank)
         if distinct > MOST_CATEGORIES or distinct > max(20, filled / 2) or distinct == filled >= 8:
             return f"a name or free text, with {distinct:,} different values"
     return None
 
 
+def _holds_categories(column: Column) -> bool:
+    """Text, but for many different numbers padded with zeros, as a fixed-width export writes amounts."""
+    if column.kind != "text":
+        return False
+    numbers = column.numbers[~column.is_blank]
+    return not (np.abs(numbers) < 1e12).all() or len(np.unique(numbers)) <= _FEW_CODES
+
+
 def _is_date_as_number(column: Column) -> bool:
     """Named like a date, and holding Excel's serial numbers for 1927 to 2064, or numbers such as 20240131."""
-    if column.kind != "number" or not _DATE_WORDS & set(_words(column.name)):
+    words = _words(column.name)
+    if column.kind != "number" or not _DATE_WORDS & set(words) or "to" in words:  # Not "Paid to date".
         return False
     numbers = column.numbers[~np.isnan(column.numbers)]
     return any(((numbers > low) & (numbers < high)).all() for low, high in ((1e4, 6e4), (19e6, 21e6)))
@@ -181,7 +191,7 @@ def _shaped(predictor: Predictor, table: Table, options: Options) -> Predictor:
     }
     column = table.column(predictor.columns[0])
     kind = predictor.kind
-    if kind != "group" and column.kind != "text":
+    if kind != "group" and not _holds_categories(column):
         kind = "number" if "edges" in given else "category" if "groups" in given else kind
 
     def refuse(option: str, cause: str) -> XlscoreError:

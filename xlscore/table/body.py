@@ -204,8 +204,24 @@ class Body:
                 )
             # "Average" may be a category, but then it is not the only word of a row that should have more.
             elif _TOTAL.fullmatch(label) or (_STATISTIC.fullmatch(label) and self.textual.sum() > 1):
-                totals[row] |= not self._recurs(block, kinds, row)
+                # "Total Gas Ltd" may be a customer, so a label with further words must add up too.
+                may_be_name = re.fullmatch(r"(?!grand |sub)\w+\W+[^\W\d].*(?<! total)", label)
+                is_total = not may_be_name or self._adds_up(block, row, keep, totals)
+                totals[row] |= is_total and not self._recurs(block, kinds, row)
         return totals
+
+    def _adds_up(self, block: Block, row: int, keep: Flags, totals: Flags) -> bool:
+        """Whether a figure is the sum of all loans above it, or of those since the last total."""
+        above = np.flatnonzero(keep[:row] & ~totals[:row])
+        section = above[above > np.flatnonzero(totals[:row]).max(initial=-1)]
+        sums = (self.sums + self._sums(block, above), self._sums(block, section))
+        return len(above) + self.loans > 1 and any(self._matches(block, row, total) for total in sums)
+
+    def _matches(self, block: Block, row: int, sums: Floats) -> int:
+        """How many of a row's figures are these sums."""
+        values = self._sums(block, np.array([row]))
+        is_close = np.isclose(values / 2, sums / 2, rtol=1e-6, atol=0.0025)  # Halves cannot overflow.
+        return int((is_close & (np.abs(values) > 1)).any(axis=1).sum())
 
     def _footnotes(self, block: Block, kinds: Ints, keep: Flags, gaps: Ints) -> Flags:
         """The last rows, where they are sparse, start with a word, and are set apart or are a sentence."""
@@ -236,11 +252,12 @@ class Body:
     def _is_sum(self, block: Block, kinds: Ints, row: int, above: Flags, is_bare: bool) -> bool:
         loans = self.loans + np.count_nonzero(above)
         is_labelled = any(_TOTAL.fullmatch(text) for text in self._texts(block, row))
-        if loans < (2 if is_labelled else 5) or ((kinds[row] == WORD).any() and not is_labelled):
+        words = 0 if is_labelled else np.count_nonzero(kinds[row] == WORD)
+        if loans < (2 if is_labelled else 5) or words > 1:
             return False
-        values, sums = self._sums(block, np.array([row])), self.sums + self._sums(block, above)
-        is_close = np.isclose(values / 2, sums / 2, rtol=1e-6, atol=0.0025)  # Halves cannot overflow.
-        matches = (is_close & (np.abs(values) > 1)).any(axis=1).sum()
+        matches = self._matches(block, row, self.sums + self._sums(block, above))
+        if words and not (is_bare and matches > 1):  # Any label, such as "All", needs two sums.
+            return False
         are_most = 2 * matches >= (kinds[row] == NUMBER).sum()
         return bool(matches and (is_labelled or (are_most and (is_bare or matches > 2))))
 

@@ -17,7 +17,7 @@ from xlscore.training.cutoff import best_cutoff, meets_limits
 from xlscore.training.design import Design, bin_rows, make_design, ordered_bins
 from xlscore.training.learned import Learned
 from xlscore.training.methods import learn_weights
-from xlscore.training.points import Points, whole_points
+from xlscore.training.points import Points, total, whole_points
 from xlscore.training.result import Trained
 from xlscore.training.sections import make_section, tidied
 from xlscore.training.selection import choose_characteristics
@@ -47,13 +47,16 @@ def train_card(
     learned = learn_weights(design, orders, options)
     plane = learned.plane
     weights = _with_neutral(plane, design, items, orders)
-    points = whole_points(weights, plane.offset, bins, sample.is_good, design.is_separated_by(plane), options)
+    terms = _terms(learned, design, items, orders)
+    log_odds = total([term[0] for term in terms if term is not None], bins) if learned.terms else None
+    points = whole_points(
+        weights, plane.offset, bins, sample.is_good, design.is_separated_by(plane), options, log_odds
+    )
     cutoff = points.cutoff
     limits = options.min_approval, options.max_bad_rate
     if not meets_limits(points.scores > cutoff, sample.is_good, *limits):
         cutoff = best_cutoff(points.scores, sample.is_good, sample.cost, *limits)
 
-    terms = _terms(learned, design, items, orders)
     sections = tuple(
         make_section(item, points.by_bin[j], terms[j], bins[j], sample.is_good, predictors[j].reason)
         for j, item in enumerate(items)

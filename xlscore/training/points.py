@@ -40,9 +40,18 @@ def total(by_bin: Sequence[Floats | Ints], bins: list[Ints]) -> Floats:
 
 
 def whole_points(
-    weights: list[Floats], offset: float, bins: list[Ints], is_good: Flags, is_exact: bool, options: Options
+    weights: list[Floats],
+    offset: float,
+    bins: list[Ints],
+    is_good: Flags,
+    is_exact: bool,
+    options: Options,
+    log_odds: Floats | None = None,
 ) -> Points:
-    """``weights`` have an entry for unseen values too. With ``is_exact``, rounding may change no decision."""
+    """``weights`` have an entry for unseen values too. With ``is_exact``, rounding may change no decision.
+
+    ``log_odds`` are the rows' own, where the learner gives them; a scale then follows those.
+    """
     lowest = [part.min() for part in weights]
     weights = [part - low for part, low in zip(weights, lowest, strict=True)]
     sums = total(weights, bins)
@@ -52,6 +61,8 @@ def whole_points(
     if options.is_scaled:
         curve = _promised_curve(options)
         slope, intercept = odds_line(sums, is_good, dimension)
+        if log_odds is not None and np.ptp(sums) > 1e-9 and (line := np.polyfit(sums, log_odds, 1))[0] > 0:
+            slope, intercept = line
         factor = (curve.scores[1] - curve.scores[0]) / math.log(2)
         scale, shift = factor * slope, curve.scores[0] + factor * (intercept - curve.log_odds[0])
         by_bin = _rounded(weights, scale)

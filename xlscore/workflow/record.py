@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,17 @@ def _settings(options: Options) -> dict[str, Any]:
                 list(value) if option.shape == "columns" else values.written(option.read, value)
             )
     return settings
+
+
+def differs_from_record(options: Options, model: Model) -> bool:
+    method = model.method if options.method == "auto" else options.method
+    return _folded(_settings(replace(options, method=method))) != _folded(model.record.settings)
+
+
+def _folded(settings: Mapping[str, Any]) -> str:
+    """A Setup sheet lists the columns in the table's order and spelling."""
+    lists = {name: sorted(map(fold, value)) for name, value in settings.items() if isinstance(value, list)}
+    return json.dumps(json.loads(json.dumps({**settings, **lists}).lower()), sort_keys=True)
 
 
 def recorded_options(model: Model, book: Book | None, arguments: Mapping[str, Any]) -> Options:
