@@ -73,14 +73,14 @@ def process_timings(folder: Path) -> Iterator[Timing]:
     yield (
         "`xlscore fit` on gmsc as xlsx",
         peer,
-        *side_by_side(ours, command(*PEER, gmsc, out, label, 1, "id", "cost")),
+        *side_by_side(ours, command(*PEER, gmsc, folder / "peer.xlsx", label, 1, "id", "cost")),
     )
     cost = "amount * (0.75 * is_bad + 0.1 * duration / 12 * (1 - is_bad))"
-    theirs = command(*PEER, GERMAN, out, "class", "bad", "loan", cost)
+    theirs = command(*PEER, GERMAN, folder / "peer.xlsx", "class", "bad", "loan", cost)
     yield (
         "`xlscore fit workbooks/german_credit.xlsx`",
         peer,
-        *side_by_side(command(*FIT, GERMAN, "-o", out), theirs),
+        *side_by_side(command(*FIT, GERMAN, "-o", folder / "german.xlsx"), theirs),
     )
 
 
@@ -113,6 +113,7 @@ def print_growth(folder: Path) -> None:
         cells = []
         for table in tables.values():
             arguments = [*FIT, *table, "--cost", "cost", "--method", method, "-o", folder / "out.xlsx"]
+            (folder / "out.xlsx").unlink(missing_ok=True)
             start = time.perf_counter()
             peak = subprocess.check_output([sys.executable, "-c", _PEAK, *map(str, arguments)])
             cells.append(f"{time.perf_counter() - start:.1f} s, {int(peak) / 1e6:,.0f} MB")

@@ -1,5 +1,6 @@
 """The commands."""
 
+import atexit
 import gc
 import io
 import os
@@ -247,6 +248,7 @@ def main(arguments: list[str] | None = None) -> None:
     # The matrices are small, so BLAS's threads only cost time; and loading modules makes no garbage.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Nor need the last collection visit them.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A Windows console or pipe may lack a character of the user's.
