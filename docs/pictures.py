@@ -17,7 +17,7 @@ PICTURES = {
     "validation": ["Cut-off", "Validation"],
     "setup": ["Setup"],
 }
-HEIGHTS = {"result": 0.545, "scorecard": 0.5, "scores": 0.5}
+HEIGHTS = {"result": 0.542, "scorecard": 0.5, "scores": 0.5}
 
 
 def first_page(pdf: Path, sheet: str, share: float) -> Image.Image:

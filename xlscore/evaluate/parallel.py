@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 # On a smaller table the interpreter's lock is held most of the time. Each thread has a copy of the table.
 _FEWEST_CELLS = 200_000
-_MOST_CELLS_AT_ONCE = 50_000_000
+_MOST_CELLS_AT_ONCE = 20_000_000
 
 
 def each(refit: Callable[[int], T], numbers: Iterable[int], cells: int) -> Iterator[T]:

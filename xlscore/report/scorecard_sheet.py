@@ -101,6 +101,8 @@ def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
         "WoE is the weight of evidence and IV its part of the information value. Before any edit, points are "
         "weight × grade + the characteristic's lowest points, so the weight shows what matters."
     )
+    if card.record.settings.keys() & {"cost", "gain"}:
+        about += " Points weigh gain against loss, so they need not follow the bad rate."
     if card.sections[0].low:
         about += " Low and High are the bootstrap interval on the points."
     else:
