@@ -8,17 +8,16 @@ import numpy as np
 from xlscore.batch.cell_text import check_formula, stored_text
 from xlscore.batch.columns import Strings, slices, spell, spell_number
 from xlscore.errors import column_letters
-from xlscore.report.sheet import Bulk, BulkColumn
+from xlscore.report.sheet import SHEET_ROWS, Bulk, BulkColumn
+from xlscore.table.limits import MAX_COLUMNS
 
-_MAX_ROWS = 1_048_576
-_MAX_COLUMNS = 16_384
 _ADDRESSED_CELLS = 500_000
 """A cell's address is optional, and is most of what a large sheet costs to pack. Some previewers want it."""
 
 
 def check_bulk(bulk: Bulk) -> None:
     last = bulk.top + bulk.rows - 1
-    if last > _MAX_ROWS or len(bulk.columns) > _MAX_COLUMNS:
+    if last > SHEET_ROWS or len(bulk.columns) > MAX_COLUMNS:
         raise ValueError(
             f"a sheet cannot hold {bulk.rows:,} x {len(bulk.columns):,} cells from row {bulk.top}"
         )

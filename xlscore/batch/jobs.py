@@ -1,4 +1,4 @@
-"""Where a result goes among files, and writing it there."""
+"""Running a use case on a file, and writing its result."""
 
 import os
 from collections.abc import Callable, Iterable

@@ -118,7 +118,7 @@ def compare(
             verdict = _verdict(cost[method, costs], cost[method, AS_GIVEN], "with the costs as given")
         else:
             verdict = "Lowest cost" if method == ranked[0] else _verdict(cost[method, costs], best, ranked[0])
-        gini = 2 * held_out.ranking.auc() - 1 if held_out.ranking else None
+        gini = held_out.ranking.gini_value() if held_out.ranking else None
         saved = savings(held_out.figures.mean_cost, beside)
         entries.append(Entry(method, costs, held_out.figures, saved, gini, seconds, verdict))
     for name, decided in baseline_decisions(judged).items():

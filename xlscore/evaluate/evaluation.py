@@ -46,7 +46,7 @@ class Validation:
         held["savings"] = savings(held_out.figures.mean_cost, held_out.baselines)
         if ranking := held_out.ranking:
             held |= {
-                "gini": ranking.gini(self.options.confidence).value,
+                "gini": ranking.gini_value(),
                 "ks": ranking.ks(self.options.confidence).value,
             }
         return {

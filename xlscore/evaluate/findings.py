@@ -8,6 +8,7 @@ import numpy as np
 
 from xlscore.arrays import Flags
 from xlscore.errors import Note, XlscoreError, column_letters, notes_json
+from xlscore.table.dates import date_text
 from xlscore.table.table import Column, Table
 from xlscore.table.text import BLANK_WORDS, fold
 
@@ -87,7 +88,3 @@ def _values(column: Column) -> str:
         return ""
     low, high = float(numbers.min()), float(numbers.max())
     return f"{date_text(low)} to {date_text(high)}" if column.kind == "date" else f"{low:.10g} to {high:.10g}"
-
-
-def date_text(serial: float) -> str:
-    return str(np.datetime64("1899-12-30") + int(serial))

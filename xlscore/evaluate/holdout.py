@@ -8,7 +8,6 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import XlscoreError
 from xlscore.evaluate.figures import Figures, baselines, figures
-from xlscore.evaluate.findings import date_text
 from xlscore.evaluate.parallel import each
 from xlscore.evaluate.ranking import Ranking
 from xlscore.model.base import Model
@@ -16,6 +15,7 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.progress import Progress, silent
 from xlscore.sample.sample import Sample, fold_numbers
+from xlscore.table.dates import date_text
 from xlscore.training.dispatch import train
 
 

@@ -101,4 +101,4 @@ def _telling_ratios(
 
 
 def _gini(score: Floats, is_good: Flags) -> float:
-    return 2 * Ranking.of(score, is_good).auc() - 1 if min(is_good.sum(), (~is_good).sum()) >= 5 else 0.0
+    return Ranking.of(score, is_good).gini_value() if min(is_good.sum(), (~is_good).sum()) >= 5 else 0.0

@@ -46,8 +46,11 @@ class Ranking:
         good, bad = self.roc()
         return float(np.trapezoid(bad, good))
 
+    def gini_value(self) -> float:
+        return 2 * self.auc() - 1
+
     def gini(self, confidence: float) -> Estimate:
-        """2·AUC − 1, with the interval of DeLong, DeLong and Clarke-Pearson."""
+        """With the interval of DeLong, DeLong and Clarke-Pearson."""
         good, bad = self.roc()
         auc, variance = self.auc(), 0.0
         for counts, placement in (
@@ -56,7 +59,7 @@ class Ranking:
         ):
             rows = counts.sum()
             variance += counts @ (placement - auc) ** 2 / (rows * max(rows - 1, 1))
-        return _normal(2 * auc - 1, 4 * variance, confidence, least=-1)
+        return _normal(self.gini_value(), 4 * variance, confidence, least=-1)
 
     def ks(self, confidence: float) -> Estimate:
         """The widest gap between the two classes' distributions, with the normal interval of that gap."""

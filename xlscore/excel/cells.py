@@ -10,10 +10,9 @@ from xlwings.conversion import RawValueAccessor
 
 from xlscore.excel import native
 from xlscore.excel.cell_range import CellRange, as_rows
-from xlscore.report.sheet import Area
+from xlscore.report.sheet import SHEET_ROWS, Area
 from xlscore.table.cells import Cell, CellError
 
-_SHEET_ROWS = 1_048_576
 _PLAIN = {float, str, bool, type(None)}
 
 # COM delivers an error value as this plus its number in VBA. Numbers themselves are never integers.
@@ -57,7 +56,7 @@ def area_of(cells: Any) -> Area:
 
 def _trim_whole_columns(context: Any) -> None:
     cells = context.range
-    if cells is not None and cells.shape[0] == _SHEET_ROWS:
+    if cells is not None and cells.shape[0] == SHEET_ROWS:
         context.range = cells[: area_of(cells.sheet.used_range).bottom, :]
 
 

@@ -83,6 +83,10 @@ class Model(ABC):
     def apply(self, applicants: Any) -> Scored:
         """Scores, decisions and flags, and whatever else this model can say."""
 
+    @property
+    def bin_count(self) -> int:
+        return sum(len(item.bins) for item in self.characteristics)
+
     def predict(self, applicants: Any) -> Flags:
         """True for each applicant whom the model takes for good."""
         return self.classify(applicants) > 0

@@ -8,6 +8,7 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.learn.regions import class_depths, cluster_depths
 from xlscore.model.base import DECISIONS, REFER, Model, Record, Scored, Words, unseen_flags
+from xlscore.model.bins_json import characteristic_from_json, characteristic_to_json
 from xlscore.model.encoding import Encoding
 from xlscore.sample.bins import Characteristic
 from xlscore.sample.sample import Outcome
@@ -113,8 +114,6 @@ class PiecewiseModel(Model):
 
     def to_json(self) -> dict[str, Any]:
         """All but the record, which `save` adds as it does for a card."""
-        from xlscore.model.bins_json import characteristic_to_json
-
         return {
             "method": self.method,
             "outcome": asdict(self.outcome),
@@ -133,8 +132,6 @@ class PiecewiseModel(Model):
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "PiecewiseModel":
         """The reverse of `to_json`. A damaged document raises KeyError, TypeError or ValueError."""
-        from xlscore.model.bins_json import characteristic_from_json
-
         outcome = saved["outcome"]
         model = cls(
             Outcome(str(outcome["column"]), tuple(map(str, outcome["classes"])), bool(outcome["has_bad"])),

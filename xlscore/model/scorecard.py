@@ -135,10 +135,6 @@ class Scorecard(Model):
         return tuple(section.characteristic for section in self.sections)
 
     @property
-    def bin_count(self) -> int:
-        return sum(len(item.bins) for item in self.characteristics)
-
-    @property
     def mean_score(self) -> float:
         """Of the training rows."""
         return float(sum(np.average(s.points, weights=np.add(s.good, s.bad)) for s in self.sections))

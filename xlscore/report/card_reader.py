@@ -30,14 +30,12 @@ from xlscore.report.card_grid import (
     value_cell,
 )
 from xlscore.sample.bins import Bin, Blank, Characteristic, Kind, Member, Range, Values
-from xlscore.table.cells import Cell, CellError
+from xlscore.table.cells import Cell, CellError, Grid
 from xlscore.table.text import fold, number_text
 
 _BIN_TYPES = ("range", "value", "or", "blank", "column", "other")
 _SETTING_TYPES = ("cutoff", "refer", "bound", "odds", "format", "record")
 _REQUIRED = (NAME, POINTS, TYPE, FROM, BELOW, VALUE)
-
-Grid = Sequence[Sequence[Cell]]
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,9 @@ from itertools import count
 import numpy as np
 
 from xlscore.report.page import HEADER, Page, fitting_width
-from xlscore.report.sheet import Area, Bulk, BulkColumn, Report, Sheet, Style
+from xlscore.report.sheet import SHEET_ROWS, Area, Bulk, BulkColumn, Report, Sheet, Style
 from xlscore.table.book import MARK, Book, own_sheets
 from xlscore.table.table import Table
-
-SHEET_ROWS = 1_048_576
 
 TITLES = {
     "summary": "Summary",

@@ -9,11 +9,10 @@ from xlscore.model.base import Model, Scored
 from xlscore.model.scorecard import Scorecard
 from xlscore.report.bin_formulas import LONGEST_FORMULA, BinFormula, bin_formula, source_cell
 from xlscore.report.page import PERCENT, POINTS, RATIO, TEXT, Page, cell_style, fitting_width, money_format
-from xlscore.report.placement import SHEET_ROWS
 from xlscore.report.score_formulas import RANK, ScoreFormulas
 from xlscore.report.scorecard_sheet import CardOnSheet
 from xlscore.report.scored_columns import identifier_column, scored_columns
-from xlscore.report.sheet import Area, Bulk, BulkColumn, Formula, Sheet
+from xlscore.report.sheet import SHEET_ROWS, Area, Bulk, BulkColumn, Formula, Sheet
 from xlscore.table.table import Column, Table
 
 MOST_FORMULA_ROWS = 20_000

@@ -1,12 +1,12 @@
 """Options read from a Setup sheet, or from a range of settings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from xlscore.errors import Place, XlscoreError
 from xlscore.options import OPTIONS, parse_arguments
 from xlscore.table.book import Book, find_sheet, own_sheets
-from xlscore.table.cells import Cell, CellError
+from xlscore.table.cells import Cell, CellError, Grid
 from xlscore.table.text import fold, number_text
 
 ROLES = ("automatic", "exclude", "include", "categorical")
@@ -17,8 +17,6 @@ BY_COLUMN = {
     "Special codes": "special",
     "Reason": "reason",
 }
-
-Grid = Sequence[Sequence[Cell]]
 
 
 def setup_in(book: Book) -> tuple[str | None, dict[str, Any]]:

@@ -14,6 +14,7 @@ from xlscore.errors import column_letters
 Value = None | bool | int | float | str
 
 FONT = "Calibri"
+SHEET_ROWS = 1_048_576
 
 
 @dataclass(frozen=True)

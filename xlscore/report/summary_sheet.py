@@ -73,7 +73,7 @@ def summary_sheet(name: str, evaluation: Evaluation) -> Sheet:
     else:
         page.fact("Rule", "DIPOL has regions, and neither points nor a cut-off: see the Regions sheet.")
     if held_out.ranking:
-        gini = 2 * held_out.ranking.auc() - 1
+        gini = held_out.ranking.gini_value()
         page.fact(
             "Gini, held out",
             gini,

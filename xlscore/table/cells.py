@@ -1,6 +1,7 @@
 """The values that a cell can hold, whichever host it came from."""
 
 import datetime as dt
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -18,3 +19,5 @@ ERRORS = {text: CellError(text) for text in _ERROR_NAMES.split()}
 """Error values as they are spelled where there is only text, as in a CSV file."""
 
 UNCACHED = CellError("a formula without a value")
+
+Grid = Sequence[Sequence[Cell]]

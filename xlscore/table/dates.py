@@ -4,6 +4,8 @@ import datetime as dt
 import math
 import re
 
+import numpy as np
+
 EPOCH = dt.datetime(1899, 12, 30)
 _DAY = dt.timedelta(days=1)
 
@@ -69,3 +71,8 @@ def _day(year: int, month: int, day: int) -> float:
         return serial(dt.date(year, month, day)) if year >= 1800 else math.nan
     except ValueError:
         return math.nan
+
+
+def date_text(day: float) -> str:
+    """A serial number as 2024-01-31."""
+    return str(np.datetime64(EPOCH.date()) + int(day))

@@ -66,7 +66,7 @@ class Fit:
             "label": sample.outcome.column,
             "bad": self.job.options.bad,
             "characteristics": [item.name for item in model.characteristics],
-            "bins": sum(len(item.bins) for item in model.characteristics),
+            "bins": model.bin_count,
             "cutoff": model.cutoff if isinstance(model, Scorecard) else None,
             "training": asdict(evaluation.training),
             **evaluation.validation.to_json(),

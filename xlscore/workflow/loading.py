@@ -16,7 +16,7 @@ from xlscore.report.card_reader import has_card, read_card
 from xlscore.report.regions_sheet import read_regions
 from xlscore.report.setup_reader import setup_in
 from xlscore.sample.reading import Reading, read_sample, read_test_sample, require_outcome
-from xlscore.sample.sample import Sample
+from xlscore.sample.sample import Outcome, Sample
 from xlscore.sources.opening import open_book
 from xlscore.table.book import Book, choose_table, find_sheet, own_sheets
 from xlscore.table.table import Table
@@ -62,11 +62,15 @@ def learning_table(book: Book, options: Options) -> Table:
     return choose_table(book, options.sheet, options.decimal, require)
 
 
+def naming_outcome(options: Options, outcome: Outcome) -> Options:
+    """The options with the outcome column and its bad value as they were found."""
+    return replace(options, label=outcome.column, bad=outcome.classes[0] if outcome.has_bad else None)
+
+
 def read_job(book: Book, arguments: Arguments) -> Job:
     options, notes = read_options(book, arguments)
     reading = read_sample(learning_table(book, options), options)
-    outcome = reading.sample.outcome
-    options = replace(options, label=outcome.column, bad=outcome.classes[0] if outcome.has_bad else None)
+    options = naming_outcome(options, reading.sample.outcome)
     return Job(book, options, replace(reading, notes=(*notes, *reading.notes)))
 
 

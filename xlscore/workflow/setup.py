@@ -15,7 +15,7 @@ from xlscore.sample.bins import Characteristic
 from xlscore.sample.reading import Reading, read_sample
 from xlscore.table.book import Book, choose_table, own_sheets
 from xlscore.table.table import Table
-from xlscore.workflow.loading import Arguments, learning_table, read_options
+from xlscore.workflow.loading import Arguments, learning_table, naming_outcome, read_options
 
 _USES = {"number": "numbers", "category": "categories", "group": "0/1 group"}
 
@@ -87,11 +87,7 @@ def check(book: Book, arguments: Arguments) -> Check:
     for p in sample.predictors:
         uses |= dict.fromkeys(p.columns, f'a bin of "{p.name}"' if p.kind == "group" else _USES[p.kind])
     notes = [*sample_warnings(sample), *notes, *reading.notes]
-    options = replace(
-        options,
-        label=sample.outcome.column,
-        bad=sample.outcome.classes[0] if sample.outcome.has_bad else None,
-    )
+    options = naming_outcome(options, sample.outcome)
     return Check(
         table,
         options,
