@@ -20,9 +20,10 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.datasets import DATA_SETS, HEADLINE_SETS, DataSet
 from xlscore.arrays import Flags, Floats
 from xlscore.options import CARD_METHODS
-from xlscore.sample.sample import Sample, fold_numbers
+from xlscore.sample.rows import fold_numbers
+from xlscore.sample.sample import Sample
 from xlscore.training.card import train_card
-from xlscore.training.cutoff import best_cutoff
+from xlscore.training.scale.cutoff import best_cutoff
 
 FOLDS = 5
 SMALL_TABLE = 2000

@@ -9,8 +9,8 @@ from typing import Any
 from xlscore.options import Options, resolve
 from xlscore.sample.reading import read_sample
 from xlscore.sample.sample import Sample
-from xlscore.sources.opening import open_book
 from xlscore.table.book import choose_table
+from xlscore.table.sources.opening import open_book
 
 
 @dataclass(frozen=True)

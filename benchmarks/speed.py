@@ -20,7 +20,7 @@ from benchmarks.datasets import DATA_SETS
 from benchmarks.learners import Timing
 from xlscore.excel.functions import COSTSCORE
 from xlscore.options import CARD_METHODS
-from xlscore.report.card_grid import card_grid
+from xlscore.report.card.grid import card_grid
 
 GERMAN = Path(__file__).parents[1] / "workbooks" / "german_credit.xlsx"
 FIT = [sys.executable, "-m", "xlscore", "fit"]

@@ -13,8 +13,8 @@ import numpy as np
 
 from xlscore.batch.jobs import write_result
 from xlscore.batch.workbook import save_report
-from xlscore.report.page import HEADER, Page, fitting_width
-from xlscore.report.sheet import Report, Sheet, Style
+from xlscore.report.layout.page import HEADER, Page, fitting_width
+from xlscore.report.layout.sheet import Report, Sheet, Style
 from xlscore.workflow.setup import set_up
 
 HERE = Path(__file__).parent

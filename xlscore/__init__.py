@@ -6,7 +6,7 @@ The names in ``__all__`` are public. They are loaded on first use, so that the c
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from xlscore.errors import XlscoreError, XlscoreWarning
+from xlscore.errors import FileError, InputError, XlscoreError, XlscoreWarning
 from xlscore.version import __version__
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from xlscore.model.scorecard import Scorecard
 
 __all__ = [
+    "FileError",
+    "InputError",
     "PiecewiseModel",
     "Scorecard",
     "XlscoreError",

@@ -12,8 +12,8 @@ from xlscore.batch.destination import FilePath
 from xlscore.batch.jobs import R, write_result, write_scores
 from xlscore.errors import Note, XlscoreWarning
 from xlscore.model.base import Model
-from xlscore.sources.opening import open_book
 from xlscore.table.book import Book
+from xlscore.table.sources.opening import open_book
 from xlscore.workflow import compare as comparing
 from xlscore.workflow import export as exporting
 from xlscore.workflow import fit as fitting

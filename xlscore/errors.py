@@ -33,7 +33,7 @@ class Place:
 
 
 class XlscoreError(ValueError):
-    """A problem with the user's input. The message gives its place, its cause and the remedy."""
+    """A problem that the user can mend. The message gives its place, its cause and the remedy."""
 
     def __init__(self, message: str, place: Place | None = None) -> None:
         super().__init__(message, place)
@@ -44,15 +44,23 @@ class XlscoreError(ValueError):
         return _located(self.message, self.place)
 
 
+class InputError(XlscoreError):
+    """Something is wrong with what a table, an option or a card holds."""
+
+
+class FileError(XlscoreError):
+    """A file cannot be read or written: it is missing, locked, damaged or of an unknown kind, or the disk is full."""
+
+
 class XlscoreWarning(UserWarning):
     """How `xlscore.fit` tells of a note at the level "warning"."""
 
 
-class NoTableError(XlscoreError):
+class NoTableError(InputError):
     """A sheet holds nothing that looks like a table."""
 
 
-class InseparableError(XlscoreError):
+class InseparableError(InputError):
     """A hard margin was asked for, and no hyperplane separates the two classes."""
 
 

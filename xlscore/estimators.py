@@ -21,7 +21,7 @@ except ImportError as error:
     ) from error
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import InseparableError, XlscoreError
+from xlscore.errors import InputError, InseparableError
 from xlscore.learn.dipol import dipol
 from xlscore.learn.inputs import Hyperplane, without_negative_costs
 from xlscore.learn.packed import Packed, examples, pack_sparse
@@ -44,16 +44,16 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_classification_targets(y)
         self.classes_ = np.unique(y)
         if len(self.classes_) < 2:
-            raise XlscoreError("y has only one class. Give rows of two classes.")
+            raise InputError("y has only one class. Give rows of two classes.")
         cost = 1.0 if sample_weight is None else sample_weight
         cost = np.full(len(y), cost) if isinstance(cost, Real) else cost
         cost = check_array(cost, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
         if cost.shape != y.shape:
-            raise XlscoreError(
+            raise InputError(
                 f"sample_weight has the shape {cost.shape}. Give one cost for each of {len(y)} rows."
             )
         if not cost.any():
-            raise XlscoreError("every sample_weight is zero. Give some rows a cost.")
+            raise InputError("every sample_weight is zero. Give some rows a cost.")
         return X, np.searchsorted(self.classes_, y), cost
 
     def _applicants(self, X: Any, **checks: Any) -> Any:
@@ -75,7 +75,7 @@ class _Linear(_Classifier):
         """A row with a negative cost is learned as one of the other class."""
         X, labels, cost = self._examples(X, y, sample_weight, accept_sparse="csr", dtype=np.float64)
         if len(self.classes_) > 2:
-            raise XlscoreError(
+            raise InputError(
                 f"Only binary classification is supported, and y has {len(self.classes_)} classes. Use Dipol."
             )
         if not isinstance(X, np.ndarray):
@@ -232,7 +232,7 @@ class CostResampler(MetaEstimatorMixin, _Classifier):  # type: ignore[misc]
         checked, labels, cost = self._examples(X, y, sample_weight, **self._checks())
         if (cost < 0).any():
             if len(self.classes_) > 2:
-                raise XlscoreError(
+                raise InputError(
                     "a negative sample_weight needs two classes. Set it to 0, or relabel its row."
                 )
             is_second, cost = without_negative_costs(labels > 0, cost)

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from xlscore.errors import Place, XlscoreError
+from xlscore.errors import FileError, Place
 
 _ABANDONED_AFTER_SECONDS = 3600
 _FULL = "the disk is full. Free some space, or save to another disk"
@@ -99,8 +99,8 @@ def _explained(path: str | os.PathLike[str]) -> Iterator[None]:
         raise _refusal(path, _CAUSES.get(error.errno or 0, other)) from error
 
 
-def _refusal(path: str | os.PathLike[str], cause: str) -> XlscoreError:
-    return XlscoreError(f"cannot be saved, because {cause}. Nothing was changed.", Place(os.fspath(path)))
+def _refusal(path: str | os.PathLike[str], cause: str) -> FileError:
+    return FileError(f"cannot be saved, because {cause}. Nothing was changed.", Place(os.fspath(path)))
 
 
 def _inherit_permissions(draft: Path, target: Path) -> None:

@@ -11,7 +11,8 @@ from xlscore.learn.perceptron import perceptron
 from xlscore.learn.resample import resample
 from xlscore.model.base import Model
 from xlscore.options import CARD_METHODS, resolve
-from xlscore.sample.sample import Sample, fold_numbers
+from xlscore.sample.rows import fold_numbers
+from xlscore.sample.sample import Sample
 from xlscore.training.card import train_card
 from xlscore.training.dipol import train_dipol
 

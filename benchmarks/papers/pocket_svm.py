@@ -14,8 +14,8 @@ from xlscore.learn.svm import svm
 from xlscore.options import resolve
 from xlscore.sample.reading import read_sample
 from xlscore.sample.sample import Sample
-from xlscore.sources.opening import open_book
-from xlscore.training.binning import make_characteristics
+from xlscore.table.sources.opening import open_book
+from xlscore.training.bins.binning import make_characteristics
 
 WORKBOOKS = Path(__file__).parents[2] / "workbooks"
 GOOD, BAD = 160, 40

@@ -16,7 +16,7 @@ from tests.support.reports import HEADER, PLAIN, TOTAL
 from xlscore.batch.bulk import bulk_rows
 from xlscore.batch.columns import spell, spell_number
 from xlscore.batch.workbook import save_report
-from xlscore.report.sheet import Bulk, BulkColumn, Formula, Report, Sheet
+from xlscore.report.layout.sheet import Bulk, BulkColumn, Formula, Report, Sheet
 
 TEXTS = ["accept", "a < b & c", " 007 ", "Zoë", ""]
 

@@ -12,7 +12,7 @@ from tests.support.office import recalculated
 from tests.support.reports import PLAIN
 from xlscore.batch.cell_text import check_formula, stored_text
 from xlscore.batch.workbook import save_report
-from xlscore.report.sheet import Bulk, BulkColumn, Report, Sheet
+from xlscore.report.layout.sheet import Bulk, BulkColumn, Report, Sheet
 
 AWKWARD = [
     *("=1+1", "+1", "@x", "#N/A", "TRUE", "007", "1-5", "1e5", "'quoted", "O'Neil", '"', "{row}"),

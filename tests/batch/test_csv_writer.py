@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.support.office import convert
 from xlscore.batch.csv_writer import write_csv
 from xlscore.errors import XlscoreError
-from xlscore.report.sheet import BulkColumn
+from xlscore.report.layout.sheet import BulkColumn
 
 
 def text_column(texts):

@@ -12,7 +12,7 @@ from tests.support.office import render
 from tests.support.packages import faults, xml
 from tests.support.reports import PLAIN, example_report
 from xlscore.batch.workbook import save_report
-from xlscore.report.sheet import Bulk, BulkColumn, Formula, Report, Sheet
+from xlscore.report.layout.sheet import Bulk, BulkColumn, Formula, Report, Sheet
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from tests.support.packages import RELATIONS, add_part, assert_nothing_lost, fau
 from tests.support.reference import reference
 from tests.support.reports import example_report
 from xlscore.batch.workbook import obstacle, save_report
-from xlscore.report.sheet import Report, Sheet
+from xlscore.report.layout.sheet import Report, Sheet
 
 
 def run_twice(source, folder):

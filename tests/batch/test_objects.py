@@ -13,7 +13,7 @@ from tests.support.packages import RELATIONS, add_part, faults, parts, rewrite, 
 from tests.support.reports import example_report
 from xlscore.batch.workbook import save_report
 from xlscore.errors import XlscoreError
-from xlscore.report.sheet import Report, Sheet
+from xlscore.report.layout.sheet import Report, Sheet
 
 DRAWING = "xl/drawings/drawing1.xml"
 

@@ -11,7 +11,7 @@ from tests.support.packages import add_part, faults, parts, rewrite
 from tests.support.reports import example_report
 from xlscore.batch.workbook import obstacle, save_report
 from xlscore.errors import XlscoreError
-from xlscore.report.sheet import Report, Sheet
+from xlscore.report.layout.sheet import Report, Sheet
 
 PACKAGE = "http://schemas.openxmlformats.org/package/2006/relationships"
 STRICT = b"http://purl.oclc.org/ooxml/spreadsheetml/main"

@@ -5,7 +5,7 @@ import pytest
 
 import xlscore
 from tests.support.loans import loans
-from xlscore.sources.opening import open_book
+from xlscore.table.sources.opening import open_book
 from xlscore.workflow.fit import fit
 
 COSTS = {"gain": "0.2*amount", "loss": "0.7*amount"}

@@ -7,8 +7,8 @@ from openpyxl.worksheet.table import Table
 from xlscore.errors import NoTableError
 from xlscore.excel.book import LiveBook
 from xlscore.excel.cells import _cell
-from xlscore.sources.opening import open_book
 from xlscore.table.cells import CellError
+from xlscore.table.sources.opening import open_book
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from xlscore.batch.workbook import save_report
 from xlscore.errors import XlscoreError
 from xlscore.excel.areas import rectangles
 from xlscore.excel.drawing import draw
-from xlscore.report.sheet import Bulk, BulkColumn, Report, Sheet, Style
+from xlscore.report.layout.sheet import Bulk, BulkColumn, Report, Sheet, Style
 from xlscore.table.book import MARK
 
 AWKWARD = ["1-5", "007", "=x", "'quoted", "TRUE", "#N/A", "5%", "(3)", "+1", "@a", "1e5", "Mar 5", " padded "]

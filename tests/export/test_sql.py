@@ -19,7 +19,7 @@ from tests.support.deployment import (
 )
 from xlscore.errors import XlscoreError
 from xlscore.export.sql import DIALECTS, to_sql
-from xlscore.sample.bins import Blank
+from xlscore.model.bins import Blank
 from xlscore.table.text import category_key
 
 

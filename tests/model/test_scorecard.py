@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import xlscore
 from tests.support.loans import loans
+from xlscore.model.bins import Blank, Characteristic, Member, Values, ranges
 from xlscore.model.scorecard import OddsCurve, Scorecard, Section
-from xlscore.sample.bins import Blank, Characteristic, Member, Values, ranges
 
 
 def section(name, kind, bins, points):

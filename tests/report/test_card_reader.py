@@ -11,8 +11,8 @@ import xlscore
 from tests.support.loans import AWKWARD, awkward_loans
 from xlscore.errors import Place, XlscoreError
 from xlscore.model.storage import model_from_text, model_to_text
-from xlscore.report.card_grid import card_grid
-from xlscore.report.card_reader import read_card
+from xlscore.report.card.grid import card_grid
+from xlscore.report.card.reader import read_card
 from xlscore.table.cells import CellError
 
 CARD = xlscore.fit(

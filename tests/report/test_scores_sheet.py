@@ -15,7 +15,7 @@ from tests.support.loans import (
 )
 from tests.support.office import recalculated
 from tests.support.reference import WORKBOOKS
-from xlscore.report import scores_sheet
+from xlscore.report.card import scores_sheet
 
 COSTS = {"gain": "0.2*amount", "loss": "0.6*amount"}
 SHAPE = {"special": ["debts:-999", "years:-1"], "groups": {"housing": "own, free"}, "refer_band": 3}

@@ -8,7 +8,7 @@ import pytest
 from tests.support.loans import loans, reading_of
 from tests.support.reference import WORKBOOKS, reference
 from xlscore.errors import XlscoreError
-from xlscore.sources.opening import open_book
+from xlscore.table.sources.opening import open_book
 from xlscore.workflow.loading import read_job
 
 

@@ -10,12 +10,12 @@ from decimal import Decimal
 import numpy as np
 
 from tests.support.reference import reference
+from xlscore.model.bins import Blank, Characteristic, Member, Values, ranges
 from xlscore.model.scorecard import BayesTerms, OddsCurve, Scorecard, Section
 from xlscore.options.merge import resolve
-from xlscore.sample.bins import Blank, Characteristic, Member, Values, ranges
 from xlscore.sample.reading import read_sample
-from xlscore.sources.opening import open_book
 from xlscore.table.book import choose_table
+from xlscore.table.sources.opening import open_book
 from xlscore.training.card import train_card
 
 

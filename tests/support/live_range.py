@@ -16,7 +16,7 @@ from tests.support.object_model import ExcelObject
 from tests.support.uno_session import struct, uno
 from tests.support.windows import ERROR_BASE, MISSING_ARGUMENT, ComError, ComTime, range_interface
 from xlscore.excel.signatures import SIGNATURES
-from xlscore.report.sheet import Area
+from xlscore.report.layout.sheet import Area
 
 _QUOTED = r'"(?:[^"]|"")*"'
 _SHEET = r"'(?:[^']|'')+'|\w+"

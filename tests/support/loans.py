@@ -7,7 +7,7 @@ import openpyxl
 
 from xlscore.options import resolve
 from xlscore.sample.reading import read_sample
-from xlscore.sources.opening import open_book
+from xlscore.table.sources.opening import open_book
 
 AWKWARD = [
     "=1+1",

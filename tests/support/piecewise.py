@@ -4,7 +4,7 @@ import numpy as np
 
 from xlscore.options import resolve
 from xlscore.sample.reading import read_sample
-from xlscore.sources.opening import open_book
+from xlscore.table.sources.opening import open_book
 from xlscore.training.dipol import train_dipol
 
 

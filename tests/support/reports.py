@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xlscore.report.sheet import (
+from xlscore.report.layout.sheet import (
     Area,
     Bulk,
     BulkColumn,

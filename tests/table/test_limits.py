@@ -9,8 +9,8 @@ from tests.support.loans import save_workbook, table_of
 from tests.support.reference import ROOT
 from tests.support.tables import CLEAN, rezip, save_text, save_xlsb
 from xlscore.errors import XlscoreError
-from xlscore.sources import sheet_xml, strings
 from xlscore.table import limits
+from xlscore.table.sources import sheet_xml, strings
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from tests.support.loans import awkward_loans, loans, reading_of
+from xlscore.model.bins import Blank, Member, Values
 from xlscore.options import resolve
-from xlscore.sample.bins import Blank, Member, Values
-from xlscore.training.binning import MOST_CATEGORIES, make_characteristics
+from xlscore.training.bins.binning import MOST_CATEGORIES, make_characteristics
 
 
 def binned(columns, **options):

@@ -12,7 +12,7 @@ from tests.support.loans import awkward_loans, loans, reading_of, table_of
 from xlscore.errors import XlscoreError
 from xlscore.options import CARD_METHODS, resolve
 from xlscore.sample.sample import Outcome, Predictor, Sample
-from xlscore.training.binning import make_characteristics
+from xlscore.training.bins.binning import make_characteristics
 from xlscore.training.card import train_card
 
 every_method = pytest.mark.parametrize("method", CARD_METHODS)
@@ -168,7 +168,14 @@ def test_any_tiny_fold_gives_a_sound_card(method, rows, has_both, direction, ext
         Predictor("word", "category", ("word",)),
     )
     cost = np.where(is_good, gain, loss)
-    sample = Sample(table, predictors, Outcome("class", ("bad", "good")), is_good.astype(np.int8), cost)
+    sample = Sample(
+        table,
+        predictors,
+        Outcome("class", ("bad", "good")),
+        labels=is_good.astype(np.int8),
+        cost=cost,
+        weight=np.ones(len(cost)),
+    )
     if has_both:
         sample = replace(sample, gain=gain, loss=loss)
     with np.errstate(all="raise", under="ignore"):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from xlscore.errors import XlscoreError
-from xlscore.training.cutoff import best_cutoff
+from xlscore.training.scale.cutoff import best_cutoff
 
 ROWS = st.lists(st.tuples(st.integers(-8, 8), st.booleans(), st.integers(-3, 9)), min_size=1, max_size=25)
 SHARES = st.none() | st.sampled_from([0.1, 0.25, 0.5, 0.9])

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xlscore.training.edges import choose_edges, roundest
+from xlscore.training.bins.edges import choose_edges, roundest
 
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from tests.support.loans import reading_of
 from tests.support.reference import reference
 from xlscore.options import CARD_METHODS, Options
-from xlscore.sample.sample import fold_numbers
+from xlscore.sample.rows import fold_numbers
 from xlscore.training.card import train_card
-from xlscore.training.odds import odds_curve
+from xlscore.training.scale.odds import odds_curve
 
 
 @given(st.lists(st.tuples(st.integers(0, 300), st.booleans()), min_size=1, max_size=60))

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from tests.support.cards import card_of, trained
 from tests.support.loans import loans, reading_of
 from xlscore.options import CARD_METHODS, Options
-from xlscore.training.points import whole_points
+from xlscore.training.scale.points import whole_points
 
 
 @given(st.integers(0, 10**6), st.integers(5, 4000), st.integers(1, 25), st.booleans())

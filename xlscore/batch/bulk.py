@@ -8,7 +8,7 @@ import numpy as np
 from xlscore.batch.cell_text import check_formula, stored_text
 from xlscore.batch.columns import Strings, slices, spell, spell_number
 from xlscore.errors import column_letters
-from xlscore.report.sheet import SHEET_ROWS, Bulk, BulkColumn
+from xlscore.report.layout.sheet import SHEET_ROWS, Bulk, BulkColumn
 from xlscore.table.limits import MAX_COLUMNS
 
 _ADDRESSED_CELLS = 500_000

@@ -3,7 +3,7 @@
 import math
 import re
 
-from xlscore.report.sheet import Value
+from xlscore.report.layout.sheet import Value
 
 _MAX_TEXT = 32_767
 _MAX_FORMULA = 8_192

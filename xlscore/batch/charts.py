@@ -26,7 +26,7 @@ from openpyxl.drawing.text import CharacterProperties, Font, Paragraph, Paragrap
 
 from xlscore.batch.cell_text import stored_text
 from xlscore.batch.columns import spell_number
-from xlscore.report.sheet import FONT, Area, Chart, Formula, Sheet, Value
+from xlscore.report.layout.sheet import FONT, Area, Chart, Formula, Sheet, Value
 
 _POINT = 12_700
 _INK, _SOFT_INK, _AXIS, _GRID = "262626", "595959", "A6A6A6", "E5E5E5"

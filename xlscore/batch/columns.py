@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xlscore.report.sheet import BulkColumn
+from xlscore.report.layout.sheet import BulkColumn
 
 Strings = NDArray[np.object_]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from xlscore.batch.columns import slices, spell, spell_number
-from xlscore.report.sheet import BulkColumn
+from xlscore.report.layout.sheet import BulkColumn
 from xlscore.saving import atomic_write
 
 _STARTS_A_FORMULA = re.compile(r"\s*[=+\-@]")

@@ -6,15 +6,15 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from xlscore.errors import Note, Place, XlscoreError
+from xlscore.errors import InputError, Note, Place, XlscoreError
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import resolve
-from xlscore.report.setup_reader import setup_in
-from xlscore.report.sheet import Report
+from xlscore.report.layout.sheet import Report
+from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.saving import atomic_write, check_writable
-from xlscore.sources.csv_file import CsvBook
-from xlscore.sources.opening import open_book
 from xlscore.table.book import Book, own_sheets
+from xlscore.table.sources.csv_file import CsvBook
+from xlscore.table.sources.opening import open_book
 from xlscore.workflow.loading import find_model
 from xlscore.workflow.record import differs_from_record
 
@@ -26,11 +26,11 @@ def target_of(
 ) -> Path:
     """``obstacle`` is why sheets cannot be added to ``source``; ``model`` is the file that the card came from."""
     if in_place and output:
-        raise XlscoreError("both an output and in-place are asked for. Keep one of them.")
+        raise InputError("both an output and in-place are asked for. Keep one of them.")
     if output:
         target = Path(output)
     elif source is None:
-        raise XlscoreError("the data is not a file, so there is no folder for the result. Name an output.")
+        raise InputError("the data is not a file, so there is no folder for the result. Name an output.")
     elif in_place:
         target = source
     else:
@@ -39,7 +39,7 @@ def target_of(
         if is_same_file(target, model):
             target = source.with_name(f"{source.stem}.scored.2{suffix}")
     if obstacle and source and is_same_file(target, source):
-        raise XlscoreError(
+        raise InputError(
             f"the results cannot go in this file, because {obstacle}. Name a new .xlsx file as the output.",
             Place(source.name),
         )
@@ -49,7 +49,7 @@ def target_of(
 def check_not_input(target: Path, *inputs: FilePath | None) -> None:
     """For outputs that would replace a file, and not add to it."""
     if any(is_same_file(target, path) for path in inputs):
-        raise XlscoreError(
+        raise InputError(
             "this is an input, and writing to it would lose it. Name another output.", Place(str(target))
         )
     check_writable(target)
@@ -58,7 +58,7 @@ def check_not_input(target: Path, *inputs: FilePath | None) -> None:
 def check_text_output(target: Path, *inputs: FilePath | None) -> None:
     """For JSON, SQL and PMML."""
     if target.suffix.lower().startswith((".xls", ".csv", ".ods")):
-        raise XlscoreError(
+        raise InputError(
             "this output is not a table, and must not replace one. End its name in .json, .sql or .pmml.",
             Place(str(target)),
         )

@@ -23,7 +23,7 @@ from xlscore.batch.cell_text import check_formula, storable, stored_text
 from xlscore.batch.charts import draw_chart
 from xlscore.batch.columns import spell_number
 from xlscore.errors import column_letters
-from xlscore.report.sheet import FONT, Area, Formula, Sheet, Style, Value
+from xlscore.report.layout.sheet import FONT, Area, Formula, Sheet, Style, Value
 
 _CELL_PADDING = 5 / 7
 """A file's column widths include five pixels of margin, at seven pixels to the character."""

@@ -10,8 +10,8 @@ from xlscore.batch.objects import check_replaceable, keep_notes, place_charts
 from xlscore.batch.package import LINK_ID, MAIN, Element, Link, Package, child, is_on, main, whole
 from xlscore.batch.styles import merge_styles
 from xlscore.batch.worksheet import finish, outline
-from xlscore.errors import Place, XlscoreError
-from xlscore.report.sheet import Report
+from xlscore.errors import FileError, Place
+from xlscore.report.layout.sheet import Report
 
 _ORDER = (
     *("fileVersion", "fileSharing", "workbookPr", "workbookProtection", "bookViews", "sheets"),
@@ -121,7 +121,7 @@ def _take_over(book: Workbook, entry: Element, root: Element) -> None:
     """Give a new sheet what must outlive the old one."""
     link, name = book.link(entry), entry.get("name")
     if link.kind != "worksheet":
-        raise XlscoreError(
+        raise FileError(
             "xlscore needs this name for a sheet, and this is not a worksheet. Rename it.", Place(name)
         )
     old = outline(book.package, link.target)

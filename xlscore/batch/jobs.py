@@ -13,11 +13,11 @@ from xlscore.errors import Note, Place
 from xlscore.model.base import Model
 from xlscore.options import resolve
 from xlscore.progress import Progress, silent
-from xlscore.report.placement import Placement
-from xlscore.report.setup_reader import setup_in
-from xlscore.sources.opening import open_book
-from xlscore.sources.streaming import is_text_table, stream_tables
+from xlscore.report.layout.placement import Placement
+from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.table.book import Book
+from xlscore.table.sources.opening import open_book
+from xlscore.table.sources.streaming import is_text_table, stream_tables
 from xlscore.table.table import Table
 from xlscore.workflow.loading import Arguments, applicants_table
 from xlscore.workflow.result import Result

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from lxml import etree
 
 from xlscore.batch.package import Element, main, whole
-from xlscore.report.sheet import Report, quoted
+from xlscore.report.layout.sheet import Report, quoted
 from xlscore.table.book import MARK
 
 _PRINT_AREA, _PRINT_TITLES, _FILTER = "_xlnm.Print_Area", "_xlnm.Print_Titles", "_xlnm._FilterDatabase"

@@ -17,7 +17,7 @@ from xlscore.batch.package import (
     whole,
 )
 from xlscore.batch.worksheet import ORDER
-from xlscore.errors import Place, XlscoreError
+from xlscore.errors import FileError, Place
 
 _CHART_NAME = "xlscore chart "
 _DRAWING = "http://schemas.openxmlformats.org/drawingml/2006/spreadsheetDrawing"
@@ -52,13 +52,13 @@ def check_replaceable(package: Package, part: str, old: Element, name: str) -> N
     kinds |= {local_name(element) for element in old.iter("*")} & _CANNOT_BE_KEPT.keys()
     if kinds:
         things = " and ".join(sorted({_CANNOT_BE_KEPT.get(kind, "an object") for kind in kinds}))
-        raise XlscoreError(
+        raise FileError(
             f"xlscore rewrites this sheet, but it now has {things} of yours, which would be lost. "
             f"Move that to another sheet, {_OR_COPY}",
             Place(name),
         )
     if is_on(old.find(main("sheetProtection")), "sheet"):
-        raise XlscoreError(
+        raise FileError(
             f"xlscore rewrites this sheet, but you have protected it. Unprotect it, {_OR_COPY}", Place(name)
         )
 

@@ -11,8 +11,8 @@ from lxml import etree
 from xlscore.batch.draft import draft_workbook
 from xlscore.batch.graft import Workbook, graft
 from xlscore.batch.package import Package, is_on, main
-from xlscore.errors import Place, XlscoreError
-from xlscore.report.sheet import Report, Sheet
+from xlscore.errors import FileError, Place
+from xlscore.report.layout.sheet import Report, Sheet
 from xlscore.saving import atomic_write, check_writable
 
 _CONTENT_TYPES = {
@@ -48,14 +48,12 @@ def check_target(source: Path | None, target: Path) -> None:
     """Raise now, before any long work, what `save_report` would raise about ``target``."""
     suffix = target.suffix.lower()
     if suffix not in _CONTENT_TYPES:
-        raise XlscoreError(
-            "a workbook's name must end in .xlsx or .xlsm. Choose another.", Place(str(target))
-        )
+        raise FileError("a workbook's name must end in .xlsx or .xlsm. Choose another.", Place(str(target)))
     check_writable(target)
     if source and suffix == ".xlsx":
         with _opened(source) as book:
             if any(link.kind in _MACROS for link in book.package.links(book.part)):
-                raise XlscoreError(
+                raise FileError(
                     f"an .xlsx file cannot hold the macros of {source.name}. End the name in .xlsm.",
                     Place(str(target)),
                 )
@@ -64,7 +62,7 @@ def check_target(source: Path | None, target: Path) -> None:
 def save_report(report: Report, source: Path | None, target: Path) -> None:
     """Save ``source`` with the report in it, or else the report alone. ``target`` may be ``source``."""
     if source and (reason := obstacle(source)):
-        raise XlscoreError(
+        raise FileError(
             f"sheets cannot be added, because {reason}. Save the results as a new workbook.",
             Place(source.name),
         )
@@ -87,7 +85,7 @@ def _opened(source: Path | None) -> Iterator[Workbook]:
         with source.open("rb") as file:
             yield Workbook(Package(file))
     except _DAMAGE as error:
-        raise XlscoreError(
+        raise FileError(
             "the workbook is damaged. Open it in Excel, save it, and try again.", Place(source.name)
         ) from error
 

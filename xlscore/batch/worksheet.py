@@ -9,7 +9,7 @@ from xlscore.batch.bulk import bulk_rows
 from xlscore.batch.draft import stored_value
 from xlscore.batch.package import Element, Package, child, main, parse, serialise
 from xlscore.errors import column_letters
-from xlscore.report.sheet import Formula, Sheet
+from xlscore.report.layout.sheet import Formula, Sheet
 
 ORDER = (
     *("sheetPr", "dimension", "sheetViews", "sheetFormatPr", "cols", "sheetData", "mergeCells"),

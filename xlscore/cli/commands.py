@@ -218,7 +218,7 @@ def _run(
 ) -> tuple[Any, list[Note], Path | None]:
     """The result, all notes, and the workbook if one was written."""
     from xlscore.batch.jobs import write_result
-    from xlscore.sources.opening import open_book
+    from xlscore.table.sources.opening import open_book
 
     with progress_line() as progress:
         if not (output or in_place or always_write):

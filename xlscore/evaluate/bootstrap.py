@@ -6,10 +6,10 @@ import numpy as np
 
 from xlscore.arrays import Floats
 from xlscore.errors import XlscoreError
+from xlscore.model.bins import Values
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.progress import Progress
-from xlscore.sample.bins import Values
 from xlscore.sample.sample import Sample
 from xlscore.training.card import train_card
 

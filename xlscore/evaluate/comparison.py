@@ -14,7 +14,7 @@ from xlscore.evaluate.holdout import HeldOut, cross_validate, on_test_table
 from xlscore.options import CARD_METHODS, Options
 from xlscore.progress import Progress
 from xlscore.sample.sample import Sample
-from xlscore.training.dispatch import train
+from xlscore.training.train import train
 
 AS_GIVEN, CLASS_MEANS, NO_COSTS = "as given", "class means", "none"
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import XlscoreError
+from xlscore.errors import InputError, XlscoreError
 from xlscore.evaluate.figures import Figures, baselines, figures
 from xlscore.evaluate.parallel import each
 from xlscore.evaluate.ranking import Ranking
@@ -14,9 +14,10 @@ from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.progress import Progress, silent
-from xlscore.sample.sample import Sample, fold_numbers
+from xlscore.sample.rows import fold_numbers
+from xlscore.sample.sample import Sample
 from xlscore.table.dates import date_text
-from xlscore.training.dispatch import train
+from xlscore.training.train import train
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +120,7 @@ def out_of_time(sample: Sample, options: Options, column_name: str) -> HeldOut:
     column = sample.table.column(column_name, "for the option date")
     dates = column.checked_numbers()
     if len(undated := np.flatnonzero(np.isnan(dates))):
-        raise XlscoreError(
+        raise InputError(
             f'"{column.name}" has no date in {len(undated):,} of the rows. Enter dates, or clear the option date.',
             sample.table.place(column, int(undated[0])),
         )
@@ -129,7 +130,7 @@ def out_of_time(sample: Sample, options: Options, column_name: str) -> HeldOut:
     )
     is_late: Flags = dates > last
     if not _can_learn(earlier := sample.take(~is_late)):
-        raise XlscoreError(
+        raise InputError(
             f'the loans before the latest of "{column.name}" lack good or bad customers, so there is nothing to '
             "learn from. Add older loans, or clear the option date.",
             sample.table.place(column),

@@ -9,10 +9,10 @@ from xlscore.export.sql import DIALECTS
 from xlscore.model.base import Model
 from xlscore.options import METHODS
 from xlscore.progress import Progress
-from xlscore.report.page import Page
-from xlscore.report.placement import Placement
-from xlscore.report.setup_reader import setup_in
-from xlscore.report.sheet import Report, Style
+from xlscore.report.layout.page import Page
+from xlscore.report.layout.placement import Placement
+from xlscore.report.layout.sheet import Report, Style
+from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.table.book import Book, own_sheets
 from xlscore.workflow.compare import compare
 from xlscore.workflow.export import export

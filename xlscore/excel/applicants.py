@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from xlscore.errors import Place, XlscoreError
+from xlscore.errors import InputError, Place
 from xlscore.excel.arguments import text
 from xlscore.excel.cell_range import CellRange
 from xlscore.excel.signatures import OUTPUTS
 from xlscore.excel.transpose import columns_of
 from xlscore.model.base import Scored
 from xlscore.model.scorecard import Scorecard
-from xlscore.report.scored_columns import scored_columns
-from xlscore.report.sheet import BulkColumn
+from xlscore.report.card.scored_columns import scored_columns
+from xlscore.report.layout.sheet import BulkColumn
 from xlscore.table.block import EMPTY, Block
 from xlscore.table.cells import Cell
 from xlscore.table.grid import survey
@@ -41,12 +41,12 @@ class Applicants:
         if all(cell is None for cell in header):
             header, rows, top = list(rows[0]), rows[1:], top + 1
         if not rows:
-            raise XlscoreError(
+            raise InputError(
                 "there is only one row. Include the row of column names, or give it as the argument headers.",
                 applicants.place(),
             )
         if len(header) != len(rows[0]):
-            raise XlscoreError(
+            raise InputError(
                 f"there are {len(header)} headers for {len(rows[0])} columns. Give one for each.",
                 headers.place(),
             )
@@ -57,7 +57,7 @@ class Applicants:
         needed = {fold(name) for item in card.characteristics for name in item.columns}
         titles = [title if fold(title) in needed else "" for title in map(cell_text, self.header)]
         if not any(titles):
-            raise XlscoreError(
+            raise InputError(
                 "no header names a column of the card. Start the range with the column names, or give headers.",
                 Place(self.sheet, max(1, self.top - 1)),
             )
@@ -74,7 +74,7 @@ class Applicants:
 
 def output_name(output: Any) -> str:
     if (name := text(output, "output") or "score") not in OUTPUTS:
-        raise XlscoreError(f'the argument output is "{name}". Enter one of: {", ".join(OUTPUTS)}.')
+        raise InputError(f'the argument output is "{name}". Enter one of: {", ".join(OUTPUTS)}.')
     return name
 
 

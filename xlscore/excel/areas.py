@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from xlscore.report.sheet import Area
+from xlscore.report.layout.sheet import Area
 
 
 def runs(numbers: Iterable[int]) -> Iterator[tuple[int, int]]:

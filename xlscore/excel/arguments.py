@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from xlscore.arrays import Flags, Floats
-from xlscore.errors import XlscoreError
+from xlscore.errors import InputError
 from xlscore.excel.cell_range import CellRange
 from xlscore.table.cells import Cell
 
@@ -16,7 +16,7 @@ _IS_BAD: dict[Cell, bool] = {1: True, 0: False, "bad": True, "good": False}
 def text(value: Any, name: str) -> str | None:
     cell = _single(value, name)
     if cell is not None and not isinstance(cell, str):
-        raise XlscoreError(f"the argument {name} is not text. Put it in quotation marks.")
+        raise InputError(f"the argument {name} is not text. Put it in quotation marks.")
     return (cell or "").strip().lower() or None
 
 
@@ -33,10 +33,10 @@ def outcomes(scores: Any, is_bad: Any, costs: Any) -> tuple[Floats, Flags, Float
     if len(cost) == 1:
         cost *= len(score)
     if not len(score) == len(outcome) == len(cost):
-        raise XlscoreError("scores, is_bad and costs differ in length. Give one of each for every loan.")
+        raise InputError("scores, is_bad and costs differ in length. Give one of each for every loan.")
     loans = [loan for loan in zip(score, outcome, cost, strict=True) if None not in loan[:2]]
     if not loans:
-        raise XlscoreError("no loan has both a score and an outcome. Check the ranges.")
+        raise InputError("no loan has both a score and an outcome. Check the ranges.")
     return (
         np.array([_number(loan[0], "scores") for loan in loans]),
         ~np.array([_is_bad(loan[1]) for loan in loans]),
@@ -50,20 +50,20 @@ def _cells(value: Any) -> list[Cell]:
 
 def _single(value: Any, name: str) -> Cell:
     if len(cells := _cells(value)) != 1:
-        raise XlscoreError(f"the argument {name} has {len(cells)} cells. Give one.")
+        raise InputError(f"the argument {name} has {len(cells)} cells. Give one.")
     return cells[0]
 
 
 def _number(cell: Cell, name: str) -> float:
     if isinstance(cell, bool) or not isinstance(cell, int | float) or not math.isfinite(cell):
-        raise XlscoreError(f"the argument {name} has a cell that is not a number. Enter a number there.")
+        raise InputError(f"the argument {name} has a cell that is not a number. Enter a number there.")
     return float(cell)
 
 
 def _is_bad(cell: Cell) -> bool:
     key = cell.strip().lower() if isinstance(cell, str) else cell
     if key not in _IS_BAD:
-        raise XlscoreError(
+        raise InputError(
             'is_bad has a cell that is not TRUE, FALSE, 1, 0, "bad" or "good". Enter one of these.'
         )
     return _IS_BAD[key]

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
 from typing import Any
 
-from xlscore.errors import NoTableError, Place, XlscoreError
+from xlscore.errors import InputError, NoTableError, Place
 from xlscore.excel import native
 from xlscore.excel.cell_range import CellRange
 from xlscore.excel.cells import area_of, range_of, read_range
-from xlscore.report.sheet import Area
+from xlscore.report.layout.sheet import Area
 from xlscore.table.block import block_of_rows
 from xlscore.table.cells import Cell
 from xlscore.table.grid import read_block
@@ -69,7 +69,7 @@ class LiveBook:
         if _is_too_large(cells) and (cursor := self._cursor_on(sheet)):
             cells = self._worksheets[sheet].range(cursor).current_region
         if _is_too_large(cells):
-            raise XlscoreError(
+            raise InputError(
                 f"the cells in use reach to {area_of(cells)}, which is more than {MAX_CELLS:,} cells. "
                 "Click in the table, or delete the rows and columns beyond it.",
                 Place(sheet),

@@ -10,7 +10,7 @@ from xlscore.excel.cell_range import CellRange, as_rows
 from xlscore.excel.cells import area_of, read_range
 from xlscore.excel.functions import COSTSCORE_FIT
 from xlscore.excel.signatures import SIGNATURES
-from xlscore.report.sheet import Area
+from xlscore.report.layout.sheet import Area
 
 TEXT = r'"(?:[^"]|"")*"'
 SHEET = r"'(?:[^']|'')+'|[\w.]+"

@@ -10,7 +10,7 @@ from xlwings.conversion import RawValueAccessor
 
 from xlscore.excel import native
 from xlscore.excel.cell_range import CellRange, as_rows
-from xlscore.report.sheet import SHEET_ROWS, Area
+from xlscore.report.layout.sheet import SHEET_ROWS, Area
 from xlscore.table.cells import Cell, CellError
 
 _PLAIN = {float, str, bool, type(None)}

@@ -5,7 +5,7 @@ from typing import Any
 
 from xlscore.excel import native
 from xlscore.excel.cells import range_of
-from xlscore.report.sheet import Chart, Series
+from xlscore.report.layout.sheet import Chart, Series
 
 _NAME = "xlscore chart "
 """As in batch mode, so that each replaces the other's charts."""

@@ -13,7 +13,7 @@ import numpy as np
 from xlscore.excel.areas import rectangles
 from xlscore.excel.cells import range_of
 from xlscore.progress import Progress
-from xlscore.report.sheet import Area, Bulk, BulkColumn, Formula, Sheet, Value
+from xlscore.report.layout.sheet import Area, Bulk, BulkColumn, Formula, Sheet, Value
 
 _CELLS_PER_WRITE = 100_000
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from xlscore.errors import Place, XlscoreError
+from xlscore.errors import InputError, Place
 from xlscore.excel import native
 from xlscore.excel.areas import runs
 from xlscore.excel.cells import area_of, range_of
@@ -12,7 +12,7 @@ from xlscore.excel.charts import draw_chart, remove_our_charts
 from xlscore.excel.contents import write_contents
 from xlscore.excel.styles import apply_styles
 from xlscore.progress import Progress, silent
-from xlscore.report.sheet import Area, Report, Sheet
+from xlscore.report.layout.sheet import Area, Report, Sheet
 from xlscore.table.book import MARK
 
 _QUIET = {"screen_updating": False, "enable_events": False, "calculation": "manual"}
@@ -56,7 +56,7 @@ def quiet(app: Any) -> Iterator[None]:
 
 def refuse_protected(sheet: Any) -> None:
     if native.get(sheet, native.IS_PROTECTED):
-        raise XlscoreError(
+        raise InputError(
             "this sheet is protected, so nothing was written. Choose Review > Unprotect Sheet.",
             Place(sheet.name),
         )
@@ -70,7 +70,7 @@ def _refuse_locked(book: Any, report: Report) -> None:
             refuse_protected(old)
             _refuse_tables(old)
         if (old is None or not native.is_shown(old)) and native.get(book, native.IS_STRUCTURE_LOCKED):
-            raise XlscoreError(
+            raise InputError(
                 "the workbook's structure is protected, so no sheet can be added or shown. "
                 "Turn off Review > Protect Workbook.",
                 Place(book.name),
@@ -80,7 +80,7 @@ def _refuse_locked(book: Any, report: Report) -> None:
 def _refuse_tables(sheet: Any) -> None:
     for thing, found in (("an Excel table", sheet.tables), ("a pivot table", sheet.pivot_tables)):
         if len(found):
-            raise XlscoreError(
+            raise InputError(
                 f"xlscore rewrites this sheet, but it now has {thing} of yours, so nothing was written. "
                 "Move that to another sheet, or copy this sheet and delete the original.",
                 Place(sheet.name),

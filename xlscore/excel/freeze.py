@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
-from xlscore.errors import XlscoreError, column_letters
+from xlscore.errors import InputError, column_letters
 from xlscore.excel.applicants import Applicants, output_columns, output_name
 from xlscore.excel.book import LiveBook
 from xlscore.excel.calls import SHEET, TEXT, CellFormula, arguments_of, evaluate, formulas_in, unquoted
@@ -23,10 +23,10 @@ from xlscore.excel.functions import Rows, card_in
 from xlscore.excel.native import is_mac
 from xlscore.model.scorecard import Scorecard
 from xlscore.progress import Progress
-from xlscore.report.placement import Placement
-from xlscore.report.scorecard_sheet import scorecard_sheet
-from xlscore.report.scores_sheet import scores_sheet
-from xlscore.report.sheet import Area, Sheet, quoted
+from xlscore.report.card.scorecard_sheet import scorecard_sheet
+from xlscore.report.card.scores_sheet import scores_sheet
+from xlscore.report.layout.placement import Placement
+from xlscore.report.layout.sheet import Area, Sheet, quoted
 from xlscore.table.book import own_sheets
 from xlscore.table.cells import CellError
 
@@ -67,15 +67,13 @@ class Plan:
 
 def plan_freeze(book: Any) -> Plan:
     if is_mac():
-        raise XlscoreError(
+        raise InputError(
             "Freeze needs Excel for Windows, as the functions do. Here, press Score for native formulas."
         )
     formulas = list(formulas_in(book))
     results = dict(_results(formulas))
     if not results:
-        raise XlscoreError(
-            "no formula here uses COSTSCORE, so this workbook already works without the add-in."
-        )
+        raise InputError("no formula here uses COSTSCORE, so this workbook already works without the add-in.")
     live = LiveBook(book)
     plan, groups = Plan(Placement(live)), dict[object, list[_Call]]()
     argument = functools.cache(lambda text, sheet: evaluate(text, book.sheets[sheet]))
@@ -121,7 +119,7 @@ def _results(formulas: list[CellFormula]) -> Iterator[tuple[CellFormula, Area]]:
 def _present_values(formula: CellFormula, area: Area) -> Rows:
     rows: Any = read_range(range_of(formula.sheet, area)).rows
     if error := next((cell for row in rows for cell in row if isinstance(cell, CellError)), None):
-        raise XlscoreError(
+        raise InputError(
             f"this formula gives {error.text}, so nothing was frozen. Mend it first.", formula.place
         )
     return [list(map(typed, row)) for row in rows]

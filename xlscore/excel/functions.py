@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from xlscore.errors import XlscoreError
+from xlscore.errors import InputError, XlscoreError
 from xlscore.evaluate.bounds import vc_bound
 from xlscore.excel.applicants import Applicants, output_columns, output_name
 from xlscore.excel.arguments import number, outcomes, text
@@ -18,15 +18,15 @@ from xlscore.excel.cell_range import CellRange
 from xlscore.excel.transpose import collector_paused
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import resolve
-from xlscore.report.card_grid import card_grid
-from xlscore.report.card_reader import read_card
-from xlscore.report.setup_reader import read_settings
-from xlscore.report.sheet import BulkColumn
+from xlscore.report.card.grid import card_grid
+from xlscore.report.card.reader import read_card
+from xlscore.report.layout.sheet import BulkColumn
+from xlscore.report.sheets.setup_reader import read_settings
 from xlscore.table.book import MARK
 from xlscore.table.cells import Cell
 from xlscore.table.grid import read_grid
 from xlscore.table.table import Table
-from xlscore.training.cutoff import best_cutoff
+from xlscore.training.scale.cutoff import best_cutoff
 
 Rows = list[list[Any]]
 T = TypeVar("T")
@@ -91,16 +91,14 @@ def COSTSCORE_VCBOUND(rows: Any, dimension: Any, error_rate: Any = None, confide
         number(confidence, "confidence", resolve({}).confidence),
     )
     if not (count >= 1 and size >= 1 and 0 <= rate <= 1 and 0 < level < 1):
-        raise XlscoreError(
-            "enter at least 1 for rows and dimension, and shares between 0 and 1 for the rest."
-        )
+        raise InputError("enter at least 1 for rows and dimension, and shares between 0 and 1 for the rest.")
     return [[vc_bound(count, size, rate, level)]]
 
 
 def card_in(block: CellRange) -> Scorecard:
     """Remembered, since a formula that is filled down passes the same card in every row."""
     if isinstance(first := block.rows[0][0], str) and first.startswith(_PROBLEM):
-        raise XlscoreError(first.removeprefix(_PROBLEM))
+        raise InputError(first.removeprefix(_PROBLEM))
     return _remembered(
         _cards, block.rows, lambda: read_card(block.with_blanks(), block.sheet, block.top, block.left)
     )
@@ -112,9 +110,9 @@ def fitted_card(table: CellRange, method: str | None, settings: CellRange) -> Sc
     def fit() -> Scorecard:
         given = read_settings(settings.rows, settings.sheet, settings.top, settings.left)
         if not given and len(settings.rows[0]) < 2 and any(any(row) for row in settings.rows):
-            raise XlscoreError("the settings need two columns: options, and their values.", settings.place())
+            raise InputError("the settings need two columns: options, and their values.", settings.place())
         if resolve({"method": method}, given).method == "dipol":
-            raise XlscoreError("DIPOL makes no card. Use its button, or another method.")
+            raise InputError("DIPOL makes no card. Use its button, or another method.")
         model, _ = fit_model(_Arguments(table, settings), {"method": method, "sheet": table.sheet})
         assert isinstance(model, Scorecard)
         return model

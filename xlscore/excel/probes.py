@@ -8,11 +8,11 @@ from xlscore.evaluate.figures import figures
 from xlscore.excel.applicants import output_columns
 from xlscore.excel.contents import bulk_values
 from xlscore.excel.signatures import OUTPUTS
-from xlscore.report.card_grid import card_grid
-from xlscore.report.page import Page
-from xlscore.report.sheet import Area, Sheet
+from xlscore.report.card.grid import card_grid
+from xlscore.report.layout.page import Page
+from xlscore.report.layout.sheet import Area, Sheet
 from xlscore.table.book import Book, own_sheets
-from xlscore.training.cutoff import best_cutoff
+from xlscore.training.scale.cutoff import best_cutoff
 from xlscore.workflow.loading import model_in, read_job, require_card
 
 _APPLICANTS = 20

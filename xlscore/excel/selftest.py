@@ -24,10 +24,10 @@ from xlscore.excel.freeze import carry_out, plan_freeze
 from xlscore.excel.probes import Probe, probes_for
 from xlscore.excel.session import run_and_draw
 from xlscore.progress import Progress, silent
-from xlscore.report.page import HEADLINE, Page
-from xlscore.report.placement import Placement
-from xlscore.report.sheet import Formula, Sheet
-from xlscore.sources.opening import open_book
+from xlscore.report.layout.page import HEADLINE, Page
+from xlscore.report.layout.placement import Placement
+from xlscore.report.layout.sheet import Formula, Sheet
+from xlscore.table.sources.opening import open_book
 from xlscore.version import __version__
 from xlscore.workflow.example import example_path
 from xlscore.workflow.loading import read_job

@@ -15,7 +15,7 @@ from xlscore.excel.actions import act
 from xlscore.excel.book import LiveBook
 from xlscore.excel.drawing import draw
 from xlscore.progress import Progress
-from xlscore.report.placement import Placement
+from xlscore.report.layout.placement import Placement
 from xlscore.workflow.result import Result
 
 TITLE = "xlscore"

@@ -7,7 +7,7 @@ from typing import Any
 from xlscore.excel import native
 from xlscore.excel.areas import rectangles
 from xlscore.excel.cells import range_of
-from xlscore.report.sheet import FONT, Area, Sheet, Style
+from xlscore.report.layout.sheet import FONT, Area, Sheet, Style
 
 _PLAIN = Style()
 

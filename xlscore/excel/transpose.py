@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from xlscore.errors import XlscoreError
+from xlscore.errors import InputError
 from xlscore.table.block import Cells, encode, no_codes
 
 _ROWS_AT_ONCE = 500
@@ -52,7 +52,7 @@ def columns_of(rows: Sequence[Sequence[Any]], wanted: Collection[int]) -> dict[i
     """``wanted`` counts the columns from 0."""
     width = len(rows[0])
     if set(map(len, rows)) != {width}:
-        raise XlscoreError("the rows differ in length. Give a rectangle of cells.")
+        raise InputError("the rows differ in length. Give a rectangle of cells.")
     columns = {number: _Column(len(rows)) for number in wanted}
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         values: list[Any] = reduce(iadd, rows[start : start + _ROWS_AT_ONCE], [])

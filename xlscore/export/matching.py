@@ -3,9 +3,9 @@
 import unicodedata
 from dataclasses import dataclass
 
-from xlscore.sample.bins import Characteristic, Range, key_number
+from xlscore.model.bins import Characteristic, Range
 from xlscore.table.cells import ERRORS
-from xlscore.table.text import BLANK_WORDS
+from xlscore.table.text import BLANK_WORDS, key_number
 
 NUMBER_PATTERN = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]{1,3})?$"
 # Among categories these are codes and not numbers: 007, +3, .5, 3. and 1E3.

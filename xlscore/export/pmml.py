@@ -7,7 +7,7 @@ evaluator may take a word for a missing value, and give it the blank bin's point
 import math
 import re
 
-from xlscore.errors import XlscoreError
+from xlscore.errors import InputError
 from xlscore.export.elements import (
     Element,
     apply,
@@ -22,8 +22,8 @@ from xlscore.export.elements import (
     text_node,
 )
 from xlscore.export.matching import CODE_PATTERN, NUMBER_PATTERN, Match, blank_words, matches
+from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import MOST_REASONS, Scorecard, Section
-from xlscore.sample.bins import Characteristic
 from xlscore.table.text import BOOLEANS, number_text
 from xlscore.version import __version__
 
@@ -35,7 +35,7 @@ def to_pmml(card: Scorecard) -> str:
     for section in card.sections:
         item = section.characteristic
         if found := _NOT_XML.search("".join([item.name, section.reason, *item.columns, *item.keys])):
-            raise XlscoreError(
+            raise InputError(
                 f"the characteristic {item.name!r} holds the character U+{ord(found[0]):04X}, which XML "
                 "does not allow. Remove it from the table and fit again, or export SQL."
             )

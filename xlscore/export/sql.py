@@ -10,11 +10,11 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from xlscore.errors import XlscoreError
+from xlscore.errors import InputError
 from xlscore.export.dialects import BY_NAME, Dialect
 from xlscore.export.matching import blank_words, matches
+from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import OddsCurve, Scorecard, Section
-from xlscore.sample.bins import Characteristic
 from xlscore.table.text import BOOLEANS, number_text
 
 DIALECTS = tuple(BY_NAME)
@@ -31,7 +31,7 @@ _QUOTED = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|\[(?:[^]]|]])+]'
 def to_sql(card: Scorecard, dialect: str = "sqlite", table: str = "applicants") -> str:
     """One SELECT that gives ``score``, ``decision`` and ``pd``, then the table's own columns."""
     if dialect not in BY_NAME:
-        raise XlscoreError(f'there is no SQL dialect "{dialect}". Use one of: {", ".join(DIALECTS)}.')
+        raise InputError(f'there is no SQL dialect "{dialect}". Use one of: {", ".join(DIALECTS)}.')
     speech = BY_NAME[dialect]
     source = ".".join(speech.name(part) for part in _name_parts(table))
     steps = _Steps(card, speech)
@@ -212,7 +212,7 @@ def _name_parts(table: str) -> list[str]:
     """The parts of ``schema.table``. One that holds a dot is given in quotes, backticks or brackets."""
     part = rf"\s*({_QUOTED}|[^.\s][^.]*)\s*"
     if not re.fullmatch(rf"{part}(\.{part})*", table):
-        raise XlscoreError(
+        raise InputError(
             f'"{table}" is not a table\'s name. Give one such as risk.applicants, or risk."loans 2.0".'
         )
     parts = [found.strip() for found in re.findall(rf"{part}(?:\.|$)", table)]

@@ -10,7 +10,7 @@ from itertools import combinations, product
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import XlscoreError
+from xlscore.errors import InputError
 from xlscore.learn.clusters import find_clusters
 from xlscore.learn.inputs import Hyperplane, without_negative_costs
 from xlscore.learn.perceptron import perceptron
@@ -61,9 +61,7 @@ def dipol(
         cost[costs_something],
     )
     if len(np.unique(labels)) < 2:
-        raise XlscoreError(
-            "DIPOL needs rows with a cost in two classes or more. Check the outcomes and costs."
-        )
+        raise InputError("DIPOL needs rows with a cost in two classes or more. Check the outcomes and costs.")
 
     mean = points.mean(axis=0)
     spread = points.std(axis=0) if spread is None else spread
@@ -80,13 +78,13 @@ def dipol(
 def _given(clusters: int | Sequence[int], class_count: int) -> Counts:
     counts = tuple(np.atleast_1d(clusters).tolist())
     if len(counts) not in (1, class_count) or not all(isinstance(n, int) and n > 0 for n in counts):
-        raise XlscoreError(
+        raise InputError(
             f"the option clusters is {'; '.join(map(str, counts))}, and there are {class_count} classes. "
             "Give one whole number above 0 for all of them, or one for each."
         )
     counts *= class_count // len(counts)
     if (hyperplanes := _hyperplane_count(counts)) > MOST_HYPERPLANES:
-        raise XlscoreError(
+        raise InputError(
             f"these clusters need {hyperplanes:,} hyperplanes, and the limit is {MOST_HYPERPLANES:,}. "
             "Lower the option clusters, or merge some classes."
         )

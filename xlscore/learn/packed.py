@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import XlscoreError
+from xlscore.errors import InputError
 from xlscore.learn.inputs import Codes, Hyperplane, Inputs, without_negative_costs
 
 MAX_SPARSE_COLUMNS = 2**16
@@ -68,7 +68,7 @@ class Packed:
 def pack_sparse(columns: Ints, values: Floats, counts: Ints, size: int) -> Packed:
     """From the entries of all rows, one row after another, and the number of entries in each."""
     if size > MAX_SPARSE_COLUMNS:
-        raise XlscoreError(
+        raise InputError(
             f"sparse inputs may have {MAX_SPARSE_COLUMNS:,} columns, not {size:,}. Leave some out."
         )
     rows, width = len(counts), max(int(counts.max()), 1)
@@ -111,7 +111,7 @@ def examples(inputs: Inputs | Packed, is_good: Flags, cost: Floats) -> tuple[Pac
     if not len(packed) == len(is_good) == len(cost):
         raise ValueError("the inputs, outcomes and costs differ in length")
     if not (np.isfinite(cost).all() and np.isfinite(packed.values).all()):
-        raise XlscoreError("an input or a cost is infinite or missing. Give it a number, or remove its row.")
+        raise InputError("an input or a cost is infinite or missing. Give it a number, or remove its row.")
     is_good, cost = without_negative_costs(np.asarray(is_good, np.bool_), np.asarray(cost, np.float64))
     signed = cost * (2.0 * is_good - 1)
     if signed.all():

@@ -8,7 +8,7 @@ import numpy as np
 from cvxopt import lapack, matrix, solvers
 
 from xlscore.arrays import Floats
-from xlscore.errors import XlscoreError
+from xlscore.errors import InputError
 
 
 def cholesky(system: Floats) -> Callable[[Floats], Floats]:
@@ -93,7 +93,7 @@ def solve_programme(rows: Floats, upper: Floats, penalty: Floats, enough: float)
             )  # fmt: skip
             if found["status"] == "optimal":
                 return _view(found["x"])[:size].copy()
-    raise XlscoreError(
+    raise InputError(
         "the SVM's quadratic programme could not be solved. Give the option svm_c a smaller number."
     )
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from xlscore.arrays import Floats, Ints
-from xlscore.errors import XlscoreError
+from xlscore.errors import InputError
 
 MOST_DRAWS = 10_000_000
 
@@ -17,11 +17,11 @@ def resample(cost: Floats, factor: float, seed: int) -> Ints:
     """
     size = np.abs(cost)
     if not size.any():
-        raise XlscoreError("every cost is zero, so there is nothing to draw. Give some rows a cost.")
+        raise InputError("every cost is zero, so there is nothing to draw. Give some rows a cost.")
     # Rounded first, since 100 × 1.1 is a hair above 110 in binary.
     draws = max(1, math.ceil(round(len(cost) * factor, 6)))
     if draws > MOST_DRAWS:
-        raise XlscoreError(
+        raise InputError(
             f"resampling would draw {draws:,} rows, over the limit of {MOST_DRAWS:,}. "
             "Lower the option resample."
         )

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import Place, XlscoreError, XlscoreWarning
-from xlscore.sample.bins import Characteristic
+from xlscore.errors import InputError, Place, XlscoreWarning
+from xlscore.model.bins import Characteristic
 from xlscore.table.book import choose_table
 from xlscore.table.table import Table
 
@@ -104,7 +104,7 @@ class Model(ABC):
             table.column(missing[0], "for the card to score")
         if missing:
             listed = ", ".join(f'"{name}"' for name in missing[:12]) + (", …" if len(missing) > 12 else "")
-            raise XlscoreError(
+            raise InputError(
                 f"{len(missing)} columns that the card scores are missing: {listed}. Add them under these headers.",
                 Place(table.name, table.header_row),
             )
@@ -114,7 +114,7 @@ class Model(ABC):
         if isinstance(applicants, Table):
             self.require_columns(applicants)
             return applicants
-        from xlscore.sources.opening import open_book
+        from xlscore.table.sources.opening import open_book
 
         table = choose_table(open_book(applicants), None, None, self.require_columns)
         if skipped := int(table.row_numbers[-1] - table.row_numbers[0]) + 1 - len(table):

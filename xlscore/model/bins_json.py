@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 from typing import Any
 
-from xlscore.sample.bins import Bin, Blank, Characteristic, Member, Range, Values
+from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values
 from xlscore.table.text import category_key, fold, number_text
 
 

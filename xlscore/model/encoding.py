@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlscore.arrays import Floats, Ints
-from xlscore.sample.bins import Characteristic, Member, Range
+from xlscore.model.bins import Characteristic, Member, Range
 from xlscore.table.table import Table
 
 

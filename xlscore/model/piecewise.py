@@ -8,9 +8,9 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.learn.regions import class_depths, cluster_depths
 from xlscore.model.base import DECISIONS, REFER, Model, Record, Scored, Words, unseen_flags
+from xlscore.model.bins import Characteristic
 from xlscore.model.bins_json import characteristic_from_json, characteristic_to_json
 from xlscore.model.encoding import Encoding
-from xlscore.sample.bins import Characteristic
 from xlscore.sample.sample import Outcome
 
 BLOCK_CELLS = 200_000

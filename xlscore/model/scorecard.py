@@ -9,7 +9,7 @@ import numpy as np
 
 from xlscore.arrays import Floats, Ints
 from xlscore.model.base import DECISIONS, REFER, REJECT, Model, Record, Scored, Words, unseen_flags
-from xlscore.sample.bins import Bin, Characteristic, Values
+from xlscore.model.bins import Bin, Characteristic, Values
 from xlscore.table.text import fold
 
 MOST_REASONS = 4

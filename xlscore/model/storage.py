@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from xlscore.errors import Place, XlscoreError
+from xlscore.errors import InputError, Place, XlscoreError
 from xlscore.model.base import Model, Record
 from xlscore.model.bins_json import finite, text
 from xlscore.model.card_json import card_from_json, card_to_json
@@ -33,7 +33,7 @@ def model_from_text(content: str | bytes, place: Place) -> Model:
     try:
         data = json.loads(content)
         if not isinstance(data, dict) or data.get("format") != "xlscore":
-            raise XlscoreError("this is not an xlscore card. Name a file that xlscore fit has saved.", place)
+            raise InputError("this is not an xlscore card. Name a file that xlscore fit has saved.", place)
         check_format_version(data["format_version"], place)
         record = record_from_json(data["record"])
         if data["kind"] == "piecewise":
@@ -43,12 +43,12 @@ def model_from_text(content: str | bytes, place: Place) -> Model:
         raise
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
-        raise XlscoreError(f"the card is damaged: {cause}. Restore it, or fit it again.", place) from None
+        raise InputError(f"the card is damaged: {cause}. Restore it, or fit it again.", place) from None
 
 
 def check_format_version(version: Any, place: Place) -> None:
     if version != FORMAT_VERSION:
-        raise XlscoreError(
+        raise InputError(
             f"the card has format version {version}, and this xlscore reads version {FORMAT_VERSION}. Upgrade xlscore.",
             place,
         )
@@ -73,7 +73,7 @@ def load_model(path: Path) -> Model:
     try:
         content = path.read_bytes()
     except OSError as error:
-        raise XlscoreError(
+        raise InputError(
             f"it cannot be read ({error.strerror}). Check its name and folder.", Place(str(path))
         ) from None
     return model_from_text(content, Place(path.name))

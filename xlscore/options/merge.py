@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from xlscore.errors import Place, XlscoreError
+from xlscore.errors import InputError, Place
 from xlscore.options.declaration import OPTIONS, Option, Options
 
 _BY_NAME = {option.name: option for option in OPTIONS}
@@ -27,7 +27,7 @@ def find_option(name: str, place: Place | None = None) -> Option:
     if key not in _BY_NAME:
         close = get_close_matches(key, _BY_NAME, n=1)
         remedy = f'Did you mean "{close[0]}"?' if close else f"Use one of: {', '.join(_BY_NAME)}."
-        raise XlscoreError(f'there is no option "{name}". {remedy}', place)
+        raise InputError(f'there is no option "{name}". {remedy}', place)
     return _BY_NAME[key]
 
 
@@ -83,10 +83,10 @@ def _overridden(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str,
 def _consistent(options: Options) -> Options:
     if (options.gain is None) != (options.loss is None):
         given, missing = ("gain", "loss") if options.gain else ("loss", "gain")
-        raise XlscoreError(f"the option {given} is set, but {missing} is not. Set both, or neither.")
+        raise InputError(f"the option {given} is set, but {missing} is not. Set both, or neither.")
     ways = [name for name in ("cost", "gain", "cost_matrix") if getattr(options, name)]
     if len(ways) > 1:
-        raise XlscoreError(f"the options {ways[0]} and {ways[1]} both set the costs. Keep one of them.")
+        raise InputError(f"the options {ways[0]} and {ways[1]} both set the costs. Keep one of them.")
     return options
 
 
@@ -104,7 +104,7 @@ def _pairs(option: Option, value: Any, place: Place | None) -> Iterable[tuple[st
         plain = r"(.+?):(.+)" if option.name in ("reason", "groups") else r"(.+):(.+)"
         match = re.fullmatch(r"\[(.+?)\]:(.+)", item, re.DOTALL) or re.fullmatch(plain, item, re.DOTALL)
         if not match:
-            raise XlscoreError(f'the option {option.name} is "{item}". Write it as {option.metavar}.', place)
+            raise InputError(f'the option {option.name} is "{item}". Write it as {option.metavar}.', place)
         yield match[1].strip(), match[2]
 
 
@@ -112,4 +112,4 @@ def _read(option: Option, value: Any, place: Place | None) -> Any:
     try:
         return option.read(value)
     except ValueError as error:
-        raise XlscoreError(f'the option {option.name} is "{value}". Enter {error}.', place) from None
+        raise InputError(f'the option {option.name} is "{value}". Enter {error}.', place) from None

@@ -7,7 +7,7 @@ from xlscore.evaluate.holdout import HeldOut
 from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options, values
-from xlscore.report.page import money
+from xlscore.report.layout.page import money
 
 METHOD_NAMES = {
     "pocket": "the pocket algorithm",

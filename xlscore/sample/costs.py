@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import Note, Place, XlscoreError
+from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
 from xlscore.sample.expression import Computed, compute
 from xlscore.sample.sample import Outcome, Sample
@@ -56,7 +56,7 @@ def read_costs(table: Table, outcome: Outcome, labels: Ints, options: Options) -
     is_good, every_row = labels > 0, np.ones(len(table), dtype=bool)
     if options.cost_matrix:
         if options.correct_cost:
-            raise XlscoreError(
+            raise InputError(
                 "the option cost_matrix holds the costs of correct decisions. Clear correct_cost."
             )
         return _from_matrix(_matrix(options.cost_matrix, outcome), labels)
@@ -64,7 +64,7 @@ def read_costs(table: Table, outcome: Outcome, labels: Ints, options: Options) -
     if not (options.gain and options.loss):
         return Costs(_values(options.cost or "1", table, "cost", every_row) - correct)
     if not outcome.has_bad:
-        raise XlscoreError("a gain and a loss need to know the bad outcome. Set the option bad.")
+        raise InputError("a gain and a loss need to know the bad outcome. Set the option bad.")
     gain = _values(options.gain, table, "gain", is_good)
     loss = _values(options.loss, table, "loss", ~is_good)
     cost = np.where(is_good, gain, loss) - correct
@@ -81,7 +81,7 @@ def check_costs(table: Table, outcome: Outcome, labels: Ints, cost: Floats) -> l
         costs = cost[labels == label]
         if not (costs > 0).any():
             cause = "zero or negative" if costs.any() else "zero"
-            raise XlscoreError(
+            raise InputError(
                 f'the costs of all rows with the outcome "{name}" are {cause}, so getting them wrong would lose '
                 "nothing. Give this class its costs, as positive amounts.",
                 Place(table.name),
@@ -107,7 +107,7 @@ def _values(text: str, table: Table, option: str, is_needed: Flags) -> Floats:
     return np.where(is_number, computed.values, np.nan)
 
 
-def _no_number(computed: Computed, table: Table, option: str, rows: Ints) -> XlscoreError:
+def _no_number(computed: Computed, table: Table, option: str, rows: Ints) -> InputError:
     row, what = int(rows[0]), option.replace("_", " ")
     others = f" The same holds in {len(rows) - 1:,} more of the rows." if len(rows) > 1 else ""
     for column in computed.columns:
@@ -115,10 +115,10 @@ def _no_number(computed: Computed, table: Table, option: str, rows: Ints) -> Xls
             value = column.value(row)
             subject = f"the {what}" if computed.is_column else f'"{column.name}", which the {what} needs,'
             state = "blank or an error value" if value is None else f'"{value}", which is not a number'
-            return XlscoreError(
+            return InputError(
                 f"{subject} is {state}. Enter a number, or remove the row.{others}", table.place(column, row)
             )
-    return XlscoreError(
+    return InputError(
         f"the {what} is no usable number, as after a division by zero. Mend the row or the option {option}.{others}",
         Place(table.name, int(table.row_numbers[row])),
     )
@@ -132,7 +132,7 @@ def _matrix(entries: tuple[tuple[str, str, float], ...], outcome: Outcome) -> Fl
     for actual, decided, cost in entries:
         for name in (actual, decided):
             if category_key(name) not in index:
-                raise XlscoreError(
+                raise InputError(
                     f'the option cost_matrix names "{name}", which is no outcome. '
                     f"Use: {', '.join(outcome.classes)}."
                 )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlscore.arrays import Floats
-from xlscore.errors import XlscoreError
+from xlscore.errors import InputError
 from xlscore.table.table import Column, Table
 
 MOST_CHARACTERS = 1_000
@@ -59,7 +59,7 @@ class _Parser:
         self.tokens: list[tuple[str, str]] = []
         self.next = self.depth = 0
         if len(text) > MOST_CHARACTERS:
-            raise XlscoreError(
+            raise InputError(
                 f"the option {option} is longer than {MOST_CHARACTERS:,} characters. "
                 "Work it out in a column of the table, and name that column."
             )
@@ -140,8 +140,8 @@ class _Parser:
         self.next += 1
         return token
 
-    def _error(self, cause: str) -> XlscoreError:
-        return XlscoreError(
+    def _error(self, cause: str) -> InputError:
+        return InputError(
             f'the option {self.option} is "{self.text}", which is no column, and as arithmetic {cause}. '
             "Use numbers with a decimal point, + - * / ^, min(), max() and columns, "
             "in [brackets] if their names have spaces or signs."

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from xlscore.arrays import Ints
 from xlscore.table.table import Column
 from xlscore.table.text import fold
 
@@ -28,6 +29,19 @@ def is_binary(column: Column) -> bool:
     return column.kind == "number" and bool(
         ((column.numbers == 0) | (column.numbers == 1) | column.is_blank).all()
     )
+
+
+def member_codes(columns: Sequence[Column]) -> Ints:
+    """Which of a group's columns has each row's 1; their count where the row is broken."""
+    codes = np.zeros(len(columns[0].numbers), dtype=np.uint16)
+    ones, zeros = codes.copy(), codes.copy()
+    for code, column in enumerate(columns):
+        is_one = column.numbers == 1
+        codes[is_one] = code
+        ones += is_one
+        zeros += (column.numbers == 0) | column.is_blank
+    codes[(ones != 1) | (zeros != len(columns) - 1)] = len(columns)
+    return codes
 
 
 def find_groups(columns: Sequence[Column]) -> list[Group]:

@@ -5,13 +5,12 @@ from collections.abc import Collection
 import numpy as np
 
 from xlscore.arrays import Ints
-from xlscore.errors import Note, Place, XlscoreError
+from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
-from xlscore.sample.bins import key_number
 from xlscore.sample.one_hot import find_groups
 from xlscore.sample.sample import Outcome
 from xlscore.table.table import Column, Table
-from xlscore.table.text import BLANK_WORDS, category_key, fold
+from xlscore.table.text import BLANK_WORDS, category_key, fold, key_number
 
 MOST_CLASSES = 20
 RARE = 0.4
@@ -44,7 +43,7 @@ def read_labels(table: Table, outcome: Outcome) -> Ints:
     categories = column.categories
     for code, key in enumerate(categories.keys):
         if key not in index and not (is_numeric and key in BLANK_WORDS):
-            raise XlscoreError(
+            raise InputError(
                 f'the outcome is "{categories.labels[code]}", which the training table does not have. '
                 f"Enter one of {', '.join(outcome.classes)}, or leave it blank.",
                 table.place(column, int(np.argmax(categories.codes == code))),
@@ -67,7 +66,7 @@ def _default_column(table: Table, taken: Collection[str]) -> Column:
     rated = [c for c in columns if c.kind == "text" and set(c.categories.keys) == {"good", "bad"}]
     if len(rated) == 1:
         return rated[0]
-    raise XlscoreError(
+    raise InputError(
         f'the last column, "{last.name}", is part of the characteristic "{groups[-1].name}", so it is not the '
         "outcome. Name the outcome column with the option label.",
         table.place(last),
@@ -92,7 +91,7 @@ def _listed(counts: dict[str, int]) -> str:
     return listed + (f" and {len(counts) - 6:,} more" if len(counts) > 6 else "")
 
 
-def _not_two_values(table: Table, column: Column, counts: dict[str, int], is_guess: bool) -> XlscoreError:
+def _not_two_values(table: Table, column: Column, counts: dict[str, int], is_guess: bool) -> InputError:
     subject = f'the last column, "{column.name}",' if is_guess else f'the outcome "{column.name}"'
     place = table.place(column)
     if not counts:
@@ -112,7 +111,7 @@ def _not_two_values(table: Table, column: Column, counts: dict[str, int], is_gue
         remedy += ", or name the outcome column with the option label"
         if 0 < len(candidates) <= 8:
             remedy += f" (with two values: {', '.join(candidates)})"
-    return XlscoreError(f"{subject} {cause}. {remedy}.", place)
+    return InputError(f"{subject} {cause}. {remedy}.", place)
 
 
 def _bad_value(
@@ -123,7 +122,7 @@ def _bad_value(
     place: Place = table.place(column)
     if given is not None:
         if category_key(given) not in by_key:
-            raise XlscoreError(
+            raise InputError(
                 f'the option bad is "{given}", but "{column.name}" holds {_listed(counts)}. Use one of those.',
                 place,
             )
@@ -136,7 +135,7 @@ def _bad_value(
         return next(value for key, value in by_key.items() if key != "good"), ""
     rarer = min(counts, key=lambda value: counts[value])
     if counts[rarer] >= RARE * sum(counts.values()):
-        raise XlscoreError(
+        raise InputError(
             f'"{column.name}" holds {_listed(counts)}, and neither is rare enough to be taken for the bad '
             "customers. Name their value with the option bad.",
             place,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from xlscore.arrays import Flags, Ints
-from xlscore.errors import Note, Place, XlscoreError
+from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
 from xlscore.sample.costs import check_costs, copies_of_cost, cost_columns, read_costs
 from xlscore.sample.outcome import UNKNOWN, find_outcome, read_labels
@@ -73,7 +73,7 @@ def read_test_sample(table: Table, outcome: Outcome, options: Options) -> Sample
     """The rows of another table whose outcome is known, with their costs. It has no predictors of its own."""
     sample = _sample(table, outcome, read_labels(table, outcome), options)
     if not len(sample):
-        raise XlscoreError(
+        raise InputError(
             f'the outcome "{outcome.column}" is blank in every row. Enter the outcomes to test against.',
             Place(table.name),
         )
@@ -84,7 +84,7 @@ def _sample(table: Table, outcome: Outcome, labels: Ints, options: Options) -> S
     if not (is_known := labels != UNKNOWN).all():
         table, labels = table.take(is_known), labels[is_known]
     costs = read_costs(table, outcome, labels, options)
-    return Sample(table, (), outcome, labels, costs.cost, costs.gain, costs.loss, costs.matrix)
+    return Sample(table, (), outcome, labels=labels, weight=np.ones(len(labels)), **vars(costs))
 
 
 def _oddities(predictor: Predictor, table: Table) -> list[Note]:

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from xlscore.arrays import Floats
-from xlscore.errors import Place, XlscoreError
+from xlscore.errors import InputError, Place
 from xlscore.options import Options
-from xlscore.sample.bins import Kind, key_number
 from xlscore.sample.one_hot import find_groups, is_binary
-from xlscore.sample.sample import Predictor
+from xlscore.sample.sample import Kind, Predictor
 from xlscore.table.table import Column, Table
-from xlscore.table.text import BLANK_WORDS, fold
+from xlscore.table.text import BLANK_WORDS, fold, key_number
 
 MOST_CATEGORIES = 1_000
 _FEW_CODES = 20
@@ -82,13 +81,13 @@ def find_roles(table: Table, options: Options, taken: Mapping[str, str]) -> Role
                 continue
             column = table.column(name, f"for the option {option}")
             if column.name in groups and option != "include":
-                raise XlscoreError(
+                raise InputError(
                     f'the option {option} names "{name}", which is one bin of "{groups[column.name].name}". Name that.',
                     table.place(column),
                 )
     if not predictors:
         reasons = "; ".join(f'"{name}" is {why}' for name, why in list(left_out.items())[:10])
-        raise XlscoreError(
+        raise InputError(
             f"no column is left to learn from: {reasons}. Add what was known of each customer, "
             "or name a column with the option include.",
             Place(table.name),
@@ -194,9 +193,9 @@ def _shaped(predictor: Predictor, table: Table, options: Options) -> Predictor:
     if kind != "group" and not _holds_categories(column):
         kind = "number" if "edges" in given else "category" if "groups" in given else kind
 
-    def refuse(option: str, cause: str) -> XlscoreError:
+    def refuse(option: str, cause: str) -> InputError:
         message = f'the option {option} does not fit "{predictor.name}", {cause}. Clear it for this column.'
-        return XlscoreError(message, table.place(column))
+        return InputError(message, table.place(column))
 
     for option in given.keys() & {"edges", "groups", "special"}:
         if kind == "group":
@@ -209,7 +208,7 @@ def _shaped(predictor: Predictor, table: Table, options: Options) -> Predictor:
         column.checked_numbers()
     keys = column.categories.keys if kind == "category" else ()
     if len(keys) > MOST_CATEGORIES:
-        raise XlscoreError(
+        raise InputError(
             f'"{column.name}" has {len(keys):,} categories, and the limit is {MOST_CATEGORIES:,}. '
             "Group them in the table, or leave the column out.",
             table.place(column),

@@ -1,12 +1,14 @@
 """The rows that are learned from, with their outcomes and costs."""
 
 from dataclasses import dataclass, replace
+from typing import Literal, Self
 
-import numpy as np
-
-from xlscore.arrays import Flags, Floats, Ints
-from xlscore.sample.bins import Characteristic, Kind, Member
+from xlscore.arrays import Flags, Ints
+from xlscore.sample.one_hot import member_codes
+from xlscore.sample.rows import Rows
 from xlscore.table.table import Table
+
+Kind = Literal["number", "category", "group"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Predictor:
 
     def members(self, table: Table) -> Ints:
         """Of a group, which column has each row's 1; their count where the row is broken."""
-        return Characteristic(self.name, "group", tuple(map(Member, self.columns))).codes(table)
+        return member_codes([table.column(name) for name in self.columns])
 
 
 @dataclass(frozen=True)
@@ -44,47 +46,10 @@ class Outcome:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Sample(Rows):
     table: Table
     predictors: tuple[Predictor, ...]
     outcome: Outcome
-    labels: Ints
-    """Each row's class, as an index into ``outcome.classes``."""
-    cost: Floats
-    """What a wrong decision costs more than a right one. It may be zero or negative."""
-    gain: Floats | None = None
-    """With ``loss``, each row's cost had it been good, and had it been bad. NaN where it cannot be worked out."""
-    loss: Floats | None = None
-    matrix: Floats | None = None
-    """With several classes and a cost matrix, the cost of [actual, decided], with zeros on the diagonal."""
 
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    @property
-    def is_good(self) -> Flags:
-        return self.labels > 0
-
-    def cost_of(self, decided: Ints | Flags) -> Floats:
-        """What each row costs, given the class decided for it; with two classes, whether it is accepted."""
-        if self.matrix is not None:
-            return self.matrix[self.labels, decided.astype(np.intp)]
-        return np.where(decided == self.labels, 0.0, self.cost)
-
-    def take(self, rows: Ints | Flags) -> "Sample":
-        return replace(
-            self,
-            table=self.table.take(rows),
-            labels=self.labels[rows],
-            cost=self.cost[rows],
-            gain=None if self.gain is None else self.gain[rows],
-            loss=None if self.loss is None else self.loss[rows],
-        )
-
-    def with_cost(self, cost: Floats) -> "Sample":
-        return replace(self, cost=cost, gain=None, loss=None, matrix=None)
-
-
-def fold_numbers(rows: int, folds: int, seed: int) -> Ints:
-    """The fold that holds each row out."""
-    return np.random.default_rng(seed).permutation(rows) % folds
+    def take(self, rows: Ints | Flags) -> Self:
+        return replace(super().take(rows), table=self.table.take(rows))

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import Note, Place, XlscoreError
+from xlscore.errors import InputError, Note, Place
 from xlscore.table.block import BLANK_WORD, EMPTY, NUMBER, WORD, Block
 from xlscore.table.header import cell_text, count_names, is_value, reads_as_names
 from xlscore.table.layout import Layout
@@ -126,7 +126,7 @@ class Body:
     def _check_widths(self, rows: Ints, widths: Ints, beyond: Flags) -> None:
         if beyond.any():
             first = np.argmax(beyond)
-            raise XlscoreError(
+            raise InputError(
                 f"this row has {widths[first]} fields and the header has {self.header_width}. "
                 "Put quotes around a value that holds the separator, or name every column.",
                 Place(self.name, int(rows[first])),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
-from xlscore.errors import NoTableError, Place, XlscoreError
+from xlscore.errors import InputError, NoTableError, Place, XlscoreError
 from xlscore.table.cells import Cell
 from xlscore.table.table import Table
 from xlscore.table.text import fold
@@ -56,7 +56,7 @@ def choose_table(
     """The table on ``sheet``, or else the only one of the user's that ``require`` does not raise an error on."""
     if sheet is not None:
         if (found := find_sheet(book, sheet)) is None:
-            raise XlscoreError(
+            raise InputError(
                 f'there is no sheet "{sheet}". Use one of: {", ".join(book.sheet_names())}.', Place(book.name)
             )
         return book.table(found, decimal)
@@ -76,11 +76,11 @@ def choose_table(
         return usable[0]
     if usable:
         listed = ", ".join(f'"{table.name}" ({len(table):,} rows)' for table in usable)
-        raise XlscoreError(
+        raise InputError(
             f"several sheets hold a usable table: {listed}. Name one with the option sheet.", Place(book.name)
         )
     errors = [error for error in errors if not isinstance(error, NoTableError)] or errors
     if len(errors) == 1:
         raise errors[0]
     reasons = "".join(f"\n  {error}" for error in errors[:10])
-    raise XlscoreError(f"no sheet holds a usable table. Mend one of these:{reasons}", Place(book.name))
+    raise InputError(f"no sheet holds a usable table. Mend one of these:{reasons}", Place(book.name))

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import Place, XlscoreError
+from xlscore.errors import InputError, Place, XlscoreError
 from xlscore.table.block import BLANK_WORD, CODE, DATE, EMPTY, ERROR, FORMULA, NUMBER, WORD, Cells, no_codes
 from xlscore.table.table import Column
 from xlscore.table.text import fold
@@ -190,7 +190,7 @@ def settle(tallies: Iterable[Tally], decimal: str | None, usual_mark: str | None
     return readings
 
 
-def _unclear(tally: Tally, example: Example, held: int) -> XlscoreError:
+def _unclear(tally: Tally, example: Example, held: int) -> InputError:
     cell = f"{quoted(example[1])} in the column {quoted(tally.name)}"
     if held == DATE:
         message = f"{cell} could have the day or the month first. Write the dates as 2024-01-31."
@@ -200,4 +200,4 @@ def _unclear(tally: Tally, example: Example, held: int) -> XlscoreError:
             f"the {mark} of {cell} could be a decimal mark or separate thousands. "
             'Give the decimal mark, "." or ",", with the option decimal.'
         )
-    return XlscoreError(message, tally.at(example))
+    return InputError(message, tally.at(example))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xlscore.errors import NoTableError, Note, Place, XlscoreError, column_letters
+from xlscore.errors import InputError, NoTableError, Note, Place, column_letters
 from xlscore.table.block import EMPTY, FORMULA, WORD, Block, as_cell
 from xlscore.table.header import Area, HeaderSearch, cell_text
 from xlscore.table.text import fold
@@ -99,7 +99,7 @@ def distinct_names(header: Place, names: Mapping[int, str], headings: Mapping[in
     seen: dict[str, int] = {}
     for position, name in full.items():
         if (first := seen.setdefault(fold(name), position)) != position:
-            raise XlscoreError(
+            raise InputError(
                 f'the column "{name}" has the same name as the one at {Place(header.sheet, header.row, first)}. '
                 "Rename or remove one of them.",
                 Place(header.sheet, header.row, position),

@@ -1,6 +1,6 @@
 """The sizes past which input is refused. Each is above what a workbook of loans holds."""
 
-from xlscore.errors import Place, XlscoreError
+from xlscore.errors import InputError, Place
 
 MAX_ROWS = 10_000_000
 """Rows of a table that is read whole. A CSV file that is scored as a stream may have any number."""
@@ -45,18 +45,18 @@ def check_size(name: str, rows: int, columns: int) -> None:
         raise too_many_cells(name, f"{rows:,} rows × {columns:,} columns")
     else:
         return
-    raise XlscoreError(f"the table has {cause}", Place(name))
+    raise InputError(f"the table has {cause}", Place(name))
 
 
-def too_many_cells(name: str, size: str) -> XlscoreError:
-    return XlscoreError(
+def too_many_cells(name: str, size: str) -> InputError:
+    return InputError(
         f"the table has more than {MAX_CELLS:,} cells ({size}), which is the limit. "
         "Remove the rows or columns that are not needed.",
         Place(name),
     )
 
 
-def long_cell(place: Place) -> XlscoreError:
-    return XlscoreError(
+def long_cell(place: Place) -> InputError:
+    return InputError(
         f"a cell holds more than {MAX_CELL_LENGTH:,} characters, which is the limit. Shorten it.", place
     )

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import Note, Place, XlscoreError
+from xlscore.errors import InputError, Note, Place, XlscoreError
 from xlscore.table.text import category_key, fold, number_text
 
 
@@ -114,7 +114,7 @@ class Table:
             if close
             else f"Add it, or use one of: {', '.join(names[:30])}{', …' if len(names) > 30 else '.'}"
         )
-        raise XlscoreError(
+        raise InputError(
             f'there is no column "{name}"{" " + purpose if purpose else ""}. {remedy}',
             Place(self.name, self.header_row),
         )

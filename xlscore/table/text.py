@@ -1,5 +1,6 @@
 """When two pieces of text are the same header, or the same category."""
 
+import math
 import re
 import unicodedata
 
@@ -37,3 +38,12 @@ def category_key(value: str | float) -> str:
     if text in BOOLEANS:
         return number_text(BOOLEANS[text])
     return number_text(float(text)) if _PLAIN_NUMBER.fullmatch(text) else text
+
+
+def key_number(key: str) -> float | None:
+    """The number that a `category_key` stands for, if it stands for one."""
+    try:
+        number = float(key)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) and number_text(number) == key else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from xlscore.errors import Place, XlscoreError
+from xlscore.errors import InputError, Place
 
 SHOWN = 5
 """How many cells, rows or names a message lists."""
@@ -25,7 +25,7 @@ def rows_text(rows: Sequence[int], total: int | None = None) -> str:
     return f"row{'s' * (len(rows) > 1)} {listed([str(row) for row in rows[:SHOWN]], total or len(rows))}"
 
 
-def uncached_formula(place: Place) -> XlscoreError:
-    return XlscoreError(
+def uncached_formula(place: Place) -> InputError:
+    return InputError(
         "this formula was saved without its value. Open the workbook in Excel and save it again.", place
     )

@@ -8,19 +8,19 @@ from xlscore.arrays import Floats
 from xlscore.errors import Note
 from xlscore.learn.inputs import Hyperplane
 from xlscore.learn.threads import one_blas_thread
+from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
-from xlscore.sample.bins import Characteristic
 from xlscore.sample.sample import Predictor, Sample
-from xlscore.training.binning import make_characteristics
-from xlscore.training.cutoff import best_cutoff, meets_limits
-from xlscore.training.design import Design, bin_rows, make_design, ordered_bins
-from xlscore.training.learned import Learned
-from xlscore.training.methods import learn_weights
-from xlscore.training.points import Points, total, whole_points
-from xlscore.training.result import Trained
+from xlscore.training.bins.binning import make_characteristics
+from xlscore.training.scale.cutoff import best_cutoff, meets_limits
+from xlscore.training.scale.points import Points, total, whole_points
 from xlscore.training.sections import make_section, tidied
 from xlscore.training.selection import choose_characteristics
+from xlscore.training.trained import Trained
+from xlscore.training.weights.design import Design, bin_rows, make_design, ordered_bins
+from xlscore.training.weights.learned import Learned
+from xlscore.training.weights.methods import learn_weights
 
 NOTABLE_CHANGE = 0.03
 

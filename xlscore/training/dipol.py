@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from xlscore.arrays import Floats, Ints
-from xlscore.errors import Note, XlscoreError
+from xlscore.errors import InputError, Note
 from xlscore.learn.dipol import dipol
 from xlscore.learn.regions import Regions
 from xlscore.learn.resample import resample
@@ -13,7 +13,7 @@ from xlscore.model.piecewise import Boundary, Cluster, PiecewiseModel
 from xlscore.options import OPTIONS, Options
 from xlscore.sample.sample import Sample
 from xlscore.training.dipol_inputs import input_spread, make_encodings
-from xlscore.training.result import Trained
+from xlscore.training.trained import Trained
 
 MOST_CELLS = 15_000_000
 """Rows × inputs that are learned from. Of a larger table, a random part is taken."""
@@ -54,7 +54,7 @@ def _check_options(options: Options) -> list[Note]:
     given = [item.name for item in OPTIONS if getattr(options, item.name) != getattr(defaults, item.name)]
     for name in LIMITS:
         if name in given:
-            raise XlscoreError(
+            raise InputError(
                 f"DIPOL has no points and no cut-off, so it cannot keep to the option {name}. "
                 "Remove the option, or choose a method that makes a card."
             )

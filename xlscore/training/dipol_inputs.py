@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from xlscore.arrays import Floats
+from xlscore.model.bins import Characteristic
 from xlscore.model.encoding import Encoding
 from xlscore.options import Options
-from xlscore.sample.bins import Characteristic
 from xlscore.sample.sample import Sample
 from xlscore.table.table import Table
-from xlscore.training.binning import make_characteristics
+from xlscore.training.bins.binning import make_characteristics
 
 TAIL = 0.01
 INDICATOR_SPREAD = 0.5

@@ -6,8 +6,8 @@ from dataclasses import astuple, replace
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
+from xlscore.model.bins import Characteristic, ranges
 from xlscore.model.scorecard import BayesTerms, Section
-from xlscore.sample.bins import Characteristic, ranges
 from xlscore.sample.sample import Predictor
 
 MOST_COST_RATIO = 2.0

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from xlscore.training.bayes import fit_rule
-from xlscore.training.design import Design
+from xlscore.training.weights.bayes import fit_rule
+from xlscore.training.weights.design import Design
 
 
 def choose_characteristics(design: Design, most: int) -> list[int]:

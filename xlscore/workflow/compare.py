@@ -9,10 +9,10 @@ from xlscore.evaluate.comparison import Comparison
 from xlscore.evaluate.warnings import sample_warnings
 from xlscore.options import CARD_METHODS
 from xlscore.progress import Progress, silent
-from xlscore.report.compare_sheet import compare_sheet
-from xlscore.report.page import money
-from xlscore.report.placement import Placement
-from xlscore.report.sheet import Report
+from xlscore.report.layout.page import money
+from xlscore.report.layout.placement import Placement
+from xlscore.report.layout.sheet import Report
+from xlscore.report.sheets.compare import compare_sheet
 from xlscore.table.book import Book
 from xlscore.workflow.loading import Arguments, read_job, read_test
 

@@ -1,6 +1,6 @@
 """Export: a card as SQL or PMML."""
 
-from xlscore.errors import XlscoreError
+from xlscore.errors import InputError
 from xlscore.model.base import Model
 from xlscore.workflow.loading import require_card
 
@@ -13,5 +13,5 @@ def export(model: Model, to: str, dialect: str = "sqlite", table: str = "applica
 
     card = require_card(model, "exported")
     if to not in FORMATS:
-        raise XlscoreError(f'a card cannot be exported to "{to}". Use one of: {", ".join(FORMATS)}.')
+        raise InputError(f'a card cannot be exported to "{to}". Use one of: {", ".join(FORMATS)}.')
     return to_sql(card, dialect, table) if to == "sql" else to_pmml(card)

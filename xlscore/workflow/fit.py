@@ -16,16 +16,16 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.options import CARD_METHODS, Options
 from xlscore.progress import Progress, silent
 from xlscore.report import sentences
-from xlscore.report.compare_sheet import compare_sheet
-from xlscore.report.cutoff_sheet import cutoff_sheet
-from xlscore.report.placement import Placement
-from xlscore.report.sheet import Report
-from xlscore.report.summary_sheet import summary_sheet
-from xlscore.report.validation_sheet import validation_sheet
+from xlscore.report.layout.placement import Placement
+from xlscore.report.layout.sheet import Report
+from xlscore.report.sheets.compare import compare_sheet
+from xlscore.report.sheets.cutoff import cutoff_sheet
+from xlscore.report.sheets.summary import summary_sheet
+from xlscore.report.sheets.validation import validation_sheet
 from xlscore.table.book import Book
 from xlscore.table.table import Table
-from xlscore.training.dispatch import train
-from xlscore.training.result import Trained
+from xlscore.training.train import train
+from xlscore.training.trained import Trained
 from xlscore.workflow.loading import Arguments, Job, read_job, read_test, replaced_edits, sheet_to_test
 from xlscore.workflow.record import record_of
 from xlscore.workflow.score import model_sheets

@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from xlscore.errors import Note, Place, XlscoreError
+from xlscore.errors import InputError, Note, Place, XlscoreError
 from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.storage import load_model
 from xlscore.options import Options, resolve
-from xlscore.report.card_reader import has_card, read_card
-from xlscore.report.regions_sheet import read_regions
-from xlscore.report.setup_reader import setup_in
+from xlscore.report.card.reader import has_card, read_card
+from xlscore.report.sheets.regions import read_regions
+from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.sample.reading import Reading, read_sample, read_test_sample, require_outcome
 from xlscore.sample.sample import Outcome, Sample
-from xlscore.sources.opening import open_book
 from xlscore.table.book import Book, choose_table, find_sheet, own_sheets
+from xlscore.table.sources.opening import open_book
 from xlscore.table.table import Table
 
 Arguments = Mapping[str, Any]
@@ -54,9 +54,7 @@ def learning_table(book: Book, options: Options) -> Table:
 
     def require(table: Table) -> None:
         if table.name == tested_on:
-            raise XlscoreError(
-                "this is the test table. Name another with the option sheet.", Place(table.name)
-            )
+            raise InputError("this is the test table. Name another with the option sheet.", Place(table.name))
         require_outcome(table, options)
 
     return choose_table(book, options.sheet, options.decimal, require)
@@ -89,7 +87,7 @@ def read_test(job: Job) -> tuple[Table, Sample] | None:
     elif os.path.exists(options.test):  # noqa: PTH110 - Path.exists raises on a name that is too long.
         table = choose_table(open_book(options.test), options.test_sheet, options.decimal, require)
     else:
-        raise XlscoreError(
+        raise InputError(
             f'the option test is "{options.test}", which is neither a file nor a sheet. '
             f"Give a file's path, or one of: {', '.join(job.book.sheet_names())}."
         )
@@ -103,7 +101,7 @@ def applicants_table(
     def require(table: Table) -> None:
         model.require_columns(table)
         if with_outcome and table.column(with_outcome, "for the outcome").is_blank.all():
-            raise XlscoreError(
+            raise InputError(
                 f'"{with_outcome}" is blank in every row. Enter the outcomes.', Place(table.name)
             )
 
@@ -130,7 +128,7 @@ def load(path: str | os.PathLike[str]) -> Model:
 def model_in(book: Book) -> Model:
     if model := find_model(book):
         return model
-    raise XlscoreError(
+    raise InputError(
         "this workbook holds no card. Fit one first, or name the file that a fit has written.",
         Place(book.name),
     )
@@ -174,7 +172,7 @@ def _sound_model(book: Book | None) -> Model | None:
 
 def require_card(model: Model, purpose: str) -> Scorecard:
     if not isinstance(model, Scorecard):
-        raise XlscoreError(
+        raise InputError(
             f"a DIPOL model has no points, so it cannot be {purpose}. Fit a card with another method."
         )
     return model

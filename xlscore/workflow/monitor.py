@@ -9,9 +9,9 @@ from xlscore.evaluate.stability import Stability, characteristic_drifts, score_d
 from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
-from xlscore.report.monitor_sheet import monitor_sheet
-from xlscore.report.placement import Placement
-from xlscore.report.sheet import Report
+from xlscore.report.layout.placement import Placement
+from xlscore.report.layout.sheet import Report
+from xlscore.report.sheets.monitor import monitor_sheet
 from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.workflow.loading import Arguments, applicants_table, require_card

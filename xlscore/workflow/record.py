@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from xlscore.errors import XlscoreError
+from xlscore.errors import InputError
 from xlscore.evaluate.overlap import sketch
 from xlscore.model.base import Model, Record
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import OPTIONS, Options, parse_arguments, resolve, values
-from xlscore.report.setup_reader import setup_in
+from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.sample.reading import Reading, read_test_sample
 from xlscore.sample.sample import Outcome, Sample
 from xlscore.table.book import Book
@@ -91,7 +91,7 @@ def recorded_options(model: Model, book: Book | None, arguments: Mapping[str, An
 def rows_with_outcomes(model: Model, table: Table, options: Options) -> Sample:
     """The rows of a later table whose outcome is known, with their costs. They may all be of one class."""
     if not (options.label and options.bad):
-        raise XlscoreError("the card does not record its outcome column. Set the options label and bad.")
+        raise InputError("the card does not record its outcome column. Set the options label and bad.")
     column = table.column(options.label, "for the outcome")
     is_recorded = options.bad == model.record.settings.get("bad") and model.record.classes
     others = [label for label in column.categories.labels if category_key(label) != category_key(options.bad)]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from xlscore.errors import Note
-from xlscore.report.placement import Placement
-from xlscore.report.sheet import Report
+from xlscore.report.layout.placement import Placement
+from xlscore.report.layout.sheet import Report
 
 
 class Result(Protocol):

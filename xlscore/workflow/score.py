@@ -10,12 +10,12 @@ from xlscore.errors import Note, Place
 from xlscore.model.base import Model, Scored
 from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
-from xlscore.report.placement import Placement
-from xlscore.report.regions_sheet import regions_sheet
-from xlscore.report.scorecard_sheet import CardOnSheet, scorecard_sheet
-from xlscore.report.scored_columns import identifier_column, scored_columns
-from xlscore.report.scores_sheet import scores_sheet
-from xlscore.report.sheet import Area, BulkColumn, Report, Sheet
+from xlscore.report.card.scorecard_sheet import CardOnSheet, scorecard_sheet
+from xlscore.report.card.scored_columns import identifier_column, scored_columns
+from xlscore.report.card.scores_sheet import scores_sheet
+from xlscore.report.layout.placement import Placement
+from xlscore.report.layout.sheet import Area, BulkColumn, Report, Sheet
+from xlscore.report.sheets.regions import regions_sheet
 from xlscore.sample.roles import find_identifier
 from xlscore.table.book import Book
 from xlscore.table.table import Table

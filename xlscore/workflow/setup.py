@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from xlscore.errors import Note, XlscoreError
 from xlscore.evaluate.findings import Findings, describe_columns
 from xlscore.evaluate.warnings import sample_warnings
+from xlscore.model.bins import Characteristic
 from xlscore.options import Options
-from xlscore.report.check_sheet import check_sheet
-from xlscore.report.placement import Placement
-from xlscore.report.setup_sheet import setup_sheet
-from xlscore.report.sheet import Report, Sheet
-from xlscore.sample.bins import Characteristic
+from xlscore.report.layout.placement import Placement
+from xlscore.report.layout.sheet import Report, Sheet
+from xlscore.report.sheets.check import check_sheet
+from xlscore.report.sheets.setup import setup_sheet
 from xlscore.sample.reading import Reading, read_sample
 from xlscore.table.book import Book, choose_table, own_sheets
 from xlscore.table.table import Table

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from xlscore.errors import Note, Place, XlscoreError, notes_json
+from xlscore.errors import InputError, Note, Place, notes_json
 from xlscore.evaluate import evaluation
 from xlscore.evaluate.evaluation import Validation
 from xlscore.evaluate.holdout import HeldOut, cross_validate, on_test_table, with_edits
@@ -14,11 +14,11 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.progress import Progress, silent
 from xlscore.report import sentences
-from xlscore.report.cutoff_sheet import cutoff_sheet
-from xlscore.report.placement import Placement
-from xlscore.report.setup_reader import setup_in
-from xlscore.report.sheet import Report
-from xlscore.report.validation_sheet import validation_sheet
+from xlscore.report.layout.placement import Placement
+from xlscore.report.layout.sheet import Report
+from xlscore.report.sheets.cutoff import cutoff_sheet
+from xlscore.report.sheets.setup_reader import setup_in
+from xlscore.report.sheets.validation import validation_sheet
 from xlscore.sample.reading import read_sample
 from xlscore.sample.sample import Sample
 from xlscore.table.book import Book
@@ -92,7 +92,7 @@ def _cross_validated(
 ) -> tuple[Sample, HeldOut]:
     """The folds learn as the card did, and are charged the costs of ``sample``."""
     if card.is_reshaped:
-        raise XlscoreError(
+        raise InputError(
             "the card's bins or characteristics were changed by hand, which cannot be cross-validated. Make the "
             "change on the Setup sheet and fit again, or validate on loans that the card was not learned from.",
             Place(table.name),

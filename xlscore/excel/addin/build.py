@@ -15,7 +15,7 @@ from xml.sax.saxutils import escape
 
 from pyopenvba import ExcelFile
 
-from xlscore.errors import Place, XlscoreError
+from xlscore.errors import InputError, Place
 from xlscore.excel.addin import vba
 from xlscore.excel.addin.machine import Machine, xlwings_file
 from xlscore.excel.addin.ribbon import ribbon_xml
@@ -28,7 +28,7 @@ _SETTINGS_PART = "xl/worksheets/sheet1.xml"
 def build(target: Path, machine: Machine | None = None) -> None:
     """Write an add-in that runs the machine's interpreter: by default, the one that is running."""
     if target.suffix.lower() != ".xlam":
-        raise XlscoreError("Excel only loads an add-in named .xlam. Give it that ending.", Place(str(target)))
+        raise InputError("Excel only loads an add-in named .xlam. Give it that ending.", Place(str(target)))
     parts = _template_with_vba()
     parts["customUI/customUI.xml"] = ribbon_xml()
     rows = _rows(settings_for(machine or Machine()))

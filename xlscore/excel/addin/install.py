@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from xlscore.errors import Place, XlscoreError
+from xlscore.errors import FileError, Place
 from xlscore.excel.addin.build import build
 from xlscore.excel.addin.machine import Machine, script_name, xlwings_file
 
@@ -40,7 +40,7 @@ def _changing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise XlscoreError(
+        raise FileError(
             f"this cannot be changed ({error.strerror}). Close Excel, check that you may write to the folder, "
             "and try again.",
             Place(str(path)),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
 
-from xlscore.errors import XlscoreError
+from xlscore.errors import FileError
 
 
 def xlwings_file(name: str) -> Path:
@@ -56,7 +56,7 @@ class Machine:
         if self.platform == "win32":
             roaming = self.environment.get("APPDATA") or self.home / "AppData/Roaming"
             return Path(roaming) / "Microsoft/Excel/XLSTART/xlscore.xlam"
-        raise XlscoreError(
+        raise FileError(
             "the add-in needs Excel for Windows or macOS. On this system, use xlscore fit: "
             "its workbooks score by their own formulas."
         )

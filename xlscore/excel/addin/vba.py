@@ -3,7 +3,7 @@
 import re
 from importlib.resources import files
 
-from xlscore.errors import XlscoreError
+from xlscore.errors import FileError
 from xlscore.excel.addin import ribbon
 from xlscore.excel.signatures import SIGNATURES, Signature
 
@@ -42,7 +42,7 @@ def adapted_xlwings(source: str) -> str:
     for pattern, replacement in _CHANGES:
         source, count = re.subn(pattern, replacement, source)
         if not count:
-            raise XlscoreError(
+            raise FileError(
                 "the installed xlwings has VBA that xlscore does not know. "
                 'Install a release that it does: pip install "xlwings==0.37.8".'
             )

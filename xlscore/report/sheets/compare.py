@@ -1,0 +1,43 @@
+"""The Compare sheet."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from xlscore.errors import Note
+from xlscore.evaluate.comparison import AS_GIVEN, Comparison, Entry
+from xlscore.report.layout.page import ACCENT, PERCENT, RATIO, Page, column_of, money_format
+from xlscore.report.layout.sheet import Area, Chart, Series, Sheet
+
+
+def compare_sheet(name: str, comparison: Comparison, notes: Sequence[Note] = ()) -> Sheet:
+    about = (
+        f"Every method on the same rows, held out by {comparison.how}. Savings are on the better baseline. "
+        "A difference of at most two standard errors, taken loan by loan, is within noise."
+    )
+    page = Page.titled(name, [14, 14, 12, 12, 11, 11, 10, 12, 11, 42], "Comparison of methods", about)
+    amount = money_format(max(abs(entry.figures.mean_cost) for entry in comparison.entries))
+    columns = [
+        ("Method", None), ("Costs learned from", None), ("Cost per applicant", amount), ("Standard error", amount),
+        ("Savings", PERCENT), ("Error rate", PERCENT), ("Gini", RATIO), ("Approval rate", PERCENT), ("Seconds", "0.00"),
+        ("Verdict", None),
+    ]  # fmt: skip
+
+    def table(entries: list[Entry], stressed: Sequence[int] = ()) -> Area:
+        rows = [
+            (e.method, e.costs or None, e.figures.mean_cost, e.figures.standard_error, e.savings, e.figures.error_rate,
+             e.gini, e.figures.approval_rate, e.seconds, e.verdict)
+            for e in entries
+        ]  # fmt: skip
+        return page.table(columns, rows, stressed)
+
+    page.gap()
+    area = table([entry for entry in comparison.entries if entry.costs in (AS_GIVEN, "")], [0])
+    series = [Series("Cost per applicant", column_of(area, 1), column_of(area, 3), ACCENT)]
+    over = replace(page.room(14), right=page.span - 1)
+    page.charts.append(Chart("bar", "Held-out cost by method", "Method", "Cost per applicant", series, over))
+    if variants := [entry for entry in comparison.entries if entry.costs not in (AS_GIVEN, "")]:
+        about = "The same learners given only each class's mean cost, or no costs, and still charged the real ones."
+        page.heading("What the costs are worth", about)
+        table(variants)
+    page.notes(notes)
+    return page.sheet()

@@ -1,0 +1,95 @@
+"""Each row's outcome, cost and weight, and the counts and means that follow from them."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from xlscore.arrays import Flags, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rows:
+    """Counts and means are of accounts, and so follow the weights. ``len`` and `seen` count the rows themselves."""
+
+    labels: Ints
+    """Each row's class, as an index into the outcome's classes. With two, 0 is bad and 1 is good."""
+    cost: Floats
+    """What a wrong decision on one account costs more than a right one. It may be zero or negative."""
+    weight: Floats
+    """How many accounts the row stands for."""
+    gain: Floats | None = None
+    """With ``loss``, each row's cost had it been good, and had it been bad. NaN where it cannot be worked out."""
+    loss: Floats | None = None
+    matrix: Floats | None = None
+    """With several classes and a cost matrix, the cost of [actual, decided], with zeros on the diagonal."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def is_good(self) -> Flags:
+        return self.labels > 0
+
+    @property
+    def accounts(self) -> float:
+        return float(self.weight.sum())
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool((self.weight != 1).any())
+
+    @property
+    def stake(self) -> Floats:
+        """What a wrong decision on all the accounts of a row costs."""
+        return self.cost * self.weight
+
+    def total(self, values: Floats | Flags) -> float:
+        return float(self.weight @ values)
+
+    def mean(self, values: Floats | Flags, among: Flags | None = None) -> float:
+        """NaN among no accounts."""
+        weight = self.weight if among is None else self.weight * among
+        return float(weight @ values / accounts) if (accounts := weight.sum()) else math.nan
+
+    def standard_error(self, values: Floats) -> float:
+        """Of `mean`, by the rows really seen: a larger weight does not make a row more certain."""
+        if len(self) < 2:
+            return 0.0
+        parts = self.weight * (values - self.mean(values)) / self.accounts
+        return math.sqrt(parts @ parts * len(self) / (len(self) - 1))
+
+    def counts(self, codes: Ints, size: int = 0) -> tuple[Floats, Floats]:
+        """The good and the bad accounts with each code."""
+        return self._by_class(codes, size, self.weight)
+
+    def seen(self, codes: Ints, size: int = 0) -> tuple[Floats, Floats]:
+        """The good and the bad rows with each code."""
+        return self._by_class(codes, size, None)
+
+    def _by_class(self, codes: Ints, size: int, weight: Floats | None) -> tuple[Floats, Floats]:
+        size = max(size, int(codes.max(initial=-1)) + 1)
+        both = np.bincount(2 * codes.astype(np.intp) + self.is_good, weight, 2 * size).astype(np.float64)
+        return both[1::2], both[::2]
+
+    def cost_of(self, decided: Ints | Flags) -> Floats:
+        """What one account of each row costs, given the class decided for it; with two, whether it is accepted."""
+        if self.matrix is not None:
+            return self.matrix[self.labels, decided.astype(np.intp)]
+        return np.where(decided == self.labels, 0.0, self.cost)
+
+    def take(self, rows: Ints | Flags) -> Self:
+        by_row = {item.name: getattr(self, item.name) for item in fields(Rows) if item.name != "matrix"}
+        return replace(self, **{name: values[rows] for name, values in by_row.items() if values is not None})
+
+    def with_cost(self, cost: Floats) -> Self:
+        return replace(self, cost=cost, gain=None, loss=None, matrix=None)
+
+    def folds(self, count: int, seed: int) -> Ints:
+        """The fold that holds each row out."""
+        return fold_numbers(len(self), count, seed)
+
+
+def fold_numbers(rows: int, folds: int, seed: int) -> Ints:
+    return np.random.default_rng(seed).permutation(rows) % folds

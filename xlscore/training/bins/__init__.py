@@ -1,0 +1,1 @@
+"""Giving each predictor its bins."""

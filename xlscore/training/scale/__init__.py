@@ -1,0 +1,1 @@
+"""From weights to whole points, a cut-off and the odds."""

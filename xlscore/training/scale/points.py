@@ -1,0 +1,127 @@
+"""From a learner's weights to whole points and a cut-off that ends in .5."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlscore.arrays import Flags, Floats, Ints
+from xlscore.model.scorecard import OddsCurve
+from xlscore.options import Options
+from xlscore.training.scale.odds import odds_curve, odds_line
+
+SPANS = tuple(
+    digits * 10**power for power in range(1, 6) for digits in (2, 2.5, 3, 4, 5, 6, 7, 8, 10, 12, 15)
+)
+"""The points from the worst bin to the best of the weightiest characteristic, in the order they are tried."""
+MOST_CHANGED = 0.005
+BASE_SCORE, BASE_ODDS, PDO = 600.0, 50.0, 20.0
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    by_bin: Sequence[Ints]
+    """For each characteristic the points of its bins, and last those of an unseen value."""
+    cutoff: float
+    curve: OddsCurve
+    scores: Floats
+    """Of the training rows."""
+    changed: float
+    """The share of the learner's decisions on them that rounding changed."""
+
+
+def total(by_bin: Sequence[Floats | Ints], bins: list[Ints]) -> Floats:
+    """Each row's sum over the characteristics."""
+    sums = np.zeros(len(bins[0]))
+    for values, column in zip(by_bin, bins, strict=True):
+        sums += values.astype(np.float64).take(column)
+    return sums
+
+
+def whole_points(
+    weights: list[Floats],
+    offset: float,
+    bins: list[Ints],
+    is_good: Flags,
+    is_exact: bool,
+    options: Options,
+    log_odds: Floats | None = None,
+) -> Points:
+    """``weights`` have an entry for unseen values too. With ``is_exact``, rounding may change no decision.
+
+    ``log_odds`` are the rows' own, where the learner gives them; a scale then follows those.
+    """
+    lowest = [part.min() for part in weights]
+    weights = [part - low for part, low in zip(weights, lowest, strict=True)]
+    sums = total(weights, bins)
+    threshold = _in_gap(sums, -offset - sum(lowest))
+    accepted = sums > threshold
+    dimension = sum(len(part) - 2 for part in weights) + 1
+    if options.is_scaled:
+        curve = _promised_curve(options)
+        slope, intercept = odds_line(sums, is_good, dimension)
+        if log_odds is not None and np.ptp(sums) > 1e-9 and (line := np.polyfit(sums, log_odds, 1))[0] > 0:
+            slope, intercept = line
+        factor = (curve.scores[1] - curve.scores[0]) / math.log(2)
+        scale, shift = factor * slope, curve.scores[0] + factor * (intercept - curve.log_odds[0])
+        by_bin = _rounded(weights, scale)
+        common = round(shift + (scale * sums - total(by_bin, bins)).mean())
+        by_bin = [part + (common + j) // len(by_bin) for j, part in enumerate(by_bin)]
+        scores = total(by_bin, bins)
+    else:
+        scale, shift = _smallest_scale(weights, bins, sums, threshold, is_exact), 0.0
+        by_bin = _rounded(weights, scale)
+        scores = total(by_bin, bins)
+        curve = odds_curve(scores, is_good, dimension)
+    cutoff = _closest_cutoff(scores, accepted, shift + scale * threshold)
+    return Points(by_bin, cutoff, curve, scores, float(np.mean((scores > cutoff) != accepted)))
+
+
+def _rounded(weights: list[Floats], scale: float) -> list[Ints]:
+    return [np.rint(scale * part).astype(np.int64) for part in weights]
+
+
+def _smallest_scale(
+    weights: list[Floats], bins: list[Ints], sums: Floats, threshold: float, is_exact: bool
+) -> float:
+    widest = max(part.max() for part in weights)
+    if widest <= 1e-9:
+        return 0.0
+    allowed = 0 if is_exact else math.ceil(MOST_CHANGED * len(sums)) - 1
+
+    def changes(scale: float, rows: Ints | slice) -> int:
+        scores = total(_rounded(weights, scale), [column[rows] for column in bins])
+        accepted = sums[rows] > threshold
+        return int(np.count_nonzero((scores > _closest_cutoff(scores, accepted, 0.0)) != accepted))
+
+    # The rows nearest to the cut-off are enough to rule most scales out.
+    count = min(len(sums), 2000 + 8 * allowed)
+    near = np.argpartition(np.abs(sums - threshold), count - 1)[:count]
+    scales = [span / widest for span in SPANS]
+    fitting = (s for s in scales if changes(s, near) <= allowed and changes(s, slice(None)) <= allowed)
+    return float(next(fitting, scales[-1]))
+
+
+def _in_gap(sums: Floats, threshold: float) -> float:
+    """The same decisions from a threshold half-way between two rows. A tie is rejected."""
+    accepted = sums > threshold + 1e-9 * np.abs(sums).max()
+    if accepted.all() or not accepted.any():
+        return threshold
+    return float(sums[accepted].min() + sums[~accepted].max()) / 2
+
+
+def _closest_cutoff(scores: Floats, accepted: Flags, unrounded: float) -> float:
+    """Of the cut-offs that change the fewest decisions, the one nearest to the learner's own."""
+    lowest = scores.min()
+    balance = np.bincount((scores - lowest).astype(np.intp), np.where(accepted, 1.0, -1.0))
+    changed = np.r_[0, balance.cumsum()]
+    cutoffs = lowest - 0.5 + np.flatnonzero(changed == changed.min())
+    return float(cutoffs[np.abs(cutoffs - unrounded).argmin()])
+
+
+def _promised_curve(options: Options) -> OddsCurve:
+    """Score = base score + pdo × log₂(odds ÷ base odds)."""
+    score = BASE_SCORE if options.base_score is None else options.base_score
+    log_odds = math.log(options.base_odds or BASE_ODDS)
+    return OddsCurve((score, score + (options.pdo or PDO)), (log_odds, log_odds + math.log(2)))

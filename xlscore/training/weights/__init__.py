@@ -1,0 +1,1 @@
+"""From binned rows to a weight for each bin."""
