@@ -12,8 +12,8 @@ from itertools import pairwise
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.learn import compiled, kernels
 from xlscore.learn.inputs import Codes, Hyperplane
+from xlscore.learn.packed import loops
 
 Shapes = Sequence[Floats]
 """For each characteristic, the matrices Gₖ: kinds × bins × bins."""
@@ -178,7 +178,7 @@ class _Panel:
 def margins_of(plane: Hyperplane, codes: Codes) -> Floats:
     """What `Hyperplane.margins` gives, by a compiled loop."""
     margins = np.empty(len(codes))
-    compiled.run(kernels.margins, *_cells(codes), np.append(plane.weights, plane.offset), margins)
+    loops().margins(*_cells(codes), np.append(plane.weights, plane.offset), margins)
     return margins
 
 
@@ -186,8 +186,8 @@ def _sums(codes: Codes, slope: Floats, curvature: Floats) -> tuple[Floats, Float
     """Xᵀ·slope and Xᵀ·diag(curvature)·X, where X is the rows × bins matrix of zeros and ones."""
     size, rows = int(codes.starts[-1]) + 1, np.arange(len(codes))
     gradient, half = np.zeros(size), np.zeros((size, size))
-    compiled.run(kernels.sum_rows, *_cells(codes), rows, slope, gradient)
-    compiled.run(kernels.sum_products, *_cells(codes), rows, curvature, half)
+    loops().sum_rows(*_cells(codes), rows, slope, gradient)
+    loops().sum_products(*_cells(codes), rows, curvature, half)
     return gradient[:-1], (half + half.T)[:-1, :-1]
 
 

@@ -1,18 +1,28 @@
-"""The per-example loops, which `compiled.run` turns into machine code.
+"""The per-example loops, which numba turns into machine code.
 
 `columns`, `values`, `gram` and `starts` are the arrays of a `Packed`. `weights` ends with the offset, and
 `signed` holds each row's cost, negated for a bad customer. Sums are taken in a fixed order and random numbers
 come from integer arithmetic, so a seed gives the same bits on every processor.
 """
 
+from collections.abc import Callable
+from typing import TypeVar
+
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from xlscore.arrays import Floats, Ints
 
 State = NDArray[np.uint64]
+Loop = TypeVar("Loop")
+
+# No loop allocates, and without _nrt=False counting references to the arrays doubles their time.
+_compiled: Callable[[Loop], Loop] = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
+_inlined: Callable[[Loop], Loop] = numba.njit(forceinline=True, error_model="numpy", _nrt=False)
 
 
+@_inlined
 def _margin(columns: Ints, values: Floats, row: int, weights: Floats) -> float:
     total = 0.0
     if values.shape[1] == 0:
@@ -31,6 +41,7 @@ def _margin(columns: Ints, values: Floats, row: int, weights: Floats) -> float:
     return total + weights[len(weights) - 1]
 
 
+@_inlined
 def _add(columns: Ints, values: Floats, row: int, amount: float, weights: Floats) -> None:
     if values.shape[1] == 0:
         for j in range(columns.shape[1]):
@@ -43,6 +54,7 @@ def _add(columns: Ints, values: Floats, row: int, amount: float, weights: Floats
             weights[columns[row, j]] += amount * values[row, j]
 
 
+@_inlined
 def _step(
     columns: Ints, values: Floats, gram: Floats, starts: Ints, row: int, amount: float, weights: Floats
 ) -> None:
@@ -56,17 +68,20 @@ def _step(
             weights[first + k] += amount * gram[code, k]
 
 
+@_inlined
 def _draw(state: State, count: int) -> int:
     """A number below `count`, from the high bits of Knuth's 64-bit congruential generator."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return np.int64(((state[0] >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))  # type: ignore[return-value]
 
 
+@_inlined
 def _copy(source: Floats, target: Floats) -> None:
     for j in range(len(source)):
         target[j] = source[j]
 
 
+@_compiled
 def perceptron_epochs(
     columns: Ints, values: Floats, gram: Floats, starts: Ints, unit: float, signed: Floats, epochs: int,
     first_step: float, ridge: float, blocks: Ints, size: int, state: State, weights: Floats, mean: Floats,
@@ -109,6 +124,7 @@ def perceptron_epochs(
         clocks[1] += moved
 
 
+@_compiled
 def pocket_search(
     columns: Ints, values: Floats, gram: Floats, starts: Ints, unit: float, signed: Floats, urn: Ints,
     iterations: int, interval: int, state: State, weights: Floats, candidate: Floats, pocket: Floats,
@@ -151,17 +167,20 @@ def pocket_search(
         run = 0
 
 
+@_compiled
 def margins(columns: Ints, values: Floats, weights: Floats, found: Floats) -> None:
     for row in range(len(found)):
         found[row] = _margin(columns, values, row, weights)
 
 
+@_compiled
 def sum_rows(columns: Ints, values: Floats, rows: Ints, amounts: Floats, total: Floats) -> None:
     """Add Σ amount · x over `rows`."""
     for i in range(len(rows)):
         _add(columns, values, rows[i], amounts[i], total)
 
 
+@_compiled
 def sum_products(columns: Ints, values: Floats, rows: Ints, amounts: Floats, half: Floats) -> None:
     """Add to `half` what makes ``half + half.T`` Σ amount · x xᵀ over sparse `rows`, with x extended by a 1."""
     has_values, last = values.shape[1] > 0, len(half) - 1

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from importlib import import_module
+from types import ModuleType
 
 import numpy as np
 
@@ -127,6 +129,11 @@ def has_both_classes(signed: Floats) -> bool:
 def constant_rule(size: int, signed: Floats, margin: float = 1.0) -> Hyperplane:
     """Accept everyone or reject everyone, whichever costs less."""
     return Hyperplane(np.zeros(size), math.copysign(margin, signed.sum()))
+
+
+def loops() -> ModuleType:
+    """The compiled loops. numba is slow to load, and scoring has no use for it."""
+    return import_module("xlscore.learn.kernels")
 
 
 def hyperplane(weights: Floats) -> Hyperplane:

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from xlscore.arrays import Flags, Floats
-from xlscore.learn import compiled, kernels
 from xlscore.learn.inputs import Hyperplane, Inputs
-from xlscore.learn.packed import Packed, constant_rule, examples, has_both_classes, hyperplane
+from xlscore.learn.packed import Packed, constant_rule, examples, has_both_classes, hyperplane, loops
 
 _LARGEST_COST = 4
 """In mean costs. A dearer row is shown several times an epoch, each time with its share of the cost."""
@@ -73,7 +72,7 @@ def perceptron_path(
     found, done = {}, 0
     for count in sorted(set(epochs)):
         settings = signed, int(count - done), first_step, float(ridge), blocks, size
-        compiled.run(kernels.perceptron_epochs, *arrays, *settings, state, weights, mean, clocks)
+        loops().perceptron_epochs(*arrays, *settings, state, weights, mean, clocks)
         found[count], done = hyperplane(margin * mean), count
     return [found[count] for count in epochs]
 

@@ -3,9 +3,8 @@
 import numpy as np
 
 from xlscore.arrays import Flags, Floats
-from xlscore.learn import compiled, kernels
 from xlscore.learn.inputs import Hyperplane, Inputs
-from xlscore.learn.packed import Packed, constant_rule, examples, has_both_classes, hyperplane
+from xlscore.learn.packed import Packed, constant_rule, examples, has_both_classes, hyperplane, loops
 
 _TICKETS = 4
 """Places in the urn for a row of mean cost. The cheapest row has one too, or it would never be learned."""
@@ -44,12 +43,12 @@ def pocket(
     restarts = min(_RESTARTS, iterations // 2_000)
     each = iterations // (2 * restarts or 1)
     for restart, draws in enumerate([iterations - restarts * each, *[each] * restarts]):
-        compiled.run(kernels.margins, packed.columns, packed.values, kept, margins)
+        loops().margins(packed.columns, packed.values, kept, margins)
         is_wrong = signed * margins <= tie * cost
         if not is_wrong.any():
             break
         weights = kept * (_FINENESS[restart % len(_FINENESS)] * square / np.abs(margins).mean())
         best = float(cost[is_wrong].sum())
         settings = signed, urn, draws, rows // _READS
-        compiled.run(kernels.pocket_search, *arrays, *settings, state, weights, candidate, kept, best, tie)
+        loops().pocket_search(*arrays, *settings, state, weights, candidate, kept, best, tie)
     return hyperplane(kept)

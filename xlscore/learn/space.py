@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from xlscore.arrays import Floats, Ints
-from xlscore.learn import compiled, kernels
 from xlscore.learn.inputs import Hyperplane
-from xlscore.learn.packed import Packed, hyperplane, pack
+from xlscore.learn.packed import Packed, hyperplane, loops, pack
 
 _WIDE = 300
 """Columns above which it pays to work in the span of fewer rows."""
@@ -36,13 +35,13 @@ class Space:
         if self.packed.is_dense:
             return self.packed.values @ weights[:-1] + weights[-1]
         found = np.empty(len(self.packed))
-        compiled.run(kernels.margins, self.packed.columns, self.packed.values, weights, found)
+        loops().margins(self.packed.columns, self.packed.values, weights, found)
         return found
 
     def sum_rows(self, rows: Ints, amounts: Floats) -> Floats:
         """Σ amount · x."""
         total = np.zeros(self.packed.size + 1)
-        compiled.run(kernels.sum_rows, self.packed.columns, self.packed.values, rows, amounts, total)
+        loops().sum_rows(self.packed.columns, self.packed.values, rows, amounts, total)
         total[-1] = amounts.sum()
         return total if self.lift is None else total @ self.lift
 
@@ -55,7 +54,7 @@ class Space:
                 part *= np.sqrt(amounts[first : first + 2048, None])
                 total += part.T @ part
         else:
-            compiled.run(kernels.sum_products, self.packed.columns, self.packed.values, rows, amounts, total)
+            loops().sum_products(self.packed.columns, self.packed.values, rows, amounts, total)
             total = total + total.T
         return total if self.lift is None else self.lift.T @ total @ self.lift
 
