@@ -9,6 +9,7 @@ import numpy as np
 from xlscore.arrays import Floats
 from xlscore.errors import InputError, Place
 from xlscore.options import Options
+from xlscore.sample import names
 from xlscore.sample.one_hot import find_groups, is_binary
 from xlscore.sample.sample import Kind, Predictor
 from xlscore.table.table import Column, Table
@@ -19,21 +20,7 @@ _FEW_CODES = 20
 IDENTIFIER = "an identifier"
 EXCLUDED = "excluded"
 
-_KEY_WORDS = {
-    "id",
-    "no",
-    "nr",
-    "num",
-    "number",
-    "nummer",
-    "key",
-    "ref",
-    "reference",
-    "code",
-    "obs",
-    "index",
-    "#",
-}
+_KEY_WORDS = set(names.words("id no nr num number nummer key ref reference code obs index #"))
 _DATE_WORDS = {"date", "datum", "fecha", "dt", "dob", "opened", "issued", "applied", "timestamp"}
 _KEY_NAMES = {"customer", "client", "account", "applicant", "application", "contract", "row", "case", "acct"}
 
@@ -136,19 +123,15 @@ def _holds_categories(column: Column) -> bool:
 
 def _is_date_as_number(column: Column) -> bool:
     """Named like a date, and holding Excel's serial numbers for 1927 to 2064, or numbers such as 20240131."""
-    words = _words(column.name)
+    words = names.words(column.name)
     if column.kind != "number" or not _DATE_WORDS & set(words) or "to" in words:  # Not "Paid to date".
         return False
     numbers = column.numbers[~np.isnan(column.numbers)]
     return any(((numbers > low) & (numbers < high)).all() for low, high in ((1e4, 6e4), (19e6, 21e6)))
 
 
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\dA-Z_]*|#", name)]
-
-
 def _is_identifier(column: Column, table: Table) -> bool:
-    words = _words(column.name)
+    words = names.words(column.name)
     is_named = bool(words) and (words[-1] in _KEY_WORDS or "id" in words or fold(column.name) in _KEY_NAMES)
     is_first = column is table.columns[0]
     is_named |= is_first and bool(re.search("(?<!pa)id$|n(um|ummer|r)$", fold(column.name)))
