@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 from xlscore.errors import Note
-from xlscore.report.layout.sheet import Area, Chart, Formula, Sheet, Style, Value
+from xlscore.report.layout.sheet import Area, Chart, Formula, Series, Sheet, Style, Value
 
 ACCENT, PALE, INK_GREY, MID_GREY, RULE = "1F4E79", "DDE8F3", "595959", "8C8C8C", "D9D9D9"
 ALERT, EDITABLE = "9C3A00", "FFF9E5"
@@ -152,6 +152,19 @@ class Page:
             self.row += 1
         return Area(top, 1, self.row - 1, len(columns))
 
+    def listing(
+        self, *columns: tuple[str, str | None, Iterable[Content]], stressed: Sequence[int] = ()
+    ) -> Area:
+        """A `table` given by its columns: each one's header, number format and values."""
+        return self.table([c[:2] for c in columns], zip(*(c[2] for c in columns), strict=True), stressed)
+
+    def chart(
+        self, kind: Literal["scatter", "column", "bar"], titles: tuple[str, str, str], over: Area, *series: Series,
+        **axes: Any,
+    ) -> None:  # fmt: skip
+        """``titles`` are those of the chart, of x and of y."""
+        self.charts.append(Chart(kind, *titles, series, over, **axes))
+
     def fact(self, label: str, value: Content, number_format: str | None = None, meaning: str = "") -> None:
         """A label and its text, or a label, its figure and what that means."""
         ruled = replace(TEXT, line_above=RULE)
@@ -202,3 +215,8 @@ class Page:
 
 def column_of(area: Area, column: int) -> Area:
     return replace(area, left=column, right=column)
+
+
+def plotted(name: str, table: Area, x: int, y: int, colour: str = ACCENT, **look: Any) -> Series:
+    """One column of a table against another."""
+    return Series(name, column_of(table, x), column_of(table, y), colour, **look)

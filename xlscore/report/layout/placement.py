@@ -12,21 +12,16 @@ from xlscore.report.layout.sheet import SHEET_ROWS, Area, Bulk, BulkColumn, Repo
 from xlscore.table.book import MARK, Book, own_sheets
 from xlscore.table.table import Table
 
-TITLES = {
-    "summary": "Summary",
-    "scorecard": "Scorecard",
-    "regions": "Regions",
-    "scores": "Scores",
-    "cutoff": "Cut-off",
-    "validation": "Validation",
-    "compare": "Compare",
-    "monitor": "Monitor",
-    "check": "Check",
+# Every sheet, by its role. These describe one model, and are emptied when another takes its place.
+ABOUT_THE_MODEL = {
+    "summary": "Summary", "scorecard": "Scorecard", "regions": "Regions", "scores": "Scores", "cutoff": "Cut-off",
+    "policy": "Policy", "calculator": "Calculator", "characteristics": "Characteristics", "validation": "Validation",
+    "later": "Revalidation", "incumbent": "Incumbent", "rejects": "Reject inference", "monitor": "Monitor",
     "export": "Export",
-    "selftest": "Self-test",
-    "setup": "Setup",
-}
-ABOUT_THE_MODEL = ("summary", "scorecard", "regions", "scores", "cutoff", "validation", "monitor", "export")
+}  # fmt: skip
+TITLES = ABOUT_THE_MODEL | {
+    "setup": "Setup", "check": "Check", "screen": "Screen", "compare": "Compare", "selftest": "Self-test",
+}  # fmt: skip
 CARD_NAMES = ("xlscore_card", "xlscore_cutoff", "xlscore_vc_bound")
 
 

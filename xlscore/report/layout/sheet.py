@@ -102,6 +102,8 @@ class Series:
     colour: str
     line: Literal["solid", "dashed", "none"] = "solid"
     markers: bool = False
+    is_second: bool = False
+    """In a column chart: drawn as a line over the columns, against a second axis on the right."""
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,8 @@ class Chart:
     y_format: str = "General"
     x_range: tuple[float, float] | None = None
     y_range: tuple[float, float] | None = None
+    second_title: str = ""
+    second_format: str = "General"
 
 
 @dataclass(frozen=True)
