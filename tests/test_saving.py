@@ -20,7 +20,7 @@ SAVE_IN_PLACE = """
 import sys
 from pathlib import Path
 from tests.support.reports import example_report
-from xlscore.batch.workbook import save_report
+from xlscore.batch.xlsx.workbook import save_report
 from xlscore.errors import XlscoreError
 {before}
 try:

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from xlscore.batch.csv_writer import write_csv
+from xlscore.batch.csv import write_csv
 from xlscore.batch.destination import FilePath, check_not_input, is_same_file, keep_earlier_work, target_of
 from xlscore.errors import Note, Place
 from xlscore.model.base import Model
@@ -46,7 +46,7 @@ def write_result(
     test: FilePath | None = None,
 ) -> Written[R]:
     """Runs a use case and saves its sheets. What would stop the saving is raised before the work."""
-    from xlscore.batch.workbook import check_target, obstacle, save_report
+    from xlscore.batch.xlsx.workbook import check_target, obstacle, save_report
 
     book, source = open_book(data), _path(data)
     reason = obstacle(source) if source else "it is not a file"

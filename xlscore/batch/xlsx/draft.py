@@ -18,10 +18,10 @@ from openpyxl.worksheet.page import PageMargins
 from openpyxl.worksheet.pagebreak import Break
 from openpyxl.writer.excel import ExcelWriter
 
-from xlscore.batch.bulk import check_bulk
-from xlscore.batch.cell_text import check_formula, storable, stored_text
-from xlscore.batch.charts import draw_chart
 from xlscore.batch.columns import spell_number
+from xlscore.batch.xlsx.bulk import check_bulk
+from xlscore.batch.xlsx.cell_text import check_formula, storable, stored_text
+from xlscore.batch.xlsx.charts import draw_chart
 from xlscore.errors import column_letters
 from xlscore.report.layout.sheet import FONT, Area, Formula, Sheet, Style, Value
 

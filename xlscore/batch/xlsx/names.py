@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from lxml import etree
 
-from xlscore.batch.package import Element, main, whole
+from xlscore.batch.xlsx.package import Element, main, whole
 from xlscore.report.layout.sheet import Report, quoted
 from xlscore.table.book import MARK
 

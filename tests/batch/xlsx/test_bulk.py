@@ -13,9 +13,9 @@ from python_calamine import CalamineWorkbook
 from tests.support.office import convert
 from tests.support.packages import faults
 from tests.support.reports import HEADER, PLAIN, TOTAL
-from xlscore.batch.bulk import bulk_rows
 from xlscore.batch.columns import spell, spell_number
-from xlscore.batch.workbook import save_report
+from xlscore.batch.xlsx.bulk import bulk_rows
+from xlscore.batch.xlsx.workbook import save_report
 from xlscore.report.layout.sheet import Bulk, BulkColumn, Formula, Report, Sheet
 
 TEXTS = ["accept", "a < b & c", " 007 ", "Zoë", ""]

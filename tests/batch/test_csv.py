@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.office import convert
-from xlscore.batch.csv_writer import write_csv
+from xlscore.batch.csv import write_csv
 from xlscore.errors import XlscoreError
 from xlscore.report.layout.sheet import BulkColumn
 

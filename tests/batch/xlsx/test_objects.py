@@ -11,7 +11,7 @@ from tests.support import user_workbooks as users
 from tests.support.office import convert
 from tests.support.packages import RELATIONS, add_part, faults, parts, rewrite, xml
 from tests.support.reports import example_report
-from xlscore.batch.workbook import save_report
+from xlscore.batch.xlsx.workbook import save_report
 from xlscore.errors import XlscoreError
 from xlscore.report.layout.sheet import Report, Sheet
 

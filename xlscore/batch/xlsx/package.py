@@ -3,15 +3,15 @@
 import itertools
 import posixpath
 import re
+import shutil
 import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 from urllib.parse import unquote
 
 from lxml import etree
-
-from xlscore.batch.archive import ArchiveWriter
 
 Element = Any
 
@@ -22,6 +22,7 @@ _LINKS = "http://schemas.openxmlformats.org/package/2006/relationships"
 _TYPES = "[Content_Types].xml"
 _IS_ENCRYPTED = 0x01
 _MAX_PARSED_BYTES = 200_000_000
+_SPOOLED_BYTES = 8_000_000
 
 
 def main(tag: str) -> str:
@@ -73,7 +74,6 @@ class Package:
     """Parts are named without a leading slash, in any case. The package itself is the part ``""``."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
         self._zip = zipfile.ZipFile(file)
         self._members = {_key(member.filename): member for member in self._zip.infolist()}
         self._parsed: dict[str, tuple[Element, bytes]] = {}
@@ -171,17 +171,28 @@ class Package:
         self._reachable()
 
     def save(self, file: IO[bytes]) -> None:
-        with ArchiveWriter(file) as archive:
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             # Programs that guess a file's type look for the content types at its start.
             for key in dict.fromkeys([_key(_TYPES), *self._members, *self._written]):
                 name = self._members[key].filename if key in self._members else self._written[key][0]
-                root, before = self._parsed.get(key, (None, b""))
-                if root is not None and (after := serialise(root)) != before:
-                    archive.pack(name, [after])
-                elif key in self._written:
-                    archive.pack(name, self._written[key][1])
-                else:
-                    archive.copy(self._members[key], self._file)
+                with SpooledTemporaryFile(_SPOOLED_BYTES) as content:
+                    for chunk in self._content(key):
+                        content.write(chunk)
+                    # Excel may refuse ZIP64 where it is not needed, so the size is found first.
+                    is_huge = content.tell() * 1.05 > zipfile.ZIP64_LIMIT
+                    content.seek(0)
+                    with archive.open(name, "w", force_zip64=is_huge) as member:
+                        shutil.copyfileobj(content, member)
+
+    def _content(self, key: str) -> Iterable[bytes]:
+        root, before = self._parsed.get(key, (None, b""))
+        if root is not None and (after := serialise(root)) != before:
+            yield after
+        elif key in self._written:
+            yield from self._written[key][1]
+        else:
+            with self._zip.open(self._members[key]) as file:
+                yield from iter(lambda: file.read(1 << 20), b"")
 
     def _reachable(self) -> set[str]:
         found, waiting = {""}, [""]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.support import user_workbooks as users
 from tests.support.packages import add_part, faults, parts, rewrite
 from tests.support.reports import example_report
-from xlscore.batch.workbook import obstacle, save_report
+from xlscore.batch.xlsx.workbook import obstacle, save_report
 from xlscore.errors import XlscoreError
 from xlscore.report.layout.sheet import Report, Sheet
 

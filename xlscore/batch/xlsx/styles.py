@@ -5,7 +5,7 @@ from copy import deepcopy
 
 from lxml import etree
 
-from xlscore.batch.package import Element, child, local_name, main
+from xlscore.batch.xlsx.package import Element, child, local_name, main
 
 _ORDER = ("numFmts", "fonts", "fills", "borders", "cellStyleXfs", "cellXfs", "cellStyles")
 _RESERVED = {"fonts": 1, "fills": 2, "borders": 1, "cellStyleXfs": 1, "cellXfs": 1, "cellStyles": 1}

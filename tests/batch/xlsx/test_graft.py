@@ -13,7 +13,7 @@ from tests.support.office import convert, recalculated, recalculated_all
 from tests.support.packages import RELATIONS, add_part, assert_nothing_lost, faults, parts, rewrite, xml
 from tests.support.reference import reference
 from tests.support.reports import example_report
-from xlscore.batch.workbook import obstacle, save_report
+from xlscore.batch.xlsx.workbook import obstacle, save_report
 from xlscore.report.layout.sheet import Report, Sheet
 
 

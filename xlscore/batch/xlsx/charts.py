@@ -24,8 +24,8 @@ from openpyxl.drawing.line import LineProperties
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
 from openpyxl.drawing.text import CharacterProperties, Font, Paragraph, ParagraphProperties, RegularTextRun
 
-from xlscore.batch.cell_text import stored_text
 from xlscore.batch.columns import spell_number
+from xlscore.batch.xlsx.cell_text import stored_text
 from xlscore.report.layout.sheet import FONT, Area, Chart, Formula, Sheet, Value
 
 _POINT = 12_700

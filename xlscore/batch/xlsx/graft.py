@@ -5,11 +5,11 @@ from collections.abc import Collection
 
 from lxml import etree
 
-from xlscore.batch.names import list_titles, set_names
-from xlscore.batch.objects import check_replaceable, keep_notes, place_charts
-from xlscore.batch.package import LINK_ID, MAIN, Element, Link, Package, child, is_on, main, whole
-from xlscore.batch.styles import merge_styles
-from xlscore.batch.worksheet import finish, outline
+from xlscore.batch.xlsx.names import list_titles, set_names
+from xlscore.batch.xlsx.objects import check_replaceable, keep_notes, place_charts
+from xlscore.batch.xlsx.package import LINK_ID, MAIN, Element, Link, Package, child, is_on, main, whole
+from xlscore.batch.xlsx.styles import merge_styles
+from xlscore.batch.xlsx.worksheet import finish, outline
 from xlscore.errors import FileError, Place
 from xlscore.report.layout.sheet import Report
 

@@ -11,7 +11,7 @@ from python_calamine import CalamineWorkbook
 from tests.support.office import render
 from tests.support.packages import faults, xml
 from tests.support.reports import PLAIN, example_report
-from xlscore.batch.workbook import save_report
+from xlscore.batch.xlsx.workbook import save_report
 from xlscore.report.layout.sheet import Bulk, BulkColumn, Formula, Report, Sheet
 
 

@@ -10,8 +10,8 @@ from python_calamine import CalamineWorkbook
 
 from tests.support.office import recalculated
 from tests.support.reports import PLAIN
-from xlscore.batch.cell_text import check_formula, stored_text
-from xlscore.batch.workbook import save_report
+from xlscore.batch.xlsx.cell_text import check_formula, stored_text
+from xlscore.batch.xlsx.workbook import save_report
 from xlscore.report.layout.sheet import Bulk, BulkColumn, Report, Sheet
 
 AWKWARD = [

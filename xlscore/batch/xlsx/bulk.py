@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from xlscore.batch.cell_text import check_formula, stored_text
 from xlscore.batch.columns import Strings, slices, spell, spell_number
+from xlscore.batch.xlsx.cell_text import check_formula, stored_text
 from xlscore.errors import column_letters
 from xlscore.report.layout.sheet import SHEET_ROWS, Bulk, BulkColumn
 from xlscore.table.limits import MAX_COLUMNS

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from lxml import etree
 
-from xlscore.batch.bulk import bulk_rows
-from xlscore.batch.draft import stored_value
-from xlscore.batch.package import Element, Package, child, main, parse, serialise
+from xlscore.batch.xlsx.bulk import bulk_rows
+from xlscore.batch.xlsx.draft import stored_value
+from xlscore.batch.xlsx.package import Element, Package, child, main, parse, serialise
 from xlscore.errors import column_letters
 from xlscore.report.layout.sheet import Formula, Sheet
 

@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 
-from xlscore.batch.package import (
+from xlscore.batch.xlsx.package import (
     LINK_ID,
     Element,
     Link,
@@ -16,7 +16,7 @@ from xlscore.batch.package import (
     serialise,
     whole,
 )
-from xlscore.batch.worksheet import ORDER
+from xlscore.batch.xlsx.worksheet import ORDER
 from xlscore.errors import FileError, Place
 
 _CHART_NAME = "xlscore chart "
