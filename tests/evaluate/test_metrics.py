@@ -71,10 +71,10 @@ def test_the_intervals_cover_the_truth_about_as_often_as_they_say():
 
 
 def test_the_gains_table_counts_every_row_once_and_keeps_ties_together():
-    score, is_good = scores(0)
-    bands = bands_of(score, is_good, None)
-    assert (sum(band.rows for band in bands), sum(band.bad for band in bands)) == (600, (~is_good).sum())
-    assert all(low.highest < high.lowest for low, high in pairwise(bands))
+    score = scores(0)[0]
+    bands = bands_of(reading_of(loans(600)).sample, score)
+    assert (sum(bands) == 1).all()
+    assert all(score[low].max() < score[high].min() for low, high in pairwise(bands))
 
 
 def test_the_cutoff_curve_equals_deciding_row_by_row():

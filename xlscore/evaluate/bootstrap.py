@@ -6,6 +6,7 @@ import numpy as np
 
 from xlscore.arrays import Floats
 from xlscore.errors import XlscoreError
+from xlscore.evaluate.holdout import spread
 from xlscore.model.bins import Values
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
@@ -47,8 +48,8 @@ def bootstrap(edited: Scorecard, sample: Sample, options: Options, progress: Pro
             continue
         assert isinstance(refit, Scorecard)
         new_score = refit.score(sample.table)
-        flips.append(np.mean((new_score > refit.cutoff) != (score > card.cutoff)))
-        scale = score.std() / (new_score.std() or 1.0)
+        flips.append(sample.mean((new_score > refit.cutoff) != (score > card.cutoff)))
+        scale = spread(sample, score) / spread(sample, new_score)
         for draws, old, new in zip(points, card.sections, refit.sections, strict=True):
             counts = np.add(old.good, old.bad)
             centred = np.array(new.points) - np.average(new.points, weights=counts)

@@ -1,15 +1,15 @@
 """Every method on the same folds, beside the baselines and beside itself with less knowledge of the costs."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from xlscore.arrays import Floats
+from xlscore.arrays import Ints
 from xlscore.errors import Note, XlscoreError
-from xlscore.evaluate.figures import Figures, baseline_decisions, baselines, is_within_noise, savings
+from xlscore.evaluate.figures import Figures, baseline_decisions, baselines, excess, savings
 from xlscore.evaluate.holdout import HeldOut, cross_validate, on_test_table
 from xlscore.options import CARD_METHODS, Options
 from xlscore.progress import Progress
@@ -37,26 +37,25 @@ class Comparison:
     entries: tuple[Entry, ...]
     """The methods from the cheapest, then their variants, then the baselines."""
     notes: tuple[Note, ...]
+    held_out: Mapping[str, HeldOut]
+    """Of each method with the costs as given, from the cheapest."""
 
     @property
     def best_card(self) -> str | None:
-        return next(
-            (e.method for e in self.entries if e.costs == AS_GIVEN and e.method in CARD_METHODS), None
-        )
+        return next((method for method in self.held_out if method in CARD_METHODS), None)
 
     def to_json(self) -> dict[str, Any]:
-        def flat(entry: Entry) -> dict[str, Any]:
-            return {name: value for name, value in asdict(entry).items() if name != "figures"} | asdict(
-                entry.figures
-            )
+        def flat(*costs: str) -> list[dict[str, Any]]:
+            entries = (asdict(entry) for entry in self.entries if entry.costs in costs)
+            return [entry.pop("figures") | entry for entry in entries]
 
         return {
             "held_out_by": self.how,
             "best": self.entries[0].method,
             "best_card": self.best_card,
-            "methods": [flat(entry) for entry in self.entries if entry.costs == AS_GIVEN],
-            "variants": [flat(entry) for entry in self.entries if entry.costs in (CLASS_MEANS, NO_COSTS)],
-            "baselines": [flat(entry) for entry in self.entries if not entry.costs],
+            "methods": flat(AS_GIVEN),
+            "variants": flat(CLASS_MEANS, NO_COSTS),
+            "baselines": flat(""),
         }
 
     def __str__(self) -> str:
@@ -74,7 +73,7 @@ class Comparison:
         return "\n".join(lines)
 
 
-def compare(
+def compare_methods(
     sample: Sample,
     options: Options,
     methods: Sequence[str],
@@ -98,40 +97,35 @@ def compare(
             except XlscoreError as error:
                 if not runs and method == methods[-1]:
                     raise
-                notes.append(
-                    Note(f"{method} is left out of the comparison: {error.message}", error.place, "warning")
-                )
+                message = f"{method} is left out of the comparison: {error.message}"
+                notes.append(Note(message, error.place, "warning"))
                 break
             runs[method, costs] = held_out, time.perf_counter() - start
 
     judged = sample if test is None else test
     beside = baselines(judged)
-    cost = {key: judged.cost_of(held_out.decided) for key, (held_out, _) in runs.items()}
-    ranked = sorted(
-        (method for method, costs in runs if costs == AS_GIVEN), key=lambda m: cost[m, AS_GIVEN].mean()
-    )
-    best = cost[ranked[0], AS_GIVEN]
+    as_given = [(method, held_out) for (method, costs), (held_out, _) in runs.items() if costs == AS_GIVEN]
+    ranked = dict(sorted(as_given, key=lambda run: run[1].figures.mean_cost))
+    winner, best = next(iter(ranked.items()))
     entries = []
-    for method, costs in sorted(runs, key=lambda key: (key[1] != AS_GIVEN, ranked.index(key[0]))):
+    for method, costs in sorted(runs, key=lambda key: (key[1] != AS_GIVEN, list(ranked).index(key[0]))):
         held_out, seconds = runs[method, costs]
-        if costs != AS_GIVEN:
-            verdict = _verdict(cost[method, costs], cost[method, AS_GIVEN], "with the costs as given")
-        else:
-            verdict = "Lowest cost" if method == ranked[0] else _verdict(cost[method, costs], best, ranked[0])
+        rival, name = (best, winner) if costs == AS_GIVEN else (ranked[method], "with the costs as given")
+        verdict = "Lowest cost" if held_out is best else _verdict(held_out.decided, rival, name)
         gini = held_out.ranking.gini_value() if held_out.ranking else None
         saved = savings(held_out.figures.mean_cost, beside)
         entries.append(Entry(method, costs, held_out.figures, saved, gini, seconds, verdict))
     for name, decided in baseline_decisions(judged).items():
-        verdict = _verdict(judged.cost_of(decided), best, ranked[0])
-        entries.append(
-            Entry(name, "", beside[name], savings(beside[name].mean_cost, beside), None, None, verdict)
-        )
-    return Comparison(runs[ranked[0], AS_GIVEN][0].how, tuple(entries), tuple(notes))
+        saved = savings(beside[name].mean_cost, beside)
+        entries.append(Entry(name, "", beside[name], saved, None, None, _verdict(decided, best, winner)))
+    return Comparison(best.how, tuple(entries), tuple(notes), ranked)
 
 
 def _lessons(sample: Sample) -> dict[str, Sample]:
     """The sample with its costs, with class means, and with none, as far as those differ."""
-    means = (np.bincount(sample.labels, sample.cost) / np.bincount(sample.labels))[sample.labels]
+    means = (np.bincount(sample.labels, sample.stake) / np.bincount(sample.labels, sample.weight))[
+        sample.labels
+    ]
     lessons = {AS_GIVEN: sample}
     if not np.allclose(means, sample.cost, atol=0) and (means > 0).all():
         lessons[CLASS_MEANS] = sample.with_cost(means)
@@ -140,7 +134,7 @@ def _lessons(sample: Sample) -> dict[str, Sample]:
     return lessons
 
 
-def _verdict(cost: Floats, other_cost: Floats, other: str) -> str:
-    if is_within_noise(cost, other_cost):
-        return f"Within noise of {other.removeprefix('with ')}"
-    return f"Costs {'more' if cost.mean() > other_cost.mean() else 'less'} than {other}"
+def _verdict(decided: Ints, rival: HeldOut, name: str) -> str:
+    if more := excess(rival.sample, decided, rival.decided):
+        return f"Costs {'more' if more > 0 else 'less'} than {name}"
+    return f"Within noise of {name.removeprefix('with ')}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlscore.arrays import Floats
-from xlscore.sample.sample import Sample
+from xlscore.sample.rows import Rows
 
 _STEPS = 30
 
@@ -33,17 +33,15 @@ def round_step(rough: float) -> int:
     return next(unit * multiple for multiple in (1, 2, 5, 10) if unit * multiple >= rough)
 
 
-def curve(sample: Sample, score: Floats, cutoffs: Floats) -> Curve:
+def curve(rows: Rows, score: Floats, cutoffs: Floats) -> Curve:
     first_rejecting = np.searchsorted(cutoffs, score, side="left")
 
-    def rejected(weights: Floats) -> Floats:
-        return np.bincount(first_rejecting, weights, len(cutoffs) + 1).cumsum()[:-1]
+    def accepted(values: Floats) -> Floats:
+        return np.bincount(first_rejecting, values, len(cutoffs) + 1)[::-1].cumsum()[::-1][1:]
 
-    is_good = sample.is_good.astype(np.float64)
-    loss, is_bad = sample.cost * (1 - is_good), 1 - is_good
-    accepted = len(sample) - rejected(np.ones(len(sample)))
+    approved, profit = accepted(rows.weight), accepted(np.where(rows.is_good, rows.stake, -rows.stake))
     return Curve(
-        (rejected(sample.cost * is_good) + loss.sum() - rejected(loss)) / len(sample),
-        accepted / len(sample),
-        (is_bad.sum() - rejected(is_bad)) / np.where(accepted > 0, accepted, np.nan),
+        (rows.total(rows.cost * rows.is_good) - profit) / rows.accounts,
+        approved / rows.accounts,
+        accepted(rows.weight * ~rows.is_good) / np.where(approved > 0, approved, np.nan),
     )

@@ -45,15 +45,11 @@ class Validation:
         held = asdict(held_out.figures) | {"by": held_out.how, "error_bound": self.test_bound}
         held["savings"] = savings(held_out.figures.mean_cost, held_out.baselines)
         if ranking := held_out.ranking:
-            held |= {
-                "gini": ranking.gini_value(),
-                "ks": ranking.ks(self.options.confidence).value,
-            }
+            held |= {"gini": ranking.gini_value(), "ks": ranking.ks(self.options.confidence).value}
+        rules = {name.lower().replace(" ", "_"): asdict(rule) for name, rule in held_out.baselines.items()}
         return {
             "held_out": held,
-            "baselines": {
-                name.lower().replace(" ", "_"): asdict(rule) for name, rule in held_out.baselines.items()
-            },
+            "baselines": rules,
             "out_of_time": self.out_of_time and asdict(self.out_of_time.figures),
             "groups": [asdict(group) for group in self.groups],
             "flip_share": self.bootstrap and self.bootstrap.flip_share,
@@ -77,19 +73,17 @@ class Evaluation:
 
     @property
     def bounds(self) -> Bounds | None:
-        card = self.model
-        return (
-            bounds_of(card, self.training, self.validation.options) if isinstance(card, Scorecard) else None
-        )
+        return bounds_of(self.model, self.training, self.validation.options)
 
 
-def bounds_of(card: Scorecard, training: Figures, options: Options) -> Bounds:
-    return card_bounds(
-        training.rows, card.dimension, len(card.sections), training.error_rate, options.confidence
-    )
+def bounds_of(card: Model, training: Figures, options: Options) -> Bounds | None:
+    if not isinstance(card, Scorecard):
+        return None
+    size = card.dimension, len(card.sections)
+    return card_bounds(training.rows, *size, training.error_rate, options.confidence)
 
 
-def validate(
+def gather_evidence(
     model: Model, held_out: HeldOut, training: Sample | None, options: Options, progress: Progress
 ) -> Validation:
     """The out-of-time test and the bootstrap refit the model, so they need its ``training`` sample."""

@@ -1,15 +1,17 @@
 """Columns that the law may protect, and how a card treats the groups of a column."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from xlscore.arrays import Ints
 from xlscore.errors import Note
+from xlscore.evaluate.figures import figures
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.ranking import band_edges, band_labels, band_numbers
+from xlscore.sample.names import words
 from xlscore.sample.one_hot import find_groups
+from xlscore.sample.rows import Rows
 from xlscore.sample.sample import Predictor, Sample
 from xlscore.table.table import Table
 from xlscore.table.text import fold
@@ -26,18 +28,7 @@ _PROTECTED = {
     "disability or health": {"disability", "disabled", "pregnant", "pregnancy"},
     "sexual orientation": {"orientation"},
 }
-_THINGS_WITH_AN_AGE = {
-    "account",
-    "acct",
-    "loan",
-    "credit",
-    "line",
-    "file",
-    "trade",
-    "vehicle",
-    "car",
-    "property",
-}
+_THINGS_WITH_AN_AGE = "account acct loan credit line file trade vehicle car property"
 
 
 @dataclass(frozen=True)
@@ -50,7 +41,7 @@ class GroupRates:
 
 
 def protected_warnings(sample: Sample) -> list[Note]:
-    found = [f'"{p.name}" ({what})' for p in sample.predictors if (what := _protected(p, sample))]
+    found = [f'"{p.name}" ({what})' for p in sample.predictors if (what := protected(p, sample))]
     message = (
         f"these look like protected attributes: {', '.join(found)}. Check that the law lets you use them; the "
         "option exclude leaves one out, and the option group shows how its groups fare."
@@ -65,18 +56,13 @@ def group_rates(held_out: HeldOut, name: str) -> tuple[GroupRates, ...]:
     largest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_GROUPS])
     groups = [(labels[code], codes == code) for code in largest.tolist()]
     groups += [("(all others)", (codes >= 0) & ~np.isin(codes, largest)), ("(blank)", codes < 0)]
-    accepted, is_bad = held_out.decided > 0, ~held_out.sample.is_good
-    return tuple(
-        GroupRates(
-            label,
-            int(rows.sum()),
-            float(accepted[rows].mean()),
-            float(is_bad[rows].mean()),
-            float(is_bad[rows & accepted].mean()) if accepted[rows].any() else None,
-        )
-        for label, rows in groups
-        if rows.any()
-    )
+    sample, found = held_out.sample, []
+    for label, rows in groups:
+        if sample.total(rows):
+            own = figures(Rows.take(sample, rows), held_out.decided[rows])
+            bad_rate = sample.mean(~sample.is_good, rows)
+            found.append(GroupRates(label, own.rows, own.approval_rate, bad_rate, own.bad_rate))
+    return tuple(found)
 
 
 def disparity_warnings(name: str, groups: tuple[GroupRates, ...]) -> list[Note]:
@@ -107,15 +93,11 @@ def _groups(table: Table, name: str) -> tuple[Ints, list[str]]:
     return codes, band_labels(edges.tolist())
 
 
-def _protected(predictor: Predictor, sample: Sample) -> str | None:
-    words = _words(" ".join([predictor.name, *predictor.columns]))
-    if words & _THINGS_WITH_AN_AGE:
-        words.discard("age")
+def protected(predictor: Predictor, sample: Sample) -> str | None:
+    found = set(words(" ".join([predictor.name, *predictor.columns])))
+    if found.intersection(_THINGS_WITH_AN_AGE.split()):
+        found.discard("age")
     if predictor.kind == "category":
         keys = sample.table.column(predictor.name).categories.keys
-        words |= _words(" ".join(keys[:50])) & {"male", "female", "married", "divorced"}
-    return next((what for what, signs in _PROTECTED.items() if words & signs), None)
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()))
+        found |= set(words(" ".join(keys[:50]))) & {"male", "female", "married", "divorced"}
+    return next((what for what, signs in _PROTECTED.items() if found & signs), None)

@@ -1,11 +1,11 @@
 """What a set of decisions costs, and the baselines that it stands beside."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from xlscore.arrays import Floats, Ints
+from xlscore.arrays import Ints
+from xlscore.sample.rows import Rows
 from xlscore.sample.sample import Sample
 
 
@@ -21,15 +21,15 @@ class Figures:
     """Among the accepted, if there are any."""
 
 
-def figures(sample: Sample, decided: Ints) -> Figures:
-    cost, accepted = sample.cost_of(decided), decided > 0
+def figures(rows: Rows, decided: Ints) -> Figures:
+    cost, accepted = rows.cost_of(decided), decided > 0
     return Figures(
-        rows=len(sample),
-        mean_cost=float(cost.mean()),
-        standard_error=standard_error(cost),
-        error_rate=float(np.mean(decided != sample.labels)),
-        approval_rate=float(accepted.mean()),
-        bad_rate=float(np.mean(~sample.is_good[accepted])) if accepted.any() else None,
+        rows=len(rows),
+        mean_cost=rows.mean(cost),
+        standard_error=rows.standard_error(cost),
+        error_rate=rows.mean(decided != rows.labels),
+        approval_rate=rows.mean(accepted),
+        bad_rate=rows.mean(~rows.is_good, accepted) if rows.total(accepted) else None,
     )
 
 
@@ -52,11 +52,7 @@ def savings(mean_cost: float, beside: dict[str, Figures]) -> float | None:
     return 1 - mean_cost / cheapest if cheapest > 0 else None
 
 
-def standard_error(values: Floats) -> float:
-    return float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else 0.0
-
-
-def is_within_noise(cost: Floats, other_cost: Floats) -> bool:
-    """Whether two rules' costs on the same rows differ by at most two standard errors of their difference."""
-    difference = cost - other_cost
-    return bool(abs(difference.mean()) <= 2 * standard_error(difference))
+def excess(rows: Rows, decided: Ints, other: Ints) -> float:
+    """What one rule costs more than another; 0 within noise, which is two standard errors of the difference."""
+    difference = rows.cost_of(decided) - rows.cost_of(other)
+    return mean if abs(mean := rows.mean(difference)) > 2 * rows.standard_error(difference) else 0.0

@@ -1,5 +1,8 @@
 """Decisions on rows that the model was not learned from."""
 
+import math
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,16 +11,19 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, XlscoreError
 from xlscore.evaluate.figures import Figures, baselines, figures
-from xlscore.evaluate.parallel import each
 from xlscore.evaluate.ranking import Ranking
 from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.progress import Progress, silent
-from xlscore.sample.rows import fold_numbers
+from xlscore.sample.rows import Rows
 from xlscore.sample.sample import Sample
 from xlscore.table.dates import date_text
 from xlscore.training.train import train
+
+# Folds are learned side by side between these sizes. On a smaller table the interpreter's lock is held most of the
+# time, and each thread has a copy of the table.
+_FEWEST_CELLS, _MOST_CELLS_AT_ONCE = 200_000, 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +37,7 @@ class HeldOut:
     is_test_table: bool = False
     shift: Floats | float = 0.0
     """What lines the folds' scores up by their means, for ranking, and not by their cut-offs, which are noisy."""
+    folds: Ints | None = None
 
     @property
     def rank_score(self) -> Floats:
@@ -47,7 +54,7 @@ class HeldOut:
     @cached_property
     def ranking(self) -> Ranking | None:
         """None where there is no good and bad to rank."""
-        ranking = Ranking.of(self.rank_score, self.sample.is_good)
+        ranking = Ranking.of(self.rank_score, self.sample.is_good, self.sample.weight)
         return ranking if self.sample.outcome.has_bad and ranking.has_both_classes else None
 
 
@@ -62,43 +69,47 @@ def on_test_table(model: Model, test: Sample, how: str | None = None) -> HeldOut
 
 
 def cross_validate(
-    sample: Sample,
-    options: Options,
-    *,
-    card: Scorecard | None = None,
-    learn_from: Sample | None = None,
-    progress: Progress = silent,
+    sample: Sample, options: Options, *, learn_from: Sample | None = None, progress: Progress = silent
 ) -> HeldOut:
     """Each fold is decided by a model whose bins, settings, points and cut-off come from the other folds alone.
 
-    The folds' cards have scales of their own. Their scores are put on one scale, that of ``card`` if it is
-    given, by matching the cut-off and the spread. ``learn_from`` is the same rows with other costs.
+    ``learn_from`` is the same rows with other costs.
     """
-    folds = min(options.folds, len(sample))
-    numbers = fold_numbers(len(sample), folds, options.seed)
-    decided = np.zeros(len(sample), dtype=np.int8)
-    score, shift = np.zeros(len(sample)), np.zeros(len(sample))
+    count = min(options.folds, len(sample))
+    folds = sample.folds(count, options.seed)
+    decided, (score, shift) = np.zeros(len(sample), dtype=np.int8), np.zeros((2, len(sample)))
     pd = None if options.method == "dipol" else np.zeros(len(sample))
-    target = card.score(sample.table) if card else None
 
-    def hold_out(fold: int) -> HeldOut:
-        return _held_out_fold(
-            (learn_from or sample).take(numbers != fold), sample.take(numbers == fold), options
-        )
-
-    progress(f"Cross-validating {options.method}")
-    for fold, part in enumerate(each(hold_out, range(folds), len(sample) * len(sample.table.columns))):
-        progress(f"Cross-validating {options.method}: {fold + 1} of {folds} folds are done")
-        is_out = numbers == fold
-        decided[is_out] = part.decided
-        spread = 1.0 if target is None else target[is_out].std() or 1.0
-        score[is_out], shift[is_out] = part.score * spread, part.shift * spread
+    def hold_out(fold: int) -> None:
+        is_out = folds == fold
+        part = _held_out_fold((learn_from or sample).take(~is_out), sample.take(is_out), options)
+        decided[is_out], score[is_out], shift[is_out] = part.decided, part.score, part.shift
         if pd is not None:
             pd[is_out] = part.pd
-    if card:
-        score += card.cutoff
-        shift += card.mean_score - card.cutoff
-    return HeldOut(sample, f"{folds}-fold cross-validation", decided, score, pd, shift=shift)
+
+    progress(f"Cross-validating {options.method}")
+    cells = len(sample) * len(sample.table.columns)
+    threads = min(os.cpu_count() or 1, _MOST_CELLS_AT_ONCE // cells) if cells >= _FEWEST_CELLS else 1
+    with ThreadPoolExecutor(max(threads, 1)) as pool:
+        for done, _ in enumerate((pool.map if threads > 1 else map)(hold_out, range(count)), 1):
+            progress(f"Cross-validating {options.method}: {done} of {count} folds are done")
+    return HeldOut(sample, f"{count}-fold cross-validation", decided, score, pd, shift=shift, folds=folds)
+
+
+def on_scale_of(card: Scorecard, held_out: HeldOut) -> HeldOut:
+    """The folds' cards have scales of their own, which are matched to this card's by the cut-off and the spread."""
+    sample, folds = held_out.sample, held_out.folds
+    assert folds is not None
+    target = card.score(sample.table)
+    scale = np.array([spread(sample, target, folds == fold) for fold in range(folds.max() + 1)])[folds]
+    shift = held_out.shift * scale + card.mean_score - card.cutoff
+    return replace(held_out, score=held_out.score * scale + card.cutoff, shift=shift)
+
+
+def spread(rows: Rows, values: Floats, among: Flags | None = None) -> float:
+    """The standard deviation, or 1 where all are alike."""
+    deviation = math.sqrt(rows.mean((values - rows.mean(values, among)) ** 2, among))
+    return deviation if deviation > 1e-9 else 1.0
 
 
 def with_edits(held_out: HeldOut, card: Scorecard) -> HeldOut:
@@ -110,9 +121,7 @@ def with_edits(held_out: HeldOut, card: Scorecard) -> HeldOut:
         odds = (1 - pd) / pd * np.exp(np.clip(card.curve.at(score) - card.curve.at(held_out.score), -50, 50))
         pd = 1 / (1 + odds)
     how = f"{held_out.how}, with the edits added to each fold's card"
-    return HeldOut(
-        held_out.sample, how, (score > card.cutoff).astype(np.int8), score, pd, shift=held_out.shift
-    )
+    return replace(held_out, how=how, decided=(score > card.cutoff).astype(np.int8), score=score, pd=pd)
 
 
 def out_of_time(sample: Sample, options: Options, column_name: str) -> HeldOut:
@@ -124,10 +133,8 @@ def out_of_time(sample: Sample, options: Options, column_name: str) -> HeldOut:
             f'"{column.name}" has no date in {len(undated):,} of the rows. Enter dates, or clear the option date.',
             sample.table.place(column, int(undated[0])),
         )
-    last = min(
-        float(np.quantile(dates, 0.75, method="inverted_cdf")),
-        dates[dates < dates.max()].max(initial=-np.inf),
-    )
+    quartile = float(np.quantile(dates, 0.75, method="inverted_cdf", weights=sample.weight))
+    last = min(quartile, dates[dates < dates.max()].max(initial=-np.inf))
     is_late: Flags = dates > last
     if not _can_learn(earlier := sample.take(~is_late)):
         raise InputError(
@@ -144,19 +151,16 @@ def _held_out_fold(training: Sample, test: Sample, options: Options) -> HeldOut:
     """With scores as standard deviations above the cut-off."""
     if not _can_learn(training):
         # A tiny table can leave a fold with one class to learn from.
-        label = int(np.bincount(training.labels, training.cost.clip(0) + 1e-9).argmax())
-        pd = np.full(len(test), (np.count_nonzero(~training.is_good) + 0.5) / (len(training) + 1))
+        label = int(np.bincount(training.labels, training.stake.clip(0) + 1e-9).argmax())
+        pd = np.full(len(test), (training.total(~training.is_good) + 0.5) / (training.accounts + 1))
         return HeldOut(test, "", np.full(len(test), label), np.full(len(test), 1.0 if label else -1.0), pd)
     model = _train_part(training, options)
     held_out = on_test_table(model, test)
     if not isinstance(model, Scorecard):
         return held_out
-    spread = held_out.score.std() or 1.0
-    return replace(
-        held_out,
-        score=(held_out.score - model.cutoff) / spread,
-        shift=(model.cutoff - model.mean_score) / spread,
-    )
+    unit = spread(test, held_out.score)
+    shift = (model.cutoff - model.mean_score) / unit
+    return replace(held_out, score=(held_out.score - model.cutoff) / unit, shift=shift)
 
 
 def _train_part(training: Sample, options: Options) -> Model:
@@ -170,4 +174,4 @@ def _train_part(training: Sample, options: Options) -> Model:
 
 
 def _can_learn(sample: Sample) -> bool:
-    return len(np.unique(sample.labels[sample.cost > 0])) > 1
+    return len(np.unique(sample.labels[sample.stake > 0])) > 1

@@ -9,6 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
+from xlscore.sample.rows import Rows
 from xlscore.table.text import number_text
 
 
@@ -25,11 +26,19 @@ class Ranking:
 
     good: Floats
     bad: Floats
+    seen: tuple[float, float] | None = None
+    """With weights, how many good and bad rows of equal weight would tell as much (Kish)."""
 
     @classmethod
-    def of(cls, score: Floats, is_good: Flags) -> "Ranking":
+    def of(cls, score: Floats, is_good: Flags, weight: Floats | None = None) -> "Ranking":
         _, rank = np.unique(score, return_inverse=True)
-        return cls(*(np.bincount(rank, side).astype(np.float64) for side in (is_good, ~is_good)))
+        good, bad = (side * (1.0 if weight is None else weight) for side in (is_good, ~is_good))
+        seen = (good.sum() ** 2 / (good @ good or 1), bad.sum() ** 2 / (bad @ bad or 1))
+        return cls(np.bincount(rank, good).astype(float), np.bincount(rank, bad).astype(float), seen)
+
+    @property
+    def sizes(self) -> tuple[float, float]:
+        return self.seen or (self.good.sum(), self.bad.sum())
 
     @property
     def has_both_classes(self) -> bool:
@@ -37,41 +46,33 @@ class Ranking:
 
     def roc(self) -> tuple[Floats, Floats]:
         """The shares of good and of bad customers that are rejected, as the cut-off rises from below all scores."""
-        good, bad = (
-            np.concatenate([[0], np.cumsum(counts)]) / counts.sum() for counts in (self.good, self.bad)
-        )
-        return good, bad
-
-    def auc(self) -> float:
-        good, bad = self.roc()
-        return float(np.trapezoid(bad, good))
+        return np.r_[0, self.good.cumsum()] / self.good.sum(), np.r_[0, self.bad.cumsum()] / self.bad.sum()
 
     def gini_value(self) -> float:
-        return 2 * self.auc() - 1
+        good, bad = self.roc()
+        return 2 * float(np.trapezoid(bad, good)) - 1
 
     def gini(self, confidence: float) -> Estimate:
         """With the interval of DeLong, DeLong and Clarke-Pearson."""
         good, bad = self.roc()
-        auc, variance = self.auc(), 0.0
-        for counts, placement in (
-            (self.good, (bad[1:] + bad[:-1]) / 2),
-            (self.bad, 1 - (good[1:] + good[:-1]) / 2),
-        ):
-            rows = counts.sum()
-            variance += counts @ (placement - auc) ** 2 / (rows * max(rows - 1, 1))
-        return _normal(self.gini_value(), 4 * variance, confidence, least=-1)
+        placements = (bad[1:] + bad[:-1]) / 2, 1 - (good[1:] + good[:-1]) / 2
+        variance = sum(
+            np.cov(placement, aweights=counts, ddof=0) / max(size - 1, 1)
+            for placement, counts, size in zip(placements, (self.good, self.bad), self.sizes, strict=True)
+        )
+        return _normal(self.gini_value(), 4 * float(variance), confidence, least=-1)
 
     def ks(self, confidence: float) -> Estimate:
         """The widest gap between the two classes' distributions, with the normal interval of that gap."""
         good, bad = self.roc()
         k = int(np.abs(bad - good).argmax())
-        variance = good[k] * (1 - good[k]) / self.good.sum() + bad[k] * (1 - bad[k]) / self.bad.sum()
+        variance = good[k] * (1 - good[k]) / self.sizes[0] + bad[k] * (1 - bad[k]) / self.sizes[1]
         return _normal(abs(bad[k] - good[k]), variance, confidence, least=0)
 
 
-def band_edges(values: Floats, bands: int) -> Floats:
+def band_edges(values: Floats, bands: int, weight: Floats | None = None) -> Floats:
     """Upper edges that cut the values into about equal bands. Ties stay together, and the last band is open."""
-    edges = np.unique(np.quantile(values, np.arange(1, bands) / bands, method="inverted_cdf"))
+    edges = np.unique(np.quantile(values, np.arange(1, bands) / bands, method="inverted_cdf", weights=weight))
     return edges[edges < values.max()]
 
 
@@ -82,35 +83,14 @@ def band_numbers(values: Floats, edges: Floats) -> Ints:
 def band_labels(edges: Sequence[float]) -> list[str]:
     if not (texts := [number_text(edge) for edge in edges]):
         return ["all"]
-    return [
-        f"up to {texts[0]}",
-        *(f"over {low} up to {high}" for low, high in pairwise(texts)),
-        f"over {texts[-1]}",
-    ]
+    between = (f"over {low} up to {high}" for low, high in pairwise(texts))
+    return [f"up to {texts[0]}", *between, f"over {texts[-1]}"]
 
 
-@dataclass(frozen=True)
-class Band:
-    lowest: float
-    highest: float
-    rows: int
-    bad: int
-    mean_pd: float | None
-
-
-def bands_of(values: Floats, is_good: Flags, pd: Floats | None, count: int = 10) -> list[Band]:
-    """A gains table when the values are scores, and a calibration table when they are default probabilities."""
-    numbers = band_numbers(values, band_edges(values, count))
-    return [
-        Band(
-            float(values[rows].min()),
-            float(values[rows].max()),
-            int(rows.sum()),
-            int(np.count_nonzero(~is_good[rows])),
-            None if pd is None else float(pd[rows].mean()),
-        )
-        for rows in (numbers == number for number in range(int(numbers.max()) + 1))
-    ]
+def bands_of(rows: Rows, values: Floats, count: int = 10) -> list[Flags]:
+    """The rows in each of about ``count`` equal bands of the values, from the lowest."""
+    numbers = band_numbers(values, band_edges(values, count, rows.weight))
+    return [numbers == number for number in range(int(numbers.max()) + 1)]
 
 
 def _normal(value: float, variance: float, confidence: float, least: float) -> Estimate:

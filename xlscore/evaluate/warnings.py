@@ -4,7 +4,7 @@ import numpy as np
 
 from xlscore.errors import Note, Place
 from xlscore.evaluate.fairness import protected_warnings
-from xlscore.evaluate.figures import baseline_decisions, is_within_noise
+from xlscore.evaluate.figures import baseline_decisions, excess
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.leakage import leakage_warnings
 from xlscore.evaluate.overlap import training_share
@@ -30,7 +30,7 @@ def baseline_warnings(held_out: HeldOut) -> list[Note]:
     sample = held_out.sample
     if held_out.figures.mean_cost >= held_out.baselines[name].mean_cost:
         verdict = "costs no less than"
-    elif is_within_noise(sample.cost_of(held_out.decided), sample.cost_of(baseline_decisions(sample)[name])):
+    elif not excess(sample, held_out.decided, baseline_decisions(sample)[name]):
         verdict = "is within noise of"
     else:
         return []
@@ -61,7 +61,7 @@ def _concentrated_costs(sample: Sample) -> list[Note]:
     notes = []
     for label, name in enumerate(sample.outcome.classes):
         rows = np.flatnonzero(sample.labels == label)
-        cost = np.abs(sample.cost[rows])
+        cost = np.abs(sample.stake[rows])
         few = max(1, len(rows) // 100) if len(rows) >= 500 else min(5, len(rows) // 10)
         share = np.sort(cost)[len(cost) - few :].sum() / cost.sum()
         if share >= max(0.3, 5 * few / len(rows)):

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from xlscore.errors import Note, notes_json
-from xlscore.evaluate import comparison
-from xlscore.evaluate.comparison import Comparison
+from xlscore.evaluate.comparison import Comparison, compare_methods
 from xlscore.evaluate.warnings import sample_warnings
 from xlscore.options import CARD_METHODS
 from xlscore.progress import Progress, silent
@@ -42,7 +41,5 @@ def compare(book: Book, arguments: Arguments, progress: Progress = silent) -> Co
     job = read_job(book, arguments)
     sample, test = job.reading.sample, read_test(job)
     methods = (*CARD_METHODS, "dipol") if sample.outcome.is_binary else ("dipol",)
-    result = comparison.compare(
-        sample, job.options, methods, test[1] if test else None, progress, variants=True
-    )
+    result = compare_methods(sample, job.options, methods, test and test[1], progress, variants=True)
     return Compared(result, (*sample_warnings(sample), *result.notes, *job.reading.notes))

@@ -4,16 +4,15 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from xlscore.errors import Note, notes_json
-from xlscore.evaluate.comparison import Comparison, compare
-from xlscore.evaluate.evaluation import Evaluation, bounds_of, validate
+from xlscore.evaluate.comparison import Comparison, compare_methods
+from xlscore.evaluate.evaluation import Evaluation, bounds_of, gather_evidence
 from xlscore.evaluate.figures import Figures, figures
-from xlscore.evaluate.holdout import cross_validate, on_test_table
+from xlscore.evaluate.holdout import cross_validate, on_scale_of, on_test_table
 from xlscore.evaluate.stability import score_bands
 from xlscore.evaluate.warnings import overlap_warnings, sample_warnings
 from xlscore.model.base import Model
-from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
-from xlscore.options import CARD_METHODS, Options
+from xlscore.options import CARD_METHODS
 from xlscore.progress import Progress, silent
 from xlscore.report import sentences
 from xlscore.report.layout.placement import Placement
@@ -87,10 +86,8 @@ class Fit:
         if isinstance(model, Scorecard):
             sheets.append(cutoff_sheet(placement.name("cutoff"), model, validation.held_out, reading.sample))
         sheets.append(validation_sheet(placement.name("validation"), validation, on, evaluation.tuned, ()))
-        if evaluation.comparison:
-            sheets.append(
-                compare_sheet(placement.name("compare"), evaluation.comparison, evaluation.comparison.notes)
-            )
+        if comparison := evaluation.comparison:
+            sheets.append(compare_sheet(placement.name("compare"), comparison, comparison.notes))
         learned = model.characteristics if on else ()
         sheets.append(setup_of(placement, table, options, reading, learned))
         return placement.report(sheets, names, is_new_model=True)
@@ -115,10 +112,11 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
     if test:
         held_out = on_test_table(model, test[1])
     else:
-        held_out = cross_validate(
-            sample, options, card=model if isinstance(model, Scorecard) else None, progress=progress
-        )
-    validation = validate(model, held_out, sample, options, progress)
+        compared = comparison and comparison.held_out[model.method]
+        held_out = compared or cross_validate(sample, options, progress=progress)
+        if isinstance(model, Scorecard):
+            held_out = on_scale_of(model, held_out)
+    validation = gather_evidence(model, held_out, sample, options, progress)
     notes = (
         *sample_warnings(sample),
         *validation.notes,
@@ -137,25 +135,15 @@ def _train(job: Job, progress: Progress) -> tuple[Trained, Figures, Comparison |
     comparison, notes = None, []
     if options.method == "auto":
         # On folds even where there is a test table, which must take no part in the choice.
-        comparison = compare(sample, options, CARD_METHODS, None, progress, variants=False)
+        comparison = compare_methods(sample, options, CARD_METHODS, None, progress, variants=False)
         options = replace(options, method=str(comparison.best_card))
-        notes.append(
-            Note(
-                f"{options.method} made the cheapest card in cross-validation. "
-                "As the best of several, it may look a little better there than it is."
-            )
-        )
+        caveat = "As the best of several, it may look a little better there than it is."
+        notes.append(Note(f"{options.method} made the cheapest card in cross-validation. {caveat}"))
     progress(f"Fitting {options.method} to {len(sample):,} rows")
     trained = train(sample, options)
     training = figures(sample, trained.model.classify(sample.table))
-    model = _recorded(trained.model, job, options, training)
+    model: Any = trained.model
+    if bounds := bounds_of(model, training, options):
+        model = replace(model, vc_bound=bounds.bound, bands=score_bands(model.score(sample.table)))
+    model = replace(model, record=record_of(model, job.reading, options))
     return replace(trained, model=model, notes=(*notes, *trained.notes)), training, comparison
-
-
-def _recorded(model: Model, job: Job, options: Options, training: Figures) -> Model:
-    record = record_of(model, job.reading, options)
-    if isinstance(model, PiecewiseModel):
-        return replace(model, record=record)
-    assert isinstance(model, Scorecard)
-    bands = score_bands(model.score(job.reading.sample.table))
-    return replace(model, vc_bound=bounds_of(model, training, options).bound, bands=bands, record=record)

@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from xlscore.errors import InputError, Note, Place, notes_json
-from xlscore.evaluate import evaluation
-from xlscore.evaluate.evaluation import Validation
-from xlscore.evaluate.holdout import HeldOut, cross_validate, on_test_table, with_edits
+from xlscore.evaluate.evaluation import Validation, gather_evidence
+from xlscore.evaluate.holdout import HeldOut, cross_validate, on_scale_of, on_test_table, with_edits
 from xlscore.evaluate.overlap import training_share
 from xlscore.evaluate.warnings import overlap_warnings
 from xlscore.model.base import Model
@@ -83,7 +82,7 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
             )
         if options.group and not arguments.get("group") and not table.find(options.group):
             options = replace(options, group=None)
-    validation = evaluation.validate(card, held_out, training, options, progress)
+    validation = gather_evidence(card, held_out, training, options, progress)
     return Validated(validation, table, training, (*validation.notes, *notes))
 
 
@@ -105,5 +104,6 @@ def _cross_validated(
             training, predictors=tuple(p for p in training.predictors if used & set(p.columns))
         )
     sample = replace(sample, predictors=training.predictors)
-    held_out = cross_validate(sample, fitted, card=card.as_fitted(), learn_from=training, progress=progress)
+    held_out = cross_validate(sample, fitted, learn_from=training, progress=progress)
+    held_out = on_scale_of(card.as_fitted(), held_out)
     return sample, with_edits(held_out, card) if card.edits else held_out

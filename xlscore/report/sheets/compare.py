@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from xlscore.errors import Note
 from xlscore.evaluate.comparison import AS_GIVEN, Comparison, Entry
-from xlscore.report.layout.page import ACCENT, PERCENT, RATIO, Page, column_of, money_format
-from xlscore.report.layout.sheet import Area, Chart, Series, Sheet
+from xlscore.report.layout.page import PERCENT, RATIO, Page, money_format, plotted
+from xlscore.report.layout.sheet import Area, Sheet
 
 
 def compare_sheet(name: str, comparison: Comparison, notes: Sequence[Note] = ()) -> Sheet:
@@ -32,9 +32,8 @@ def compare_sheet(name: str, comparison: Comparison, notes: Sequence[Note] = ())
 
     page.gap()
     area = table([entry for entry in comparison.entries if entry.costs in (AS_GIVEN, "")], [0])
-    series = [Series("Cost per applicant", column_of(area, 1), column_of(area, 3), ACCENT)]
-    over = replace(page.room(14), right=page.span - 1)
-    page.charts.append(Chart("bar", "Held-out cost by method", "Method", "Cost per applicant", series, over))
+    costs, over = plotted("Cost per applicant", area, 1, 3), replace(page.room(14), right=page.span - 1)
+    page.chart("bar", ("Held-out cost by method", "Method", costs.name), over, costs)
     if variants := [entry for entry in comparison.entries if entry.costs not in (AS_GIVEN, "")]:
         about = "The same learners given only each class's mean cost, or no costs, and still charged the real ones."
         page.heading("What the costs are worth", about)

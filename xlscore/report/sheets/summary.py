@@ -1,6 +1,7 @@
 """The Summary sheet: what was learned from what, and what it is worth."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from xlscore.evaluate.evaluation import Evaluation
 from xlscore.evaluate.figures import Figures
@@ -8,7 +9,6 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.report import sentences
 from xlscore.report.card.scorecard_sheet import EDIT_COUNT, REFER_BAND
 from xlscore.report.layout.page import (
-    ACCENT,
     COUNT,
     CUTOFF,
     HEADLINE,
@@ -16,10 +16,10 @@ from xlscore.report.layout.page import (
     RATIO,
     WARNING,
     Page,
-    column_of,
     money_format,
+    plotted,
 )
-from xlscore.report.layout.sheet import Area, Chart, Formula, Series, Sheet
+from xlscore.report.layout.sheet import Area, Formula, Sheet
 
 _EDITED = "The card has been edited by hand. These figures are for the card as it was fitted: run Validate."
 
@@ -40,46 +40,23 @@ def summary_sheet(name: str, evaluation: Evaluation) -> Sheet:
     )
     rules = {f"{noun}, held out": held_out.figures, **held_out.baselines}
     area = figures_table(page, rules | {f"{noun}, on its training rows": evaluation.training})
-    charted = Area(area.top, 1, area.bottom - 1, 1)
-    series = [Series("Cost per applicant", charted, column_of(charted, 2), ACCENT)]
-    over = page.room(7 + len(rules))
-    page.charts.append(
-        Chart(
-            "bar",
-            "Held-out cost beside the baselines",
-            "Rule",
-            "Cost per applicant",
-            series,
-            over,
-            y_format="General",
-        )
+    costs = plotted("Cost per applicant", replace(area, bottom=area.bottom - 1), 1, 2)
+    page.chart(
+        "bar", ("Held-out cost beside the baselines", "Rule", costs.name), page.room(7 + len(rules)), costs
     )
 
     page.heading("The decision")
     if isinstance(model, Scorecard):
-        page.fact(
-            "Cut-off",
-            Formula("=xlscore_cutoff", model.cutoff),
-            CUTOFF,
-            "An applicant is accepted when the sum of points is greater.",
-        )
+        meaning = "An applicant is accepted when the sum of points is greater."
+        page.fact("Cut-off", Formula("=xlscore_cutoff", model.cutoff), CUTOFF, meaning)
         if model.refer_band:
-            page.fact(
-                "Referral band",
-                Formula("=" + REFER_BAND, model.refer_band),
-                COUNT,
-                "Scores nearer the cut-off are referred. The figures count them by their side of it.",
-            )
+            meaning = "Scores nearer the cut-off are referred. The figures count them by their side of it."
+            page.fact("Referral band", Formula("=" + REFER_BAND, model.refer_band), COUNT, meaning)
     else:
         page.fact("Rule", "DIPOL has regions, and neither points nor a cut-off: see the Regions sheet.")
     if held_out.ranking:
-        gini = held_out.ranking.gini_value()
-        page.fact(
-            "Gini, held out",
-            gini,
-            RATIO,
-            "How well the score ranks good above bad: 0 is chance, 1 is perfect.",
-        )
+        meaning = "How well the score ranks good above bad: 0 is chance, 1 is perfect."
+        page.fact("Gini, held out", held_out.ranking.gini_value(), RATIO, meaning)
 
     confidence = validation.options.confidence
     if evaluation.bounds or validation.test_bound is not None:
@@ -97,16 +74,12 @@ def summary_sheet(name: str, evaluation: Evaluation) -> Sheet:
 
 def figures_table(page: Page, rules: Mapping[str, Figures], stressed: Sequence[int] = (0,)) -> Area:
     amount = money_format(max(abs(figures.mean_cost) for figures in rules.values()))
-    columns = [
-        ("Rule", None),
-        ("Cost per applicant", amount),
-        ("Standard error", amount),
-        ("Error rate", PERCENT),
-        ("Approval rate", PERCENT),
-        ("Bad rate of the accepted", PERCENT),
-    ]
-    rows = [
-        (rule, f.mean_cost, f.standard_error, f.error_rate, f.approval_rate, f.bad_rate)
-        for rule, f in rules.items()
-    ]
-    return page.table(columns, rows, stressed)
+    return page.listing(
+        ("Rule", None, rules),
+        ("Cost per applicant", amount, [f.mean_cost for f in rules.values()]),
+        ("Standard error", amount, [f.standard_error for f in rules.values()]),
+        ("Error rate", PERCENT, [f.error_rate for f in rules.values()]),
+        ("Approval rate", PERCENT, [f.approval_rate for f in rules.values()]),
+        ("Bad rate of the accepted", PERCENT, [f.bad_rate for f in rules.values()]),
+        stressed=stressed,
+    )

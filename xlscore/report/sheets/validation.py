@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from xlscore.arrays import Floats
 from xlscore.errors import Note
 from xlscore.evaluate.evaluation import Validation
 from xlscore.evaluate.holdout import HeldOut
@@ -12,20 +13,10 @@ from xlscore.evaluate.ranking import Ranking, bands_of
 from xlscore.model.scorecard import Scorecard
 from xlscore.report import sentences
 from xlscore.report.card.scorecard_sheet import EDIT_COUNT, CardOnSheet
-from xlscore.report.layout.page import (
-    ACCENT,
-    COUNT,
-    MID_GREY,
-    PERCENT,
-    POINTS,
-    QUIET,
-    RATIO,
-    Page,
-    cell_style,
-    column_of,
-)
-from xlscore.report.layout.sheet import Area, Chart, Formula, Series, Sheet
+from xlscore.report.layout.page import COUNT, MID_GREY, PERCENT, QUIET, RATIO, Page, cell_style, plotted
+from xlscore.report.layout.sheet import Area, Formula, Series, Sheet
 from xlscore.report.sheets.summary import figures_table
+from xlscore.sample.rows import Rows
 
 _ROC_POINTS = 60
 _CHART_DATA = 9
@@ -50,25 +41,21 @@ def validation_sheet(
     if held_out.ranking:
         charts = page.room(16)
         _roc(page, held_out.ranking, replace(charts, right=3))
-        _gains(page, held_out, POINTS if on else RATIO)
+        _gains(page, held_out, 0 if on else 2)
         if held_out.pd is not None:
-            _calibration(page, held_out, replace(charts, left=4))
+            _calibration(page, held_out.sample, held_out.pd, replace(charts, left=4))
     if late := validation.out_of_time:
         _performance(page, "Out of time", late, validation, f"By {late.how}.")
-    if validation.groups:
+    if groups := validation.groups:
         page.heading(
             f"By {options.group}", "A gap in approval that the bad rates do not explain needs a second look."
         )
-        columns = [
-            ("Group", None),
-            ("Loans", COUNT),
-            ("Approval rate", PERCENT),
-            ("Bad rate", PERCENT),
-            ("Bad rate of the accepted", PERCENT),
-        ]
-        page.table(
-            columns,
-            [(g.label, g.rows, g.approval_rate, g.bad_rate, g.bad_rate_accepted) for g in validation.groups],
+        page.listing(
+            ("Group", None, [group.label for group in groups]),
+            ("Loans", COUNT, [group.rows for group in groups]),
+            ("Approval rate", PERCENT, [group.approval_rate for group in groups]),
+            ("Bad rate", PERCENT, [group.bad_rate for group in groups]),
+            ("Bad rate of the accepted", PERCENT, [group.bad_rate_accepted for group in groups]),
         )
     if refits := validation.bootstrap:
         page.heading("Stability", "The intervals on the points are on the Scorecard sheet.")
@@ -107,73 +94,51 @@ def _roc(page: Page, ranking: Ranking, over: Area) -> None:
         page.put(over.top, column, header, replace(QUIET, align="right"))
         for row, value in enumerate(values[kept].tolist(), over.top + 1):
             page.put(row, column, value, cell_style(PERCENT, QUIET))
-    x = Area(over.top + 1, _CHART_DATA, over.top + len(kept), _CHART_DATA)
-    series = [
-        Series("Held out", x, column_of(x, _CHART_DATA + 1), ACCENT),
-        Series("Chance", x, x, MID_GREY, "dashed"),
-    ]
-    page.charts.append(
-        Chart(
-            "scatter",
-            "ROC curve",
-            "Good customers rejected",
-            "Bad customers rejected",
-            series,
-            over,
-            "0%",
-            "0%",
-            (0, 1),
-            (0, 1),
-        )
-    )
-
-
-def _gains(page: Page, held_out: HeldOut, score_format: str) -> None:
-    page.heading(
-        "Gains table", "Tenths of the loans from the lowest score, and what rejecting up to each would catch."
-    )
-    bands = bands_of(held_out.rank_score, held_out.sample.is_good, None)
-    bad, good = np.cumsum([band.bad for band in bands]), np.cumsum([band.rows - band.bad for band in bands])
-    digits = 0 if score_format == POINTS else 2
-    columns = [
-        ("Scores", None),
-        ("Loans", COUNT),
-        ("Bad", COUNT),
-        ("Bad rate", PERCENT),
-        ("Share of all bad so far", PERCENT),
-        ("Share of all good so far", PERCENT),
-        ("Lift", "0.00"),
-    ]
-    page.table(
-        columns,
-        [
-            (
-                f"{band.lowest:z.{digits}f} to {band.highest:z.{digits}f}", band.rows, band.bad, band.bad / band.rows,
-                float(bad[k] / bad[-1]), float(good[k] / good[-1]),
-                float(band.bad / band.rows * len(held_out.sample) / bad[-1]),
-            )
-            for k, band in enumerate(bands)
-        ],
+    area = Area(over.top + 1, _CHART_DATA, over.top + len(kept), _CHART_DATA)
+    _against_diagonal(
+        page, ("ROC curve", "Good customers rejected", "Bad customers rejected"), over,
+        plotted("Held out", area, _CHART_DATA, _CHART_DATA + 1), "Chance", x_range=(0, 1), y_range=(0, 1),
     )  # fmt: skip
 
 
-def _calibration(page: Page, held_out: HeldOut, over: Area) -> None:
-    assert held_out.pd is not None
+def _against_diagonal(
+    page: Page, titles: tuple[str, str, str], over: Area, series: Series, diagonal: str, **ranges: object
+) -> None:
+    line = Series(diagonal, series.x, series.x, MID_GREY, "dashed")
+    page.chart("scatter", titles, over, series, line, x_format="0%", y_format="0%", **ranges)
+
+
+def _gains(page: Page, held_out: HeldOut, digits: int) -> None:
+    about = "Tenths of the loans from the lowest score, and what rejecting up to each would catch."
+    page.heading("Gains table", about)
+    rows, score = held_out.sample, held_out.rank_score
+    bands = bands_of(rows, score)
+    loans, bad = (np.array([rows.total(band & side) for band in bands]) for side in (True, ~rows.is_good))
+    page.listing(
+        ("Scores", None, [f"{score[b].min():z.{digits}f} to {score[b].max():z.{digits}f}" for b in bands]),
+        ("Loans", COUNT, loans.tolist()),
+        ("Bad", COUNT, bad.tolist()),
+        ("Bad rate", PERCENT, (bad / loans).tolist()),
+        ("Share of all bad so far", PERCENT, (bad.cumsum() / bad.sum()).tolist()),
+        ("Share of all good so far", PERCENT, ((loans - bad).cumsum() / (loans - bad).sum()).tolist()),
+        ("Lift", "0.00", (bad / loans / rows.mean(~rows.is_good)).tolist()),
+    )
+
+
+def _calibration(page: Page, rows: Rows, pd: Floats, over: Area) -> None:
     page.heading(
         "Calibration", "Tenths of the loans by probability of default (PD). The two rates should agree."
     )
-    bands = bands_of(held_out.pd, held_out.sample.is_good, held_out.pd)
-    columns = [("PD", None), ("Loans", COUNT), ("Bad", COUNT), ("Mean PD", PERCENT), ("Bad rate", PERCENT)]
-    area = page.table(
-        columns,
-        [(f"{b.lowest:.1%} to {b.highest:.1%}", b.rows, b.bad, b.mean_pd, b.bad / b.rows) for b in bands],
+    bands = bands_of(rows, pd)
+    area = page.listing(
+        ("PD", None, [f"{pd[band].min():.1%} to {pd[band].max():.1%}" for band in bands]),
+        ("Loans", COUNT, [rows.total(band) for band in bands]),
+        ("Bad", COUNT, [rows.total(band & ~rows.is_good) for band in bands]),
+        ("Mean PD", PERCENT, [rows.mean(pd, band) for band in bands]),
+        ("Bad rate", PERCENT, [rows.mean(~rows.is_good, band) for band in bands]),
     )
-    x = column_of(area, 4)
-    series = [
-        Series("Held out", x, column_of(area, 5), ACCENT, "none", markers=True),
-        Series("Perfect", x, x, MID_GREY, "dashed"),
-    ]
-    page.charts.append(Chart("scatter", "Calibration", "Mean PD", "Bad rate", series, over, "0%", "0%"))
+    dots = plotted("Held out", area, 4, 5, line="none", markers=True)
+    _against_diagonal(page, ("Calibration", "Mean PD", "Bad rate"), over, dots, "Perfect")
 
 
 def _record(
@@ -183,13 +148,9 @@ def _record(
     page.heading("Record")
     page.fact("xlscore version", model.record.version)
     page.fact("Training data, SHA-256", model.record.data_hash)
-    page.fact(
-        "Settings", "; ".join(f"{name} = {_shown(value)}" for name, value in model.record.settings.items())
-    )
-    if tuned:
-        page.fact(
-            "Chosen in training", "; ".join(f"{name} = {_shown(value)}" for name, value in tuned.items())
-        )
+    for label, settings in (("Settings", model.record.settings), ("Chosen in training", tuned)):
+        if settings:
+            page.fact(label, "; ".join(f"{name} = {_shown(value)}" for name, value in settings.items()))
     if on and isinstance(model, Scorecard):
         page.fact("Edited by hand", model.changes or "Nothing, when this sheet was written.")
         edited = sum(row.cells.get("Points") != row.cells.get("Fitted points") for row in on.rows.values())
