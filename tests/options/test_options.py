@@ -5,7 +5,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from xlscore.errors import XlscoreError
-from xlscore.options import OPTIONS, parse_arguments, resolve, values
+from xlscore.options import OPTIONS, parse_arguments, resolve, unused_options, values
+from xlscore.options.keywords import Keywords
 
 
 def setup(**given):
@@ -86,3 +87,16 @@ def test_every_option_is_in_the_reference():
 
     page = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     assert [option.flag for option in OPTIONS if f"`{option.flag}" not in page] == []
+
+
+def test_editors_are_offered_exactly_the_declared_options():
+    assert list(Keywords.__annotations__) == [option.name for option in OPTIONS]
+
+
+def test_an_option_that_the_method_does_not_use_gets_a_warning_and_a_promise_a_refusal():
+    options = resolve({"svm_c": 2, "max_bins": 10, "min_approval": 0.5})
+    assert unused_options(options, "svm") == []
+    [note] = unused_options(options, "bayes")
+    assert note.level == "warning" and "svm_c is not used by bayes" in note.message
+    with pytest.raises(XlscoreError, match="cannot keep to the option min_approval"):
+        unused_options(options, "dipol")

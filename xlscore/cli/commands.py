@@ -149,7 +149,7 @@ def setup(table: Path, output: Path | None, in_place: bool, **options: Any) -> N
 @_optional_workbook
 @_in_place
 @_json
-@option_flags("Table", "Costs", "date", "group", "bootstrap", "confidence")
+@option_flags("Table", "Outcome", "Costs", "date", "group", "bootstrap", "confidence")
 def validate(
     model: Path, table: Path, output: Path | None, in_place: bool, as_json: bool, **options: Any
 ) -> None:
@@ -170,7 +170,7 @@ def validate(
 @_optional_workbook
 @_in_place
 @_json
-@option_flags("Table", "Costs")
+@option_flags("Table", "Outcome", "Costs")
 def monitor(
     model: Path, table: Path, output: Path | None, in_place: bool, as_json: bool, **options: Any
 ) -> None:

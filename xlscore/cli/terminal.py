@@ -22,7 +22,7 @@ def option_flags(*only: str) -> Callable[[F], F]:
     def decorate(command: F) -> F:
         for option in reversed(OPTIONS):
             if not only or option.name in only or option.topic in only:
-                is_repeated = option.shape != "single"
+                is_repeated = option.form != "single"
                 metavar = "|".join(option.choices) if option.choices and not is_repeated else option.metavar
                 default = f" Default: {option.default}." if option.default is not None else ""
                 text = option.help + default + (" Repeatable." if is_repeated else "")

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from xlscore.errors import InputError, Place
+from xlscore.errors import InputError, Note, Place
+from xlscore.options import values
 from xlscore.options.declaration import OPTIONS, Option, Options
 
 _BY_NAME = {option.name: option for option in OPTIONS}
@@ -38,9 +39,9 @@ def parse_arguments(arguments: Iterable[tuple[str, Any, Place | None]]) -> dict[
         option = find_option(name, place)
         if value is None or (isinstance(value, str) and not value.strip()):
             continue
-        if option.shape == "single":
+        if option.form == "single":
             parsed[option.name] = _read(option, value, place)
-        elif option.shape == "columns":
+        elif option.form == "columns":
             columns = tuple(_read(option, item, place) for item in _repeated(value))
             parsed[option.name] = parsed.get(option.name, ()) + columns
         else:
@@ -59,6 +60,40 @@ def resolve(arguments: Mapping[str, Any], *below: Mapping[str, Any]) -> Options:
     return _consistent(Options(**merged))
 
 
+def applies(name: str, method: str) -> bool:
+    return method in _BY_NAME[name].methods
+
+
+def unused_options(options: Options, method: str) -> list[Note]:
+    """A warning for each option that is set and that ``method`` does not use, or an error if it is a promise."""
+    notes = []
+    for option in OPTIONS:
+        if method not in option.methods and getattr(options, option.name) not in (option.default, (), {}):
+            users = ", ".join(option.methods)
+            if option.is_promise:
+                raise InputError(
+                    f"{method} has no points and no cut-off, so it cannot keep to the option {option.name}. "
+                    f"Remove the option, or choose a method that makes a card: {users}."
+                )
+            message = f"the option {option.name} is not used by {method}, only by {users}."
+            notes.append(Note(message, level="warning"))
+    return notes
+
+
+def as_settings(options: Options) -> dict[str, Any]:
+    """The options that carry over to another table, as plain values that `parse_arguments` reads again."""
+    settings: dict[str, Any] = {}
+    for option in OPTIONS:
+        value = getattr(options, option.name)
+        if option.form == "single":
+            settings[option.name] = values.written(option.read, value)
+        elif option.form == "by_column":
+            settings[option.name] = {name: values.written(option.read, item) for name, item in value.items()}
+        else:
+            settings[option.name] = [values.written(option.read, item) for item in value]
+    return {k: v for k, v in settings.items() if not _BY_NAME[k].is_local and v not in (None, [], {})}
+
+
 def _overridden(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(lower)
     for name, value in upper.items():
@@ -68,10 +103,10 @@ def _overridden(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str,
     named = {_key(column) for name in ("exclude", "include", "categorical") for column in upper.get(name, ())}
     for option in OPTIONS:
         name = option.name
-        if option.shape == "columns":
+        if option.form == "columns":
             kept = tuple(column for column in merged.get(name, ()) if _key(column) not in named)
             merged[name] = kept + upper.get(name, ())
-        elif option.shape == "by_column":
+        elif option.form == "by_column":
             given = upper.get(name, {})
             replaced = set(map(_key, given))
             merged[name] = {k: v for k, v in merged.get(name, {}).items() if _key(k) not in replaced} | given

@@ -45,7 +45,7 @@ def setup_sheet(
     lists = _Lists(page)
     page.gap()
     page.header([("Option", None), ("Value", None), ("Meaning", None), *[("", None)] * (page.span - 3)])
-    singles = (option for option in OPTIONS if option.shape == "single")
+    singles = (option for option in OPTIONS if option.form == "single")
     for topic, group in groupby(singles, lambda option: option.topic):
         page.put(page.row, 1, topic, replace(HEADING, size=10))
         page.heights[page.row] = 18

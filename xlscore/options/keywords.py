@@ -1,0 +1,52 @@
+"""The options as keywords, with what Python callers may pass, for editors and type checkers."""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from typing import Any, Literal, TypedDict
+
+Columns = str | Iterable[str] | None
+ByColumn = Mapping[str, Any] | Columns
+"""``{"age": "up"}``, or as on the command line, ``"age:up"``."""
+
+
+class TableKeywords(TypedDict, total=False):
+    sheet: str | None
+    decimal: Literal[".", ","] | None
+
+
+class Keywords(TableKeywords, total=False):
+    label: str | None
+    bad: str | float | None
+    cost: str | None
+    gain: str | float | None
+    loss: str | float | None
+    correct_cost: str | float | None
+    cost_matrix: str | Mapping[Any, float] | None
+    method: Literal["pocket", "perceptron", "svm", "bayes", "dipol", "auto"] | None
+    svm_c: float | None
+    clusters: int | Iterable[int] | None
+    resample: float | None
+    seed: int | None
+    max_bins: int | None
+    max_characteristics: int | None
+    base_score: float | None
+    base_odds: float | None
+    pdo: float | None
+    min_approval: float | None
+    max_bad_rate: float | None
+    refer_band: int | None
+    folds: int | None
+    test: str | PathLike[str] | None
+    test_sheet: str | None
+    date: str | None
+    group: str | None
+    bootstrap: int | None
+    confidence: float | None
+    exclude: Columns
+    include: Columns
+    categorical: Columns
+    monotone: ByColumn
+    edges: ByColumn
+    groups: ByColumn
+    special: ByColumn
+    reason: ByColumn

@@ -1,0 +1,61 @@
+"""The use cases, listed once. The command line, the ribbon and Calc's menu are made from this list.
+
+Each names a function ``f([model,] book, arguments, progress)``, which is imported only when it runs.
+"""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from xlscore.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from xlscore.model.base import Model
+    from xlscore.table.book import Book
+    from xlscore.workflow.loading import Arguments
+
+
+@dataclass(frozen=True)
+class UseCase:
+    name: str
+    label: str
+    step: str
+    """The stage of the analyst's work that it belongs to."""
+    function: str
+    help: str
+    needs_model: bool = False
+    options: tuple[str, ...] = ()
+    """The names or topics of the options that it takes, if not all."""
+    always_writes: bool = False
+    """On the command line, whether it writes a workbook even if none is asked for."""
+
+    def run(
+        self, book: "Book", arguments: "Arguments", progress: Progress = silent, model: "Model | None" = None
+    ) -> Any:
+        """Its `Result`. Where it needs a model and none is given, it takes the book's own."""
+        function = resolve_name(f"xlscore.workflow.{self.function}")
+        last = [progress] if "progress" in function.__annotations__ else []
+        if not self.needs_model:
+            return function(book, arguments, *last)
+        return function(
+            model or resolve_name("xlscore.workflow.loading:model_in")(book), book, arguments, *last
+        )
+
+
+_LOANS = ("Table", "Outcome", "Costs")
+CASES = {case.name: case for case in (
+    UseCase("set_up", "Set up", "Sample", "setup:set_up",
+            "Write a Setup sheet for the table: outcome, costs and each column's role.", always_writes=True),
+    UseCase("check", "Check", "Sample", "setup:check", "Show how the table is read, and what looks wrong."),
+    UseCase("fit", "Fit", "Learn", "fit:fit", "Learn a card from the table, and validate it.", always_writes=True),
+    UseCase("compare", "Compare", "Learn", "compare:compare", "Try every method on the same folds.",
+            always_writes=True),
+    UseCase("validate", "Validate", "Approve", "validate:validate",
+            "Test the card, with your edits, on its training table or a later one.", True,
+            (*_LOANS, "date", "group", "bootstrap", "confidence")),
+    UseCase("score", "Score", "Deploy", "score:score", "Score the table's applicants with the card.", True,
+            ("Table",), always_writes=True),
+    UseCase("export", "Export", "Deploy", "export:export_sheet", "Write the card as SQL or PMML.", True),
+    UseCase("monitor", "Monitor", "Deploy", "monitor:monitor",
+            "Compare the table with the population that the card was learned from.", True, _LOANS),
+)}  # fmt: skip
