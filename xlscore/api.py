@@ -1,111 +1,129 @@
-"""The Python API. Each function takes the options of the command line as keywords.
+"""The Python API. Each function takes the options of the command line as keywords."""
 
-``data`` is a path, a pandas or polars frame, a mapping of columns, or rows with a header.
-"""
-
+import os
 import warnings
-from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Protocol, Unpack, overload
 
 from xlscore.batch.destination import FilePath
-from xlscore.batch.jobs import R, write_result, write_scores
+from xlscore.batch.jobs import run
 from xlscore.errors import Note, XlscoreWarning
 from xlscore.model.base import Model
-from xlscore.table.book import Book
+from xlscore.model.piecewise import PiecewiseModel
+from xlscore.model.scorecard import Scorecard
+from xlscore.options.keywords import Keywords, MethodKeywords, TableKeywords
 from xlscore.table.sources.opening import open_book
-from xlscore.workflow import compare as comparing
-from xlscore.workflow import export as exporting
-from xlscore.workflow import fit as fitting
-from xlscore.workflow import monitor as monitoring
-from xlscore.workflow import score as scoring
-from xlscore.workflow import setup
-from xlscore.workflow import validate as validating
+from xlscore.workflow.compare import Compared
+from xlscore.workflow.export import export
+from xlscore.workflow.fit import Fit, fit_model
 from xlscore.workflow.loading import load as load
+from xlscore.workflow.monitor import Monitored
+from xlscore.workflow.score import Tally
+from xlscore.workflow.setup import Check
+from xlscore.workflow.validate import Validated
 
 
-def fit(data: Any, **options: Any) -> Any:
-    """Learn a `Scorecard`, or with ``method="dipol"`` a `PiecewiseModel`. It only fits: see `fit_workbook`."""
-    model, notes = fitting.fit_model(open_book(data), options)
+class Frame(Protocol):
+    @property
+    def columns(self) -> object: ...
+
+
+Data = str | os.PathLike[str] | Frame | Mapping[str, Iterable[object]] | Iterable[Iterable[object]]
+CardMethod = Literal["pocket", "perceptron", "svm", "bayes", "auto"]
+
+
+@overload
+def fit(data: Data, *, method: CardMethod | None = None, **options: Unpack[Keywords]) -> Scorecard: ...
+@overload
+def fit(data: Data, *, method: Literal["dipol"], **options: Unpack[Keywords]) -> PiecewiseModel: ...
+@overload
+def fit(data: Data, *, method: str, **options: Unpack[Keywords]) -> Scorecard | PiecewiseModel: ...
+def fit(data: Data, *, method: str | None = None, **options: Unpack[Keywords]) -> Model:
+    """Learn a `Scorecard`, or with DIPOL a `PiecewiseModel`. It only fits: `fit_workbook` also validates.
+
+    :param data: Past loans: a path, a pandas or polars frame, a mapping of columns, or rows with a header.
+    :param method: The learner, or "auto" for the one whose card costs least in cross-validation.
+    :param options: Those of ``xlscore fit``, with ``svm_c`` for ``--svm-c``.
+    :raises InputError: If the table or an option is at fault.
+    :raises FileError: If the file cannot be read.
+
+    >>> loans = {"arrears": ["no", "yes"] * 100, "outcome": ["good", "bad"] * 80 + ["good"] * 40}
+    >>> card = fit(loans, gain=1, loss=5)
+    >>> card.predict({"arrears": ["no", "yes"]}).tolist()
+    [True, False]
+    """
+    model, notes = fit_model(open_book(data), {**options, "method": method})
     _warn(notes)
     return model
 
 
 def fit_workbook(
-    data: Any, output: FilePath | None = None, *, in_place: bool = False, **options: Any
-) -> fitting.Fit:
-    """Fit, validate and write the result sheets, as ``xlscore fit`` does.
+    data: Data, output: FilePath | None = None, *, in_place: bool = False, **options: Unpack[MethodKeywords]
+) -> Fit:
+    """Fit, validate and write the result sheets, as ``xlscore fit`` does. ``data`` and ``options`` are `fit`'s.
 
-    The result has ``model`` and ``to_json()``.
+    :param output: The workbook to write. By default, NAME.scored.xlsx beside ``data``.
+    :param in_place: Put the sheets in ``data`` itself.
+
+    >>> fit_workbook("german_credit.xlsx", "result.xlsx").to_json()["rows"]
+    1000
     """
-    written = write_result(
-        data, lambda book: fitting.fit(book, options), output, in_place=in_place, test=options.get("test")
-    )
-    _warn(written.notes)
-    return written.result
+    return _run("fit", data, options, output, in_place=in_place, write=True)
 
 
-def compare(data: Any, output: FilePath | None = None, **options: Any) -> comparing.Compared:
+def compare(data: Data, output: FilePath | None = None, **options: Unpack[MethodKeywords]) -> Compared:
     """Every method on the same folds. With ``output``, a workbook gets the Compare sheet."""
-    return _run(data, output, lambda book: comparing.compare(book, options), test=options.get("test"))
+    return _run("compare", data, options, output)
 
 
-def check(data: Any, output: FilePath | None = None, **options: Any) -> setup.Check:
-    """How each column is understood, and what looks wrong."""
-    return _run(data, output, lambda book: setup.check(book, options))
+def check(data: Data, output: FilePath | None = None, **options: Unpack[MethodKeywords]) -> Check:
+    """How each column is understood, and what looks wrong. With ``output``, a workbook gets the Check sheet."""
+    return _run("check", data, options, output)
 
 
 def monitor(
-    model: Model | FilePath, data: Any, output: FilePath | None = None, **options: Any
-) -> monitoring.Monitored:
-    """Drift against the training population, and the realised cost where outcomes are known."""
-    return _run(
-        data, output, lambda book: monitoring.monitor(_model(model), book, options), model_path=_path(model)
-    )
+    model: Model | FilePath, data: Data, output: FilePath | None = None, **options: Unpack[MethodKeywords]
+) -> Monitored:
+    """Drift of ``data`` against the training population, and the card's results where outcomes are known."""
+    return _run("monitor", data, options, output, model)
 
 
 def validate(
-    model: Model | FilePath, data: Any, output: FilePath | None = None, **options: Any
-) -> validating.Validated:
+    model: Model | FilePath, data: Data, output: FilePath | None = None, **options: Unpack[MethodKeywords]
+) -> Validated:
     """Held-out figures for a card with its edits, on its training table or on a later one."""
-    return _run(
-        data, output, lambda book: validating.validate(_model(model), book, options), model_path=_path(model)
-    )
+    return _run("validate", data, options, output, model)
 
 
 def score_file(
-    model: Model | FilePath, data: Any, output: FilePath | None = None, **options: Any
-) -> scoring.Tally:
-    """Write scores and decisions to a CSV file or a workbook, as ``xlscore score`` does."""
-    written = write_scores(_model(model), data, options, output, model_path=_path(model))
-    _warn(written.notes)
-    return written.result
+    model: Model | FilePath, data: Data, output: FilePath | None = None, **options: Unpack[TableKeywords]
+) -> Tally:
+    """Write scores and decisions, as ``xlscore score`` does.
+
+    :param model: A card, or the JSON file or workbook that holds one.
+    :param output: A workbook or a .csv file. By default, NAME.scored.xlsx beside ``data``.
+
+    >>> score_file(fit("german_credit.xlsx"), "german_credit.xlsx", "scores.csv", sheet="Loans").decisions.total()
+    1000
+    """
+    result = _run("score", data, options, output, model, write=True)
+    return getattr(result, "tally", result)
 
 
 def export_card(
     model: Model | FilePath, to: str = "sql", *, dialect: str = "sqlite", table: str = "applicants"
 ) -> str:
-    """A card as one SQL ``SELECT``, or as a PMML Scorecard."""
-    return exporting.export(_model(model), to, dialect, table)
+    """A card as text: with ``to="sql"`` one ``SELECT`` from ``table``, with ``to="pmml"`` a PMML Scorecard."""
+    return export(model if isinstance(model, Model) else load(model), to, dialect, table)
 
 
-def _run(data: Any, output: FilePath | None, use_case: Callable[[Book], R], **inputs: Any) -> R:
-    if output is None:
-        return use_case(open_book(data))
-    written = write_result(data, use_case, output, **inputs)
-    _warn(written.notes)
+def _run(*arguments: Any, **keywords: Any) -> Any:
+    written = run(*arguments, **keywords)
+    _warn(written.notes, depth=4)
     return written.result
 
 
-def _model(model: Model | FilePath) -> Model:
-    return model if isinstance(model, Model) else load(model)
-
-
-def _path(model: Model | FilePath) -> Path | None:
-    return None if isinstance(model, Model) else Path(model)
-
-
-def _warn(notes: Iterable[Note]) -> None:
+def _warn(notes: Iterable[Note], depth: int = 3) -> None:
     for note in notes:
         if note.level == "warning":
-            warnings.warn(str(note), XlscoreWarning, stacklevel=3)
+            warnings.warn(str(note), XlscoreWarning, stacklevel=depth)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from xlscore.errors import XlscoreError
 from xlscore.options import OPTIONS, parse_arguments, resolve, unused_options, values
-from xlscore.options.keywords import Keywords
+from xlscore.options.keywords import MethodKeywords
 
 
 def setup(**given):
@@ -90,7 +90,7 @@ def test_every_option_is_in_the_reference():
 
 
 def test_editors_are_offered_exactly_the_declared_options():
-    assert list(Keywords.__annotations__) == [option.name for option in OPTIONS]
+    assert set(MethodKeywords.__annotations__) == {option.name for option in OPTIONS}
 
 
 def test_an_option_that_the_method_does_not_use_gets_a_warning_and_a_promise_a_refusal():

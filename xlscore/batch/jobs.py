@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from xlscore.batch.csv import write_csv
 from xlscore.batch.destination import FilePath, check_not_input, is_same_file, keep_earlier_work, target_of
@@ -19,32 +20,55 @@ from xlscore.table.book import Book
 from xlscore.table.sources.opening import open_book
 from xlscore.table.sources.streaming import is_text_table, stream_tables
 from xlscore.table.table import Table
-from xlscore.workflow.loading import Arguments, applicants_table
+from xlscore.workflow.cases import CASES
+from xlscore.workflow.loading import Arguments, applicants_table, load
 from xlscore.workflow.result import Result
-from xlscore.workflow.score import Tally, score, scored_chunks
-
-R = TypeVar("R", bound=Result)
-T = TypeVar("T")
+from xlscore.workflow.score import Tally, scored_chunks
 
 
 @dataclass(frozen=True)
-class Written(Generic[T]):
-    result: T
-    path: Path
+class Written:
+    result: Any
+    path: Path | None
     notes: tuple[Note, ...] = ()
     """About the file, beyond the result's own."""
 
 
+def run(
+    name: str,
+    data: Any,
+    arguments: Arguments,
+    output: FilePath | None = None,
+    model: Model | FilePath | None = None,
+    *,
+    in_place: bool = False,
+    write: bool = False,
+    progress: Progress = silent,
+) -> Written:
+    """Runs a use case by its name. With ``write`` its sheets are saved even if no place is given for them."""
+    model_path = _path(model)
+    card = model if model is None or isinstance(model, Model) else load(model)
+    if card and name == "score" and output and not in_place and Path(output).suffix.lower() == ".csv":
+        return Written(_score_to_csv(card, data, arguments, Path(output), progress), Path(output))
+    use_case = partial(CASES[name].run, arguments=arguments, progress=progress, model=card)
+    if not (output or in_place or write):
+        return Written(use_case(open_book(data)), None)
+    test = arguments.get("test")
+    return write_result(
+        data, use_case, output, in_place=in_place, progress=progress, model_path=model_path, test=test
+    )
+
+
 def write_result(
     data: Any,
-    use_case: Callable[[Book], R],
+    use_case: Callable[[Book], Result],
     output: FilePath | None,
     *,
     in_place: bool = False,
     progress: Progress = silent,
     model_path: Path | None = None,
     test: FilePath | None = None,
-) -> Written[R]:
+) -> Written:
     """Runs a use case and saves its sheets. What would stop the saving is raised before the work."""
     from xlscore.batch.xlsx.workbook import check_target, obstacle, save_report
 
@@ -67,29 +91,6 @@ def write_result(
         notes += keep_earlier_work(target, book, report)
     save_report(report, host, target)
     return Written(result, target, tuple(notes))
-
-
-def write_scores(
-    model: Model,
-    data: Any,
-    arguments: Arguments,
-    output: FilePath | None,
-    *,
-    in_place: bool = False,
-    progress: Progress = silent,
-    model_path: Path | None = None,
-) -> Written[Tally]:
-    if output and not in_place and Path(output).suffix.lower() == ".csv":
-        return Written(_score_to_csv(model, data, arguments, Path(output), progress), Path(output))
-    written = write_result(
-        data,
-        lambda book: score(model, book, arguments),
-        output,
-        in_place=in_place,
-        progress=progress,
-        model_path=model_path,
-    )
-    return Written(written.result.tally, written.path, written.notes)
 
 
 def _score_to_csv(model: Model, data: Any, arguments: Arguments, target: Path, progress: Progress) -> Tally:

@@ -22,7 +22,6 @@ class Keywords(TableKeywords, total=False):
     loss: str | float | None
     correct_cost: str | float | None
     cost_matrix: str | Mapping[Any, float] | None
-    method: Literal["pocket", "perceptron", "svm", "bayes", "dipol", "auto"] | None
     svm_c: float | None
     clusters: int | Iterable[int] | None
     resample: float | None
@@ -50,3 +49,7 @@ class Keywords(TableKeywords, total=False):
     groups: ByColumn
     special: ByColumn
     reason: ByColumn
+
+
+class MethodKeywords(Keywords, total=False):
+    method: str | None

@@ -8,6 +8,7 @@ from xlscore.evaluate.findings import Findings, describe_columns
 from xlscore.evaluate.warnings import sample_warnings
 from xlscore.model.bins import Characteristic
 from xlscore.options import Options
+from xlscore.progress import Progress, silent
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report, Sheet
 from xlscore.report.sheets.check import check_sheet
@@ -63,7 +64,7 @@ class Setup:
         )
 
 
-def check(book: Book, arguments: Arguments) -> Check:
+def check(book: Book, arguments: Arguments, progress: Progress = silent) -> Check:
     """What would stop a fit is not raised but is in the findings, as long as there is a table to describe."""
     options, notes = read_options(book, arguments)
     try:
@@ -96,7 +97,7 @@ def check(book: Book, arguments: Arguments) -> Check:
     )
 
 
-def set_up(book: Book, arguments: Arguments) -> Setup:
+def set_up(book: Book, arguments: Arguments, progress: Progress = silent) -> Setup:
     return Setup(check(book, arguments))
 
 
