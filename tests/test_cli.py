@@ -48,6 +48,7 @@ def workbook(tmp_path):
 
 
 @pytest.mark.parametrize("method", ["pocket", "perceptron", "svm", "bayes"])
+@pytest.mark.slow
 def test_every_card_method_fits_german_credit(run, method):
     result = run("fit", GERMAN, "--method", method, "-o", "out.xlsx", "--json")
     book = openpyxl.load_workbook(result["output"], data_only=True)
@@ -76,6 +77,7 @@ def test_a_hard_margin_on_inseparable_data_says_so(run, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_setup_sheet_is_obeyed_and_a_flag_overrides_it(run, workbook):
     run("setup", workbook, "--in-place")
     book = openpyxl.load_workbook(workbook)
@@ -105,6 +107,7 @@ def test_a_plain_sheet_of_options_is_obeyed_too(run, tmp_path):
     assert "years" not in result["characteristics"]
 
 
+@pytest.mark.slow
 def test_a_result_fitted_again_gives_the_same_card_and_no_more_sheets(run, tmp_path):
     save_csv(tmp_path / "loans.csv", loans())
     first = run(
@@ -117,6 +120,7 @@ def test_a_result_fitted_again_gives_the_same_card_and_no_more_sheets(run, tmp_p
     assert openpyxl.load_workbook("loans.scored.xlsx").sheetnames == sheets
 
 
+@pytest.mark.slow
 def test_the_users_own_summary_scores_and_setup_sheets_are_untouched(run, tmp_path):
     own = {name: [["Mine", "too"]] for name in ("Summary", "scores", "Setup")}
     path = save_workbook(tmp_path / "in.xlsx", Loans=loans(), **own)
@@ -177,6 +181,7 @@ def test_check_describes_the_columns_even_where_a_fit_would_stop(run, tmp_path):
     assert 'C5: the cost is "tbc"' in run("check", path, "--cost", "years", status=2)
 
 
+@pytest.mark.slow
 def test_compare_puts_every_method_beside_the_baselines_and_auto_takes_the_best_card(run, workbook):
     result = run("compare", workbook, *COSTS, "--json")
     cost = {entry["method"]: entry["mean_cost"] for entry in result["methods"]}
@@ -192,6 +197,7 @@ def test_compare_puts_every_method_beside_the_baselines_and_auto_takes_the_best_
     assert auto["held_out"]["mean_cost"] == pytest.approx(cost[auto["method"]])
 
 
+@pytest.mark.slow
 def test_dipol_is_applied_like_a_card_but_has_no_points(run, workbook, tmp_path):
     run("fit", workbook, "--in-place")
     result = run("fit", workbook, "--in-place", "--method", "dipol", "--model", "model.json", "--json")
@@ -204,6 +210,7 @@ def test_dipol_is_applied_like_a_card_but_has_no_points(run, workbook, tmp_path)
     assert "no points" in run("export", "model.json", "--to", "sql", status=2)
 
 
+@pytest.mark.slow
 def test_dipol_takes_several_classes_and_a_cost_matrix(run, tmp_path):
     columns = loans()
     columns["class"] = [["short", "mid", "long"][years // 10] for years in columns["years"]]
@@ -232,6 +239,7 @@ def test_monitor_tells_a_shifted_characteristic_from_stable_ones(run, workbook, 
     assert "income by bin" in text_of("watch.xlsx", "Monitor")
 
 
+@pytest.mark.slow
 def test_validate_stays_held_out_on_the_training_table_and_records_edits(run, workbook):
     fitted = run("fit", workbook, *COSTS, "--in-place", "--json")
     assert run("validate", workbook, workbook, "--json")["held_out"] == fitted["held_out"]
@@ -283,6 +291,7 @@ def test_python_fits_the_same_card_from_every_kind_of_data(workbook):
     assert cards[0].predict(workbook).tolist() == (cards[0].score(columns) > cards[0].cutoff).tolist()
 
 
+@pytest.mark.slow
 def test_an_earlier_result_is_kept_if_its_card_was_edited_or_would_be_lost(run, workbook, tmp_path):
     run("fit", workbook)
     run("fit", workbook)
@@ -297,6 +306,7 @@ def test_an_earlier_result_is_kept_if_its_card_was_edited_or_would_be_lost(run, 
     assert "kept as loans.scored.earlier2.xlsx" in run("setup", workbook)
 
 
+@pytest.mark.slow
 def test_typed_settings_and_other_sheets_in_a_replaced_workbook_are_kept(run, workbook, tmp_path):
     run("setup", workbook)
     assert "it held a Setup sheet" in run(
@@ -338,6 +348,7 @@ def test_validate_knows_the_training_table_after_loans_were_added(run, workbook,
     assert "test table" in run("validate", "card.json", save_csv(tmp_path / "new.csv", loans(seed=1)))
 
 
+@pytest.mark.slow
 def test_validate_obeys_the_setup_sheet_and_refuses_a_reshaped_card_on_its_training_table(
     run, workbook, tmp_path
 ):

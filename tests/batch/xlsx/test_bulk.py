@@ -102,6 +102,7 @@ def test_a_bulk_of_no_rows_leaves_only_the_header(tmp_path):
     assert list(openpyxl.load_workbook(tmp_path / "empty.xlsx").active.values) == [("Row",)]
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_rows(tmp_path):
     def peak(rows):
         report = Report([Sheet("Large", bulk=Bulk(1, rows, [BulkColumn(np.arange(rows) % 7.0)] * 20))])
