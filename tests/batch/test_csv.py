@@ -41,6 +41,7 @@ def test_any_text_reads_back_as_it_was_but_for_a_guarding_apostrophe(tmp_path_fa
         assert found == text or (found == "'" + text and text.strip()[0] in "=+-@")
 
 
+@pytest.mark.office
 def test_text_that_would_run_as_a_formula_is_guarded_and_signed_numbers_are_not(tmp_path):
     formulas, harmless = (
         ["=1+1", "+A1", "-2+3", "@SUM(1)", "\t=1", " =1"],

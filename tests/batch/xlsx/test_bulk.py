@@ -82,6 +82,7 @@ def test_streamed_rows_have_the_types_styles_and_results_of_cells_drawn_one_by_o
     assert not faults(tmp_path / "both.xlsx")
 
 
+@pytest.mark.office
 def test_a_large_sheet_without_cell_addresses_is_read_by_calamine_and_libreoffice(tmp_path):
     rows = 26_000
     numbers = np.arange(rows, dtype=float)

@@ -40,6 +40,7 @@ def test_awkward_text_reads_back_as_it_was(tmp_path):
     assert read_both(saved_both_ways(texts, tmp_path / "text.xlsx")) == [texts, texts]
 
 
+@pytest.mark.office
 def test_libreoffice_reads_awkward_text_as_text(tmp_path):
     path = recalculated(saved_both_ways(AWKWARD, tmp_path / "text.xlsx"), tmp_path)
     assert read_both(path) == [AWKWARD, AWKWARD]

@@ -89,6 +89,7 @@ def test_a_sheet_prints_one_page_wide_on_a4_with_a_footer(workbook):
     assert "&P" in card.oddFooter.right.text
 
 
+@pytest.mark.office
 def test_libreoffice_prints_it_on_the_pages_that_were_asked_for(path, tmp_path):
     assert len(render(path, tmp_path, dpi=20)) == 3
 

@@ -59,11 +59,13 @@ def test_two_runs_leave_every_part_of_the_users_as_it_was(maker, tmp_path):
     assert not workbook["Loans"]["A2"].font.b
 
 
+@pytest.mark.office
 def test_libreoffice_recalculates_our_sheets_in_every_kind_of_workbook(tmp_path):
     results = [run_twice(users.made(maker, tmp_path), tmp_path) for maker in users.MAKERS]
     assert_libreoffice_recalculates(results, tmp_path)
 
 
+@pytest.mark.office
 def test_workbooks_saved_by_excel_lose_nothing_and_recalculate(tmp_path):
     sources = sorted(reference("workbooks").rglob("*.xlsx"))
     assert sources
@@ -118,6 +120,7 @@ def test_a_replaced_sheet_keeps_its_place_number_name_and_colour(referring):
     assert not faults(referring)
 
 
+@pytest.mark.office
 def test_the_users_formulas_follow_a_replaced_sheet(referring, tmp_path):
     save_report(example_report(30), referring, referring)
 
@@ -210,7 +213,9 @@ def as_excel_does(path):
     add_part(path, links, f"{RELATIONS}/printerSettings", "xl/printerSettings/printerSettings1.bin", b"\0")
 
 
-@pytest.mark.parametrize("save_again", [by_libreoffice, by_openpyxl, as_excel_does])
+@pytest.mark.parametrize(
+    "save_again", [pytest.param(by_libreoffice, marks=pytest.mark.office), by_openpyxl, as_excel_does]
+)
 def test_our_sheets_are_replaced_cleanly_after_another_program_saved_them(save_again, tmp_path):
     path = users.made(users.plain, tmp_path)
     save_report(example_report(10), path, path)

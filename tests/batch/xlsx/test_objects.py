@@ -60,6 +60,7 @@ def test_notes_pictures_shapes_and_the_users_charts_stay_while_ours_are_replaced
     assert openpyxl.load_workbook(decorated)["Card"]["B2"].comment.text == "Approved"
 
 
+@pytest.mark.office
 def test_they_stay_after_libreoffice_has_saved_the_workbook(decorated, tmp_path):
     save_report(example_report(10), decorated, decorated)
     [path] = convert([decorated], "xlsx", tmp_path / "again")
