@@ -3,14 +3,13 @@
 import zipfile
 
 import pytest
-import xlsxwriter
 
 from tests.support.loans import save_workbook, table_of
 from tests.support.reference import ROOT
 from tests.support.tables import CLEAN, rezip, save_text, save_xlsb
 from xlscore.errors import XlscoreError
 from xlscore.table import limits
-from xlscore.table.sources import sheet_xml, strings
+from xlscore.table.sources import xlsx
 
 
 @pytest.mark.parametrize(
@@ -61,16 +60,7 @@ def test_the_manual_states_every_limit():
         assert (f"{limit // 2**20:,} MB" if name.endswith("BYTES") else f"{limit:,}") in manual, name
 
 
-@pytest.mark.parametrize(
-    ("module", "limit", "message"),
-    [(strings, "MAX_TEXTS", "different texts"), (sheet_xml, "MAX_CELLS", r"cells \(about")],
-)
-def test_a_workbook_of_too_many_texts_or_cells_is_refused_early(
-    tmp_path, monkeypatch, module, limit, message
-):
-    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
-        book.add_worksheet().write_column(0, 0, [f"loan {k}" for k in range(100)])
-    monkeypatch.setattr(sheet_xml, "MAX_ROW_BYTES", 1000)
-    monkeypatch.setattr(module, limit, 50)
-    with pytest.raises(XlscoreError, match=message):
-        table_of(tmp_path / "t.xlsx")
+def test_a_workbook_of_too_many_cells_is_refused_early(tmp_path, monkeypatch):
+    monkeypatch.setattr(xlsx, "MAX_CELLS", 20)
+    with pytest.raises(XlscoreError, match=r"cells \(about"):
+        table_of(save_workbook(tmp_path / "t.xlsx", Loans=CLEAN))

@@ -25,7 +25,7 @@ from xlscore.table.text import BLANK_WORDS, BOOLEANS
 EMPTY, NUMBER, CODE, DATE, WORD, BLANK_WORD, ERROR, FORMULA = range(8)
 
 # The codes of cells that hold no text.
-NATIVE, NATIVE_DATE, NATIVE_BOOLEAN = -1, -2, -3
+NATIVE, NATIVE_DATE = -1, -2
 
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
 _SURE_WORD = re.compile(
@@ -87,7 +87,7 @@ class Cells:
     def kinds(self) -> Ints:
         if not self.vocabulary.entries and self.codes.min(initial=NATIVE) == NATIVE:
             return np.isfinite(self.numbers).view(np.int8)
-        kinds = np.append(self.vocabulary.kinds, np.array([NUMBER, DATE, NUMBER], dtype=np.int8))[self.codes]
+        kinds = np.append(self.vocabulary.kinds, np.array([DATE, NUMBER], dtype=np.int8))[self.codes]
         kinds[(self.codes < 0) & np.isnan(self.numbers)] = EMPTY
         return kinds
 
@@ -99,7 +99,7 @@ class Cells:
             return None
         if code == NATIVE_DATE and 0 <= number <= serial(dt.date.max):
             return EPOCH + dt.timedelta(seconds=round(number * 86400))
-        return bool(number) if code == NATIVE_BOOLEAN else number
+        return number
 
     def take(self, rows: Rows) -> "Cells":
         return replace(self, numbers=self.numbers[rows], codes=compact(self.codes[rows]))
@@ -120,8 +120,12 @@ def empty_cells(length: int) -> Cells:
 
 def encode(values: Sequence[Any]) -> Cells:
     """Python's values, and those of numpy and the data frame libraries, as a column."""
-    if set(map(type, values)) <= {float, type(None)}:
-        numbers = np.array(values, dtype=np.float64)
+    if (types := set(map(type, values))) <= {float, type(None)} or (
+        types == {float, str} and _are_gaps(values)
+    ):
+        numbers = np.array(
+            [None if value == "" else value for value in values] if str in types else values, float
+        )
         if not np.isinf(numbers).any():
             return Cells(numbers, no_codes(len(numbers)))
     try:
@@ -138,6 +142,10 @@ def encode(values: Sequence[Any]) -> Cells:
         elif cell is not None:
             numbers[i] = serial(cell) if isinstance(cell, dt.time | dt.timedelta) else cell
     return Cells(numbers[index], compact(codes[index]), Vocabulary(list(entries)))
+
+
+def _are_gaps(values: Sequence[Any]) -> bool:
+    return not any(value for value in values if type(value) is str)
 
 
 def factorize(values: Sequence[Any]) -> tuple[list[Any], Ints]:
@@ -241,7 +249,7 @@ def _join_cells(parts: Sequence[Cells]) -> Cells:
     codes = []
     for part in parts:
         recode = [entries.setdefault(entry, len(entries)) for entry in part.vocabulary.entries]
-        lookup = np.array([*recode, NATIVE_BOOLEAN, NATIVE_DATE, NATIVE], dtype=np.int32)
+        lookup = np.array([*recode, NATIVE_DATE, NATIVE], dtype=np.int32)
         codes.append(lookup[part.codes] if recode else part.codes)
     return Cells(
         np.concatenate([part.numbers for part in parts]),

@@ -33,6 +33,18 @@ class Book(Protocol):
         """The table on a sheet, or `NoTableError`. ``decimal`` is the decimal mark of numbers held as text."""
 
 
+class OneSheet:
+    """What a `Book` of a single table has: a sheet of its own name."""
+
+    name: str
+
+    def sheet_names(self) -> Sequence[str]:
+        return [self.name]
+
+    def defined_names(self) -> Mapping[str, str]:
+        return {}
+
+
 def own_sheets(book: Book) -> dict[str, str]:
     """The sheets that xlscore wrote, by their role."""
     names = set(book.sheet_names())

@@ -21,3 +21,6 @@ ERRORS = {text: CellError(text) for text in _ERROR_NAMES.split()}
 UNCACHED = CellError("a formula without a value")
 
 Grid = Sequence[Sequence[Cell]]
+
+Span = tuple[int, int, int, int]
+"""First row, first column, last row and last column, from 1."""

@@ -36,7 +36,7 @@ class Evidence:
 
 
 @dataclass
-class Tally:
+class Census:
     """What has been seen of one column. It stays small however many rows there are."""
 
     name: str
@@ -120,10 +120,10 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ColumnReading:
     """How one column's text is turned into values."""
 
-    tally: Tally
+    census: Census
     kind: Literal["number", "text", "date", "empty"]
     choice: int
     """Which of the two readings a cell gets where it allows both."""
@@ -132,7 +132,7 @@ class Reading:
 
     def column(self, cells: Cells, keep_text: bool) -> Column:
         """With ``keep_text``, a number held as text stays text as well, as a formula would find it."""
-        tally = self.tally
+        census = self.census
         numbers, codes = cells.numbers, no_codes(len(cells.numbers))
         texts: tuple[str, ...] = ()
         if (is_text := cells.codes >= 0).any():
@@ -146,8 +146,8 @@ class Reading:
                 entries = cells.vocabulary.entries
                 stays &= (kinds != NUMBER) | [bool(_PERHAPS_CODE.fullmatch(str(entry))) for entry in entries]
             codes, texts = _texts(cells, stays)
-        position = tally.place.column or 1
-        return Column(tally.name, position, self.kind, numbers, codes, texts, tally.heading, self.problem)
+        position = census.place.column or 1
+        return Column(census.name, position, self.kind, numbers, codes, texts, census.heading, self.problem)
 
 
 def _texts(cells: Cells, stays: Flags) -> tuple[Ints, tuple[str, ...]]:
@@ -161,20 +161,20 @@ def _texts(cells: Cells, stays: Flags) -> tuple[Ints, tuple[str, ...]]:
     )
 
 
-def settle(tallies: Iterable[Tally], decimal: str | None, usual_mark: str | None) -> list[Reading]:
+def settle(censuses: Iterable[Census], decimal: str | None, usual_mark: str | None) -> list[ColumnReading]:
     """A column's own cells say how to read it; failing that ``decimal`` does, and then the other columns.
 
     ``usual_mark`` is the decimal mark wherever it occurs and nothing speaks against it.
     """
-    kinds = [(tally, tally.kind) for tally in tallies]
+    kinds = [(census, census.kind) for census in censuses]
     elsewhere = {
-        held: set().union(*(tally.evidence[held].only for tally, kind in kinds if kind == wanted))
+        held: set().union(*(census.evidence[held].only for census, kind in kinds if kind == wanted))
         for held, wanted in ((NUMBER, "number"), (DATE, "date"))
     }
     readings = []
-    for tally, kind in kinds:
+    for census, kind in kinds:
         held = DATE if kind == "date" else NUMBER
-        own, unclear = tally.evidence[held].only, tally.evidence[held].unclear
+        own, unclear = census.evidence[held].only, census.evidence[held].unclear
         if len(own) == 1 or not unclear:
             choices, is_guess = own if len(own) == 1 else {0}, False
         elif held == NUMBER and decimal:
@@ -185,13 +185,15 @@ def settle(tallies: Iterable[Tally], decimal: str | None, usual_mark: str | None
             choices, is_guess = {MARKS.index(usual_mark)}, False
         else:
             choices, is_guess = own or elsewhere[held], True
-        problem = _unclear(tally, unclear, held) if unclear and len(choices) != 1 else None
-        readings.append(Reading(tally, kind, min(choices, default=0), is_guess and not problem, problem))
+        problem = _unclear(census, unclear, held) if unclear and len(choices) != 1 else None
+        readings.append(
+            ColumnReading(census, kind, min(choices, default=0), is_guess and not problem, problem)
+        )
     return readings
 
 
-def _unclear(tally: Tally, example: Example, held: int) -> InputError:
-    cell = f"{quoted(example[1])} in the column {quoted(tally.name)}"
+def _unclear(census: Census, example: Example, held: int) -> InputError:
+    cell = f"{quoted(example[1])} in the column {quoted(census.name)}"
     if held == DATE:
         message = f"{cell} could have the day or the month first. Write the dates as 2024-01-31."
     else:
@@ -200,4 +202,4 @@ def _unclear(tally: Tally, example: Example, held: int) -> InputError:
             f"the {mark} of {cell} could be a decimal mark or separate thousands. "
             'Give the decimal mark, "." or ",", with the option decimal.'
         )
-    return InputError(message, tally.at(example))
+    return InputError(message, census.at(example))

@@ -8,8 +8,8 @@ from typing import Any
 from xlscore.errors import NoTableError, Note, Place
 from xlscore.table.block import Block, block_of_rows, check_lengths, join
 from xlscore.table.body import Body
-from xlscore.table.columns import Reading, Tally, settle
-from xlscore.table.header import Area
+from xlscore.table.cells import Span
+from xlscore.table.columns import Census, ColumnReading, settle
 from xlscore.table.layout import Hints, Layout, find_layout
 from xlscore.table.limits import check_size
 from xlscore.table.remarks import remarks
@@ -26,17 +26,17 @@ def read_grid(
     left: int = 1,
     decimal: str | None = None,
     at: tuple[int, int] | None = None,
-    merged: Sequence[Area] = (),
+    merged: Sequence[Span] = (),
 ) -> Table:
     """The table among these rows of cells, the first of which is in the sheet's row ``top`` and column ``left``.
 
     ``at`` is the row and column of the cursor, which chooses between tables. ``merged`` has the first row,
     first column, last row and last column of each merged cell.
     """
-    return read_block(name, join(name, _blocks(name, iter(rows), top, left)), Hints(at, merged), decimal)
+    return read_block(name, join(name, blocks_of(name, iter(rows), top, left)), Hints(at, merged), decimal)
 
 
-def _blocks(name: str, rows: Iterator[Sequence[Any]], top: int, left: int) -> Iterator[Block]:
+def blocks_of(name: str, rows: Iterator[Sequence[Any]], top: int, left: int) -> Iterator[Block]:
     while chunk := list(islice(rows, _ROWS_AT_ONCE)):
         check_size(name, len(chunk), max(map(len, chunk)))
         yield block_of_rows(chunk, top, left)
@@ -58,7 +58,7 @@ class Survey:
 
     name: str
     layout: Layout
-    readings: Sequence[Reading]
+    readings: Sequence[ColumnReading]
     notes: tuple[Note, ...]
 
     def noting(self, notes: Sequence[Note]) -> "Survey":
@@ -78,8 +78,8 @@ def survey(
     name: str, layout: Layout, loans: Iterable[Block], decimal: str | None, separator: str | None = None
 ) -> Survey:
     """``separator`` is that of a CSV file, where it is nothing to remark on that a value is text."""
-    tallies = {
-        position: Tally(
+    censuses = {
+        position: Census(
             title, Place(name, layout.header_row, position), layout.headings.get(position), bool(separator)
         )
         for position, title in layout.names.items()
@@ -87,11 +87,11 @@ def survey(
     rows = 0
     for block in loans:
         rows += len(block)
-        for position, tally in tallies.items():
-            tally.add(block.column(position), block.rows)
+        for position, census in censuses.items():
+            census.add(block.column(position), block.rows)
     if not rows:
         raise NoTableError(
             "there are no rows below the column names. Add the loans.", Place(name, layout.header_row)
         )
-    readings = settle(tallies.values(), decimal, "." if separator == "," else None)
+    readings = settle(censuses.values(), decimal, "." if separator == "," else None)
     return Survey(name, layout, readings, tuple(remarks(name, readings, decimal)))

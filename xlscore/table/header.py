@@ -10,11 +10,8 @@ import numpy as np
 
 from xlscore.arrays import Flags, Ints
 from xlscore.table.block import CODE, DATE, EMPTY, FORMULA, NUMBER, WORD, Block
-from xlscore.table.cells import Cell, CellError
+from xlscore.table.cells import Cell, CellError, Span
 from xlscore.table.text import INVISIBLE, fold, number_text
-
-Area = tuple[int, int, int, int]
-"""First row, first column, last row and last column, from 1."""
 
 _SEARCHED = 200
 """How many rows are tried as the header."""
@@ -65,7 +62,7 @@ def reads_as_names(kinds: Ints, numeric: Flags) -> Flags:
 class HeaderSearch:
     """Judges the rows of a block, none of which is empty, by the columns at ``positions``."""
 
-    def __init__(self, block: Block, positions: Sequence[int], merged: Sequence[Area] = ()) -> None:
+    def __init__(self, block: Block, positions: Sequence[int], merged: Sequence[Span] = ()) -> None:
         self.block, self.positions, self.merged = block, positions, merged
         self.kinds = block.kinds(positions)
         self.numeric = numeric_columns(self.kinds)

@@ -8,7 +8,8 @@ import numpy as np
 
 from xlscore.errors import InputError, NoTableError, Note, Place, column_letters
 from xlscore.table.block import EMPTY, FORMULA, WORD, Block, as_cell
-from xlscore.table.header import Area, HeaderSearch, cell_text
+from xlscore.table.cells import Span
+from xlscore.table.header import HeaderSearch, cell_text
 from xlscore.table.text import fold
 from xlscore.table.wording import listed, rows_text, uncached_formula
 
@@ -24,9 +25,10 @@ class Hints:
 
     at: tuple[int, int] | None = None
     """The row and column of a cell in the table."""
-    merged: Sequence[Area] = ()
-    excel_table: Area | None = None
+    merged: Sequence[Span] = ()
+    excel_table: Span | None = None
     totals_row: int | None = None
+    notes: Sequence[Note] = ()
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def find_layout(name: str, block: Block, hints: Hints) -> Layout:
         raise _no_table(name)
     names = distinct_names(Place(name, header_row), names, headings)
 
-    notes = []
+    notes = list(hints.notes)
     if above := block.rows[(block.rows < header_row) & block.filled(positions)].tolist():
         message = f"the column names were found here, and the table leaves out {rows_text(above)} above them."
         notes.append(Note(message, Place(name, header_row)))
@@ -197,7 +199,7 @@ def _table_columns(block: Block, main: list[int], hints: Hints) -> tuple[list[in
 
 
 def _names(
-    block: Block, header_row: int, positions: list[int], merged: Sequence[Area]
+    block: Block, header_row: int, positions: list[int], merged: Sequence[Span]
 ) -> tuple[dict[int, str], dict[int, str]]:
     """The names and the shared headings. A name may stand a row higher, as in a cell merged downwards."""
 

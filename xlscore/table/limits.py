@@ -29,9 +29,6 @@ MAX_UNZIPPED_BYTES = 4 * 2**30
 MAX_PART_BYTES = 512 * 2**20
 """A part of a workbook that is held in memory: any but the sheets of an .xlsx or .xlsm file."""
 
-MAX_TEXTS = 10_000_000
-"""Different texts in an .xlsx or .xlsm workbook."""
-
 MAX_COMPRESSION = 200
 """Unzipped over zipped size, for a part above `MAX_ROW_BYTES`. Real sheets stay under 50."""
 
@@ -46,6 +43,16 @@ def check_size(name: str, rows: int, columns: int) -> None:
     else:
         return
     raise InputError(f"the table has {cause}", Place(name))
+
+
+def check_extent(name: str, cells: int, limit: int = MAX_DENSE_CELLS) -> None:
+    """calamine holds a sheet as one rectangle, and ends the process if that does not fit in memory."""
+    if cells > limit:
+        raise InputError(
+            f"a sheet spans more than {limit:,} cells, which is the limit for this kind of file. "
+            "Clear any cell far from the table, or save the table as a CSV file.",
+            Place(name),
+        )
 
 
 def too_many_cells(name: str, size: str) -> InputError:

@@ -12,8 +12,8 @@ from tests.support.loans import as_rows, awkward_loans, table_of
 from tests.support.tables import CLEAN, HEADER, LOANS, csv_text, notes_of, rows_of, save_text
 from xlscore.errors import XlscoreError
 from xlscore.table.sources import fields
-from xlscore.table.sources.dialect import Dialect
-from xlscore.table.sources.streaming import stream_tables
+from xlscore.table.sources.opening import stream_tables
+from xlscore.table.sources.text_format import TextFormat
 
 TEXT = csv_text(CLEAN)
 SEMICOLONS = csv_text(CLEAN, delimiter=";").replace(".", ",")
@@ -78,7 +78,7 @@ def test_a_line_that_was_cut_off_is_warned_of(tmp_path):
 
 def cells_of(text):
     """The filled fields by their row and column."""
-    blocks = fields.read_blocks("t", io.StringIO(text, newline=""), Dialect("utf-8", ";", is_declared=False))
+    blocks = fields.read_blocks("t", io.StringIO(text, newline=""), TextFormat("utf-8", ";"))
     cells = (
         ((row, at), cells.cell(k))
         for block in blocks
@@ -123,7 +123,8 @@ def test_any_bytes_give_a_table_or_a_message(tmp_path, content):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(fields, "BLOCK_CHARACTERS", 64)
+    monkeypatch.setattr(fields, "HEAD_CHARACTERS", 64)
+    monkeypatch.setattr(fields, "BLOCK_CHARACTERS", 4000)
 
 
 @pytest.mark.usefixtures("small_blocks")

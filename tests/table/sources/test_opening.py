@@ -13,29 +13,30 @@ from msoffcrypto.format.ooxml import OOXMLFile
 import xlscore
 from tests.support.loans import as_rows, awkward_loans, save_csv, save_workbook, table_of
 from tests.support.office import convert
-from tests.support.tables import CLEAN, HEADER, LOANS, csv_text, notes_of, rows_of, save_text, save_xlsb
-from xlscore.errors import XlscoreError
+from tests.support.tables import CLEAN, HEADER, LOANS, csv_text, rows_of, save_text, save_xlsb
+from xlscore.errors import Place, XlscoreError
 
 COLUMNS = dict(zip(HEADER, map(list, zip(*LOANS, strict=True)), strict=True))
 
 
+@pytest.mark.office
 @pytest.mark.parametrize("extension", ["xls", "ods", "xlsm"])
-def test_other_formats_give_the_table_its_addresses_and_its_errors(tmp_path, extension):
+def test_other_formats_give_the_table_and_its_addresses(tmp_path, extension):
     rows = [[], [], *([None, *row] for row in [*CLEAN, [50, "#DIV/0!", "own", "bad"]])]
     [path] = convert([save_workbook(tmp_path / "t.xlsx", Loans=rows)], extension, tmp_path)
     table = table_of(path)
     assert rows_of(table) == [*CLEAN, [50, None, "own", "bad"]]
-    assert '"#DIV/0!" at C24' in notes_of(table)
+    assert table.place(table.column("income"), 20) == Place("Loans", 24, 3)
     assert rows_of(table_of(path.rename(tmp_path / "misnamed.csv"))) == rows_of(table)
     path.write_bytes((tmp_path / "misnamed.csv").read_bytes()[:3000])
     with pytest.raises(XlscoreError, match="truncated"):
         table_of(path)
 
 
-def test_a_binary_workbook_gives_the_table_its_addresses_and_its_errors(tmp_path):
+def test_a_binary_workbook_gives_the_table_and_its_addresses(tmp_path):
     table = table_of(save_xlsb(tmp_path / "t.xlsb", [*CLEAN, [50, b"\x07", "own", "bad"]], top=2, left=1))
     assert rows_of(table) == [*CLEAN, [50, None, "own", "bad"]]
-    assert '"#DIV/0!" at C24' in notes_of(table)
+    assert table.place(table.column("income"), 20) == Place("Sheet1", 24, 3)
 
 
 def test_a_csv_file_named_as_a_workbook_is_read(tmp_path):

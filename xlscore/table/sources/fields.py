@@ -1,133 +1,117 @@
-"""The text of a CSV file, cut into fields and read as cells, about a megabyte at a time."""
+"""The text of a CSV file as cells, a few megabytes at a time, through pyarrow."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
-from typing import TextIO
+from collections.abc import Container, Iterator
+from contextlib import suppress
+from itertools import chain, islice, zip_longest
+from typing import Any, TextIO
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
 
 from xlscore.arrays import Ints
 from xlscore.errors import InputError, Place
-from xlscore.table.block import NATIVE, Block, Cells, Vocabulary, check_lengths, factorize, no_codes
+from xlscore.table.block import NATIVE, Block, Cells, Vocabulary, check_lengths, compact
 from xlscore.table.cells import ERRORS, CellError
 from xlscore.table.limits import MAX_CELL_LENGTH, MAX_ROW_BYTES, check_size
-from xlscore.table.sources.dialect import SEPARATORS, Dialect
-from xlscore.table.sources.digits import PlainNumbers, padded, plain_numbers, slices
+from xlscore.table.sources.text_format import TextFormat
 
-BLOCK_CHARACTERS = 2**19
-_LEAST_LINES = 100
+HEAD_CHARACTERS, BLOCK_CHARACTERS = 2**19, 2**23
 
+_PLAIN = r"^-?(0|[1-9][0-9]{0,14})([%s][0-9]+([eE][-+]?[0-9]{1,2})?|[eE][-+][0-9]{1,2})?$"
+"""Numbers as programs write them: ``-12``, ``0.5``, ``1.5e-07``. Codes such as ``007`` or ``1E3`` are none."""
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
 """How a program keeps Excel from dropping the zeros of 007."""
 
-
-@dataclass(frozen=True)
-class Fields:
-    """Where the fields of some rows lie in UTF-8 text, and how many each row has."""
-
-    data: bytes
-    starts: Ints
-    ends: Ints
-    widths: Ints
+Texts = dict[int, Any]
+"""Arrow arrays of text, by their columns' positions."""
 
 
-def read_blocks(name: str, file: TextIO, dialect: Dialect) -> Iterator[Block]:
-    """At least one block, which has the first hundred lines."""
-    top, separator = 1 + dialect.is_declared, dialect.separator
-    lines = _lines(name, file)
-    if dialect.is_declared:
+def read_blocks(name: str, file: TextIO, form: TextFormat, skipped: Container[int] = ()) -> Iterator[Block]:
+    """At least one block, which has the first hundred lines. The columns in ``skipped`` are not parsed."""
+    top, separator, lines = 1 + form.is_declared, form.separator, _lines(name, file)
+    if form.is_declared:
         next(lines)
-    text = separator * dialect.has_row_names + _whole_lines(file, lines) or "\n"
+    text = "".join([separator * form.has_row_names, file.read(HEAD_CHARACTERS), *islice(lines, 100)]) or "\n"
     while text:
-        fields = _split(text, separator) or _parse(text, lines, separator, Place(name, top))
-        check_size(name, len(fields.widths), int(fields.widths.max()))
-        block = _block(fields, top, comma=separator != ",")
+        texts, widths = _even(text, separator, skipped) or _uneven(text, lines, separator, Place(name, top))
+        check_size(name, len(widths), int(widths.max()))
+        columns = {
+            at: _cells(texts[at], "." if separator == "," else ".,") for at in texts if at not in skipped
+        }
+        block = Block(np.arange(top, top + len(widths)), columns, widths)
         check_lengths(name, block)
         yield block
         top += len(block)
-        text = _whole_lines(file, lines)
+        text = file.read(BLOCK_CHARACTERS) + next(lines, "")
 
 
 def _lines(name: str, file: TextIO) -> Iterator[str]:
     while line := file.readline(MAX_ROW_BYTES):
         if len(line) == MAX_ROW_BYTES:
-            raise InputError(
-                f"a row holds more than {MAX_ROW_BYTES:,} characters, which is the limit. Shorten it.",
-                Place(name),
-            )
+            message = f"a row holds more than {MAX_ROW_BYTES:,} characters, which is the limit. Shorten it."
+            raise InputError(message, Place(name))
         yield line
 
 
-def _whole_lines(file: TextIO, lines: Iterator[str]) -> str:
-    parts = [file.read(BLOCK_CHARACTERS), next(lines, "")]
-    wanted = _LEAST_LINES - max(parts[0].count("\n"), parts[0].count("\r"))
-    while parts[-1] and len(parts) < wanted and sum(map(len, parts)) < MAX_ROW_BYTES // 4:
-        parts.append(next(lines, ""))
-    return "".join(parts)
-
-
-def _split(text: str, separator: str) -> Fields | None:
-    """With array operations, where quotes only enclose whole fields within a line and no field is indented."""
-    if separator not in SEPARATORS or "\0" in text:
+def _even(text: str, separator: str, skipped: Container[int]) -> tuple[Texts, Ints] | None:
+    """Where each line is one row, all have as many fields, and no field is indented."""
+    if "\0" in text or (" " in text and any(start + " " in "\n" + text for start in (separator, "\n", "\r"))):
         return None
-    data = text.encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n").removesuffix(b"\n") + b"\n"
-    array = padded(data)
-    ends = np.flatnonzero((array == ord(separator)) | (array == ord("\n")))
-    quotes = np.flatnonzero(array == ord('"'))
-    if len(quotes):
-        ends = ends[np.searchsorted(quotes, ends) % 2 == 0]
-    last_fields = np.flatnonzero(array.take(ends) == ord("\n"))
-    if len(last_fields) != data.count(b"\n"):
-        return None
-    starts = np.append(0, ends[:-1] + 1)
-    first = array.take(starts)
-    is_quoted = (first == ord('"')) & (array.take(ends - 1) == ord('"'))
-    if 2 * np.count_nonzero(is_quoted) != len(quotes) or (first == ord(" ")).any():
-        return None
-    return Fields(data, starts + is_quoted, ends - is_quoted, np.diff(last_fields, prepend=-1))
+    with suppress(pa.ArrowInvalid, csv.Error, ValueError):
+        width = len(next(csv.reader(io.StringIO(text[: csv.field_size_limit()], None), delimiter=separator)))
+        names = [str(at) for at in range(1, width + 1)]
+        table = arrow_csv.read_csv(
+            pa.py_buffer((data := text.encode()) + b"\n" * (text[-1] not in "\r\n")),
+            arrow_csv.ReadOptions(column_names=names or ["1"], block_size=len(data) + 2),
+            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=True),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names or ["1"], pa.string()),
+                include_columns=[name for name in names if int(name) not in skipped or name == names[-1]],
+                check_utf8=False,
+            ),
+        )
+        is_open = table.columns[-1][-1].as_py().endswith(("\r", "\n"))
+        if '"' not in text or (len(table) == len(data.splitlines()) and not is_open):
+            texts = {int(name): table[name].combine_chunks() for name in table.column_names}
+            return texts, np.full(len(table), max(width, 1))
+    return None
 
 
-def _parse(text: str, following: Iterator[str], separator: str, top: Place) -> Fields:
-    """Any text. A quoted field may go on into the lines that follow."""
+def _uneven(text: str, following: Iterator[str], separator: str, top: Place) -> tuple[Texts, Ints]:
+    """Titles, footers and the like, which a columnar reader refuses. A quoted field may go on in ``following``."""
     lines = io.StringIO(text, newline="").readlines()
     cleaned = (line.replace("\0", "") for line in chain(lines, following))
     reader = csv.reader(cleaned, delimiter=separator, skipinitialspace=True)
     rows: list[list[str]] = []
-
-    def place() -> Place:
-        return Place(top.sheet, (top.row or 1) + len(rows))
-
     try:
         while (line := reader.line_num) < len(lines):
             row = next(reader, None) or [""]
             if reader.line_num > line + 1:
-                _check_quotes(row, separator, place())
+                _check_quotes(row, separator, Place(top.sheet, (top.row or 1) + len(rows)))
             rows.append(row)
     except csv.Error:
         raise InputError(
             f"a cell holds more than {MAX_CELL_LENGTH:,} characters, which is the limit. "
             "Shorten it, or close the quote that was opened here.",
-            place(),
+            Place(top.sheet, (top.row or 1) + len(rows)),
         ) from None
-    data = "\0".join(chain.from_iterable(rows)).encode() + b"\0"
-    ends = np.flatnonzero(np.frombuffer(data, dtype=np.uint8) == 0)
-    return Fields(data, np.append(0, ends[:-1] + 1), ends, np.array(list(map(len, rows))))
+    widths = np.array(list(map(len, rows)))
+    check_size(top.sheet, len(rows), int(widths.max()))
+    return {at: pa.array(texts) for at, texts in enumerate(zip_longest(*rows, fillvalue=""), 1)}, widths
 
 
 def _check_quotes(row: list[str], separator: str, place: Place) -> None:
     """A stray quote makes one field of the lines that follow it, which would lose those loans unseen."""
-    lines = separator.join(row).splitlines()
-    widths = [line.count(separator) + 1 for line in lines if line.strip()]
+    first, *others = [
+        line.count(separator) + 1 for line in separator.join(row).splitlines() if line.strip()
+    ] or [0]
     # The lines of a real cell share one row's separators between them. Swallowed rows each have their own.
-    if (
-        len(widths) > 1
-        and widths[0] >= max(len(row), 2)
-        and 2 * sum(width >= widths[0] for width in widths[1:]) >= len(widths)
-    ):
+    if others and first >= max(len(row), 2) and 2 * sum(width >= first for width in others) > len(others):
         raise InputError(
             "a quote opens here and does not close on its line, which hides the rows below. "
             "Remove it, or add the closing quote.",
@@ -135,45 +119,42 @@ def _check_quotes(row: list[str], separator: str, place: Place) -> None:
         )
 
 
-def _block(fields: Fields, top: int, comma: bool) -> Block:
-    plain = plain_numbers(fields.data, fields.starts, fields.ends, comma)
-    firsts, is_filled = np.cumsum(fields.widths) - fields.widths, fields.ends > fields.starts
-    rows, columns = np.arange(len(firsts)), {}
-    for column in range(fields.widths.max()):
-        rows = rows[fields.widths.take(rows) > column]
-        index = firsts.take(rows) + column
-        if (filled := is_filled.take(index)).any():
-            columns[column + 1] = _cells(fields, plain, index[filled], rows[filled])
-    return Block(np.arange(top, top + len(firsts)), columns, fields.widths.astype(np.int32))
+def _numpy(array: Any) -> Any:
+    """Not by ``to_numpy``, which imports pandas."""
+    return np.from_dlpack(array.cast(pa.int8())) > 0 if array.type == pa.bool_() else np.from_dlpack(array)
 
 
-def _cells(fields: Fields, plain: PlainNumbers, index: Ints, rows: Ints) -> Cells:
+def _cells(texts: Any, marks: str) -> Cells:
     """Plain numbers are read at once, which saves keeping their text. All else waits for the whole column."""
-    values, marks, is_doubtful = (
-        plain.values.take(index),
-        plain.marks.take(index),
-        plain.is_doubtful.take(index),
-    )
-    shown = frozenset(mark for mark in ".," if ((marks == ord(mark)) & ~is_doubtful).any())
-    if len(doubtful := np.flatnonzero(is_doubtful)):
-        is_settled = set(map(chr, np.unique(marks[doubtful]).tolist())) == shown and len(shown) == 1
-        # One stays text, to be named if other cells turn out to have the other mark.
-        values[doubtful[:1] if is_settled else doubtful] = np.nan
-    if 2 * np.count_nonzero(np.isnan(plain.values.take(index))) > len(index):
-        values[marks == ord(".")] = np.nan  # Among words, 1.10 may be a code.
-    numbers = np.full(len(fields.widths), np.nan)
+    lengths, is_plain = _numpy(pc.binary_length(texts)), pc.match_substring_regex(texts, _PLAIN % marks)
+    plain, numbers = texts.filter(is_plain), np.full(len(texts), np.nan)
+    rows = np.flatnonzero(_numpy(is_plain))
+    values = _numpy((pc.replace_substring(plain, ",", ".") if "," in marks else plain).cast(pa.float64()))
     numbers[rows] = values
-    if not len(texts := np.flatnonzero(np.isnan(values))):
-        return Cells(numbers, no_codes(len(numbers)), marks=shown)
-    codes = np.full(len(numbers), NATIVE, dtype=np.int32)
-    index = index.take(texts)
-    distinct, codes[rows.take(texts)] = factorize(
-        slices(fields.data, fields.starts[index], fields.ends[index])
+    shown, doubtful = set(), {}
+    for mark in marks:
+        at = _numpy(pc.find_substring(plain, mark))
+        marked = at >= 0
+        # As in 1.234, where the mark could separate thousands.
+        is_doubtful = marked & (lengths[rows] - at == 4) & (np.abs(values) >= 1) & (np.abs(values) < 1000)
+        shown.update(mark * bool((marked & ~is_doubtful).any()))
+        if is_doubtful.any():
+            doubtful[mark] = rows[is_doubtful]
+        if mark == "." and 2 * len(rows) < np.count_nonzero(lengths):
+            numbers[rows[marked]] = np.nan  # Among words, 1.10 may be a code.
+    for where in doubtful.values():
+        # One stays text, to be named if other cells turn out to have the other mark.
+        numbers[where[:1] if set(doubtful) == shown and len(shown) == 1 else where] = np.nan
+    is_text = np.isnan(numbers) & (lengths > 0)
+    mask = pa.Array.from_buffers(
+        pa.bool_(), len(texts), [None, pa.py_buffer(np.packbits(is_text, bitorder="little"))]
     )
-    return Cells(numbers, codes, Vocabulary([_entry(text.decode()) for text in distinct]), shown)
+    words, codes = texts.filter(mask).dictionary_encode(), np.full(len(texts), NATIVE, dtype=np.int32)
+    codes[is_text] = _numpy(words.indices)
+    return Cells(
+        numbers, compact(codes), Vocabulary(list(map(_entry, words.dictionary.to_pylist()))), frozenset(shown)
+    )
 
 
 def _entry(text: str) -> str | CellError:
-    if text.startswith("=") and (kept := _KEPT_AS_TEXT.fullmatch(text)):
-        return kept[1]
-    return ERRORS.get(text, text)
+    return kept[1] if text[0] == "=" and (kept := _KEPT_AS_TEXT.fullmatch(text)) else ERRORS.get(text, text)

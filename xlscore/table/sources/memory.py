@@ -18,6 +18,7 @@ from xlscore.table.block import (
     encode,
     no_codes,
 )
+from xlscore.table.book import OneSheet
 from xlscore.table.cells import ERRORS, Cell
 from xlscore.table.dates import EPOCH
 from xlscore.table.grid import read_grid, survey
@@ -32,7 +33,7 @@ Named = list[tuple[Any, Any]]
 """Each column's name and values."""
 
 
-class MemoryBook:
+class MemoryBook(OneSheet):
     """One sheet. Where the columns come with names, every row is kept, so that scores line up with the data."""
 
     name = NAME
@@ -49,12 +50,6 @@ class MemoryBook:
                 self._columns = [(name, values) for name, *values in zip_longest(*rows)]
             else:
                 self._rows = rows
-
-    def sheet_names(self) -> Sequence[str]:
-        return [NAME]
-
-    def defined_names(self) -> Mapping[str, str]:
-        return {}
 
     def cells(self, sheet: str) -> Sequence[Sequence[Cell]]:
         rows = self._rows or zip_longest(*([name, *values] for name, values in self._columns or ()))
@@ -106,17 +101,8 @@ def _named_columns(data: Any) -> Named | None:
     if hasattr(data, "columns"):  # A frame of pandas, whose index counts where it has a name.
         levels = [name for name in data.index.names if name is not None and name not in data.columns]
         return [(name, data.index.get_level_values(name)) for name in levels] + columns
-    return [
-        (
-            name,
-            list(values.values())
-            if isinstance(values, Mapping)
-            else values
-            if _is_sequence(values)
-            else [values],
-        )
-        for name, values in columns
-    ]
+    columns = [(name, list(v.values()) if isinstance(v, Mapping) else v) for name, v in columns]
+    return [(name, values if _is_sequence(values) else [values]) for name, values in columns]
 
 
 def _rows(data: Any) -> list[Any]:
