@@ -131,7 +131,8 @@ def _cells(texts: Any, marks: str) -> Cells:
     rows = np.flatnonzero(_numpy(is_plain))
     values = _numpy((pc.replace_substring(plain, ",", ".") if "," in marks else plain).cast(pa.float64()))
     numbers[rows] = values
-    shown, doubtful = set(), {}
+    shown: set[str] = set()
+    doubtful = {}
     for mark in marks:
         at = _numpy(pc.find_substring(plain, mark))
         marked = at >= 0
