@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-import numpy as np
 import pytest
 import xlsxwriter
 import xlwings
 
 from tests.support.live_excel import Application
+from tests.support.small_loans import small_loans
 from tests.support.uno_session import desktop
 from tests.support.windows import on_windows
 from xlscore.excel.addin.build import build
@@ -54,15 +54,7 @@ def open_live(excel, windows):
 
 @pytest.fixture(scope="session")
 def loan_rows():
-    """A header and 80 synthetic loans, with categories that Excel would misread if they were typed."""
-    random = np.random.default_rng(0)
-    rows = [["Loan", "Band", "Income", "Home", "Stake", "Outcome"]]
-    for i in range(80):
-        band, income, home = random.integers(3), float(random.integers(10, 90)), random.integers(2)
-        is_good = 1.2 * band + income / 20 + home + random.normal() > 3.3
-        cells = [["1-5", "007", "=x"][band], None if i % 9 == 4 else income, ["rent", "own"][home]]
-        rows.append([f"L{i:03}", *cells, float(random.integers(1, 6)), "good" if is_good else "bad"])
-    return rows
+    return small_loans()
 
 
 @pytest.fixture(scope="session")
@@ -77,3 +69,14 @@ def loans_file(loan_rows, tmp_path_factory):
             for number, row in enumerate(rows):
                 sheet.write_row(number, 0, row)
     return path
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests of this folder are marked by their fixtures."""
+    for item in items:
+        if item.path.is_relative_to(Path(__file__).parent):
+            if "office" in item.fixturenames:
+                item.add_marker(pytest.mark.office)
+            elif {"addin", "far_addin"} & set(item.fixturenames):
+                item.add_marker(pytest.mark.slow)

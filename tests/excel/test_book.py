@@ -5,8 +5,8 @@ import pytest
 from openpyxl.worksheet.table import Table
 
 from xlscore.errors import NoTableError
-from xlscore.excel.book import LiveBook
-from xlscore.excel.cells import _cell
+from xlscore.excel.live.book import LiveBook
+from xlscore.excel.live.cells import _cell
 from xlscore.table.cells import CellError
 from xlscore.table.sources.opening import open_book
 

@@ -14,8 +14,8 @@ from tests.support.live_excel import AUTOMATIC, MANUAL, R1C1, VERY_HIDDEN
 from tests.support.reports import example_report
 from xlscore.batch.workbook import save_report
 from xlscore.errors import XlscoreError
-from xlscore.excel.areas import rectangles
-from xlscore.excel.drawing import draw
+from xlscore.excel.live.drawing import draw
+from xlscore.host.ranges import rectangles
 from xlscore.report.layout.sheet import Bulk, BulkColumn, Report, Sheet, Style
 from xlscore.table.book import MARK
 

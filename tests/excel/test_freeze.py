@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.comparing import cells_of
 from xlscore.excel import macros
-from xlscore.excel.calls import arguments_of
+from xlscore.excel.functions.calls import arguments_of
 
 
 @pytest.fixture

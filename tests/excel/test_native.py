@@ -11,8 +11,9 @@ from xlwings import mac_dict
 
 from tests.support.object_model import library, member
 from tests.support.reports import example_report
-from xlscore.excel import macros, native
-from xlscore.excel.drawing import draw
+from xlscore.excel import macros
+from xlscore.excel.live import native
+from xlscore.excel.live.drawing import draw
 
 TERMS = [value for value in vars(native).values() if isinstance(value, native.Term)]
 MAC_WORDS = {entry[0] for entry in (*mac_dict.properties, *mac_dict.elements, *mac_dict.commands)}

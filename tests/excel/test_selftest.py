@@ -2,10 +2,10 @@ import tempfile
 
 import xlwings
 
-from xlscore.excel import selftest
-from xlscore.excel.addin.ribbon import BUTTONS
-from xlscore.excel.selftest import run_self_test
-from xlscore.excel.signatures import SIGNATURES
+from xlscore.excel.addin.ribbon import GROUPS
+from xlscore.excel.buttons import selftest
+from xlscore.excel.buttons.selftest import run_self_test
+from xlscore.host.signatures import SIGNATURES
 from xlscore.progress import silent
 
 
@@ -20,7 +20,7 @@ def test_every_button_and_function_passes(open_live, loans_file, excel, windows,
     found = outcomes(excel, windows)
     assert {step: outcome for step, outcome in found.items() if outcome[0] != "passed"} == {}
     tried = {step.partition(",")[0] for step in found}
-    assert {button.label for button in BUTTONS} - tried == {"Self-test"}
+    assert {label for group in GROUPS.values() for label, _ in group.values()} - tried == {"Self-test"}
     assert {function.name for function in SIGNATURES} <= tried
 
 
@@ -34,4 +34,4 @@ def test_an_excel_whose_functions_fail_is_reported_by_cell(
     found = outcomes(excel, windows)
     assert found["SVM"][0] == "passed"
     assert found["COSTSCORE, score"][0] == "FAILED"
-    assert found["COSTSCORE, score"][1].startswith("Self-test functions!E4 is '#N/A'")
+    assert found["COSTSCORE, score"][1].startswith("Self-test functions!E4: it is '#N/A'")

@@ -6,7 +6,7 @@ from pyopenvba.interpreter import VBAErrorValue
 
 import xlscore
 from tests.support.vba import excel_with, to_vba
-from xlscore.excel.contents import typed
+from xlscore.excel.live.contents import typed
 
 VALUE_ERROR = VBAErrorValue(2015)
 TABLE, CARD, BLANK = 'Range("A1:F81")', 'Range("AA1").CurrentRegion', 'Range("Z99")'

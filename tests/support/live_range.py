@@ -15,7 +15,7 @@ from pyopenvba.apps.excel._typing import typed
 from tests.support.object_model import ExcelObject
 from tests.support.uno_session import struct, uno
 from tests.support.windows import ERROR_BASE, MISSING_ARGUMENT, ComError, ComTime, range_interface
-from xlscore.excel.signatures import SIGNATURES
+from xlscore.host.signatures import SIGNATURES
 from xlscore.report.layout.sheet import Area
 
 _QUOTED = r'"(?:[^"]|"")*"'

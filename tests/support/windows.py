@@ -12,7 +12,7 @@ from unittest.mock import MagicMock, patch
 import pytest
 import xlwings
 
-from xlscore.excel import native
+from xlscore.excel.live import native
 
 MISSING_ARGUMENT = -2147352572
 ERROR_BASE = -2146828288

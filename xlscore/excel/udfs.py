@@ -2,9 +2,9 @@
 
 import xlwings
 
-from xlscore.excel import functions
-from xlscore.excel.cells import CellRangeAccessor
-from xlscore.excel.signatures import SIGNATURES
+from xlscore.excel.live.cells import CellRangeAccessor
+from xlscore.host import functions
+from xlscore.host.signatures import SIGNATURES
 
 for _signature in SIGNATURES:
     _function = xlwings.func(getattr(functions, _signature.name))

@@ -83,7 +83,7 @@ def test_the_ribbon_keeps_to_the_customui_schema(addin):
     assert set(root.xpath("//@size")) <= {"normal", "large"}
     assert root.xpath("//*[@onAction]/@label") == [
         *("Set up", "Check", "Fit", "Pocket", "Cost perceptron", "SVM", "Bayes", "DIPOL", "Compare"),
-        *("Score", "Validate", "Monitor", "Export", "Freeze", "Example", "Self-test"),
+        *("Validate", "Score", "Export", "Monitor", "Freeze", "Example", "Self-test"),
     ]
 
 

@@ -15,7 +15,7 @@ from pyopenvba.interpreter import NOTHING, VBAErrorValue
 from tests.support.vba import excel_with
 from xlscore.excel.addin.build import build
 from xlscore.excel.addin.machine import Machine, script_name
-from xlscore.excel.signatures import SIGNATURES
+from xlscore.host.signatures import SIGNATURES
 
 INTERPRETER = "/Users/Zoë O'Brien/Łódź & co/bin/python"
 

@@ -73,7 +73,7 @@ def _template_with_vba() -> dict[str, bytes]:
         staged = Path(folder) / "staged.xlam"
         with ExcelFile(xlwings_file("quickstart_addin_ribbon.xlam")) as addin:
             addin.set_module("xlwings", _crlf(vba.adapted_xlwings(addin.get_module("xlwings"))))
-            addin.set_module("ThisWorkbook", _crlf(vba.workbook_module()))
+            addin.set_module("ThisWorkbook", _crlf(vba.source_of("ThisWorkbook.bas")))
             project = addin.vba_project()
             project.delete_module("RibbonMyAddin")
             for name, source in vba.own_modules().items():

@@ -2,16 +2,16 @@
 
 import subprocess
 from collections.abc import Iterator
-from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import Literal
 
 from xlscore.errors import XlscoreError
 from xlscore.excel.addin.build import read_settings, settings_for
 from xlscore.excel.addin.machine import Machine
+from xlscore.host.findings import Finding
 
 _INSTALL = 'Close Excel and run "xlscore addin install".'
+_SHARING = "Without the add-in, a colleague sees a path in place of COSTSCORE. Press Freeze before you share."
 _EXCEL_PATH = r"HKEY_LOCAL_MACHINE\SOFTWARE\Microsoft\Windows\CurrentVersion\App Paths\excel.exe"
 _SECURITY = (
     r"HKEY_CURRENT_USER\Software\Policies\Microsoft\Office\16.0\Excel\Security",
@@ -37,17 +37,6 @@ _POLICIES = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Finding:
-    subject: str
-    state: Literal["ok", "problem", "note"]
-    """A note is something that cannot be checked from outside Excel, or that may do no harm."""
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.state:8}{self.subject}: {self.text}"
-
-
 def diagnose(machine: Machine | None = None) -> list[Finding]:
     machine = machine or Machine()
     try:
@@ -59,24 +48,15 @@ def diagnose(machine: Machine | None = None) -> list[Finding]:
         _imports(machine, "Python", "xlscore.excel.macros", "Reinstall xlscore with pip in this Python."),
         *(_mac(machine) if machine.is_mac else _windows(machine)),
         _synced_folder(machine),
-        Finding(
-            "Sharing",
-            "note",
-            "Without the add-in, a colleague sees a path to xlscore.xlam in place of COSTSCORE. "
-            "Press Freeze before you send a workbook.",
-        ),
+        Finding("Sharing", "note", _SHARING),
     ]
-
-
-def _finding(subject: str, is_fine: bool, fine: str, problem: str) -> Finding:
-    return Finding(subject, "ok", fine) if is_fine else Finding(subject, "problem", problem)
 
 
 def _addin(addin: Path, machine: Machine) -> Iterator[Finding]:
     built, wanted = read_settings(addin), settings_for(machine)
     is_whole = built.keys() == wanted.keys()
     fault = "is damaged" if addin.exists() else "is missing"
-    yield _finding("Add-in", is_whole, str(addin), f"{addin} {fault}. {_INSTALL}")
+    yield Finding.of("Add-in", is_whole, str(addin), f"{addin} {fault}. {_INSTALL}")
     if not is_whole:
         return
     for subject, key, effect in (
@@ -85,7 +65,7 @@ def _addin(addin: Path, machine: Machine) -> Iterator[Finding]:
         ("Interpreter", "INTERPRETER_WIN", ""),
     ):
         problem = f"The add-in was built for {built[key]}, but this is {wanted[key]}{effect}. {_INSTALL}"
-        yield _finding(subject, built[key] == wanted[key], built[key], problem)
+        yield Finding.of(subject, built[key] == wanted[key], built[key], problem)
 
 
 def _imports(machine: Machine, subject: str, modules: str, remedy: str) -> Finding:
@@ -97,7 +77,7 @@ def _imports(machine: Machine, subject: str, modules: str, remedy: str) -> Findi
     except (OSError, subprocess.TimeoutExpired) as error:
         return Finding(subject, "problem", f"{machine.interpreter} does not start ({error}). {_INSTALL}")
     reason = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-    return _finding(subject, run.returncode == 0, f"imports {modules}", f"{reason}. {remedy}")
+    return Finding.of(subject, run.returncode == 0, f"imports {modules}", f"{reason}. {remedy}")
 
 
 def _windows(machine: Machine) -> Iterator[Finding]:
@@ -109,7 +89,7 @@ def _windows(machine: Machine) -> Iterator[Finding]:
     folders = machine.interpreter.parents[:2]
     dlls = [f"xlwings{bits}-{version}.dll" for bits in (32, 64)]
     missing = [dll for dll in dlls if not any((folder / dll).exists() for folder in folders)]
-    yield _finding(
+    yield Finding.of(
         "DLL",
         not missing,
         " and ".join(dlls),
@@ -120,19 +100,17 @@ def _windows(machine: Machine) -> Iterator[Finding]:
     excel = str(machine.registry(_EXCEL_PATH, "") or "")
     local = Path(machine.environment.get("LOCALAPPDATA") or machine.home / "AppData/Local")
     if "WindowsApps" in excel or (not excel and any(local.glob("Packages/Microsoft.Office.Desktop*"))):
-        yield Finding(
-            "Excel",
-            "problem",
-            "This is the Microsoft Store edition, which may not start the server of the worksheet functions. "
-            "Install Office from its own installer.",
+        store = (
+            "This is the Microsoft Store edition, which may not start the server of the worksheet functions."
         )
+        yield Finding("Excel", "problem", f"{store} Install Office from its own installer.")
     else:
-        yield _finding(
+        yield Finding.of(
             "Excel", bool(excel), excel, "No desktop Excel was found. Install it, or use xlscore fit."
         )
 
     blocks = {effect for key, name, stops, effect in _POLICIES if str(machine.registry(key, name)) in stops}
-    yield _finding(
+    yield Finding.of(
         "Policy",
         not blocks,
         "none that is known to stop the add-in",
@@ -152,7 +130,7 @@ def _mac(machine: Machine) -> Iterator[Finding]:
         machine, "appscript", "appscript, psutil", "Run: pip install --force-reinstall appscript psutil"
     )
     script = machine.script
-    yield _finding("AppleScript", script.exists(), str(script), f"{script} is missing. {_INSTALL}")
+    yield Finding.of("AppleScript", script.exists(), str(script), f"{script} is missing. {_INSTALL}")
     yield Finding(
         "Permission",
         "note",
@@ -164,10 +142,8 @@ def _mac(machine: Machine) -> Iterator[Finding]:
 
 def _synced_folder(machine: Machine) -> Finding:
     if any(part.startswith("OneDrive") for part in machine.interpreter.parts):
-        return Finding(
-            "OneDrive",
-            "note",
-            "Python is in a OneDrive folder, whose files may be taken off the disk. If the buttons stop, "
-            "install xlscore in a folder that is not synchronised.",
+        text = (
+            "Python is in it, and may be taken off the disk. If the buttons stop, install xlscore elsewhere."
         )
+        return Finding("OneDrive", "note", text)
     return Finding("OneDrive", "ok", "Python is outside it, and the add-in never uses a workbook's path")

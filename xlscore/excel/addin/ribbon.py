@@ -1,96 +1,63 @@
-"""The ribbon tab: its buttons, their XML, and the VBA that leads each to a function of `macros`."""
+"""The ribbon tab: its XML, and the VBA that leads each button to a function of `macros`."""
 
-from dataclasses import dataclass
 from xml.etree import ElementTree
+
+from xlscore.host import buttons
+from xlscore.options import METHODS
 
 NAMESPACE = "http://schemas.microsoft.com/office/2009/07/customui"
 MODULE = "XlscoreRibbon"
 
-
-@dataclass(frozen=True)
-class Button:
-    macro: str
-    label: str
-    icon: str
-    tip: str
-    size: str = "large"
-
-    @property
-    def callback(self) -> str:
-        """Excel looks callbacks up in every open add-in, so the name must be ours alone."""
-        return "Xlscore" + self.macro.title().replace("_", "")
-
-
 GROUPS = {
-    "Table": (
-        Button("set_up", "Set up", "PropertySheet",
-               "Write a Setup sheet for the table under the cursor: outcome, costs and each column's role."),
-        Button("check", "Check", "ErrorChecking",
-               "Show how each column of the table under the cursor is understood, and what looks wrong."),
-    ),
-    "Learn": (
-        Button("fit", "Fit", "MacroPlay",
-               "Learn with the method that the Setup sheet names. With auto, compare and fit the best card."),
-        Button("pocket", "Pocket", "ChartTypeLineInsertGallery",
-               "Learn a points card with the pocket algorithm.", "normal"),
-        Button("perceptron", "Cost perceptron", "ChartTrendline",
-               "Learn a points card with the cost-weighted perceptron.", "normal"),
-        Button("svm", "SVM", "ChartTypeXYScatterInsertGallery",
-               "Learn a points card with a linear support vector machine.", "normal"),
-        Button("bayes", "Bayes", "PercentStyle",
-               "Learn a points card by the Bayes rule, with each applicant's expected profit.", "normal"),
-        Button("dipol", "DIPOL", "ChartTypeAreaInsertGallery",
-               "Learn a piecewise linear classifier. It has regions, not points.", "normal"),
-        Button("compare", "Compare", "ChartTypeColumnInsertGallery",
-               "Run every method on the same folds, beside accepting all and rejecting all."),
-    ),
-    "Use the card": (
-        Button("score", "Score", "Calculator",
-               "Score the applicants under the cursor with this workbook's card."),
-        Button("validate", "Validate", "DataValidation",
-               "Measure this workbook's card, with your edits, on the loans under the cursor."),
-        Button("monitor", "Monitor", "WatchWindow",
-               "Compare the applicants under the cursor with the population that the card was learned from."),
-        Button("export", "Export", "ExportTextFile",
-               "Write this workbook's card to a sheet, as SQL in each dialect and as PMML."),
-        Button("freeze", "Freeze", "PasteFormulas",
-               "Replace this workbook's COSTSCORE functions by native formulas, which need no add-in."),
-    ),
-    "Help": (
-        Button("example", "Example", "FileOpen", "Open a workbook of 1,000 real loans to try the buttons on."),
-        Button("self_test", "Self-test", "AcceptInvitation",
-               "Run the buttons and functions on the example, and check each against the command line's result."),
-    ),
+    step: {item.name: (item.label, item.tip) for item in group} for step, group in buttons.GROUPS.items()
+}
+"""Each macro's label and tip, by the step that it belongs to. Those below are Excel's alone."""
+GROUPS["Deploy"]["freeze"] = (
+    "Freeze",
+    "Replace the COSTSCORE functions by native formulas, which need no add-in.",
+)
+GROUPS["Help"] = {
+    "example": ("Example", "Open a workbook of 1,000 real loans to try the buttons on."),
+    "self_test": ("Self-test", "Run the buttons and functions on the example, and check each result."),
+}
+_ICONS = {
+    "set_up": "PropertySheet", "check": "ErrorChecking", "fit": "MacroPlay", "pocket": "ChartTypeLineInsertGallery",
+    "perceptron": "ChartTrendline", "svm": "ChartTypeXYScatterInsertGallery", "bayes": "PercentStyle",
+    "dipol": "ChartTypeAreaInsertGallery", "compare": "ChartTypeColumnInsertGallery", "score": "Calculator",
+    "validate": "DataValidation", "monitor": "WatchWindow", "export": "ExportTextFile", "freeze": "PasteFormulas",
+    "example": "FileOpen", "self_test": "AcceptInvitation",
 }  # fmt: skip
-BUTTONS = tuple(button for buttons in GROUPS.values() for button in buttons)
 
 
 def ribbon_xml() -> bytes:
     add = ElementTree.SubElement
     root = ElementTree.Element("customUI", xmlns=NAMESPACE)
     tab = add(add(add(root, "ribbon"), "tabs"), "tab", id="XlscoreTab", label="xlscore")
-    for number, (label, buttons) in enumerate(GROUPS.items(), 1):
-        group = add(tab, "group", id=f"XlscoreGroup{number}", label=label)
-        for button in buttons:
-            add(
-                group,
-                "button",
-                id=f"{button.callback}Button",
-                label=button.label,
-                size=button.size,
-                imageMso=button.icon,
-                screentip=button.label,
-                supertip=button.tip,
-                onAction=f"{MODULE}.{button.callback}",
-            )
+    for number, (step, macros) in enumerate(GROUPS.items(), 1):
+        group = add(tab, "group", id=f"XlscoreGroup{number}", label=step)
+        for macro, (label, tip) in macros.items():
+            size, callback = "normal" if macro in METHODS else "large", _callback(macro)
+            looks = {
+                "label": label,
+                "size": size,
+                "imageMso": _ICONS.get(macro, "MacroPlay"),
+                "screentip": label,
+            }
+            add(group, "button", looks, id=f"{callback}Button", supertip=tip, onAction=f"{MODULE}.{callback}")
     ElementTree.indent(root)
     return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
 
 
 def callbacks_vba() -> str:
     return "Option Explicit\n" + "".join(
-        f"\nPublic Sub {button.callback}(control As IRibbonControl)\n"
-        f'    XlscoreRun "import xlscore.excel.macros; xlscore.excel.macros.{button.macro}()"\n'
+        f"\nPublic Sub {_callback(macro)}(control As IRibbonControl)\n"
+        f'    XlscoreRun "import xlscore.excel.macros; xlscore.excel.macros.{macro}()"\n'
         "End Sub\n"
-        for button in BUTTONS
+        for macros in GROUPS.values()
+        for macro in macros
     )
+
+
+def _callback(macro: str) -> str:
+    """Excel looks callbacks up in every open add-in, so the name must be ours alone."""
+    return "Xlscore" + macro.title().replace("_", "")

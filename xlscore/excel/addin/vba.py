@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from xlscore.errors import FileError
 from xlscore.excel.addin import ribbon
-from xlscore.excel.signatures import SIGNATURES, Signature
+from xlscore.host.signatures import SIGNATURES, Signature
 
 # Each pattern must occur, so that a change in xlwings stops the build instead of undoing a safeguard.
 _CHANGES = (
@@ -49,13 +49,9 @@ def adapted_xlwings(source: str) -> str:
     return source
 
 
-def workbook_module() -> str:
-    return _text("ThisWorkbook.bas")
-
-
 def own_modules() -> dict[str, str]:
     return {
-        "XlscoreRuntime": _text("XlscoreRuntime.bas"),
+        "XlscoreRuntime": source_of("XlscoreRuntime.bas"),
         ribbon.MODULE: ribbon.callbacks_vba(),
         "XlscoreFunctions": "Option Explicit\n" + "".join(map(_wrapper, SIGNATURES)),
         "XlscoreHelp": (
@@ -65,7 +61,7 @@ def own_modules() -> dict[str, str]:
     }
 
 
-def _text(name: str) -> str:
+def source_of(name: str) -> str:
     return files(__package__).joinpath(name).read_text(encoding="ascii")
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from xlscore.errors import Place
-from xlscore.excel.cell_range import CellRange, as_rows
-from xlscore.excel.cells import area_of, read_range
-from xlscore.excel.functions import COSTSCORE_FIT
-from xlscore.excel.signatures import SIGNATURES
+from xlscore.excel.live.cells import area_of, read_range
+from xlscore.host.functions import COSTSCORE_FIT
+from xlscore.host.ranges import CellRange, as_rows
+from xlscore.host.signatures import SIGNATURES
 from xlscore.report.layout.sheet import Area
 
 TEXT = r'"(?:[^"]|"")*"'

@@ -12,15 +12,24 @@ from itertools import count
 from typing import Any
 
 from xlscore.errors import InputError, column_letters
-from xlscore.excel.applicants import Applicants, output_columns, output_name
-from xlscore.excel.book import LiveBook
-from xlscore.excel.calls import SHEET, TEXT, CellFormula, arguments_of, evaluate, formulas_in, unquoted
-from xlscore.excel.cell_range import CellRange
-from xlscore.excel.cells import range_of, read_range
-from xlscore.excel.contents import typed
-from xlscore.excel.drawing import draw, quiet, refuse_protected
-from xlscore.excel.functions import Rows, card_in
-from xlscore.excel.native import is_mac
+from xlscore.excel.functions.calls import (
+    SHEET,
+    TEXT,
+    CellFormula,
+    arguments_of,
+    evaluate,
+    formulas_in,
+    unquoted,
+)
+from xlscore.excel.live.book import LiveBook
+from xlscore.excel.live.cells import range_of, read_range
+from xlscore.excel.live.contents import typed
+from xlscore.excel.live.drawing import draw, quiet, refuse_protected
+from xlscore.excel.live.native import is_mac
+from xlscore.host.applicants import Applicants, output_columns
+from xlscore.host.arguments import output_name
+from xlscore.host.functions import Spill, card_in
+from xlscore.host.ranges import CellRange
 from xlscore.model.scorecard import Scorecard
 from xlscore.progress import Progress
 from xlscore.report.card.scorecard_sheet import scorecard_sheet
@@ -46,8 +55,8 @@ class Plan:
 
     placement: Placement
     sheets: list[Sheet] = field(default_factory=list)
-    native: list[tuple[CellFormula, Area, Rows]] = field(default_factory=list)
-    values: list[tuple[CellFormula, Area, Rows]] = field(default_factory=list)
+    native: list[tuple[CellFormula, Area, Spill]] = field(default_factory=list)
+    values: list[tuple[CellFormula, Area, Spill]] = field(default_factory=list)
     dependents: list[CellFormula] = field(default_factory=list)
     """Formulas that referred to a spill, with its plain address in place of ``#``."""
 
@@ -116,7 +125,7 @@ def _results(formulas: list[CellFormula]) -> Iterator[tuple[CellFormula, Area]]:
                 yield formula, area
 
 
-def _present_values(formula: CellFormula, area: Area) -> Rows:
+def _present_values(formula: CellFormula, area: Area) -> Spill:
     rows: Any = read_range(range_of(formula.sheet, area)).rows
     if error := next((cell for row in rows for cell in row if isinstance(cell, CellError)), None):
         raise InputError(
@@ -153,19 +162,12 @@ def _plan_group(plan: Plan, calls: list[_Call], number: int) -> None:
     for call in calls:
         height, width = call.area.bottom - call.area.top + 1, call.area.right - call.area.left + 1
         found = (row_on_scores.get(call.applicants.top + i) for i in range(height))
-        links = [
-            [
-                f"={quoted(scores.name)}!{letters}{row}{_as_text(call)}" if row else None
-                for letters in columns(call.output)[:width]
-            ]
-            for row in found
-        ]
+        as_text = (
+            '&""' if call.output in ("reasons", "flags") else ""
+        )  # Else a link to an empty cell shows 0.
+        link, letters = f"={quoted(scores.name)}!", columns(call.output)[:width]
+        links = [[f"{link}{letter}{row}{as_text}" if row else None for letter in letters] for row in found]
         plan.native.append((call.formula, call.area, links))
-
-
-def _as_text(call: _Call) -> str:
-    """Without this, a link to an empty cell shows 0."""
-    return '&""' if call.output in ("reasons", "flags") else ""
 
 
 def _dependents(formulas: list[CellFormula], results: dict[CellFormula, Area]) -> Iterator[CellFormula]:

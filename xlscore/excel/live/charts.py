@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from xlscore.excel import native
-from xlscore.excel.cells import range_of
+from xlscore.excel.live import native
+from xlscore.excel.live.cells import range_of
 from xlscore.report.layout.sheet import Chart, Series
 
 _NAME = "xlscore chart "

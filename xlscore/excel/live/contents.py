@@ -1,19 +1,18 @@
-"""Writing a sheet's values and formulas in blocks.
+"""Writing a sheet's values, formulas and styles, a rectangle at a time.
 
 Excel reads what it is given as if it were typed: ``1-5`` becomes a date, ``007`` a number and ``=x`` a formula.
 So all text goes behind an apostrophe, which Excel takes as "this is text" and does not store in the value.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
-from xlscore.excel.areas import rectangles
-from xlscore.excel.cells import range_of
+from xlscore.excel.live import native
+from xlscore.excel.live.cells import range_of
+from xlscore.host.ranges import bulk_values, extent, rectangles, styled_areas
 from xlscore.progress import Progress
-from xlscore.report.layout.sheet import Area, Bulk, BulkColumn, Formula, Sheet, Value
+from xlscore.report.layout.sheet import FONT, Area, Bulk, BulkColumn, Formula, Sheet, Style, Value
 
 _CELLS_PER_WRITE = 100_000
 
@@ -60,17 +59,6 @@ def _write_bulk(target: Any, bulk: Bulk, progress: Progress) -> None:
                 setattr(range_of(target, area), attribute, list(map(list, grid)))
 
 
-def bulk_values(column: BulkColumn, rows: slice) -> list[Value]:
-    values = np.full(rows.stop - rows.start, None, dtype=object)
-    if column.numbers is not None:
-        numbers = np.asarray(column.numbers[rows], dtype=np.float64)
-        values[~np.isnan(numbers)] = numbers[~np.isnan(numbers)]
-    if column.text_codes is not None:
-        codes = column.text_codes[rows]
-        values[codes >= 0] = [column.texts[code] for code in codes[codes >= 0].tolist()]
-    return values.tolist()
-
-
 def _column(bulk: Bulk, column: BulkColumn, rows: slice) -> Sequence[Value]:
     cells = list(map(typed, bulk_values(column, rows)))
     if column.formula:
@@ -79,3 +67,34 @@ def _column(bulk: Bulk, column: BulkColumn, rows: slice) -> Sequence[Value]:
                 source = None if bulk.source_rows is None else int(bulk.source_rows[i])
                 cells[i - rows.start] = column.formula.format(row=bulk.top + i, source=source)
     return cells
+
+
+def _line_above(cells: Any, colour: str) -> None:
+    sides = ["edge_top", "inside_horizontal"] if cells.shape[0] > 1 else ["edge_top"]
+    cells.borders.set(sides, line_style="continuous", weight="thin", color=f"#{colour}")
+
+
+# In this order, since an indent changes the alignment of a cell that has none yet.
+_SETTERS: dict[str, Callable[[Any, Any], None]] = {
+    "number_format": lambda cells, value: setattr(cells, "number_format", value),
+    "bold": lambda cells, value: setattr(cells.font, "bold", value),
+    "italic": lambda cells, value: setattr(cells.font, "italic", value),
+    "size": lambda cells, value: setattr(cells.font, "size", value),
+    "colour": lambda cells, value: setattr(cells.font, "color", f"#{value}"),
+    "fill": lambda cells, value: setattr(cells, "color", f"#{value}"),
+    "align": lambda cells, value: setattr(cells, "horizontal_alignment", value),
+    "vertical": lambda cells, value: setattr(cells, "vertical_alignment", value),
+    "wrap": lambda cells, value: setattr(cells, "wrap_text", value),
+    "indent": lambda cells, value: native.put(cells, native.INDENT, value),
+    "line_above": _line_above,
+}
+
+
+def apply_styles(target: Any, sheet: Sheet) -> None:
+    font = range_of(target, extent(sheet)).font
+    font.name, font.size = FONT, Style().size
+    for name, setter in _SETTERS.items():
+        for value, area in styled_areas(sheet, name):
+            # "General" is the default, and a localised Excel knows it by another name.
+            if value not in (getattr(Style(), name), "General"):
+                setter(range_of(target, area), value)

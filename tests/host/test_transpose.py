@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xlscore.excel.transpose import columns_of
+from xlscore.host.transpose import columns_of
 from xlscore.table.block import encode
 from xlscore.table.cells import CellError
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from xlwings.conversion import RawValueAccessor
 
-from xlscore.excel import native
-from xlscore.excel.cell_range import CellRange, as_rows
+from xlscore.excel.live import native
+from xlscore.host.ranges import CellRange, as_rows
 from xlscore.report.layout.sheet import SHEET_ROWS, Area
 from xlscore.table.cells import Cell, CellError
 

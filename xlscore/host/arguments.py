@@ -7,7 +7,8 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats
 from xlscore.errors import InputError
-from xlscore.excel.cell_range import CellRange
+from xlscore.host.ranges import CellRange
+from xlscore.host.signatures import OUTPUTS
 from xlscore.table.cells import Cell
 
 _IS_BAD: dict[Cell, bool] = {1: True, 0: False, "bad": True, "good": False}
@@ -67,3 +68,9 @@ def _is_bad(cell: Cell) -> bool:
             'is_bad has a cell that is not TRUE, FALSE, 1, 0, "bad" or "good". Enter one of these.'
         )
     return _IS_BAD[key]
+
+
+def output_name(output: Any) -> str:
+    if (name := text(output, "output") or "score") not in OUTPUTS:
+        raise InputError(f'the argument output is "{name}". Enter one of: {", ".join(OUTPUTS)}.')
+    return name

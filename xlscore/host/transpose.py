@@ -22,7 +22,7 @@ _ROWS_AT_ONCE = 500
 """Few enough for their values to stay in the processor's cache from one column to the next."""
 
 
-class _Column:
+class _Collector:
     """Stretches that are all numbers are copied. Other values get a code, and each is read once, at the end."""
 
     def __init__(self, length: int) -> None:
@@ -53,7 +53,7 @@ def columns_of(rows: Sequence[Sequence[Any]], wanted: Collection[int]) -> dict[i
     width = len(rows[0])
     if set(map(len, rows)) != {width}:
         raise InputError("the rows differ in length. Give a rectangle of cells.")
-    columns = {number: _Column(len(rows)) for number in wanted}
+    columns = {number: _Collector(len(rows)) for number in wanted}
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         values: list[Any] = reduce(iadd, rows[start : start + _ROWS_AT_ONCE], [])
         for number, column in columns.items():

@@ -5,9 +5,9 @@ from dataclasses import astuple, replace
 from typing import Any
 
 from xlscore.errors import InputError, NoTableError, Place
-from xlscore.excel import native
-from xlscore.excel.cell_range import CellRange
-from xlscore.excel.cells import area_of, range_of, read_range
+from xlscore.excel.live import native
+from xlscore.excel.live.cells import area_of, range_of, read_range
+from xlscore.host.ranges import CellRange
 from xlscore.report.layout.sheet import Area
 from xlscore.table.block import block_of_rows
 from xlscore.table.cells import Cell

@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from xlscore.errors import InputError, Place
-from xlscore.excel.arguments import text
-from xlscore.excel.cell_range import CellRange
-from xlscore.excel.signatures import OUTPUTS
-from xlscore.excel.transpose import columns_of
+from xlscore.host.ranges import CellRange
+from xlscore.host.transpose import columns_of
 from xlscore.model.base import Scored
 from xlscore.model.scorecard import Scorecard
 from xlscore.report.card.scored_columns import scored_columns
@@ -70,12 +67,6 @@ class Applicants:
         for i in np.flatnonzero(~is_filled).tolist():
             is_filled[i] = any(cell not in (None, "") for cell in self.rows[i])
         return table if is_filled.all() else table.take(is_filled)
-
-
-def output_name(output: Any) -> str:
-    if (name := text(output, "output") or "score") not in OUTPUTS:
-        raise InputError(f'the argument output is "{name}". Enter one of: {", ".join(OUTPUTS)}.')
-    return name
 
 
 def output_columns(scored: Scored, output: str) -> dict[int, BulkColumn]:

@@ -11,18 +11,16 @@ from typing import Any
 
 import xlwings
 
-from xlscore.errors import Place
-from xlscore.excel import native
-from xlscore.excel.actions import act
-from xlscore.excel.addin.ribbon import BUTTONS
-from xlscore.excel.book import LiveBook
-from xlscore.excel.cells import range_of, read_range
-from xlscore.excel.contents import bulk_values
-from xlscore.excel.drawing import draw
-from xlscore.excel.example import open_example
-from xlscore.excel.freeze import carry_out, plan_freeze
-from xlscore.excel.probes import Probe, probes_for
-from xlscore.excel.session import run_and_draw
+from xlscore.errors import InputError, Place, XlscoreError
+from xlscore.excel.buttons.session import open_example
+from xlscore.excel.functions.freeze import carry_out, plan_freeze
+from xlscore.excel.functions.probes import Probe, probes_for
+from xlscore.excel.live import native
+from xlscore.excel.live.book import LiveBook
+from xlscore.excel.live.cells import range_of, read_range
+from xlscore.excel.live.drawing import draw
+from xlscore.host.buttons import BUTTONS, act
+from xlscore.host.ranges import bulk_values
 from xlscore.progress import Progress, silent
 from xlscore.report.layout.page import HEADLINE, Page
 from xlscore.report.layout.placement import Placement
@@ -32,20 +30,13 @@ from xlscore.version import __version__
 from xlscore.workflow.example import example_path
 from xlscore.workflow.loading import read_job
 
-# DIPOL comes before the cards, since the later steps need a card.
-_BUTTONS = (
-    *("set_up", "check", "dipol", "pocket", "svm", "bayes", "perceptron", "fit", "compare"),
-    *("score", "validate", "monitor", "export"),
-)
+_BUTTONS = sorted(BUTTONS, key=lambda name: name != "dipol")
+"""DIPOL comes before the cards, since the later steps need a card."""
 _VARYING = "Seconds"
 """The header of the one column that differs from run to run."""
 
 Expected = dict[tuple[int, int], Any]
-Outcome = tuple[str, str, str]
-
-
-class _Difference(Exception):
-    pass
+StepOutcome = tuple[str, str, str]
 
 
 def run_self_test(app: Any, progress: Progress, source: Path | None = None) -> None:
@@ -67,9 +58,8 @@ def run_self_test(app: Any, progress: Progress, source: Path | None = None) -> N
 def _steps(book: Any, twin: Path) -> Iterator[tuple[str, Callable[[], int]]]:
     """Each gives the number of cells that it compared. ``twin`` is the file that batch mode works on."""
     loans = read_job(open_book(twin), {}).reading.table.name
-    labels = {button.macro: button.label for button in BUTTONS}
     for name in _BUTTONS:
-        yield labels[name], partial(_try_button, book, twin, loans, name)
+        yield BUTTONS[name].label, partial(_try_button, book, twin, loans, name)
     if native.is_mac():
         return
     probes: list[Probe] = []
@@ -79,23 +69,22 @@ def _steps(book: Any, twin: Path) -> Iterator[tuple[str, Callable[[], int]]]:
     yield "Freeze", partial(_try_freeze, book, probes)
 
 
-def _outcome(name: str, step: Callable[[], int]) -> Outcome:
+def _outcome(name: str, step: Callable[[], int]) -> StepOutcome:
     try:
         return name, "passed", f"Cells equal to batch mode's: {step():,}."
-    except _Difference as difference:
-        return name, "FAILED", str(difference)
     except Exception as error:
-        return name, "FAILED", f"{type(error).__name__}: {error}"[:1000]
+        return name, "FAILED", (str(error) if isinstance(error, XlscoreError) else repr(error))[:1000]
 
 
 def _try_button(book: Any, twin: Path, loans: str, name: str) -> int:
-    from xlscore.batch.workbook import save_report
+    from xlscore.batch.xlsx.workbook import save_report
 
     on_file = open_book(twin)
     report = act(name, on_file, loans, silent).report(Placement(on_file))
     save_report(report, twin, twin)
     native.show(book.sheets[loans])
-    run_and_draw(name, book, silent)
+    live = LiveBook(book)
+    draw(book, act(name, live, loans, silent).report(Placement(live)))
     return sum(_compare(book.sheets[sheet.name], _values(sheet)) for sheet in report.sheets)
 
 
@@ -141,11 +130,13 @@ def _compare(sheet: Any, expected: Expected) -> int:
             is_same = found == wanted
         if not is_same:
             shown = getattr(found, "text", found)
-            raise _Difference(f"{Place(sheet.name, row, column)} is {shown!r}, and in batch mode {wanted!r}.")
+            raise InputError(
+                f"it is {shown!r}, and in batch mode {wanted!r}.", Place(sheet.name, row, column)
+            )
     return len(expected)
 
 
-def _outcome_sheet(name: str, outcomes: list[Outcome], app: Any) -> Sheet:
+def _outcome_sheet(name: str, outcomes: list[StepOutcome], app: Any) -> Sheet:
     about = (
         f"xlscore {__version__}, xlwings {xlwings.__version__}, Python {platform.python_version()}, "
         f"Excel {app.version}, {platform.system()} {platform.release()}."

@@ -5,12 +5,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from xlscore.errors import InputError, Place
-from xlscore.excel import native
-from xlscore.excel.areas import runs
-from xlscore.excel.cells import area_of, range_of
-from xlscore.excel.charts import draw_chart, remove_our_charts
-from xlscore.excel.contents import write_contents
-from xlscore.excel.styles import apply_styles
+from xlscore.excel.live import native
+from xlscore.excel.live.cells import area_of, range_of
+from xlscore.excel.live.charts import draw_chart, remove_our_charts
+from xlscore.excel.live.contents import apply_styles, write_contents
+from xlscore.host.ranges import runs
 from xlscore.progress import Progress, silent
 from xlscore.report.layout.sheet import Area, Report, Sheet
 from xlscore.table.book import MARK

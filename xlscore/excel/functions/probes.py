@@ -5,9 +5,9 @@ from typing import Any
 
 from xlscore.evaluate.bounds import vc_bound
 from xlscore.evaluate.figures import figures
-from xlscore.excel.applicants import output_columns
-from xlscore.excel.contents import bulk_values
-from xlscore.excel.signatures import OUTPUTS
+from xlscore.host.applicants import output_columns
+from xlscore.host.ranges import bulk_values
+from xlscore.host.signatures import OUTPUTS
 from xlscore.report.card.grid import card_grid
 from xlscore.report.layout.page import Page
 from xlscore.report.layout.sheet import Area, Sheet

@@ -12,10 +12,10 @@ import numpy as np
 
 from xlscore.errors import InputError, XlscoreError
 from xlscore.evaluate.bounds import vc_bound
-from xlscore.excel.applicants import Applicants, output_columns, output_name
-from xlscore.excel.arguments import number, outcomes, text
-from xlscore.excel.cell_range import CellRange
-from xlscore.excel.transpose import collector_paused
+from xlscore.host.applicants import Applicants, output_columns
+from xlscore.host.arguments import number, outcomes, output_name, text
+from xlscore.host.ranges import CellRange
+from xlscore.host.transpose import collector_paused
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import resolve
 from xlscore.report.card.grid import card_grid
@@ -27,8 +27,9 @@ from xlscore.table.cells import Cell
 from xlscore.table.grid import read_grid
 from xlscore.table.table import Table
 from xlscore.training.scale.cutoff import best_cutoff
+from xlscore.workflow.fit import fit_model
 
-Rows = list[list[Any]]
+Spill = list[list[Any]]
 T = TypeVar("T")
 
 _LONGEST_TEXT = 255
@@ -40,7 +41,7 @@ _fits: dict[bytes, Scorecard] = {}
 _cards: dict[bytes, Scorecard] = {}
 
 
-def COSTSCORE(applicants: Any, card: Any, output: Any = None, headers: Any = None) -> Rows:
+def COSTSCORE(applicants: Any, card: Any, output: Any = None, headers: Any = None) -> Spill:
     """One row for each applicant, and none for the header. An empty row gives an empty result."""
     wanted = output_name(output)
     try:
@@ -65,7 +66,7 @@ def COSTSCORE(applicants: Any, card: Any, output: Any = None, headers: Any = Non
         return result.tolist()
 
 
-def COSTSCORE_FIT(table: Any, method: Any = None, settings: Any = None) -> Rows:
+def COSTSCORE_FIT(table: Any, method: Any = None, settings: Any = None) -> Spill:
     """The card's range, or one cell that says why there is none."""
     try:
         card = fitted_card(CellRange.of(table), text(method, "method"), CellRange.of(settings))
@@ -74,22 +75,20 @@ def COSTSCORE_FIT(table: Any, method: Any = None, settings: Any = None) -> Rows:
     return [["" if cell is None else cell for cell in row] for row in card_grid(card)]
 
 
-def COSTSCORE_CUTOFF(scores: Any, is_bad: Any, costs: Any = None) -> Rows:
+def COSTSCORE_CUTOFF(scores: Any, is_bad: Any, costs: Any = None) -> Spill:
     return [[best_cutoff(*outcomes(scores, is_bad, costs))]]
 
 
-def COSTSCORE_RISK(scores: Any, is_bad: Any, cutoff: Any, costs: Any = None) -> Rows:
+def COSTSCORE_RISK(scores: Any, is_bad: Any, cutoff: Any, costs: Any = None) -> Spill:
     score, is_good, cost = outcomes(scores, is_bad, costs)
     is_wrong = (score > number(cutoff, "cutoff")) != is_good
     return [[float(np.mean(cost * is_wrong))]]
 
 
-def COSTSCORE_VCBOUND(rows: Any, dimension: Any, error_rate: Any = None, confidence: Any = None) -> Rows:
+def COSTSCORE_VCBOUND(rows: Any, dimension: Any, error_rate: Any = None, confidence: Any = None) -> Spill:
     count, size = number(rows, "rows"), number(dimension, "dimension")
-    rate, level = (
-        number(error_rate, "error_rate", 0.0),
-        number(confidence, "confidence", resolve({}).confidence),
-    )
+    rate = number(error_rate, "error_rate", 0.0)
+    level = number(confidence, "confidence", resolve({}).confidence)
     if not (count >= 1 and size >= 1 and 0 <= rate <= 1 and 0 < level < 1):
         raise InputError("enter at least 1 for rows and dimension, and shares between 0 and 1 for the rest.")
     return [[vc_bound(count, size, rate, level)]]
@@ -105,15 +104,13 @@ def card_in(block: CellRange) -> Scorecard:
 
 
 def fitted_card(table: CellRange, method: str | None, settings: CellRange) -> Scorecard:
-    from xlscore.workflow.fit import fit_model
-
     def fit() -> Scorecard:
         given = read_settings(settings.rows, settings.sheet, settings.top, settings.left)
         if not given and len(settings.rows[0]) < 2 and any(any(row) for row in settings.rows):
             raise InputError("the settings need two columns: options, and their values.", settings.place())
         if resolve({"method": method}, given).method == "dipol":
             raise InputError("DIPOL makes no card. Use its button, or another method.")
-        model, _ = fit_model(_Arguments(table, settings), {"method": method, "sheet": table.sheet})
+        model, _ = fit_model(_ArgumentsBook(table, settings), {"method": method, "sheet": table.sheet})
         assert isinstance(model, Scorecard)
         return model
 
@@ -121,7 +118,7 @@ def fitted_card(table: CellRange, method: str | None, settings: CellRange) -> Sc
 
 
 @dataclass(frozen=True)
-class _Arguments:
+class _ArgumentsBook:
     """A table and settings, as a workbook with a Setup sheet."""
 
     loans: CellRange
@@ -151,5 +148,5 @@ def _remembered(memory: dict[bytes, T], content: object, make: Callable[[], T]) 
     return memory[key]
 
 
-def _reason(error: XlscoreError) -> Rows:
+def _reason(error: XlscoreError) -> Spill:
     return [[f"{_PROBLEM}{error}"]]

@@ -5,9 +5,15 @@ import copy
 import pytest
 
 import xlscore
-from xlscore.excel.cell_range import CellRange
-from xlscore.excel.functions import COSTSCORE, COSTSCORE_FIT, fitted_card
+from tests.support.small_loans import small_loans
+from xlscore.host.functions import COSTSCORE, COSTSCORE_FIT, fitted_card
+from xlscore.host.ranges import CellRange
 from xlscore.options import CARD_METHODS
+
+
+@pytest.fixture
+def loan_rows():
+    return small_loans()
 
 
 @pytest.mark.parametrize("method", [*CARD_METHODS, "auto"])

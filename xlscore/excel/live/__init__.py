@@ -1,0 +1,1 @@
+"""Reading and writing a workbook that is open in Excel."""

@@ -1,0 +1,1 @@
+"""What the worksheet functions and the buttons do, in whichever spreadsheet program they are used."""
