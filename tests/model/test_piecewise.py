@@ -7,7 +7,7 @@ import pytest
 from tests.support.piecewise import loans, table_of, trained
 from xlscore.errors import XlscoreError
 from xlscore.model.base import Record
-from xlscore.model.storage import load_model
+from xlscore.model.load import load_model
 
 
 @pytest.fixture(scope="module")

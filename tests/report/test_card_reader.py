@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import xlscore
 from tests.support.loans import AWKWARD, awkward_loans
 from xlscore.errors import Place, XlscoreError
-from xlscore.model.storage import model_from_text, model_to_text
+from xlscore.model.load import model_from_text
 from xlscore.report.card.grid import card_grid
 from xlscore.report.card.reader import read_card
 from xlscore.table.cells import CellError
@@ -81,7 +81,7 @@ def test_a_scrambled_range_is_read_or_refused(changes, data):
     st.data(), st.one_of(st.none(), st.floats(), st.integers(), st.text(max_size=3), st.just([]), st.just({}))
 )
 def test_a_scrambled_file_is_read_or_refused(data, junk):
-    document = node = json.loads(model_to_text(CARD))
+    document = node = json.loads(CARD.to_text())
     while True:
         key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
         if not (isinstance(node[key], dict | list) and node[key] and data.draw(st.integers(0, 5))):

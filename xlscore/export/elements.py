@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any, TypeAlias
 
 from lxml import etree
@@ -11,6 +12,7 @@ from xlscore.table.text import number_text
 Element: TypeAlias = Any
 
 _NAMESPACE = "http://www.dmg.org/PMML-4_4"
+_FUNCTIONS = {"<": "lessThan", ">": "greaterThan", "=": "equal"}
 _OPTYPES = {"string": "categorical", "double": "continuous"}
 
 
@@ -70,9 +72,24 @@ def document(root: Element) -> str:
 
 def _expression(value: Element | str | float) -> Element:
     if not isinstance(value, str | int | float):
-        return value
+        return deepcopy(value)
     return text_node("Constant", _text(value), dataType="string" if isinstance(value, str) else "double")
 
 
 def _text(value: str | float) -> str:
     return value if isinstance(value, str) else number_text(value)
+
+
+class Elements:
+    """The host of the decision in PMML."""
+
+    def call(self, function: str, *arguments: Any) -> Element:
+        return apply(_FUNCTIONS.get(function, function.lower()), *arguments)
+
+    def first(self, cases: Sequence[tuple[Any, Any]], otherwise: Any) -> Element:
+        for test, value in reversed(cases):
+            otherwise = apply("if", test, value, *([] if otherwise is None else [otherwise]))
+        return otherwise
+
+    def word(self, words: Sequence[str], code: int) -> str:
+        return words[code]

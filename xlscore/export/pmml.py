@@ -8,22 +8,12 @@ import math
 import re
 
 from xlscore.errors import InputError
-from xlscore.export.elements import (
-    Element,
-    apply,
-    compound,
-    document,
-    field,
-    is_in,
-    node,
-    predicate,
-    reduce,
-    ref,
-    text_node,
-)
+from xlscore.export import elements
+from xlscore.export.elements import Element, Elements, apply, field, is_in, node, predicate, reduce, ref
 from xlscore.export.matching import CODE_PATTERN, NUMBER_PATTERN, Match, blank_words, matches
 from xlscore.model.bins import Characteristic
-from xlscore.model.scorecard import MOST_REASONS, Scorecard, Section
+from xlscore.model.decision import MOST_REASONS, decide, reason
+from xlscore.model.scorecard import Scorecard, Section
 from xlscore.table.text import BOOLEANS, number_text
 from xlscore.version import __version__
 
@@ -39,7 +29,7 @@ def to_pmml(card: Scorecard) -> str:
                 f"the characteristic {item.name!r} holds the character U+{ord(found[0]):04X}, which XML "
                 "does not allow. Remove it from the table and fit again, or export SQL."
             )
-    return document(_Builder(card).root())
+    return elements.document(_Builder(card).root())
 
 
 class _Builder:
@@ -116,11 +106,8 @@ class _Builder:
             number = self._number(column, text, "xlscore_number")
             # Any other value counts as two, which breaks the group.
             flag = apply("if", is_in(number, [0, 1]), ref(number), 2)
-            flags.append(
-                self._derive(
-                    f"{column} (flag)", "double", apply("if", is_in(text, blank_words(item)), 0, flag)
-                )
-            )
+            flag = apply("if", is_in(text, blank_words(item)), 0, flag)
+            flags.append(self._derive(f"{column} (flag)", "double", flag))
         ones = self._derive(f"{item.name} (ones)", "double", reduce("sum", [ref(flag) for flag in flags]))
         self.is_seen.append(is_in(ones, [1]))
         members = [(predicate(flag, "equal", 1), code) for code, flag in enumerate(flags)]
@@ -129,31 +116,27 @@ class _Builder:
     def _outputs(self, unseen: str) -> list[Element]:
         card = self.card
         score, decision = self._name("score"), self._name("decision")
-        rule = apply("if", apply("greaterThan", ref(score), card.cutoff), "accept", "reject")
-        if card.refer_band:
-            distance = apply("abs", apply("-", ref(score), card.cutoff))
-            rule = apply("if", apply("lessThan", distance, card.refer_band), "refer", rule)
-        rule = apply("if", apply("equal", ref(unseen), 1), "refer", rule)
+        rule = decide(Elements(), ref(score), apply("equal", ref(unseen), 1), card.cutoff, card.refer_band)
         outputs = [
             field("OutputField", score, "double", feature="predictedValue"),
             field("OutputField", decision, "string", rule, feature="transformedValue"),
         ]
         codes: list[str] = []
         for rank in range(1, min(MOST_REASONS, len(card.sections)) + 1):
-            code, reason = self._name(f"reason_code_{rank}"), self._name(f"reason_{rank}")
+            code, name = self._name(f"reason_code_{rank}"), self._name(f"reason_{rank}")
             words = self._reason_words(code)
             if codes:
                 # Where reasons run out, PMML4S repeats the last.
                 words = apply("if", apply("notEqual", ref(code), ref(codes[-1])), words)
-            words = apply("if", apply("equal", ref(decision), "reject"), words)
+            words = reason(Elements(), ref(decision), words, None)
             outputs.append(field("OutputField", code, "string", feature="reasonCode", rank=str(rank)))
-            outputs.append(field("OutputField", reason, "string", words, feature="transformedValue"))
+            outputs.append(field("OutputField", name, "string", words, feature="transformedValue"))
             codes.append(code)
         return outputs
 
     def _reason_words(self, name: str) -> Element:
         rows = [
-            node("row", text_node("code", code), text_node("reason", section.reason_text))
+            node("row", elements.text_node("code", code), elements.text_node("reason", section.reason_text))
             for code, section in self.reasons.items()
         ]
         pair = node("FieldColumnPair", field=name, column="code")
@@ -210,6 +193,6 @@ def _test(match: Match, text: str, number: str) -> Element:
     if match.range:
         edges = [("greaterOrEqual", match.range.lower), ("lessThan", match.range.upper)]
         tests = [predicate(number, operator, edge) for operator, edge in edges if math.isfinite(edge)]
-        return compound("and", tests or [predicate(number, "isNotMissing")])
+        return elements.compound("and", tests or [predicate(number, "isNotMissing")])
     words = [predicate(text, "equal", word) if word else predicate(text, "isMissing") for word in match.words]
-    return compound("or", [predicate(number, "equal", value) for value in match.numbers] + words)
+    return elements.compound("or", [predicate(number, "equal", value) for value in match.numbers] + words)

@@ -14,6 +14,8 @@ from xlscore.errors import InputError
 from xlscore.export.dialects import BY_NAME, Dialect
 from xlscore.export.matching import blank_words, matches
 from xlscore.model.bins import Characteristic
+from xlscore.model.decision import decide
+from xlscore.model.hosts import Infix
 from xlscore.model.scorecard import OddsCurve, Scorecard, Section
 from xlscore.table.text import BOOLEANS, number_text
 
@@ -38,7 +40,7 @@ def to_sql(card: Scorecard, dialect: str = "sqlite", table: str = "applicants") 
     return speech.joined(source, OUTPUTS, steps.nested(source)) + "\n"
 
 
-class _Steps:
+class _Steps(Infix):
     """The select lists of a card's steps."""
 
     def __init__(self, card: Scorecard, dialect: Dialect) -> None:
@@ -53,16 +55,8 @@ class _Steps:
     def nested(self, table: str) -> str:
         steps = [
             ("result", "The probability of default", ["score", "decision", _PD.format(self.dialect.double)]),
-            (
-                "decisions",
-                "Refer a value that the card has never seen, and scores in the band",
-                self._decisions(),
-            ),
-            (
-                "totals",
-                "The sum of the points, with neutral points for a value that has no bin",
-                self._totals(),
-            ),
+            ("decisions", "Refer an unseen value, and scores in the band", self._decisions()),
+            ("totals", "The sum of the points, which are neutral for an unseen value", self._totals()),
             ("points", "The card. NULL stands for a value that has no bin", self.points),
             ("numbers", "The number that the text holds, if any", self.values),
             ("texts", "Each column as trimmed, lower-case text, which is empty for a blank", self.texts),
@@ -149,14 +143,15 @@ class _Steps:
         return totals
 
     def _decisions(self) -> list[str]:
-        cutoff, band = self.card.cutoff, self.card.refer_band
-        whens = [("unseen = 1", "'refer'")]
-        if band:
-            lower, upper = _figure(cutoff - band), _figure(cutoff + band)
-            whens.append((f"score > {lower} AND score < {upper}", "'refer'"))
-        whens.append((f"score > {_figure(cutoff)}", "'accept'"))
+        decision = decide(self, "score", "unseen = 1", self.card.cutoff, self.card.refer_band)
         log_odds = "log_odds" if self.card.has_terms else f"{_log_odds(self.card.curve)} AS log_odds"
-        return ["score", _case(whens, "'reject'") + " AS decision", log_odds]
+        return ["score", f"{decision} AS decision", log_odds]
+
+    def first(self, cases: Sequence[tuple[str, str]], otherwise: str) -> str:
+        return _case(cases, otherwise)
+
+    def word(self, words: Sequence[str], code: int) -> str:
+        return self.dialect.literal(words[code])
 
     def _column(self, name: str) -> str:
         return f"applicant.{self.dialect.name(name)}"

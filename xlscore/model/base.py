@@ -1,23 +1,26 @@
 """What a scorecard and DIPOL's piecewise model share: deciding, and being saved."""
 
+import json
 import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import compress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from xlscore import model
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, Place, XlscoreWarning
 from xlscore.model.bins import Characteristic
+from xlscore.saving import atomic_write
 from xlscore.table.book import choose_table
 from xlscore.table.table import Table
 
-DECISIONS = ("reject", "accept", "refer")
-REJECT, ACCEPT, REFER = range(3)
+FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +86,9 @@ class Model(ABC):
     def apply(self, applicants: Any) -> Scored:
         """Scores, decisions and flags, and whatever else this model can say."""
 
+    @abstractmethod
+    def to_json(self) -> dict[str, Any]: ...
+
     @property
     def bin_count(self) -> int:
         return sum(len(item.bins) for item in self.characteristics)
@@ -93,9 +99,13 @@ class Model(ABC):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a JSON file that `xlscore.load` reads."""
-        from xlscore.model.storage import save_model
+        with atomic_write(Path(path)) as file:
+            file.write((self.to_text() + "\n").encode("utf-8", "backslashreplace"))
 
-        save_model(self, path)
+    def to_text(self, indent: int | None = 1) -> str:
+        data = {"format": "xlscore", "format_version": FORMAT_VERSION, **self.to_json()}
+        data["record"] = asdict(self.record)
+        return json.dumps(data, indent=indent, ensure_ascii=False, allow_nan=False)
 
     def require_columns(self, table: Table) -> None:
         names = [name for item in self.characteristics for name in item.columns]
@@ -114,9 +124,7 @@ class Model(ABC):
         if isinstance(applicants, Table):
             self.require_columns(applicants)
             return applicants
-        from xlscore.table.sources.opening import open_book
-
-        table = choose_table(open_book(applicants), None, None, self.require_columns)
+        table = choose_table(model.open_book(applicants), None, None, self.require_columns)
         if skipped := int(table.row_numbers[-1] - table.row_numbers[0]) + 1 - len(table):
             causes = " ".join(map(str, table.notes))
             message = (

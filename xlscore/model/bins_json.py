@@ -7,6 +7,8 @@ from typing import Any
 from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values
 from xlscore.table.text import category_key, fold, number_text
 
+MOST_POINTS = 10**9
+
 
 def characteristic_to_json(characteristic: Characteristic) -> dict[str, Any]:
     bins = [_bin_to_json(bin) for bin in characteristic.bins]
@@ -64,6 +66,12 @@ def finite(value: Any) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1.8e308:
         raise TypeError(f"{value!r:.40} is not a number")
     return float(value)
+
+
+def whole(value: Any) -> int:
+    if not finite(value).is_integer() or abs(value) > MOST_POINTS:
+        raise ValueError(f"{value!r} is not a whole number up to {MOST_POINTS:,}")
+    return int(value)
 
 
 def _bin_to_json(bin: Bin) -> dict[str, Any]:

@@ -7,9 +7,10 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.learn.regions import class_depths, cluster_depths
-from xlscore.model.base import DECISIONS, REFER, Model, Record, Scored, Words, unseen_flags
+from xlscore.model.base import Model, Record, Scored, Words, unseen_flags
 from xlscore.model.bins import Characteristic
-from xlscore.model.bins_json import characteristic_from_json, characteristic_to_json
+from xlscore.model.bins_json import characteristic_from_json, characteristic_to_json, finite, whole
+from xlscore.model.decision import DECISIONS, REFER
 from xlscore.model.encoding import Encoding
 from xlscore.sample.sample import Outcome
 
@@ -113,21 +114,14 @@ class PiecewiseModel(Model):
         return depths, np.column_stack(unseen)
 
     def to_json(self) -> dict[str, Any]:
-        """All but the record, which `save` adds as it does for a card."""
-        return {
-            "method": self.method,
-            "outcome": asdict(self.outcome),
-            "encodings": [
-                {
-                    **characteristic_to_json(item.characteristic),
-                    "neutral": item.neutral,
-                    "limits": item.limits,
-                }
-                for item in self.encodings
-            ],
-            "clusters": [asdict(cluster) for cluster in self.clusters],
-            "boundaries": [asdict(boundary) for boundary in self.boundaries],
-        }
+        """All but the record, which `save` adds."""
+        encodings = [
+            characteristic_to_json(item.characteristic) | {"neutral": item.neutral, "limits": item.limits}
+            for item in self.encodings
+        ]
+        parts = {name: list(map(asdict, getattr(self, name))) for name in ("clusters", "boundaries")}
+        head = {"kind": "piecewise", "method": self.method, "outcome": asdict(self.outcome)}
+        return head | {"encodings": encodings} | parts
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "PiecewiseModel":
@@ -141,18 +135,13 @@ class PiecewiseModel(Model):
             ),
             tuple(
                 Cluster(
-                    str(item["name"]), _index(item["label"]), _index(item["size"]), _numbers(item["centre"])
+                    str(item["name"]), whole(item["label"]), whole(item["size"]), _numbers(item["centre"])
                 )
                 for item in saved["clusters"]
             ),
             tuple(
-                Boundary(
-                    _index(item["above"]),
-                    _index(item["below"]),
-                    _numbers(item["weights"]),
-                    *_numbers([item["offset"]]),
-                )
-                for item in saved["boundaries"]
+                Boundary(whole(x["above"]), whole(x["below"]), _numbers(x["weights"]), finite(x["offset"]))
+                for x in saved["boundaries"]
             ),
         )
         model._check()
@@ -172,7 +161,7 @@ class PiecewiseModel(Model):
         pairs = [(i, j) for i, a in enumerate(labels) for j, b in enumerate(labels) if a > b]
         if not pairs or sorted((item.above, item.below) for item in self.boundaries) != pairs:
             raise ValueError("there is not one hyperplane for each two clusters of different classes")
-        if max(labels) >= len(self.outcome.classes):
+        if not set(labels) <= set(range(len(self.outcome.classes))):
             raise ValueError("a cluster has no class")
 
     def __repr__(self) -> str:
@@ -188,19 +177,8 @@ class PiecewiseModel(Model):
 
 
 def _numbers(saved: Any) -> tuple[float, ...]:
-    if not all(type(number) in (int, float) and abs(number) < 1e308 for number in saved):
-        raise ValueError("a weight, centre or limit is not a number")
-    return tuple(map(float, saved))
+    return tuple(map(finite, saved))
 
 
 def _limits(saved: Any) -> tuple[float, float] | None:
-    if saved is None:
-        return None
-    low, high = sorted(_numbers(saved))
-    return low, high
-
-
-def _index(saved: Any) -> int:
-    if type(saved) is not int or saved < 0:
-        raise ValueError(f"{saved!r} is not a count or an index")
-    return saved
+    return None if saved is None else (min(_numbers(saved)), max(_numbers(saved)))

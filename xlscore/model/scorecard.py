@@ -2,17 +2,21 @@
 
 import hashlib
 import json
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import asdict, astuple, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from xlscore.arrays import Floats, Ints
-from xlscore.model.base import DECISIONS, REFER, REJECT, Model, Record, Scored, Words, unseen_flags
+from xlscore.model.base import Model, Record, Scored, Words, unseen_flags
 from xlscore.model.bins import Bin, Characteristic, Values
+from xlscore.model.bins_json import characteristic_to_json
+from xlscore.model.decision import DECISIONS, MOST_REASONS, decide, reason
+from xlscore.model.display import as_html, as_text
+from xlscore.model.hosts import Arrays
 from xlscore.table.text import fold
 
-MOST_REASONS = 4
+OPTIONAL = ("fitted_points", "low", "high")
 UNSEEN_LABEL = "(any other value)"
 
 
@@ -54,6 +58,18 @@ class Section:
     @property
     def reason_text(self) -> str:
         return self.reason or f"Few points for {self.name}"
+
+    def to_json(self) -> dict[str, Any]:
+        data = characteristic_to_json(self.characteristic)
+        data["unseen"] = {}
+        columns = {"points": self.points, "good": self.good, "bad": self.bad}
+        columns |= {name: getattr(self, name) for name in OPTIONAL if getattr(self, name)}
+        if self.terms:
+            columns |= asdict(self.terms)
+        for name, values in columns.items():
+            for entry, value in zip([*data["bins"], data["unseen"]], values, strict=True):
+                entry[name] = value
+        return data | {"reason": self.reason}
 
     def as_fitted(self) -> "Section":
         """Without its edits: bins that were split by hand are one again."""
@@ -212,8 +228,7 @@ class Scorecard(Model):
         score = points.sum(axis=1, dtype=np.float64)
         is_unseen = bins == np.array([item.unseen for item in self.characteristics])
         flags = unseen_flags([section.name for section in self.sections], is_unseen)
-        decision = (score > self.cutoff).astype(np.int8)
-        decision[(flags.codes >= 0) | (np.abs(score - self.cutoff) < self.refer_band)] = REFER
+        decision = decide(Arrays(), score, flags.codes >= 0, self.cutoff, self.refer_band)
         pd = self._pd(bins, score)
         profit = None
         if self.has_terms:
@@ -221,7 +236,7 @@ class Scorecard(Model):
                 np.exp(np.minimum(self._term(bins, name), 700)) for name in ("log_gain", "log_loss")
             )
             profit = (1 - pd) * gain - pd * loss
-        reasons = self._reasons(points, np.flatnonzero(decision == REJECT))
+        reasons = self._reasons(points, np.flatnonzero(reason(Arrays(), decision, 1, 0)))
         return Scored(score, Words(decision, DECISIONS), flags, bins, points, pd, profit, reasons)
 
     @property
@@ -259,12 +274,29 @@ class Scorecard(Model):
             reasons.append(Words(codes, texts))
         return tuple(reasons)
 
-    def __repr__(self) -> str:
-        from xlscore.model.display import as_text
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "kind": "scorecard",
+            "method": self.method,
+            "cutoff": self.cutoff,
+            "fitted_cutoff": self.fitted_cutoff,
+            "refer_band": self.refer_band,
+            "dimension": self.dimension,
+            "vc_bound": self.vc_bound,
+            "odds_curve": asdict(self.curve),
+            "score_bands": asdict(self.bands),
+            "characteristics": [section.to_json() for section in self.sections],
+        }
 
-        return as_text(self)
+    def _printed(self) -> tuple[str, list[tuple[str, str, str]]]:
+        return f"Scorecard ({self.method}): accept above the cut-off of {self.cutoff:.10g} points", [
+            (section.name if k == 0 else "", label, str(points))
+            for section in self.sections
+            for k, (label, points) in enumerate(zip(section.labels, section.points, strict=True))
+        ]
+
+    def __repr__(self) -> str:
+        return as_text(*self._printed())
 
     def _repr_html_(self) -> str:
-        from xlscore.model.display import as_html
-
-        return as_html(self)
+        return as_html(*self._printed())

@@ -12,7 +12,7 @@ from xlscore.errors import InputError
 from xlscore.evaluate.overlap import sketch
 from xlscore.model.base import Model, Record
 from xlscore.model.scorecard import Scorecard
-from xlscore.options import OPTIONS, Options, parse_arguments, resolve, values
+from xlscore.options import OPTIONS, Options, as_settings, parse_arguments, resolve
 from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.sample.reading import Reading, read_test_sample
 from xlscore.sample.sample import Outcome, Sample
@@ -21,16 +21,13 @@ from xlscore.table.table import Table
 from xlscore.table.text import category_key, fold
 from xlscore.version import __version__
 
-# These say where a table was, and so do not carry over to another.
-_LOCAL = ("sheet", "decimal", "test", "test_sheet")
-
 
 def record_of(model: Model, reading: Reading, options: Options) -> Record:
     return Record(
         __version__,
         data_hash(reading.table),
         reading.identifier,
-        _settings(options),
+        as_settings(options),
         reading.sample.outcome.classes,
         sketch(model, reading.sample.table),
         model.shape if isinstance(model, Scorecard) else "",
@@ -52,24 +49,9 @@ def data_hash(table: Table) -> str:
     return digest.hexdigest()
 
 
-def _settings(options: Options) -> dict[str, Any]:
-    settings: dict[str, Any] = {}
-    for option in OPTIONS:
-        value = getattr(options, option.name)
-        if option.name in _LOCAL or value in (None, (), {}):
-            continue
-        if option.shape == "by_column":
-            settings[option.name] = {name: values.written(option.read, item) for name, item in value.items()}
-        else:
-            settings[option.name] = (
-                list(value) if option.shape == "columns" else values.written(option.read, value)
-            )
-    return settings
-
-
 def differs_from_record(options: Options, model: Model) -> bool:
     method = model.method if options.method == "auto" else options.method
-    return _folded(_settings(replace(options, method=method))) != _folded(model.record.settings)
+    return _folded(as_settings(replace(options, method=method))) != _folded(model.record.settings)
 
 
 def _folded(settings: Mapping[str, Any]) -> str:

@@ -10,6 +10,7 @@ from xlscore.errors import Note, Place
 from xlscore.model.base import Model, Scored
 from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
+from xlscore.progress import Progress, silent
 from xlscore.report.card.scorecard_sheet import CardOnSheet, scorecard_sheet
 from xlscore.report.card.scored_columns import identifier_column, scored_columns
 from xlscore.report.card.scores_sheet import scores_sheet
@@ -26,7 +27,7 @@ _MOST_NOTES = 20
 
 
 @dataclass
-class Tally:
+class ScoreCounts:
     """The decisions and notes of a table that is scored in parts."""
 
     decisions: Counter[str] = field(default_factory=Counter)
@@ -67,7 +68,7 @@ class Scoring:
     model: Model
     table: Table
     scored: Scored
-    tally: Tally
+    tally: ScoreCounts
 
     @property
     def message(self) -> str:
@@ -85,16 +86,17 @@ class Scoring:
         return placement.report(sheets[::-1], names, is_new_model=not holds(placement.book, self.model))
 
 
-def score(model: Model, book: Book, arguments: Arguments) -> Scoring:
+def score(model: Model, book: Book, arguments: Arguments, progress: Progress = silent) -> Scoring:
+    progress("Scoring")
     table = applicants_table(model, book, arguments)
-    scored, tally = model.apply(table), Tally()
+    scored, tally = model.apply(table), ScoreCounts()
     tally.add(table, scored)
     tally.table_notes |= dict.fromkeys(replaced_edits(book, model))
     return Scoring(model, table, scored, tally)
 
 
 def scored_chunks(
-    model: Model, tables: Iterable[Table], tally: Tally
+    model: Model, tables: Iterable[Table], tally: ScoreCounts
 ) -> Iterator[tuple[list[str], list[BulkColumn]]]:
     """The header and the columns of a scored CSV file, for each part of a table."""
     for number, table in enumerate(tables):
@@ -127,3 +129,6 @@ def identifier_of(model: Model, table: Table) -> str | None:
     used.add(fold(str(model.record.settings.get("label"))))
     column = find_identifier(table, used, model.record.identifier)
     return column.name if column else None
+
+
+Tally = ScoreCounts

@@ -1,15 +1,15 @@
 """A card as one flat range of cells, which the Scorecard sheet shows and COSTSCORE_FIT spills.
 
-Every row has a type, and columns are known by their headers. docs/formats.md describes both.
+Every row has a type, and columns are known by their headers. docs/deploy.md describes both.
 """
 
 import json
 import math
 from dataclasses import asdict, dataclass
 
+from xlscore.model.base import FORMAT_VERSION
 from xlscore.model.bins import Member, Range, Values
 from xlscore.model.scorecard import UNSEEN_LABEL, Scorecard, Section
-from xlscore.model.storage import FORMAT_VERSION
 from xlscore.report.layout.sheet import Value
 from xlscore.table.text import category_key, key_number
 

@@ -8,28 +8,11 @@ from typing import Any
 
 from xlscore.errors import InputError, Place, XlscoreError
 from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values
-from xlscore.model.bins_json import check_bins, finite, text
-from xlscore.model.card_json import MOST_POINTS, check_card, whole
+from xlscore.model.bins_json import MOST_POINTS, check_bins, finite, text, whole
+from xlscore.model.load import check_card, check_format_version, record_from_json
 from xlscore.model.scorecard import BayesTerms, OddsCurve, ScoreBands, Scorecard, Section
-from xlscore.model.storage import check_format_version, record_from_json
-from xlscore.report.card.grid import (
-    BAD,
-    BELOW,
-    BIN,
-    FITTED,
-    FROM,
-    GOOD,
-    HIGH,
-    LOW,
-    NAME,
-    POINTS,
-    REASON,
-    SAME_BIN,
-    TERMS,
-    TYPE,
-    VALUE,
-    value_cell,
-)
+from xlscore.report.card import grid
+from xlscore.report.card.grid import BELOW, FITTED, FROM, NAME, POINTS, REASON, TERMS, TYPE, VALUE
 from xlscore.sample.sample import Kind
 from xlscore.table.cells import Cell, CellError, Grid
 from xlscore.table.text import fold, number_text
@@ -88,21 +71,21 @@ class _Row:
         return self.error(header, f'on the card, "{header}" is {shown}. {remedy}.')
 
 
-def has_card(grid: Grid) -> bool:
-    return _header_row(grid) is not None
+def has_card(cells: Grid) -> bool:
+    return _header_row(cells) is not None
 
 
-def read_card(grid: Grid, sheet: str = "card", top: int = 1, left: int = 1) -> Scorecard:
+def read_card(cells: Grid, sheet: str = "card", top: int = 1, left: int = 1) -> Scorecard:
     """The card in some cells, whose first is in row ``top`` and column ``left`` of ``sheet``."""
     place = Place(sheet)
-    if (header := _header_row(grid)) is None:
+    if (header := _header_row(cells)) is None:
         raise InputError(
             f"these cells hold no card: no row has the headers {', '.join(_REQUIRED)}. "
             "Give the whole range named xlscore_card, or the result of COSTSCORE_FIT.",
             place,
         )
-    columns = {fold(cell): k for k, cell in reversed(list(enumerate(grid[header]))) if isinstance(cell, str)}
-    rows = [_Row(grid[k], columns, Place(sheet, top + k, left)) for k in range(header + 1, len(grid))]
+    columns = {fold(cell): k for k, cell in reversed(list(enumerate(cells[header]))) if isinstance(cell, str)}
+    rows = [_Row(cells[k], columns, Place(sheet, top + k, left)) for k in range(header + 1, len(cells))]
     settings: dict[str, list[_Row]] = {type: [] for type in _SETTING_TYPES}
     sections: dict[str, list[_Row]] = {}
     for row in rows:
@@ -137,10 +120,10 @@ def joined_parts(parts: Iterable[str]) -> str:
     return "".join(part[1:-1] for part in parts)
 
 
-def _header_row(grid: Grid) -> int | None:
+def _header_row(cells: Grid) -> int | None:
     required = set(map(fold, _REQUIRED))
     return next(
-        (k for k, row in enumerate(grid) if required <= {fold(c) for c in row if isinstance(c, str)}), None
+        (k for k, row in enumerate(cells) if required <= {fold(c) for c in row if isinstance(c, str)}), None
     )
 
 
@@ -199,10 +182,10 @@ def _section(rows: list[_Row]) -> Section:
     terms = None
     if all(rows[0].get(header) is not None for header in TERMS):
         terms = BayesTerms(*(tuple(row.number(header, 0.0) for row in firsts) for header in TERMS))
-    good, bad = (tuple(row.whole(header, 0) for row in firsts) for header in (GOOD, BAD))
+    good, bad = (tuple(row.whole(header, 0) for row in firsts) for header in (grid.GOOD, grid.BAD))
     section = Section(characteristic, points, good, bad, "", terms, None if fitted == points else fitted)
-    if rows[0].get(LOW) is not None:
-        low, high = (tuple(row.whole(header, 0) for row in firsts) for header in (LOW, HIGH))
+    if rows[0].get(grid.LOW) is not None:
+        low, high = (tuple(row.whole(header, 0) for row in firsts) for header in (grid.LOW, grid.HIGH))
         section = replace(section, low=low, high=high)
     reason = next((row.text(REASON) for row in rows if row.get(REASON) is not None), section.reason_text)
     return section if reason == section.reason_text else replace(section, reason=reason)
@@ -216,7 +199,7 @@ def _bin(row: _Row) -> Bin:
     if row.type == "blank":
         return Blank()
     # The label keeps the spelling of a category that is held as a number, such as TRUE.
-    label = str(row.get(BIN)).removeprefix(SAME_BIN if row.type == "or" else "")
+    label = str(row.get(grid.BIN)).removeprefix(grid.SAME_BIN if row.type == "or" else "")
     return Values(
-        (label if value_cell(label) == row.get(VALUE) else row.text(VALUE),), is_split=row.type == "or"
+        (label if grid.value_cell(label) == row.get(VALUE) else row.text(VALUE),), is_split=row.type == "or"
     )

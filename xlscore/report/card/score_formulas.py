@@ -1,9 +1,12 @@
 """The formulas of the Scores sheet. Hidden columns find each bin's row on the card, and the rest follows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from xlscore.errors import column_letters
+from xlscore.model.decision import decide, reason
+from xlscore.model.hosts import Infix
 from xlscore.model.scorecard import Scorecard
 from xlscore.report.card import grid
 from xlscore.report.card.bin_formulas import literal
@@ -11,6 +14,14 @@ from xlscore.report.card.scorecard_sheet import CardOnSheet
 
 RANK = 1000
 """A shortfall of points times this, plus the characteristic's place from the end, sorts as reasons do."""
+
+
+class Formulas(Infix):
+    def first(self, cases: Sequence[tuple[str, str]], otherwise: str) -> str:
+        return "".join(f"IF({test},{value}," for test, value in cases) + otherwise + ")" * len(cases)
+
+    def word(self, words: Sequence[str], code: int) -> str:
+        return f'"{words[code]}"'
 
 
 @dataclass(frozen=True)
@@ -30,8 +41,7 @@ class ScoreFormulas:
             return f"=SUM({points})"
         if key == "decision":
             cutoff, band = literal(self.on.setting("cutoff")), literal(self.on.setting("refer"))
-            is_referred = f'OR({self._cell("flags")}<>"",ABS({score}-{cutoff})<{band})'
-            return f'=IF({is_referred},"refer",IF({score}>{cutoff},"accept","reject"))'
+            return "=" + decide(Formulas(), score, f'{self._cell("flags")}<>""', cutoff, band)
         if key == "pd":
             log_odds = self._term("Log-odds") if self.card.has_terms else self._curve(score)
             return f"=1/(1+EXP(MAX(-50,MIN(50,{log_odds}))))"
@@ -55,8 +65,8 @@ class ScoreFormulas:
     def _reason(self, rank: int) -> str:
         best, texts = (self._span(0, f"${self.header_row - above}") for above in (2, 1))
         key = f"SUMPRODUCT(LARGE({best}-{RANK}*{self._span(0, '{row}')},{rank}))"
-        reason = f'IF({key}<{RANK},"",INDEX({texts},{RANK}-MOD({key},{RANK})))'
-        return f'=IF({self._cell("decision")}="reject",{reason},"")'
+        words = f'IF({key}<{RANK},"",INDEX({texts},{RANK}-MOD({key},{RANK})))'
+        return "=" + reason(Formulas(), self._cell("decision"), words, '""')
 
     def _curve(self, score: str) -> str:
         formula = ""
@@ -74,11 +84,8 @@ class ScoreFormulas:
 
     def _looked_up(self, header: str, section: int) -> str:
         unseen = self.on.rows_of("other", section=section)
-        bin, column, other = (
-            self._bin(section),
-            self.on.cells(header, [1, *unseen]),
-            self.on.cells(header, unseen),
-        )
+        column, other = self.on.cells(header, [1, *unseen]), self.on.cells(header, unseen)
+        bin = self._bin(section)
         return f"IF({bin}=0,{literal(other)},INDEX({literal(column)},{bin}))"
 
     @property

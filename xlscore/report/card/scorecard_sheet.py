@@ -7,36 +7,21 @@ from xlscore.evaluate.evidence import weight_of_evidence, weights_and_grades
 from xlscore.model.scorecard import Scorecard
 from xlscore.report.card import grid
 from xlscore.report.card.grid import CardRow, card_rows, definition_columns
-from xlscore.report.layout.page import (
-    ACCENT,
-    COUNT,
-    CUTOFF,
-    EDITABLE,
-    HEADER,
-    INK_GREY,
-    MID_GREY,
-    PALE,
-    PERCENT,
-    POINTS,
-    RATIO,
-    TEXT,
-    Page,
-    cell_style,
-    fitting_width,
-)
+from xlscore.report.layout import page as look
+from xlscore.report.layout.page import ACCENT, COUNT, MID_GREY, PALE, POINTS, Page, cell_style, fitting_width
 from xlscore.report.layout.sheet import Area, Sheet, Style, Value
 from xlscore.report.sentences import METHOD_NAMES
 
 _EVIDENCE = {
     grid.GOOD: COUNT,
     grid.BAD: COUNT,
-    "Bad rate": PERCENT,
+    "Bad rate": look.PERCENT,
     "WoE": "0.00",
-    "IV": RATIO,
+    "IV": look.RATIO,
     "Grade": "0.0",
     "Weight": "0.00",
 }
-_SETTING_FORMATS = {"cutoff": CUTOFF, "bound": RATIO}
+_SETTING_FORMATS = {"cutoff": look.CUTOFF, "bound": look.RATIO}
 
 # By the card's name, for sheets that are not drawn again whenever the card is.
 _COLUMN = 'INDEX(xlscore_card,0,MATCH("{}",INDEX(xlscore_card,1,0),0))'
@@ -76,13 +61,8 @@ class CardOnSheet:
 
 def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
     rows = card_rows(card)
-    printed = {
-        grid.NAME: None,
-        grid.BIN: None,
-        grid.POINTS: POINTS,
-        grid.LOW: POINTS,
-        grid.HIGH: POINTS,
-    } | _EVIDENCE
+    printed = {grid.NAME: None, grid.BIN: None} | dict.fromkeys((grid.POINTS, grid.LOW, grid.HIGH), POINTS)
+    printed |= _EVIDENCE
     is_text = (grid.TYPE, grid.VALUE, grid.REASON)
     formats = printed | {
         header: None if header in is_text else "General" for header in definition_columns(card)
@@ -112,7 +92,7 @@ def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
     top = page.row
     page.header(list(printed.items()))
     page.row = top
-    page.header(list(formats.items())[len(printed) :], len(printed) + 1, replace(HEADER, fill=MID_GREY))
+    page.header(list(formats.items())[len(printed) :], len(printed) + 1, replace(look.HEADER, fill=MID_GREY))
 
     evidence = _evidence(card)
     placed: dict[int, CardRow] = {}
@@ -131,11 +111,7 @@ def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
         placed[page.row] = row
         page.row += 1
     last = max(k for k, row in placed.items() if row.section is not None)
-    sheet = page.sheet(
-        frozen=(top, 0),
-        print_header_row=top,
-        print_area=Area(1, 1, last, len(printed)),
-    )
+    sheet = page.sheet(frozen=(top, 0), print_header_row=top, print_area=Area(1, 1, last, len(printed)))
     columns = {header: column for column, header in enumerate(formats, 1)}
     return CardOnSheet(sheet, Area(top, 1, page.row - 1, len(formats)), columns, placed)
 
@@ -162,16 +138,16 @@ def _style(
     type: str, is_bin: bool, header: str, number_format: str | None, is_first: bool, is_printed: bool
 ) -> Style:
     is_setting = type in ("cutoff", "refer", "bound")
-    base = replace(TEXT, line_above=MID_GREY if is_first else None)
+    base = replace(look.TEXT, line_above=MID_GREY if is_first else None)
     if header == grid.POINTS and (is_bin or is_setting):
-        fill = PALE if type == "bound" else EDITABLE
+        fill = PALE if type == "bound" else look.EDITABLE
         return cell_style(_SETTING_FORMATS.get(type, POINTS), replace(base, bold=True, fill=fill))
     if header == grid.REASON and is_first and is_bin:
-        base = replace(base, fill=EDITABLE)
+        base = replace(base, fill=look.EDITABLE)
     elif is_setting and is_printed:
         base = replace(base, fill=PALE, bold=header == grid.NAME, colour=ACCENT)
     elif header == grid.NAME and is_bin:
         base = replace(base, bold=True, colour=ACCENT) if is_first else replace(base, colour="BFBFBF")
     elif type == "other" or not is_bin or not is_printed:
-        base = replace(base, colour=MID_GREY if is_printed else INK_GREY)
+        base = replace(base, colour=MID_GREY if is_printed else look.INK_GREY)
     return cell_style(number_format, replace(base, bold=base.bold or header == "Weight"))

@@ -11,16 +11,8 @@ from xlscore.report.card.bin_formulas import LONGEST_FORMULA, BinFormula, bin_fo
 from xlscore.report.card.score_formulas import RANK, ScoreFormulas
 from xlscore.report.card.scorecard_sheet import CardOnSheet
 from xlscore.report.card.scored_columns import identifier_column, scored_columns
-from xlscore.report.layout.page import (
-    PERCENT,
-    POINTS,
-    RATIO,
-    TEXT,
-    Page,
-    cell_style,
-    fitting_width,
-    money_format,
-)
+from xlscore.report.layout import page as look
+from xlscore.report.layout.page import POINTS, Page, cell_style, fitting_width, money_format
 from xlscore.report.layout.sheet import SHEET_ROWS, Area, Bulk, BulkColumn, Formula, Sheet
 from xlscore.table.table import Column, Table
 
@@ -38,7 +30,7 @@ def scores_sheet(
     """The sheet, and its column of scores."""
     id_header, id_column = identifier_column(table, identifier)
     results = {_IDENTIFIER: id_column, **scored_columns(scored)}
-    formats = {"score": POINTS if on else RATIO, "pd": PERCENT}
+    formats = {"score": POINTS if on else look.RATIO, "pd": look.PERCENT}
     if scored.profit is not None:
         formats["expected_profit"] = money_format(float(np.abs(scored.profit).mean()))
     headers = {_IDENTIFIER: id_header if identifier else "Row", "pd": "PD"}
@@ -62,7 +54,8 @@ def scores_sheet(
         page = Page(name, page.widths, page.span)
     page.header(columns)
     bulk = [
-        replace(column, style=cell_style(form, TEXT)) for column, (_, form) in zip(bulk, columns, strict=True)
+        replace(column, style=cell_style(form, look.TEXT))
+        for column, (_, form) in zip(bulk, columns, strict=True)
     ]
     bulk[1] = replace(bulk[1], style=replace(bulk[1].style, bold=True))
     if is_live and on and isinstance(model, Scorecard):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from xlscore.errors import Place
 from xlscore.model.base import Model
+from xlscore.model.load import model_from_text
 from xlscore.model.piecewise import PiecewiseModel
-from xlscore.model.storage import model_from_text, model_to_text
 from xlscore.report.card.grid import text_parts
 from xlscore.report.card.reader import joined_parts
 from xlscore.report.layout.page import COUNT, Page, fitting_width
@@ -64,7 +64,7 @@ def regions_sheet(name: str, model: PiecewiseModel) -> Sheet:
         ],
     )
     page.widths[span + 2] = 0
-    for row, part in enumerate([_STORE, *text_parts(model_to_text(model, indent=None), 8_000)], 1):
+    for row, part in enumerate([_STORE, *text_parts(model.to_text(indent=None), 8_000)], 1):
         page.put(row, span + 2, part)
     return page.sheet(landscape=span > 6)
 
