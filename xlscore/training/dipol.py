@@ -5,25 +5,22 @@ import math
 import numpy as np
 
 from xlscore.arrays import Floats, Ints
-from xlscore.errors import InputError, Note
+from xlscore.errors import Note
 from xlscore.learn.dipol import dipol
 from xlscore.learn.regions import Regions
 from xlscore.learn.resample import resample
 from xlscore.model.piecewise import Boundary, Cluster, PiecewiseModel
-from xlscore.options import OPTIONS, Options
+from xlscore.options import Options
 from xlscore.sample.sample import Sample
 from xlscore.training.dipol_inputs import input_spread, make_encodings
 from xlscore.training.trained import Trained
 
 MOST_CELLS = 15_000_000
 """Rows × inputs that are learned from. Of a larger table, a random part is taken."""
-LIMITS = ("min_approval", "max_bad_rate", "monotone", "max_characteristics")
-"""Promises that only a card can keep. To go on without them would mislead."""
-UNUSED = ("svm_c", "max_bins", "base_score", "base_odds", "pdo", "refer_band", "edges", "reason")
 
 
 def train_dipol(sample: Sample, options: Options) -> Trained:
-    notes = _check_options(options)
+    notes = []
     encodings = make_encodings(sample, options)
     spread = np.concatenate([input_spread(encoding, sample.table) for encoding in encodings])
     if len(sample) * len(spread) > MOST_CELLS:
@@ -47,22 +44,6 @@ def train_dipol(sample: Sample, options: Options) -> Trained:
     counts = dict(zip(classes, regions.counts + (0,) * len(classes), strict=False))
     tuned = {} if options.clusters else {f"Clusters ({name})": count for name, count in counts.items()}
     return Trained(model, (*notes, *_remarks(model, counts, sample, options)), tuned)
-
-
-def _check_options(options: Options) -> list[Note]:
-    defaults = Options()
-    given = [item.name for item in OPTIONS if getattr(options, item.name) != getattr(defaults, item.name)]
-    for name in LIMITS:
-        if name in given:
-            raise InputError(
-                f"DIPOL has no points and no cut-off, so it cannot keep to the option {name}. "
-                "Remove the option, or choose a method that makes a card."
-            )
-    return [
-        Note(f"the option {name} is for cards, and DIPOL does not use it.")
-        for name in UNUSED
-        if name in given
-    ]
 
 
 def _part(labels: Ints, rows: int, seed: int) -> Ints:

@@ -1,6 +1,8 @@
 """One way in to training, whichever the method."""
 
-from xlscore.options import Options
+from dataclasses import replace
+
+from xlscore.options import Options, unused_options
 from xlscore.sample.sample import Sample
 from xlscore.training.card import train_card
 from xlscore.training.dipol import train_dipol
@@ -8,4 +10,6 @@ from xlscore.training.trained import Trained
 
 
 def train(sample: Sample, options: Options) -> Trained:
-    return train_dipol(sample, options) if options.method == "dipol" else train_card(sample, options)
+    unused = unused_options(options, options.method)
+    trained = train_dipol(sample, options) if options.method == "dipol" else train_card(sample, options)
+    return replace(trained, notes=(*unused, *trained.notes))
