@@ -18,8 +18,7 @@ from xlscore.training.scale.points import Points, total, whole_points
 from xlscore.training.sections import make_section, tidied
 from xlscore.training.selection import choose_characteristics
 from xlscore.training.trained import Trained
-from xlscore.training.weights.design import Design, bin_rows, make_design, ordered_bins
-from xlscore.training.weights.learned import Learned
+from xlscore.training.weights.design import Design, Learned, bin_rows, make_design, ordered_bins
 from xlscore.training.weights.methods import learn_weights
 
 NOTABLE_CHANGE = 0.03

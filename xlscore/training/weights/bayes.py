@@ -7,8 +7,7 @@ import numpy as np
 from xlscore.arrays import Flags, Floats
 from xlscore.learn.additive import DECISIONS, ODDS, Additive, fit_log_mean, fit_log_odds, logistic, margins_of
 from xlscore.learn.inputs import Codes, Hyperplane
-from xlscore.training.weights.design import Design
-from xlscore.training.weights.learned import Learned
+from xlscore.training.weights.design import Design, Learned
 
 NEXT_TO_NOTHING = 1e-6
 """In mean costs: what stands for an expected gain or loss of zero, which has no logarithm."""

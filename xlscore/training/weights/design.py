@@ -1,13 +1,14 @@
 """The training rows as bin codes, with what is known beforehand of each characteristic's shape."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import InputError, Place
+from xlscore.errors import InputError, Note, Place
 from xlscore.learn.additive import margins_of
 from xlscore.learn.inputs import Codes, Hyperplane, without_negative_costs
 from xlscore.model.bins import Characteristic, Member, Range, Values
@@ -135,3 +136,12 @@ def ordered_bins(characteristic: Characteristic) -> list[int]:
             if numbers:
                 lowest[code] = min(numbers)
     return sorted(lowest, key=lowest.__getitem__)
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    plane: Hyperplane
+    terms: tuple[Hyperplane, Hyperplane, Hyperplane] | None = None
+    """The Bayes rule's log-odds, log gain and log loss."""
+    tuned: Mapping[str, float | int | str] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()

@@ -13,8 +13,7 @@ from xlscore.learn.pocket import pocket
 from xlscore.options import Options
 from xlscore.sample.rows import fold_numbers
 from xlscore.training.weights.bayes import fit_rule, loan_sizes
-from xlscore.training.weights.design import Design
-from xlscore.training.weights.learned import Learned
+from xlscore.training.weights.design import Design, Learned
 
 PILOT_ROWS, TUNING_ROWS, SMALL_TABLE = 40_000, 5_000, 500
 MOST_FURTHER_INPUTS = 300

@@ -10,8 +10,7 @@ from xlscore.learn.resample import resample
 from xlscore.options import Options
 from xlscore.training.scale.cutoff import best_cutoff
 from xlscore.training.weights.bayes import learn_bayes
-from xlscore.training.weights.design import Design
-from xlscore.training.weights.learned import Learned
+from xlscore.training.weights.design import Design, Learned
 from xlscore.training.weights.linear import learn_linear
 from xlscore.training.weights.monotone import learn_in_order
 

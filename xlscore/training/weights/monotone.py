@@ -7,8 +7,7 @@ import numpy as np
 
 from xlscore.arrays import Floats, Ints
 from xlscore.learn.inputs import Hyperplane
-from xlscore.training.weights.design import Design
-from xlscore.training.weights.learned import Learned
+from xlscore.training.weights.design import Design, Learned
 
 MOST_REFITS = 4
 
