@@ -5,7 +5,7 @@ import numpy as np
 from xlscore.options import resolve
 from xlscore.sample.reading import read_sample
 from xlscore.table.sources.opening import open_book
-from xlscore.training.dipol import train_dipol
+from xlscore.training.train import train
 
 
 def loans(rows=400, seed=0):
@@ -27,4 +27,4 @@ def table_of(columns):
 
 def trained(columns, **given):
     options = resolve({"method": "dipol", "label": "outcome", "clusters": 2, **given})
-    return train_dipol(read_sample(table_of(columns), options).sample, options)
+    return train(read_sample(table_of(columns), options).sample, options)
