@@ -5,7 +5,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from xlscore.errors import XlscoreError
-from xlscore.options import OPTIONS, parse_arguments, resolve, unused_options, values
+from xlscore.options import OPTIONS, as_settings, parse_arguments, resolve, unused_options, values
 from xlscore.options.keywords import MethodKeywords
 
 
@@ -100,3 +100,38 @@ def test_an_option_that_the_method_does_not_use_gets_a_warning_and_a_promise_a_r
     assert note.level == "warning" and "svm_c is not used by bayes" in note.message
     with pytest.raises(XlscoreError, match="cannot keep to the option min_approval"):
         unused_options(options, "dipol")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "expected"),
+    [
+        ("separator", "\t", "\t"),
+        ("separator", "Tab", "\t"),
+        ("grades", "7", 7),
+        ("grades", "A:1%; B:0,03; C:1", (("A", 0.01), ("B", 0.03), ("C", 1))),
+        ("grades", {"A": 0.1, "B": 1}, (("A", 0.1), ("B", 1))),
+        ("rule", ["reject if a < 1: Low", "refer if b > 2"], ("reject if a < 1: Low", "refer if b > 2")),
+        ("order", "grade:A1; A2; B1", {"grade": ("A1", "A2", "B1")}),
+        ("special", "x:-7, -8; -9", {"x": (("-7", "-8"), ("-9",))}),
+        ("special", "x:-7, -8;", {"x": (("-7", "-8"),)}),
+        ("special", "x:-7, -8", {"x": (("-7",), ("-8",))}),
+        ("special", {"x": [-7, -8]}, {"x": (("-7",), ("-8",))}),
+        ("edges", "since:2015-04-06; 2015-04-08", {"since": (42100, 42102)}),
+    ],
+)
+def test_a_value_is_read_and_survives_being_recorded(name, value, expected):
+    options = resolve({name: value})
+    assert getattr(options, name) == expected
+    assert name == "separator" or resolve(as_settings(options)) == options
+
+
+def test_several_outcomes_are_divided_at_semicolons_only():
+    assert resolve({"bad": "Late, 90 days; Lost"}).bad_values == ("Late, 90 days", "Lost")
+    assert resolve({"ignore": ["a;b", 2]}).ignored_values == ("a;b", "2")
+
+
+@pytest.mark.parametrize("name", ["test", "rejects"])
+def test_a_second_table_cannot_be_a_connection_and_its_password_is_not_repeated(name):
+    with pytest.raises(XlscoreError, match="cannot name a database connection") as error:
+        resolve({name: "postgresql://me:hunter2@localhost/loans"})
+    assert "hunter2" not in str(error.value)

@@ -20,8 +20,8 @@ class Option:
     help: str
     read: values.Reader = values.text
     default: Any = None
-    form: Literal["single", "columns", "by_column"] = "single"
-    """One value, a list of columns, or a value for each of some columns."""
+    form: Literal["single", "lines", "columns", "by_column"] = "single"
+    """One value, several, a list of columns, or a value for each of some columns."""
     choices: tuple[str, ...] = ()
     methods: tuple[str, ...] = METHODS
     is_promise: bool = False
@@ -48,6 +48,8 @@ def _option(*described: Any, **about: Any) -> Any:
 
 
 _table = partial(_option, "Table", is_local=True)
+_database = partial(_option, "Database", is_local=True)
+_rejects = partial(_option, "Reject inference", methods=CARD_METHODS)
 _outcome = partial(_option, "Outcome")
 _costs = partial(_option, "Costs")
 _learner = partial(_option, "Learner")
@@ -67,9 +69,30 @@ class Options:
     sheet: str | None = _table("Sheet", "NAME", "Sheet that holds the table. Default: the only usable one.")
     decimal: str | None = _table(
         "Decimal mark", "MARK", "Decimal mark of numbers held as text, if it is unclear.", choices=(".", ","))
+    encoding: str | None = _table(
+        "Text encoding", "NAME", "Encoding of a text file, such as cp1250. Default: found.", values.encoding)
+    separator: str | None = _table(
+        "Field separator", "MARK", "Separator of a text file, such as ; or tab. Default: found.", values.separator)
+    table: str | None = _database("Database table", "NAME", "The table to read, with a database URL as TABLE.")
+    query: str | None = _database("Database query", "SQL", "The SELECT to read, with a database URL as TABLE.")
 
-    label: str | None = _outcome("Outcome column", "COLUMN", "Outcome column. Default: the last, if it has two values.")
-    bad: str | None = _outcome("Bad outcome", "VALUE", 'Outcome of a bad customer. Default: "bad", or the rarer value.')
+    label: str | None = _outcome(
+        "Outcome column", "COLUMN", "Outcome column. Default: the one that plainly is, by its name and values.")
+    bad: str | None = _outcome(
+        "Bad outcomes", "A;B", 'Outcomes of bad customers. Default: "bad", or the rarer value.', values.joined)
+    ignore: str | None = _outcome(
+        "Indeterminate outcomes", "C;D", "Outcomes that are scored but not learned from.", values.joined)
+    bad_if: str | None = _outcome("Bad if", "CONDITION", "The outcome as a rule, such as DPD >= 90.")
+    where: str | None = _outcome("Rows to use", "CONDITION", 'The rows to use, such as Product = "Car".')
+    weight: str | None = _outcome("Row weight", "EXPR", "How many accounts a row stands for. Default: 1.")
+    bad_rate: float | None = _outcome(
+        "Portfolio's bad rate", "SHARE", "The bad rate to which PD and every figure are calibrated.", values.share)
+
+    rejects: Any = _rejects(  # noqa: RUF009
+        "Refused applicants", "TABLE", "A sheet or file of refused applicants, for reject inference.", values.source)
+    reject_odds: float = _rejects(
+        "How much worse", "FACTOR", "The refused have this many times the odds of default of like customers.",
+        values.number("a number from 1 to 100", lambda n: 1 <= n <= 100), 2.0)
 
     cost: str | None = _costs("Cost of an error", "COLUMN", "Each row's cost of a wrong decision. Default: 1.")
     gain: str | None = _costs("Gain", "EXPR", "Gain from accepting a good customer: a number, column or arithmetic.")
@@ -78,9 +101,12 @@ class Options:
     cost_matrix: tuple[tuple[str, str, float], ...] | None = _costs(
         "Costs by class", "ENTRIES", "Costs by class, such as bad>good=5; good>bad=1.", values.cost_matrix)
 
-    method: str = _learner(
-        "Method", "NAME", "The learner; auto compares them and fits the best card.", default="perceptron",
+    method: str | None = _learner(
+        "Method", "NAME", "The learner; auto fits the cheapest card. Default: bayes, or on 0/1 attributes perceptron.",
         choices=METHODS)
+    inputs: str | None = _learner(
+        "Learner's inputs", "KIND", "plain 0/1 columns, or guided by a Bayes pilot. Default: plain on 0/1 attributes.",
+        choices=("plain", "guided"), methods=("pocket", "perceptron", "svm"))
     svm_c: float | None = _learner(
         "SVM's penalty", "C", "The SVM's C; inf for a hard margin. Default: cross-validated.",
         values.number("a number above 0, or inf", lambda n: n > 0), methods=("svm",))
@@ -92,6 +118,9 @@ class Options:
         values.number("a number above 0 and up to 100", lambda n: 0 < n <= 100))
     seed: int = _learner("Random seed", "N", "Seed of everything random.", values.whole(0, 2**32 - 1), 0)
 
+    shape: str | None = _card(
+        "Shape", "KIND", "strict keeps to trends and solid bins; free does not. Default: strict.",
+        choices=("strict", "free"))
     max_bins: int = _card("Most bins", "N", "Most ranges for a numeric characteristic.", values.whole(2, 50), 10)
     max_characteristics: int | None = _card(
         "Most characteristics", "N", "Most characteristics on the card.", values.whole(1, 10_000), is_promise=True)
@@ -109,14 +138,21 @@ class Options:
         "Highest bad rate", "SHARE", "Highest bad rate among the accepted.", values.share, is_promise=True)
     refer_band: int = _decision(
         "Referral band", "POINTS", "Refer scores within this many points of the cut-off.", values.whole(0, 10**6), 0)
+    grades: int | tuple[tuple[str, float], ...] | None = _decision(
+        "Rating grades", "N", "How many grades, or each one's highest PD, such as A:0.01; B:0.03; C:1.", values.grades)
+    rule: tuple[str, ...] = _decision(
+        "Policy rule", "RULE", "A policy rule, such as reject if Age < 18: Too young. Or refer if.", form="lines",
+        is_promise=True)
 
     folds: int = _validation("Folds", "N", "Folds of the cross-validation.", values.whole(2, 20), 5)
     test: str | None = _validation(
-        "Test table", "TABLE", "A second sheet or file to test on, in place of folds.", is_local=True)
+        "Test table", "TABLE", "A second sheet or file to test on, in place of folds.", values.file, is_local=True)
     test_sheet: str | None = _validation(
         "Its sheet", "NAME", "The sheet of that file, if it has several tables.", is_local=True)
     date: str | None = _validation("Date column", "COLUMN", "Dates, for an out-of-time test on the latest quarter.")
     group: str | None = _validation("Fairness groups", "COLUMN", "Column to report approval and bad rates by.")
+    incumbent: str | None = _validation(
+        "Present score", "COLUMN", "The present score or decision, to compare with.", methods=CARD_METHODS)
     bootstrap: int = _validation(
         "Bootstrap refits", "N", "Refits on resampled rows, for intervals on the points.", values.whole(0, 2000), 0,
         methods=CARD_METHODS)
@@ -125,17 +161,32 @@ class Options:
     exclude: tuple[str, ...] = _columns("Exclude", "COLUMN", "Leave this column out.")
     include: tuple[str, ...] = _columns("Include", "COLUMN", "Use it although it looks like an identifier or text.")
     categorical: tuple[str, ...] = _columns("Categorical", "COLUMN", "Read this column's numbers as categories.")
+    keep: tuple[str, ...] = _columns("Keep", "COLUMN", "Keep it on the card, however weak.", methods=CARD_METHODS)
     monotone: Mapping[str, str] = _by_column(
-        "Monotone", "COLUMN:up|down", "Points only rise, or only fall, as the value rises.", choices=("up", "down"),
-        methods=CARD_METHODS, is_promise=True)
+        "Trend", "COLUMN:up|down|peak|valley|none", "How the points go as the value rises. Default: found.",
+        choices=("up", "down", "peak", "valley", "none"), methods=CARD_METHODS, is_promise=True)
     edges: Mapping[str, tuple[float, ...]] = _by_column(
         "Edges", "COLUMN:12;24", "Bin edges; an edge belongs to the bin above it.", values.edges, methods=CARD_METHODS)
     groups: Mapping[str, tuple[tuple[str, ...], ...]] = _by_column(
         "Groups", "COLUMN:a,b;c,d", "Categories that share a bin.", values.groups)
-    special: Mapping[str, tuple[str, ...]] = _by_column(
-        "Special codes", "COLUMN:-999", "Special codes, each with a bin of its own.", values.items)
+    order: Mapping[str, tuple[str, ...]] = _by_column(
+        "Order", "COLUMN:a;b;c", "Ordered categories: only neighbours merge, and a trend applies.", values.order,
+        methods=CARD_METHODS)
+    special: Mapping[str, tuple[tuple[str, ...], ...]] = _by_column(
+        "Special codes", "COLUMN:-7,-8;-9", "Special codes, with a bin for each group of them.", values.codes)
+    blank: Mapping[str, str] = _by_column(
+        "Blanks", "COLUMN:own|neutral|worst", "A blank's points. Default: its own, never above the best answer.",
+        choices=("own", "neutral", "worst"), methods=CARD_METHODS)
     reason: Mapping[str, str] = _by_column(
         "Reason", "COLUMN:TEXT", "Words for this characteristic as a reason for rejection.", methods=CARD_METHODS)
+
+    @property
+    def bad_values(self) -> tuple[str, ...]:
+        return values.parted(self.bad or "")
+
+    @property
+    def ignored_values(self) -> tuple[str, ...]:
+        return values.parted(self.ignore or "")
 
     @property
     def is_scaled(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any, Literal, TypedDict
 
+Outcomes = str | float | Iterable[str | float] | None
 Columns = str | Iterable[str] | None
 ByColumn = Mapping[str, Any] | Columns
 """``{"age": "up"}``, or as on the command line, ``"age:up"``."""
@@ -12,20 +13,33 @@ ByColumn = Mapping[str, Any] | Columns
 class TableKeywords(TypedDict, total=False):
     sheet: str | None
     decimal: Literal[".", ","] | None
+    encoding: str | None
+    separator: str | None
+    table: str | None
+    query: str | None
 
 
 class Keywords(TableKeywords, total=False):
     label: str | None
-    bad: str | float | None
+    bad: Outcomes
+    ignore: Outcomes
+    bad_if: str | None
+    where: str | None
+    weight: str | float | None
+    bad_rate: float | None
+    rejects: object
+    reject_odds: float | None
     cost: str | None
     gain: str | float | None
     loss: str | float | None
     correct_cost: str | float | None
     cost_matrix: str | Mapping[Any, float] | None
+    inputs: Literal["plain", "guided"] | None
     svm_c: float | None
     clusters: int | Iterable[int] | None
     resample: float | None
     seed: int | None
+    shape: Literal["strict", "free"] | None
     max_bins: int | None
     max_characteristics: int | None
     base_score: float | None
@@ -34,20 +48,26 @@ class Keywords(TableKeywords, total=False):
     min_approval: float | None
     max_bad_rate: float | None
     refer_band: int | None
+    grades: int | str | Mapping[str, float] | None
+    rule: str | Iterable[str] | None
     folds: int | None
     test: str | PathLike[str] | None
     test_sheet: str | None
     date: str | None
     group: str | None
+    incumbent: str | None
     bootstrap: int | None
     confidence: float | None
     exclude: Columns
     include: Columns
     categorical: Columns
+    keep: Columns
     monotone: ByColumn
     edges: ByColumn
     groups: ByColumn
+    order: ByColumn
     special: ByColumn
+    blank: ByColumn
     reason: ByColumn
 
 

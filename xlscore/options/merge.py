@@ -17,7 +17,9 @@ _DISPLACES = {
     "gain": ("cost", "cost_matrix"),
     "loss": ("cost", "cost_matrix"),
     "cost_matrix": ("cost", "gain", "loss", "correct_cost"),
-    "label": ("bad",),
+    "label": ("bad", "ignore", "bad_if"),
+    "bad": ("bad_if",),
+    "bad_if": ("label", "bad", "ignore"),
     "test": ("test_sheet",),
 }
 
@@ -37,11 +39,13 @@ def parse_arguments(arguments: Iterable[tuple[str, Any, Place | None]]) -> dict[
     parsed: dict[str, Any] = {}
     for name, value, place in arguments:
         option = find_option(name, place)
-        if value is None or (isinstance(value, str) and not value.strip()):
+        if value is None or (
+            isinstance(value, str) and not (value if name == "separator" else value.strip())
+        ):
             continue
         if option.form == "single":
             parsed[option.name] = _read(option, value, place)
-        elif option.form == "columns":
+        elif option.form != "by_column":
             columns = tuple(_read(option, item, place) for item in _repeated(value))
             parsed[option.name] = parsed.get(option.name, ()) + columns
         else:
@@ -68,7 +72,7 @@ def unused_options(options: Options, method: str) -> list[Note]:
     """A warning for each option that is set and that ``method`` does not use, or an error if it is a promise."""
     notes = []
     for option in OPTIONS:
-        if method not in option.methods and getattr(options, option.name) not in (option.default, (), {}):
+        if method not in option.methods and _is_set(options, option):
             users = ", ".join(option.methods)
             if option.is_promise:
                 raise InputError(
@@ -77,7 +81,16 @@ def unused_options(options: Options, method: str) -> list[Note]:
                 )
             message = f"the option {option.name} is not used by {method}, only by {users}."
             notes.append(Note(message, level="warning"))
+    if options.rejects is None and _is_set(options, _BY_NAME["reject_odds"]):
+        notes.append(
+            Note("the option reject_odds is not used, since the option rejects is not set.", level="warning")
+        )
     return notes
+
+
+def _is_set(options: Options, option: Option) -> bool:
+    value = getattr(options, option.name)
+    return value is not None if option.read is values.source else value not in (option.default, (), {})
 
 
 def as_settings(options: Options) -> dict[str, Any]:
@@ -97,20 +110,23 @@ def as_settings(options: Options) -> dict[str, Any]:
 def _overridden(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(lower)
     for name, value in upper.items():
-        if _key(str(lower.get(name))) != _key(str(value)):
-            for displaced in _DISPLACES.get(name, ()):
+        if name in _DISPLACES and _key(str(lower.get(name))) != _key(str(value)):
+            for displaced in _DISPLACES[name]:
                 merged.pop(displaced, None)
     named = {_key(column) for name in ("exclude", "include", "categorical") for column in upper.get(name, ())}
+    kept_now, excluded = (set(map(_key, upper.get(name, ()))) for name in ("keep", "exclude"))
+    displaced_columns = {"exclude": named | kept_now, "keep": kept_now | excluded}
     for option in OPTIONS:
         name = option.name
         if option.form == "columns":
-            kept = tuple(column for column in merged.get(name, ()) if _key(column) not in named)
+            gone = displaced_columns.get(name, named)
+            kept = tuple(column for column in merged.get(name, ()) if _key(column) not in gone)
             merged[name] = kept + upper.get(name, ())
         elif option.form == "by_column":
             given = upper.get(name, {})
             replaced = set(map(_key, given))
             merged[name] = {k: v for k, v in merged.get(name, {}).items() if _key(k) not in replaced} | given
-        elif name in upper:
+        elif name in upper and (option.form == "single" or upper[name]):
             merged[name] = upper[name]
     return merged
 
@@ -122,6 +138,8 @@ def _consistent(options: Options) -> Options:
     ways = [name for name in ("cost", "gain", "cost_matrix") if getattr(options, name)]
     if len(ways) > 1:
         raise InputError(f"the options {ways[0]} and {ways[1]} both set the costs. Keep one of them.")
+    if options.table and options.query:
+        raise InputError("the options table and query both say what to read. Keep one of them.")
     return options
 
 
@@ -136,7 +154,7 @@ def _repeated(value: Any) -> Iterable[Any]:
 def _pairs(option: Option, value: Any, place: Place | None) -> Iterable[tuple[str, str]]:
     for item in map(str, _repeated(value)):
         # Free text may hold colons, so there the name ends at the first one, unless it is in brackets.
-        plain = r"(.+?):(.+)" if option.name in ("reason", "groups") else r"(.+):(.+)"
+        plain = r"(.+?):(.+)" if option.name in ("reason", "groups", "order") else r"(.+):(.+)"
         match = re.fullmatch(r"\[(.+?)\]:(.+)", item, re.DOTALL) or re.fullmatch(plain, item, re.DOTALL)
         if not match:
             raise InputError(f'the option {option.name} is "{item}". Write it as {option.metavar}.', place)
@@ -146,5 +164,7 @@ def _pairs(option: Option, value: Any, place: Place | None) -> Iterable[tuple[st
 def _read(option: Option, value: Any, place: Place | None) -> Any:
     try:
         return option.read(value)
+    except values.SecretValueError as error:
+        raise InputError(f"the option {option.name} needs {error}.", place) from None
     except ValueError as error:
         raise InputError(f'the option {option.name} is "{value}". Enter {error}.', place) from None

@@ -42,7 +42,7 @@ class UseCase:
         )
 
 
-_LOANS = ("Table", "Outcome", "Costs")
+_LOANS = ("Table", "Database", "Outcome", "Costs")
 CASES = {case.name: case for case in (
     UseCase("set_up", "Set up", "Sample", "setup:set_up",
             "Write a Setup sheet for the table: outcome, costs and each column's role.", always_writes=True),
@@ -52,10 +52,10 @@ CASES = {case.name: case for case in (
             always_writes=True),
     UseCase("validate", "Validate", "Approve", "validate:validate",
             "Test the card, with your edits, on its training table or a later one.", True,
-            (*_LOANS, "date", "group", "bootstrap", "confidence")),
+            (*_LOANS, "date", "group", "incumbent", "bootstrap", "confidence")),
     UseCase("score", "Score", "Deploy", "score:score", "Score the table's applicants with the card.", True,
-            ("Table",), always_writes=True),
+            ("Table", "Database"), always_writes=True),
     UseCase("export", "Export", "Deploy", "export:export_sheet", "Write the card as SQL or PMML.", True),
     UseCase("monitor", "Monitor", "Deploy", "monitor:monitor",
-            "Compare the table with the population that the card was learned from.", True, _LOANS),
+            "Compare the table with the population that the card was learned from.", True, (*_LOANS, "date")),
 )}  # fmt: skip

@@ -1,7 +1,7 @@
 """What every use case starts from: options, the table and the model."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -45,16 +45,25 @@ def read_options(book: Book, arguments: Arguments) -> tuple[Options, list[Note]]
 
 
 def sheet_to_test(book: Book, options: Options) -> str | None:
-    """A CSV file's one sheet has the file's name, which a test file in another folder may have too."""
-    return find_sheet(book, options.test) if options.test and len(book.sheet_names()) > 1 else None
+    return _sheet_named(book, options.test)
+
+
+def _sheet_named(book: Book, source: object) -> str | None:
+    """A CSV file's one sheet has the file's name, which a file in another folder may have too."""
+    return find_sheet(book, source) if isinstance(source, str) and len(book.sheet_names()) > 1 else None
 
 
 def learning_table(book: Book, options: Options) -> Table:
-    tested_on = sheet_to_test(book, options)
+    others = {
+        _sheet_named(book, options.rejects): "table of the refused",
+        sheet_to_test(book, options): "test table",
+    }
 
     def require(table: Table) -> None:
-        if table.name == tested_on:
-            raise InputError("this is the test table. Name another with the option sheet.", Place(table.name))
+        if table.name in others:
+            raise InputError(
+                f"this is the {others[table.name]}. Name another with the option sheet.", Place(table.name)
+            )
         require_outcome(table, options)
 
     return choose_table(book, options.sheet, options.decimal, require)
@@ -82,17 +91,37 @@ def read_test(job: Job) -> tuple[Table, Sample] | None:
         for name in (sample.outcome.column, *(name for p in sample.predictors for name in p.columns)):
             table.column(name, "in the test table")
 
-    if sheet := sheet_to_test(job.book, options):
-        table = job.book.table(sheet, options.decimal)
-    elif os.path.exists(options.test):  # noqa: PTH110 - Path.exists raises on a name that is too long.
-        table = choose_table(open_book(options.test), options.test_sheet, options.decimal, require)
+    table = _second_table(job, "test", options.test_sheet, require)
+    return table, read_test_sample(table, sample.outcome, options)
+
+
+def read_rejects(job: Job) -> Table | None:
+    """The table of the option rejects. In a file of several, it is the one that has some of the predictors."""
+    names = [name for predictor in job.reading.sample.predictors for name in predictor.columns]
+
+    def require(table: Table) -> None:
+        if not any(map(table.find, names)):
+            raise InputError(
+                f'the refused applicants have none of the predictors, such as "{names[0]}". Use the same headers.',
+                Place(table.name),
+            )
+
+    return None if job.options.rejects is None else _second_table(job, "rejects", None, require)
+
+
+def _second_table(job: Job, option: str, sheet: str | None, require: Callable[[Table], None]) -> Table:
+    source, decimal = getattr(job.options, option), job.options.decimal
+    if own := _sheet_named(job.book, source):
+        table = job.book.table(own, decimal)
+    elif not isinstance(source, str) or os.path.exists(source):  # noqa: PTH110 - Path.exists raises on a long name.
+        table = choose_table(open_book(source), sheet, decimal, require)
     else:
         raise InputError(
-            f'the option test is "{options.test}", which is neither a file nor a sheet. '
+            f'the option {option} is "{source}", which is neither a file nor a sheet. '
             f"Give a file's path, or one of: {', '.join(job.book.sheet_names())}."
         )
     require(table)
-    return table, read_test_sample(table, sample.outcome, options)
+    return table
 
 
 def applicants_table(
