@@ -1,6 +1,5 @@
 """The commands, as a user runs them."""
 
-import json
 import subprocess
 import sys
 
@@ -21,25 +20,9 @@ from tests.support.loans import (
     text_of,
 )
 from tests.support.reference import WORKBOOKS, reference
-from xlscore.cli import main
 
 GERMAN, BINARY = WORKBOOKS / "german_credit.xlsx", WORKBOOKS / "binary_table.xlsx"
 COSTS = ["--gain", "0.2*amount", "--loss", "0.7*amount"]
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    """Runs a command in an empty folder, and gives its output, as JSON if that was asked for, or its error."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, status=0):
-        with pytest.raises(SystemExit) as exit:
-            main(list(map(str, arguments)))
-        out, err = capsys.readouterr()
-        assert exit.value.code == status, err
-        return err if status else json.loads(out) if "--json" in arguments else out
-
-    return run
 
 
 @pytest.fixture
@@ -289,38 +272,6 @@ def test_python_fits_the_same_card_from_every_kind_of_data(workbook):
     ]
     assert all(card == cards[0] for card in cards)
     assert cards[0].predict(workbook).tolist() == (cards[0].score(columns) > cards[0].cutoff).tolist()
-
-
-@pytest.mark.slow
-def test_an_earlier_result_is_kept_if_its_card_was_edited_or_would_be_lost(run, workbook, tmp_path):
-    run("fit", workbook)
-    run("fit", workbook)
-    assert "loans.scored.2.xlsx" in run("score", "loans.scored.xlsx", workbook)
-    assert not list(tmp_path.glob("*earlier*"))
-
-    book = openpyxl.load_workbook("loans.scored.xlsx")
-    card_cell(book, "Points", Type="refer").value = 4
-    book.save("loans.scored.xlsx")
-    assert "kept as loans.scored.earlier.xlsx" in run("fit", workbook)
-    assert xlscore.load("loans.scored.earlier.xlsx").changes == "the referral band from 0 to 4"
-    assert "kept as loans.scored.earlier2.xlsx" in run("setup", workbook)
-
-
-@pytest.mark.slow
-def test_typed_settings_and_other_sheets_in_a_replaced_workbook_are_kept(run, workbook, tmp_path):
-    run("setup", workbook)
-    assert "it held a Setup sheet" in run(
-        "fit", workbook, *COSTS, "--monotone", "years:up", "--exclude", "INCOME"
-    )
-    assert "it held" not in run("fit", workbook)
-    book = openpyxl.load_workbook("loans.scored.xlsx")
-    setup_cell(book, "seed").value = 5
-    book.save("loans.scored.xlsx")
-    assert "it held an edited Setup sheet" in run("fit", workbook)
-    assert 'it held the sheet "Mine"' in run(
-        "fit", workbook, "-o", save_workbook(tmp_path / "mine.xlsx", Mine=[[1]])
-    )
-    assert text_of("mine.earlier.xlsx", "Mine") == "1"
 
 
 def test_a_table_of_few_distinct_rows_is_known_as_the_training_table(run, tmp_path):

@@ -36,7 +36,7 @@ def start(script, path):
 
 
 def save(path):
-    with atomic_write(path) as file:
+    with atomic_write(path, is_update=True) as file:
         file.write(b"new")
 
 
@@ -48,7 +48,7 @@ def old(tmp_path):
 
 
 def test_the_file_changes_only_when_the_block_ends(old):
-    with atomic_write(old) as file:
+    with atomic_write(old, is_update=True) as file:
         file.write(b"new")
         file.flush()
         assert old.read_bytes() == b"old"

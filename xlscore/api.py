@@ -12,13 +12,13 @@ from xlscore.model.base import Model
 from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
 from xlscore.options.keywords import Keywords, MethodKeywords, TableKeywords
-from xlscore.table.sources.opening import open_book
 from xlscore.workflow.compare import Compared
 from xlscore.workflow.export import export
 from xlscore.workflow.fit import Fit, fit_model
 from xlscore.workflow.loading import load as load
+from xlscore.workflow.loading import open_data
 from xlscore.workflow.monitor import Monitored
-from xlscore.workflow.score import Tally
+from xlscore.workflow.score import ScoreCounts
 from xlscore.workflow.setup import Check
 from xlscore.workflow.validate import Validated
 
@@ -52,7 +52,7 @@ def fit(data: Data, *, method: str | None = None, **options: Unpack[Keywords]) -
     >>> card.predict({"arrears": ["no", "yes"]}).tolist()
     [True, False]
     """
-    model, notes = fit_model(open_book(data), {**options, "method": method})
+    model, notes = fit_model(open_data(data, options), {**options, "method": method})
     _warn(notes)
     return model
 
@@ -97,7 +97,7 @@ def validate(
 
 def score_file(
     model: Model | FilePath, data: Data, output: FilePath | None = None, **options: Unpack[TableKeywords]
-) -> Tally:
+) -> ScoreCounts:
     """Write scores and decisions, as ``xlscore score`` does.
 
     :param model: A card, or the JSON file or workbook that holds one.

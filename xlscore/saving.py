@@ -1,18 +1,30 @@
-"""Writing a file so that it is either wholly new or left as it was."""
+"""Writing a file so that it is either wholly new or left as it was, and so that nothing of the user's is lost.
+
+The checksum of each file that we write is noted in the user's folder of settings, not beside the file. A file
+that does not match its note is copied before it is replaced, so losing the notes costs a copy and nothing more.
+"""
 
 import errno
 import glob
+import hashlib
 import os
+import shutil
 import stat
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from xlscore.errors import FileError, Place
+import click
 
+from xlscore.errors import FileError, Note, Place, XlscoreWarning
+
+_COPIES: ContextVar[list[Note]] = ContextVar("copies")
 _ABANDONED_AFTER_SECONDS = 3600
 _FULL = "the disk is full. Free some space, or save to another disk"
 _IN_USE = "it is read-only, or open in another program. Close it, or save under another name"
@@ -34,8 +46,13 @@ _CAUSES = {
 
 
 @contextmanager
-def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def atomic_write(
+    path: str | os.PathLike[str], *, is_update: bool = False, loses: str = ""
+) -> Iterator[BinaryIO]:
     """A draft that takes the place of ``path`` once the block has ended without an error.
+
+    The old file is first kept as a copy, unless it is ours and unchanged, or the new one ``is_update`` of it and
+    carries on what it holds. ``loses`` says what would be lost even so, and then there is always a copy.
 
     A symbolic link is followed, and a file that is replaced hands on its permissions. Windows cannot replace
     an open file, so a block that reads ``path`` must close it.
@@ -53,10 +70,67 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
                 file.flush()
                 os.fsync(file.fileno())
             check_writable(path)
+            new, old = _checksum(draft), _checksum(target) if target.exists() else None
+            is_ours = old is None or old == _noted(target)
+            if old not in (None, new) and (loses or not (is_ours or is_update)):
+                _keep(target, loses or "it is not as xlscore last wrote it")
             draft.replace(target)
+        # An update of the user's file is still the user's.
+        if is_ours or not is_update:
+            with suppress(OSError):
+                _note_of(target).parent.mkdir(parents=True, exist_ok=True)
+                _note_of(target).write_bytes(new)
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+@contextmanager
+def copies_kept() -> Iterator[list[Note]]:
+    """Gathers the notes on the copies that are made in the block. Outside of one, each is an `XlscoreWarning`."""
+    token = _COPIES.set([])
+    try:
+        yield _COPIES.get()
+    finally:
+        _COPIES.reset(token)
+
+
+def _keep(target: Path, why: str) -> None:
+    for number in count(1):
+        copy = target.with_stem(f"{target.stem[:200]}.earlier{number if number > 1 else ''}")
+        with suppress(FileExistsError):
+            copy.touch(0o600, exist_ok=False)
+            break
+    try:
+        with copy.open("wb") as file, target.open("rb") as original:
+            shutil.copyfileobj(original, file)
+            file.flush()
+            os.fsync(file.fileno())
+    except BaseException:
+        copy.unlink()
+        raise
+    _inherit_permissions(copy, target)
+    note = Note(f"{why}, so the old file is kept as {copy.name}.", Place(target.name), "warning")
+    if (notes := _COPIES.get(None)) is None:
+        warnings.warn(str(note), XlscoreWarning, stacklevel=5)
+    else:
+        notes.append(note)
+
+
+def _checksum(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def _note_of(target: Path) -> Path:
+    name = hashlib.sha256(os.fsencode(os.path.normcase(target))).hexdigest()[:32]
+    return Path(click.get_app_dir("xlscore", roaming=False)) / "written" / name
+
+
+def _noted(target: Path) -> bytes | None:
+    with suppress(OSError):
+        return _note_of(target).read_bytes()
+    return None
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:

@@ -1,22 +1,14 @@
 """Which file a result goes to, and keeping it from replacing what the user would miss."""
 
 import os
-import shutil
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
-from xlscore.errors import InputError, Note, Place, XlscoreError
-from xlscore.model.scorecard import Scorecard
-from xlscore.options import resolve
+from xlscore.errors import InputError, Place, XlscoreError
 from xlscore.report.layout.sheet import Report
-from xlscore.report.sheets.setup_reader import setup_in
-from xlscore.saving import atomic_write, check_writable
-from xlscore.table.book import Book, own_sheets
-from xlscore.table.sources.csv_file import CsvBook
+from xlscore.saving import check_writable
+from xlscore.table.book import MARK, Book
 from xlscore.table.sources.opening import open_book
-from xlscore.workflow.loading import find_model
-from xlscore.workflow.record import differs_from_record
 
 FilePath = str | os.PathLike[str]
 
@@ -65,35 +57,16 @@ def check_text_output(target: Path, *inputs: FilePath | None) -> None:
     check_not_input(target, *inputs)
 
 
-def keep_earlier_work(target: Path, source: Book, report: Report) -> list[Note]:
-    """Copies a workbook that is about to be replaced, if it holds what the new one will not."""
-    work = None
+def lost_results(target: Path, source: Book, report: Report) -> str:
+    """Why to keep even an untouched workbook of ours: it holds a fit's results, and the new one will not."""
+    summary = MARK + "summary"
     with suppress(XlscoreError):
-        work = _work_in(open_book(target), source, report) if target.is_file() else None
-    if work is None:
-        return []
-    names = (target.with_stem(f"{target.stem}.earlier{number if number > 1 else ''}") for number in count(1))
-    kept = next(name for name in names if not name.exists())
-    with atomic_write(kept) as copy, target.open("rb") as original:
-        shutil.copyfileobj(original, copy)
-    return [Note(f"it held {work}, so it is kept as {kept.name}.", Place(target.name), "warning")]
-
-
-def _work_in(earlier: Book, source: Book, report: Report) -> str | None:
-    if isinstance(earlier, CsvBook):
-        return None
-    ours, model, setup = own_sheets(earlier), find_model(earlier), setup_in(earlier)[1]
-    lasting = {*ours.values(), *source.sheet_names(), *(sheet.name for sheet in report.sheets)}
-    if others := [name for name in earlier.sheet_names() if name not in lasting]:
-        return f'the sheet "{others[0]}"'
-    if model is None:
-        return "a Setup sheet" if setup and setup != setup_in(source)[1] else None
-    if isinstance(model, Scorecard) and model.changes:
-        return "a card that was edited by hand"
-    if "xlscore_scores" not in report.names:
-        return "a card"
-    is_edited = setup and setup != setup_in(source)[1] and differs_from_record(resolve({}, setup), model)
-    return "an edited Setup sheet" if is_edited else None
+        if (
+            summary not in {*report.names, *source.defined_names()}
+            and summary in open_book(target).defined_names()
+        ):
+            return "it holds the results of a fit, and the new one does not"
+    return ""
 
 
 def is_same_file(first: Path, second: FilePath | None) -> bool:

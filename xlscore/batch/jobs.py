@@ -9,21 +9,21 @@ from pathlib import Path
 from typing import Any
 
 from xlscore.batch.csv import write_csv
-from xlscore.batch.destination import FilePath, check_not_input, is_same_file, keep_earlier_work, target_of
+from xlscore.batch.destination import FilePath, check_not_input, is_same_file, lost_results, target_of
 from xlscore.errors import Note, Place
 from xlscore.model.base import Model
 from xlscore.options import resolve
 from xlscore.progress import Progress, silent
 from xlscore.report.layout.placement import Placement
 from xlscore.report.sheets.setup_reader import setup_in
-from xlscore.table.book import Book
-from xlscore.table.sources.opening import open_book
-from xlscore.table.sources.streaming import is_text_table, stream_tables
+from xlscore.table.book import Book, own_sheets
+from xlscore.table.sources.csv_file import CsvBook
 from xlscore.table.table import Table
 from xlscore.workflow.cases import CASES
-from xlscore.workflow.loading import Arguments, applicants_table, load
+from xlscore.workflow.edits import recorded, upset_formulas
+from xlscore.workflow.loading import Arguments, applicants_table, load, open_data
 from xlscore.workflow.result import Result
-from xlscore.workflow.score import Tally, scored_chunks
+from xlscore.workflow.score import ScoreCounts, scored_chunks
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,9 @@ def run(
         return Written(_score_to_csv(card, data, arguments, Path(output), progress), Path(output))
     use_case = partial(CASES[name].run, arguments=arguments, progress=progress, model=card)
     if not (output or in_place or write):
-        return Written(use_case(open_book(data)), None)
-    test = arguments.get("test")
+        return Written(use_case(open_data(data, arguments)), None)
     return write_result(
-        data, use_case, output, in_place=in_place, progress=progress, model_path=model_path, test=test
+        data, use_case, output, arguments, in_place=in_place, progress=progress, model_path=model_path
     )
 
 
@@ -63,21 +62,26 @@ def write_result(
     data: Any,
     use_case: Callable[[Book], Result],
     output: FilePath | None,
+    arguments: Arguments | None = None,
     *,
     in_place: bool = False,
     progress: Progress = silent,
     model_path: Path | None = None,
-    test: FilePath | None = None,
 ) -> Written:
     """Runs a use case and saves its sheets. What would stop the saving is raised before the work."""
-    from xlscore.batch.xlsx.workbook import check_target, obstacle, save_report
+    from xlscore.batch.xlsx.workbook import check_target, obstacle, save_report, users_formulas
 
-    book, source = open_book(data), _path(data)
+    arguments = arguments or {}
+    book, source = open_data(data, arguments), _path(data)
     reason = obstacle(source) if source else "it is not a file"
     target = target_of(source, output, in_place, reason, model_path)
     replaces = os.path.exists(target) and not is_same_file(target, source)  # noqa: PTH110 - It never raises.
     if replaces:
-        check_not_input(target, model_path, test or (setup_in(book)[1].get("test") if output else None))
+        given = {name: value for name, value in arguments.items() if value is not None}
+        settings = (setup_in(book)[1] if output else {}) | given
+        check_not_input(
+            target, model_path, *(_path(settings.get(name)) for name in ("test", "rejects", "data"))
+        )
     notes = []
     if reason and source and source.suffix.lower() not in (".csv", ".tsv", ".txt"):
         message = f"the results are in a new workbook with a copy of the table, because {reason}."
@@ -86,23 +90,24 @@ def write_result(
     check_target(host, target)
     result = use_case(book)
     progress(f"Writing {target.name}")
-    report = result.report(Placement(book if host else None))
-    if replaces:
-        notes += keep_earlier_work(target, book, report)
-    save_report(report, host, target)
+    report = recorded(result.report(Placement(book if host else None)), book if host else None)
+    if host:
+        notes += upset_formulas(book, report, users_formulas(host, own_sheets(book).values()))
+    save_report(report, host, target, lost_results(target, book, report) if replaces else "")
     return Written(result, target, tuple(notes))
 
 
-def _score_to_csv(model: Model, data: Any, arguments: Arguments, target: Path, progress: Progress) -> Tally:
+def _score_to_csv(
+    model: Model, data: Any, arguments: Arguments, target: Path, progress: Progress
+) -> ScoreCounts:
     """A CSV file is read, scored and written a part at a time, so it may be of any length."""
-    source = _path(data)
-    check_not_input(target, source)
-    options, tally = resolve(arguments), Tally()
+    check_not_input(target, _path(data))
+    options, tally = resolve(arguments), ScoreCounts()
     tables: Iterable[Table]
-    if source and is_text_table(source):
-        tables = stream_tables(source, options.decimal)
+    if isinstance(book := open_data(data, arguments), CsvBook):
+        tables = book.stream(options.decimal, needed=[*model.columns, model.record.identifier])
     else:
-        tables = [applicants_table(model, open_book(data), arguments)]
+        tables = [applicants_table(model, book, arguments)]
 
     def watched() -> Iterable[Table]:
         for table in tables:

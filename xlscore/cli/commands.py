@@ -14,6 +14,7 @@ import click
 from xlscore.cli.addin import addin
 from xlscore.cli.terminal import option_flags, progress_line, show, show_json
 from xlscore.errors import XlscoreError
+from xlscore.saving import atomic_write, copies_kept
 from xlscore.version import __version__
 from xlscore.workflow.cases import CASES, UseCase
 
@@ -40,7 +41,7 @@ def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
     """``more`` are flags beyond those that every use case has."""
 
     def command(
-        table: str,
+        source: str,
         output: Path | None,
         in_place: bool,
         model: Path | None = None,
@@ -52,11 +53,11 @@ def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
         from xlscore.batch.jobs import run
 
         if card_path:
-            check_text_output(card_path, table, output, options["test"])
-        with progress_line() as progress:
+            check_text_output(card_path, source, output, options["test"])
+        with copies_kept() as copies, progress_line() as progress:
             done = run(
                 case.name,
-                table,
+                source,
                 options,
                 output,
                 model,
@@ -64,9 +65,9 @@ def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
                 write=case.always_writes,
                 progress=progress,
             )
-        if card_path:
-            done.result.model.save(card_path)
-        notes = [*done.result.notes, *done.notes]
+            if card_path:
+                done.result.model.save(card_path)
+        notes = [*done.result.notes, *done.notes, *copies]
         if as_json:
             show_json(done.result.to_json(), notes, done.path)
         else:
@@ -78,10 +79,10 @@ def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
 
     kind = "workbook or .csv file" if name == "score" else "workbook"
     default = "NAME.scored.xlsx beside TABLE" if case.always_writes else "none"
-    decorators = [
+    decorators: list[Callable[[Any], Any]] = [
         xlscore.command(name, help=case.help + (_MODEL_IS if case.needs_model else ""), short_help=case.help),
         *([_model] if case.needs_model else []),
-        click.argument("table"),
+        click.argument("source", metavar="TABLE"),
         _output(f"The {kind} to write. Default: {default}."),
         click.option("--in-place", is_flag=True, help="Put the result sheets in TABLE itself."),
         *more,
@@ -111,7 +112,6 @@ for _case in CASES.values():
 def export(model: Path, to: str, dialect: str, table: str, output: Path | None) -> None:
     """Write a card as one SQL SELECT, or as a PMML Scorecard."""
     from xlscore.batch.destination import check_text_output
-    from xlscore.saving import atomic_write
     from xlscore.workflow.export import export
     from xlscore.workflow.loading import load
 
@@ -135,7 +135,12 @@ def main(arguments: list[str] | None = None) -> None:
             # A Windows console or pipe may lack a character of the user's.
             stream.reconfigure(errors="backslashreplace")
     try:
-        xlscore.main(arguments, prog_name="xlscore")
+        with copies_kept() as copies:
+            try:
+                xlscore.main(arguments, prog_name="xlscore")
+            finally:
+                for note in copies:
+                    click.echo(f"Warning: {note}")
     except XlscoreError as error:
         click.echo(str(error), err=True)
         sys.exit(2)

@@ -9,8 +9,8 @@ from typing import Any
 
 from xlscore.errors import InputError, Note, Place, XlscoreError
 from xlscore.model.base import Model
+from xlscore.model.load import load_model
 from xlscore.model.scorecard import Scorecard
-from xlscore.model.storage import load_model
 from xlscore.options import Options, resolve
 from xlscore.report.card.reader import has_card, read_card
 from xlscore.report.sheets.regions import read_regions
@@ -32,6 +32,12 @@ class Job:
     book: Book
     options: Options
     reading: Reading
+
+
+def open_data(data: object, arguments: Arguments) -> Book:
+    """A file or a table in memory. How to open it cannot come from a Setup sheet, which would be inside it."""
+    options = resolve({name: arguments.get(name) for name in ("encoding", "separator")})
+    return open_book(data, options.encoding, options.separator)
 
 
 def read_options(book: Book, arguments: Arguments) -> tuple[Options, list[Note]]:
@@ -114,7 +120,9 @@ def _second_table(job: Job, option: str, sheet: str | None, require: Callable[[T
     if own := _sheet_named(job.book, source):
         table = job.book.table(own, decimal)
     elif not isinstance(source, str) or os.path.exists(source):  # noqa: PTH110 - Path.exists raises on a long name.
-        table = choose_table(open_book(source), sheet, decimal, require)
+        table = choose_table(
+            open_book(source, job.options.encoding, job.options.separator), sheet, decimal, require
+        )
     else:
         raise InputError(
             f'the option {option} is "{source}", which is neither a file nor a sheet. '

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from openpyxl.chart import BarChart, ScatterChart
+from openpyxl.chart import BarChart, LineChart, ScatterChart
 from openpyxl.chart.data_source import (
     AxDataSource,
     NumData,
@@ -34,7 +34,7 @@ _INK, _SOFT_INK, _AXIS, _GRID = "262626", "595959", "A6A6A6", "E5E5E5"
 
 def draw_chart(chart: Chart, sheet: Sheet) -> Any:
     drawn = ScatterChart(scatterStyle="lineMarker") if chart.kind == "scatter" else BarChart(gapWidth=50)
-    drawn.series = [_series(chart, index, sheet) for index in range(len(chart.series))]
+    drawn.series = [_series(chart, index, sheet) for index, s in enumerate(chart.series) if not s.is_second]
     drawn.title = _title(chart.title, 12, _INK, bold=True)
     drawn.varyColors = drawn.roundedCorners = drawn.visible_cells_only = False
     drawn.graphical_properties = GraphicalProperties(solidFill="FFFFFF", ln=_line(_GRID))
@@ -65,8 +65,24 @@ def draw_chart(chart: Chart, sheet: Sheet) -> Any:
         # The first category on top, each of them named, and the values still along the bottom.
         drawn.type, x.scaling.orientation, x.tickLblSkip = "bar", "maxMin", 1
         x.axPos, y.axPos, y.crosses, y.tickLblPos = "l", "b", "max", "nextTo"
-    if upright := (x if chart.kind == "bar" else y).title:
-        upright.tx.rich.bodyPr.rot, upright.tx.rich.bodyPr.vert = -90 * 60_000, "horz"
+    uprights = [x if chart.kind == "bar" else y]
+    if seconds := [_series(chart, index, sheet) for index, s in enumerate(chart.series) if s.is_second]:
+        lines = LineChart(ser=seconds, varyColors=False, marker=True)
+        under, right = lines.x_axis, lines.y_axis
+        _dress(right, chart.second_title, chart.second_format, None)
+        under.axId, under.crossAx, under.delete, under.axPos = 20, 200, True, "b"
+        right.axId, right.crossAx, right.axPos, right.crosses, right.tickLblPos = (
+            200,
+            20,
+            "r",
+            "max",
+            "nextTo",
+        )
+        right.majorGridlines, right.scaling.min, right.crossBetween = None, 0, "between"
+        uprights.append(right)
+        drawn += lines
+    for title in filter(None, (axis.title for axis in uprights)):
+        title.tx.rich.bodyPr.rot, title.tx.rich.bodyPr.vert = -90 * 60_000, "horz"
     return drawn
 
 
@@ -99,11 +115,15 @@ def _series(chart: Chart, index: int, sheet: Sheet) -> Any:
             drawn.cat = AxDataSource(strRef=StrRef(series.x.on(sheet.name), cache))
         else:
             drawn.cat = AxDataSource(numRef=_numbers(series.x, sheet))
-        drawn.val, drawn.invertIfNegative = values, False
-        drawn.spPr = GraphicalProperties(solidFill=series.colour, ln=_line(None))
-        return drawn
+        drawn.val = values
+        if not series.is_second:
+            drawn.invertIfNegative = False
+            drawn.spPr = GraphicalProperties(solidFill=series.colour, ln=_line(None))
+            return drawn
+    else:
+        drawn.xVal, drawn.yVal = AxDataSource(numRef=_numbers(series.x, sheet)), values
 
-    drawn.xVal, drawn.yVal, drawn.smooth = AxDataSource(numRef=_numbers(series.x, sheet)), values, False
+    drawn.smooth = False
     line = _line(None if series.line == "none" else series.colour, 2 if series.line == "solid" else 1.25)
     line.prstDash = "dash" if series.line == "dashed" else "solid"
     drawn.spPr = GraphicalProperties(ln=line)

@@ -7,6 +7,7 @@ from lxml import etree
 from xlscore.batch.xlsx.package import Element, main, whole
 from xlscore.report.layout.sheet import Report, quoted
 from xlscore.table.book import MARK
+from xlscore.workflow.edits import RECORD
 
 _PRINT_AREA, _PRINT_TITLES, _FILTER = "_xlnm.Print_Area", "_xlnm.Print_Titles", "_xlnm._FilterDatabase"
 
@@ -32,7 +33,7 @@ def set_names(names: Element, report: Report, positions: Mapping[str, int]) -> N
             entry.text = reference
             if local_to:
                 entry.set("localSheetId", local_to)
-            if name.startswith(MARK):
+            if name.startswith((MARK, RECORD)):
                 entry.set("hidden", "1")
     if not len(names):
         names.getparent().remove(names)

@@ -2,15 +2,17 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from lxml import etree
 
+from xlscore.batch.destination import is_same_file
 from xlscore.batch.xlsx.draft import draft_workbook
 from xlscore.batch.xlsx.graft import Workbook, graft
 from xlscore.batch.xlsx.package import Package, is_on, main
+from xlscore.batch.xlsx.worksheet import formulas, is_as_written
 from xlscore.errors import FileError, Place
 from xlscore.report.layout.sheet import Report, Sheet
 from xlscore.saving import atomic_write, check_writable
@@ -59,19 +61,45 @@ def check_target(source: Path | None, target: Path) -> None:
                 )
 
 
-def save_report(report: Report, source: Path | None, target: Path) -> None:
-    """Save ``source`` with the report in it, or else the report alone. ``target`` may be ``source``."""
+def save_report(report: Report, source: Path | None, target: Path, loses: str = "") -> None:
+    """Save ``source`` with the report in it, or else the report alone. ``loses`` is as for `atomic_write`.
+
+    ``target`` may be ``source``. Then it is kept as a copy if a sheet is replaced that is not as we wrote it.
+    """
     if source and (reason := obstacle(source)):
         raise FileError(
             f"sheets cannot be added, because {reason}. Save the results as a new workbook.",
             Place(source.name),
         )
     check_target(source, target)
+    if in_place := is_same_file(target, source):
+        with _opened(source) as book:
+            parts = _worksheets(book)
+            replaced = [sheet.name for sheet in report.sheets if sheet.name in parts]
+            changed = [name for name in replaced if not is_as_written(book.package, parts[name])]
+        loses = f'the sheet "{changed[0]}" is written anew, and may hold changes of yours' if changed else ""
     # The source is closed before the target is replaced.
-    with atomic_write(target) as file, _opened(source) as book:
+    with atomic_write(target, is_update=in_place, loses=loses) as file, _opened(source) as book:
         graft(report, Workbook(Package(draft_workbook(report.sheets))), book)
         book.package.set_content_type(book.part, _CONTENT_TYPES[target.suffix.lower()])
         book.package.save(file)
+
+
+def users_formulas(source: Path, ours: Collection[str]) -> Iterator[tuple[Place, str]]:
+    """The formulas that refer to another sheet, on all sheets but ``ours``."""
+    with _opened(source) as book:
+        for name, part in _worksheets(book).items():
+            if name not in ours:
+                yield from formulas(book.package, part, name)
+
+
+def _worksheets(book: Workbook) -> dict[str, str]:
+    links = {entry.get("name"): book.link(entry) for entry in book.sheets()}
+    return {
+        name: link.target
+        for name, link in links.items()
+        if link.kind == "worksheet" and link.target in book.package
+    }
 
 
 @contextmanager

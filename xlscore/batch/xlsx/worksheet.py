@@ -1,14 +1,17 @@
 """A sheet's XML: finishing one from the draft, and looking at one in the user's workbook."""
 
 import re
+import zlib
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from lxml import etree
+from openpyxl.utils.cell import coordinate_to_tuple
 
 from xlscore.batch.xlsx.bulk import bulk_rows
 from xlscore.batch.xlsx.draft import stored_value
 from xlscore.batch.xlsx.package import Element, Package, child, main, parse, serialise
-from xlscore.errors import column_letters
+from xlscore.errors import Place, column_letters
 from xlscore.report.layout.sheet import Formula, Sheet
 
 ORDER = (
@@ -18,6 +21,7 @@ ORDER = (
 )
 """The elements that our sheets can have."""
 
+_SEAL = b"<!--xlscore %08x-->"
 _BLOCK = 1 << 16
 _CELLS_START = re.compile(rb"<((?:[\w.-]+:)?sheetData)\s*(/?)>")
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
@@ -58,9 +62,35 @@ def finish(root: Element, sheet: Sheet, styles: Sequence[str]) -> Iterator[bytes
 
     rows.text = ""  # So that there is an end tag even without rows.
     head, end, tail = serialise(root).partition(b"</sheetData>")
-    yield head
-    yield from streamed
-    yield end + tail
+    checksum = 0
+    for chunk in chain([head], streamed, [end + tail]):
+        checksum = zlib.crc32(chunk, checksum)
+        yield chunk
+    yield _SEAL % checksum
+
+
+def is_as_written(package: Package, part: str) -> bool:
+    """Whether a sheet still ends in the checksum that `finish` gave it. No other program saves that."""
+    checksum, rest, size = 0, b"", len(_SEAL % 0)
+    with package.open(part) as file:
+        while block := file.read(_BLOCK * 16):
+            rest += block
+            checksum, rest = zlib.crc32(rest[:-size], checksum), rest[-size:]
+    return rest == _SEAL % checksum
+
+
+def formulas(package: Package, part: str, name: str) -> Iterator[tuple[Place, str]]:
+    """The formulas that refer to other sheets."""
+    with package.open(part) as file:
+        if not any(b"!" in block for block in iter(lambda: file.read(_BLOCK * 16), b"")):
+            return
+    with package.open(part) as file:
+        for _, row in etree.iterparse(file, tag=main("row"), resolve_entities=False, huge_tree=True):
+            for formula in row.iter(main("f")):
+                if "!" in (formula.text or ""):
+                    address = formula.getparent().get("r")
+                    yield Place(name, *(coordinate_to_tuple(address) if address else ())), formula.text
+            row.clear()
 
 
 def outline(package: Package, part: str, *, only_head: bool = False) -> Element:
