@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from xlscore.batch.jobs import write_result
-from xlscore.batch.workbook import save_report
+from xlscore.batch.xlsx.workbook import save_report
 from xlscore.report.layout.page import HEADER, Page, fitting_width
 from xlscore.report.layout.sheet import Report, Sheet, Style
 from xlscore.workflow.setup import set_up

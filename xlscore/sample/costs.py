@@ -36,6 +36,13 @@ def cost_columns(table: Table, options: Options) -> set[str]:
     return names if options.cost else names - terms
 
 
+def amount_columns(table: Table, options: Options) -> set[str]:
+    """The columns that a gain or a loss reads."""
+    head = table.take(np.arange(min(len(table), 1)))
+    texts = filter(None, (options.gain, options.loss))
+    return {column.name for text in texts for column in compute(text, head, "gain").columns}
+
+
 def copies_of_cost(sample: Sample) -> list[str]:
     """Columns that hold the gain of each good row and the loss of each bad one, and so give the outcome away."""
     cost = np.abs(sample.cost)
@@ -60,13 +67,13 @@ def read_costs(table: Table, outcome: Outcome, labels: Ints, options: Options) -
                 "the option cost_matrix holds the costs of correct decisions. Clear correct_cost."
             )
         return _from_matrix(_matrix(options.cost_matrix, outcome), labels)
-    correct = _values(options.correct_cost or "0", table, "correct_cost", every_row)
+    correct = row_values(options.correct_cost or "0", table, "correct_cost", every_row)
     if not (options.gain and options.loss):
-        return Costs(_values(options.cost or "1", table, "cost", every_row) - correct)
+        return Costs(row_values(options.cost or "1", table, "cost", every_row) - correct)
     if not outcome.has_bad:
         raise InputError("a gain and a loss need to know the bad outcome. Set the option bad.")
-    gain = _values(options.gain, table, "gain", is_good)
-    loss = _values(options.loss, table, "loss", ~is_good)
+    gain = row_values(options.gain, table, "gain", is_good)
+    loss = row_values(options.loss, table, "loss", ~is_good)
     cost = np.where(is_good, gain, loss) - correct
     # A correct cost is known only for the class that a row has, and so is an amount that was realised.
     is_realised = options.correct_cost or any(
@@ -99,7 +106,8 @@ def check_costs(table: Table, outcome: Outcome, labels: Ints, cost: Floats) -> l
     return notes
 
 
-def _values(text: str, table: Table, option: str, is_needed: Flags) -> Floats:
+def row_values(text: str, table: Table, option: str, is_needed: Flags) -> Floats:
+    """An option's arithmetic, which must give a number wherever it is needed."""
     computed = compute(text, table, option)
     is_number = np.abs(computed.values) < _LARGEST
     if len(faulty := np.flatnonzero(is_needed & ~is_number)):

@@ -1,29 +1,64 @@
-"""Cost expressions such as ``0.1*duration/12*[Credit amount]``. They are parsed here, and never run as code."""
+"""Arithmetic such as ``0.1*duration/12*[Credit amount]``, and conditions such as ``DPD >= 90 or Status = "Lost"``."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from xlscore.arrays import Floats
+from xlscore.arrays import Flags, Floats
 from xlscore.errors import InputError
-from xlscore.table.table import Column, Table
-
-MOST_CHARACTERS = 1_000
-MOST_DEPTH = 30
-
-_TOKEN = re.compile(
-    r"\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?%?)|(?P<name>[^\W\d][\w.]*)"
-    r"|\[(?P<bracketed>(?:[^\]]|\]\])+)\]|(?P<sign>\*\*|[-+*/^(),]))"
+from xlscore.sample.parser import parse_arithmetic, parse_condition
+from xlscore.sample.tree import (
+    Among,
+    Compare,
+    Condition,
+    IsBlank,
+    Junction,
+    Name,
+    Number,
+    Operation,
+    Term,
+    negated,
+    nodes,
 )
-_OPERATIONS: dict[str, Callable[[Floats, Floats], Floats]] = {
+from xlscore.table.table import Column, Table
+from xlscore.table.text import BLANK_WORDS, category_key, fold
+
+__all__ = [
+    "Among",
+    "Compare",
+    "Computed",
+    "Condition",
+    "IsBlank",
+    "Junction",
+    "Name",
+    "Number",
+    "Operation",
+    "Term",
+    "check",
+    "compute",
+    "holds",
+    "names",
+    "negated",
+    "parse_condition",
+    "strangers",
+]
+
+_SIGNS: dict[str, Callable[[Floats, Floats], Any]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
     "/": np.divide,
+    "^": np.power,
     "min": np.minimum,
     "max": np.maximum,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "=": np.equal,
+    "<>": np.not_equal,
 }
 
 
@@ -37,112 +72,72 @@ class Computed:
 
 
 def compute(text: str, table: Table, option: str) -> Computed:
-    """The value of an expression in every row. ``option`` names it in messages."""
-    if (column := table.find(text)) is not None:
-        return Computed(column.checked_numbers(), (column,), is_column=True)
-    parser = _Parser(text, table, option)
-    with np.errstate(all="ignore"):
-        values = parser.whole()
-    return Computed(
-        np.broadcast_to(values, len(table)).astype(np.float64),
-        tuple(parser.columns),
-        is_column=len(parser.tokens) == len(parser.columns) == 1,
-    )
+    """The value of arithmetic in every row. ``option`` names it in messages."""
+    term = Name(text) if table.find(text) else parse_arithmetic(text, option)
+    columns = tuple(table.column(name, f"for the option {option}") for name in names(term))
+    return Computed(_values(term, table).astype(np.float64, copy=True), columns, isinstance(term, Name))
 
 
-class _Parser:
-    """Recursive descent that computes as it goes: sum, product, power, atom."""
+def names(node: Term | Condition) -> tuple[str, ...]:
+    """The columns that it reads."""
+    return tuple(dict.fromkeys(leaf.name for leaf in nodes(node) if isinstance(leaf, Name | Among | IsBlank)))
 
-    def __init__(self, text: str, table: Table, option: str) -> None:
-        self.text, self.table, self.option = text, table, option
-        self.columns: list[Column] = []
-        self.tokens: list[tuple[str, str]] = []
-        self.next = self.depth = 0
-        if len(text) > MOST_CHARACTERS:
-            raise InputError(
-                f"the option {option} is longer than {MOST_CHARACTERS:,} characters. "
-                "Work it out in a column of the table, and name that column."
-            )
-        source, position = text.strip().removeprefix("="), 0
-        while position < len(source):
-            if not (match := _TOKEN.match(source, position)):
-                raise self._error(f'"{source[position:].lstrip()[:1]}" has no meaning here')
-            self.tokens.append((str(match.lastgroup), match[str(match.lastgroup)]))
-            position = match.end()
 
-    def whole(self) -> Floats:
-        values = self._sum()
-        if self.next < len(self.tokens):
-            raise self._error(f'"{self.tokens[self.next][1]}" is out of place')
-        return values
+def check(condition: Condition, table: Table, option: str) -> None:
+    """Refuses a column that the table lacks, and words that are compared as numbers."""
+    for node in nodes(condition):
+        if isinstance(node, Compare) and node.sign in ("=", "<>") and isinstance(node.right, Name):
+            left, word = node.left, node.right.name
+            if isinstance(left, Name) and table.find(left.name) and not table.find(word):
+                raise InputError(
+                    f'the option {option} has the word {word}, which is no column. Put text in quotes: "{word}".',
+                    table.place(table.column(left.name)),
+                )
+        if isinstance(node, Name | Among | IsBlank):
+            column = table.column(node.name, f"for the option {option}")
+            if isinstance(node, Name) and column.kind == "text" and np.isnan(column.numbers).all():
+                row = int(np.argmin(column.is_blank))
+                raise InputError(
+                    f'the option {option} takes "{column.name}" for a number, but it holds words. '
+                    f'Compare it with text in quotes, as in [{column.name}] = "{column.value(row)}".',
+                    table.place(column, row),
+                )
 
-    def _sum(self) -> Floats:
-        values = self._product()
-        while sign := self._take("+", "-"):
-            values = _OPERATIONS[sign](values, self._product())
-        return values
 
-    def _product(self) -> Floats:
-        values = self._power()
-        while sign := self._take("*", "/"):
-            values = _OPERATIONS[sign](values, self._power())
-        return values
+def strangers(condition: Condition, table: Table) -> Iterator[tuple[Column, str]]:
+    """The texts that it looks for and no row has, each with its column."""
+    for node in nodes(condition):
+        if isinstance(node, Among):
+            column = table.column(node.name)
+            yield from ((column, v) for v in node.values if category_key(v) not in column.categories.keys)
 
-    def _power(self) -> Floats:
-        self.depth += 1
-        if self.depth > MOST_DEPTH:
-            raise self._error(f"it is nested more than {MOST_DEPTH} deep")
-        if sign := self._take("+", "-"):
-            values = _OPERATIONS[sign](np.zeros(1), self._power())
-        else:
-            values = self._atom()
-            if self._take("^", "**"):
-                values = np.power(values, self._power())
-        self.depth -= 1
-        return values
 
-    def _atom(self) -> Floats:
-        if self._take("("):
-            return self._closed(self._sum())
-        if self.next == len(self.tokens):
-            raise self._error("it ends too early")
-        kind, token = self.tokens[self.next]
-        self.next += 1
-        if kind == "sign":
-            raise self._error(f'"{token}" is out of place')
-        if kind == "number":
-            return np.array([float(token.rstrip("%")) / (100 if token.endswith("%") else 1)])
-        if kind == "name" and self._take("("):
-            return self._function(token.lower())
-        if kind == "name" and self.next < len(self.tokens) and self.tokens[self.next][0] != "sign":
-            raise self._error(f'"{self.tokens[self.next][1]}" is out of place')
-        column = self.table.column(token.replace("]]", "]"), f"for the option {self.option}")
-        self.columns.append(column)
-        return column.checked_numbers()
+def holds(condition: Condition, table: Table) -> Flags:
+    """Where blanks leave it open, neither a condition holds nor its negation."""
+    match condition:
+        case Junction(word, parts):
+            join = np.logical_and if word == "and" else np.logical_or
+            return np.asarray(join.reduce([holds(part, table) for part in parts]))
+        case Compare(sign, left, right):
+            first, second = _values(left, table), _values(right, table)
+            return np.asarray(_SIGNS[sign](first, second) & np.isfinite(first) & np.isfinite(second))
+        case Among(name, values, is_negated):
+            keys, categories = set(map(category_key, values)), table.column(name).categories
+            return np.array([*((key in keys) != is_negated for key in categories.keys), False])[
+                categories.codes
+            ]
+        case IsBlank(name, is_negated):
+            column = table.column(name)
+            is_blank_word = np.array([*(fold(text) in BLANK_WORDS for text in column.texts), False])
+            return np.asarray((column.is_blank | is_blank_word[column.text_codes]) != is_negated)
 
-    def _function(self, name: str) -> Floats:
-        if name not in ("min", "max"):
-            raise self._error(f'there is no function "{name}"')
-        values = self._sum()
-        while self._take(","):
-            values = _OPERATIONS[name](values, self._sum())
-        return self._closed(values)
 
-    def _closed(self, values: Floats) -> Floats:
-        if not self._take(")"):
-            raise self._error("a parenthesis is not closed")
-        return values
-
-    def _take(self, *signs: str) -> str | None:
-        kind, token = self.tokens[self.next] if self.next < len(self.tokens) else ("", "")
-        if kind != "sign" or token not in signs:
-            return None
-        self.next += 1
-        return token
-
-    def _error(self, cause: str) -> InputError:
-        return InputError(
-            f'the option {self.option} is "{self.text}", which is no column, and as arithmetic {cause}. '
-            "Use numbers with a decimal point, + - * / ^, min(), max() and columns, "
-            "in [brackets] if their names have spaces or signs."
-        )
+def _values(term: Term, table: Table) -> Floats:
+    match term:
+        case Number(value):
+            return np.broadcast_to(value, len(table))
+        case Name(name):
+            return table.column(name).checked_numbers()
+        case Operation(sign, left, right):
+            with np.errstate(all="ignore"):
+                return np.asarray(_SIGNS[sign](_values(left, table), _values(right, table)))

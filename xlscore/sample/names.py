@@ -1,9 +1,150 @@
-"""What a column's name says of it."""
+"""What the name of a column, or of an outcome, says of it."""
 
 import re
+import unicodedata
+
+from xlscore.table.text import category_key
 
 
 def words(name: str) -> list[str]:
     """In lower case, and without digits: ``SK_ID_CURR``, ``LoanID2`` and ``Âge du client`` have 3, 2 and 3."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name)
     return re.findall(r"[^\W\d_]+|[#№]", parted.lower())
+
+
+def _plain(name: str) -> list[str]:
+    """The words without the accents of Latin letters."""
+    bare = re.sub("(?<=[A-Za-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", name))
+    return words(unicodedata.normalize("NFC", bare))
+
+
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(_plain(text))
+
+
+_BAD = _vocabulary(
+    "bad default defaulted defaulter defaults delinquent dlq dlqin chargeoff chargedoff chgoff writeoff npl npa "
+    "bankrupt ausfall ausgefallen schlecht défaut mauvais impago moroso malo inadimplente mau дефолт 违约 是否违约"
+)
+_GOOD = _vocabulary(
+    "good paid repaid settled pif performing creditworthy creditability nondefault gut bon bueno bom getilgt"
+)
+_OPEN = _vocabulary("current running open active late grace indeterminate pending arrears issued laufend")
+_YES, _NO = (
+    _vocabulary("yes y t ja j oui sí sim да 是") | {"1"},
+    _vocabulary("no n f nein non não нет 否") | {"0"},
+)
+_VAGUE = _vocabulary("status class risk rating result response performance klasse classe clase ziel")
+_OUTCOMES = (
+    _BAD | _VAGUE | _vocabulary("good outcome target label y gb goodbad creditability creditworthy repaid")
+)
+_AROUND_OUTCOMES = _vocabulary(
+    "loan credit kredit is has flag flg ind indicator next month months m year yr yrs payment ever in within serious "
+    "mis variable var final customer client or"
+)
+_PAST = _vocabulary("history previous prev prior past last former existing earlier bureau record")
+
+_KEYS = _vocabulary("id uid uuid guid key ref reference identifier identifiant obs index idx kennung ид")
+_NUMBERS = _vocabulary(
+    "no nr num number nbr nummer numéro número n nro nº # № code código cod номер код numer číslo"
+)
+_OWNERS = _vocabulary(
+    "customer cust client cliente borrower member applicant application app account acct acc contract loan case row "
+    "record person user debtor obligor serial kunde kunden konto vertrag antrag contrat compte dossier contrato "
+    "cuenta klant klient klienta kund клиент клиента договора"
+)
+_KEY_ENDINGS = re.compile(r"(?:nummer|numero|编号|編號|账号|客户号|番号|번호|[^\x00-\u024f]id)$")
+_NESTED_CODES = _vocabulary("zip zipcode postcode postal post plz naics sic nace mcc")
+_CODES = _NESTED_CODES - {"post"} | _vocabulary("code cd type id category código typ")
+_CODED = _vocabulary(
+    "purpose occupation profession job housing marriage marital sector industry channel product region state "
+    "province district county country branch dealer segment"
+)
+_QUANTITIES = _vocabulary(
+    "income salary wage wages pay earnings revenue turnover sales amount amt balance limit value price debt debts "
+    "assets savings payment rent cost principal total sum count cnt days months years time age score rate ratio per "
+    "of since mileage einkommen gehalt betrag umsatz saldo revenu revenus salaire montant ingreso ingresos monto "
+    "importe renda valor reddito importo inkomen dochód kwota доход сумма 收入 年收入 金额 年収"
+)
+_WEIGHTS = _vocabulary("weight weights wt wgt gewicht poids peso")
+
+
+def is_outcome(name: str) -> bool:
+    """``BAD``, ``Loan_Status`` and ``default payment next month`` are; ``marital status`` is not."""
+    found = set(_plain(name))
+    return bool(found & _OUTCOMES) and found <= _OUTCOMES | _AROUND_OUTCOMES
+
+
+def is_vague(name: str) -> bool:
+    """Whether a name that `is_outcome` might as well be a predictor's."""
+    return set(_plain(name)) <= _VAGUE
+
+
+def is_of_the_past(name: str) -> bool:
+    return bool(_PAST.intersection(_plain(name)))
+
+
+def is_yes_or_no(value: str) -> bool:
+    return category_key(value) in _YES | _NO
+
+
+def verdict(value: str, column: str = "") -> str:
+    """Whether an outcome's value reads as "bad", "good" or "open", or else "". A yes answers the column's name."""
+    found, asked = set(_plain(value)), set(_plain(column)) if is_outcome(column) else set()
+    if is_yes_or_no(value) and bool(asked & _BAD) != bool(asked & _GOOD):
+        return "bad" if (category_key(value) in _YES) == bool(asked & _BAD) else "good"
+    if "risk" in asked | found and len(level := found & {"high", "low"}) == 1:
+        return "bad" if "high" in level else "good"
+    is_bad = bool(found & _BAD) or (
+        "off" in found and bool(found & {"charged", "charge", "written", "write"})
+    )
+    if is_bad or found & _GOOD:
+        return "bad" if is_bad != bool(found & {"no", "non", "not", "kein"} and len(found) < 4) else "good"
+    return "open" if found & _OPEN else ""
+
+
+def is_key(name: str) -> bool:
+    """Whether it could name an identifier: ``ID``, ``Ref no``, ``Kundennummer``, but not ``Number of loans``."""
+    found = _plain(name)
+    if not found or is_quantity(name):
+        return False
+    return (
+        found[-1] in _KEYS | _NUMBERS
+        or "id" in found
+        or bool(_KEY_ENDINGS.search(found[-1]))
+        or is_owner(name)
+    )
+
+
+def is_owner(name: str) -> bool:
+    """Whether it can only name customers or loans: ``ID``, ``borrower``, ``Account no``, ``custid``."""
+    found = _plain(name)
+    if len(found) == 1 and found[0] not in _OWNERS:
+        stem = re.sub("(?:id|nr|no|num|nummer|number|key|ref)$", "", found[0])
+        return found[0] in _KEYS - {"index"} or bool({stem, stem.removesuffix("s")} & _OWNERS)
+    rest = set(found) - _KEYS - _NUMBERS - {"name", "de", "del", "du", "sk", "curr"}
+    return rest <= _OWNERS and (bool(rest) or "id" in found) and found != ["loan"]
+
+
+def is_code(name: str) -> bool:
+    """``Region``, ``purpose_code`` and ``Loan type`` are; ``Years in job`` is not."""
+    found = _plain(name)
+    if not found or _QUANTITIES.intersection(found[:-1]) - {"income", "rate", "payment"}:
+        return False
+    is_coded = bool(_CODED.intersection(found)) and set(found) <= _CODED | _NUMBERS | {"loan", "status"}
+    return found[-1] in _CODES or (is_coded and found[0] not in _NUMBERS)
+
+
+def is_nested_code(name: str) -> bool:
+    """Postcodes and industry codes are given out so that neighbouring numbers are related."""
+    return is_code(name) and bool(_NESTED_CODES.intersection(_plain(name)))
+
+
+def is_quantity(name: str) -> bool:
+    found = _plain(name)
+    return bool(found) and found[-1] not in _KEYS - {"index"} and bool(_QUANTITIES.intersection(found))
+
+
+def is_weight(name: str) -> bool:
+    found = set(_plain(name))
+    return bool(found & _WEIGHTS) and found <= _WEIGHTS | {"sample", "sampling", "row", "case"}

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from xlscore.table.text import fold
 
 # A few mistyped rows do not undo a group: they are flagged and referred.
 FAULTY_SHARE = 0.02
+# Unrelated columns that should meet in 9 rows fail to once in 8,000 times. With names of one stem, 3 rows will do.
+CHANCE_MEETINGS = 9
+FINDS_DROPPED_LEVELS = False
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Group:
     columns: tuple[Column, ...]
     is_named: bool
     """Whether the headers gave it its name."""
+    has_rest: bool = False
+    """Whether one level was dropped, and so is the rows with no 1."""
 
 
 def is_binary(column: Column) -> bool:
@@ -31,8 +37,8 @@ def is_binary(column: Column) -> bool:
     )
 
 
-def member_codes(columns: Sequence[Column]) -> Ints:
-    """Which of a group's columns has each row's 1; their count where the row is broken."""
+def member_codes(columns: Sequence[Column], has_rest: bool = False) -> Ints:
+    """Which of a group's columns has each row's 1. Then come the rest, if it has one, and the broken rows."""
     codes = np.zeros(len(columns[0].numbers), dtype=np.uint16)
     ones, zeros = codes.copy(), codes.copy()
     for code, column in enumerate(columns):
@@ -40,26 +46,34 @@ def member_codes(columns: Sequence[Column]) -> Ints:
         codes[is_one] = code
         ones += is_one
         zeros += (column.numbers == 0) | column.is_blank
-    codes[(ones != 1) | (zeros != len(columns) - 1)] = len(columns)
+    codes[(ones != 1) | (zeros != len(columns) - 1)] = len(columns) + has_rest
+    if has_rest:
+        codes[(zeros == len(columns)) & ~np.logical_and.reduce([c.is_blank for c in columns])] = len(columns)
     return codes
 
 
 def find_groups(columns: Sequence[Column]) -> list[Group]:
-    found: list[list[Column]] = []
+    found: list[tuple[list[Column], bool]] = []
     run: list[Column] = []
     for column in [*columns, None]:
         if column is not None and (column.kind == "empty" or is_binary(column)):
             run.append(column)
         else:
-            found += _groups_in(run)
+            whole = _groups_in(run)
+            taken = {member for members in whole for member in members}
+            found += [(members, False) for members in whole]
+            for is_taken, others in groupby(run if FINDS_DROPPED_LEVELS else (), taken.__contains__):
+                found += (
+                    [] if is_taken else [(members, True) for members in _with_dropped_level(list(others))]
+                )
             run = []
-    stems = [_stem(members) for members in found]
+    stems = [_stem(members) for members, _ in found]
     uses = Counter(fold(name) for name in [*stems, *(column.name for column in columns)])
     return [
-        Group(stem, tuple(members), is_named=True)
+        Group(stem, tuple(members), True, has_rest)
         if stem and uses[fold(stem)] == 1
-        else Group(f"{members[0].name} to {members[-1].name}", tuple(members), is_named=False)
-        for stem, members in zip(stems, found, strict=True)
+        else Group(f"{members[0].name} to {members[-1].name}", tuple(members), False, has_rest)
+        for stem, (members, has_rest) in zip(stems, found, strict=True)
     ]
 
 
@@ -82,6 +96,26 @@ def _groups_in(run: list[Column]) -> list[list[Column]]:
         while span[1] < len(run) and _is_spare_member(run[span[1]], run[span[0] : span[1]], used):
             span[1] += 1
     return [run[first:end] for first, end in spans]
+
+
+def _with_dropped_level(run: list[Column]) -> list[list[Column]]:
+    """Neighbours that never have a 1 together, where chance would have given them several."""
+    groups, start = [], 0
+    while start < len(run):
+        end, chance = start + 1, 0.0
+        has_one = run[start].numbers == 1
+        stem = _stem(run[start : start + 2])
+        for column in run[end:]:
+            is_one = column.numbers == 1
+            expected = has_one.mean() * is_one.sum()
+            is_kin = _stem([*run[start:end], column]) != "" if stem else expected >= CHANCE_MEETINGS
+            if (has_one & is_one).any() or not is_kin:
+                break
+            has_one, chance, end = has_one | is_one, chance + expected, end + 1
+        is_group = chance >= CHANCE_MEETINGS / (3 if stem else 1) and not has_one.all()
+        groups += [run[start:end]] if is_group else []
+        start = end if is_group else start + 1
+    return groups
 
 
 def _best_group(columns: list[Column]) -> tuple[int, int]:

@@ -1,143 +1,255 @@
-"""The outcome column, and which of its values is the bad one."""
+"""The outcome: its column or its condition, and which rows are bad, good or neither."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from xlscore.arrays import Ints
-from xlscore.errors import InputError, Note, Place
+from xlscore.arrays import Flags, Ints
+from xlscore.errors import InputError, Note, XlscoreError
 from xlscore.options import Options
-from xlscore.sample.one_hot import find_groups
+from xlscore.sample import names
+from xlscore.sample.expression import check, holds, negated, parse_condition, strangers
+from xlscore.sample.outcome_column import counts_of, find_column, listed
 from xlscore.sample.sample import Outcome
 from xlscore.table.table import Column, Table
-from xlscore.table.text import BLANK_WORDS, category_key, fold, key_number
+from xlscore.table.text import BLANK_WORDS, category_key, key_number
 
 MOST_CLASSES = 20
+MOST_STATUSES = 50
 RARE = 0.4
 UNKNOWN = -1
+IGNORED = -2
 
 
-def find_outcome(table: Table, options: Options, taken: Collection[str]) -> tuple[Outcome, list[Note]]:
-    """``taken`` are the columns that have another role."""
-    column = (
-        table.column(options.label, "for the outcome") if options.label else _default_column(table, taken)
-    )
-    counts = _counts(column)
-    most = MOST_CLASSES if options.method == "dipol" else 2
-    if not 2 <= len(counts) <= most:
+@dataclass(frozen=True)
+class Status:
+    value: str
+    rows: int
+    role: str
+    """Either good, bad or ignore, or "" while that is open."""
+
+
+def outcome_column(table: Table, options: Options) -> Column:
+    return find_column(table, options, {*options.exclude, options.cost or "", options.date or ""})[0]
+
+
+def statuses(table: Table, options: Options) -> list[Status]:
+    """The outcome column's values, the commonest first. There are none if no column can be the outcome."""
+    try:
+        column = outcome_column(table, options)
+    except XlscoreError:
+        return []
+    counts = counts_of(column)
+    if len(counts) > MOST_STATUSES:
+        return []
+    roles = dict.fromkeys(map(category_key, options.ignored_values), "ignore")
+    bad = options.bad_values
+    if not bad and len(rated := {v: n for v, n in counts.items() if category_key(v) not in roles}) == 2:
+        bad = _bad_values(column, rated)[0]
+    roles |= dict.fromkeys(map(category_key, bad), "bad")
+    others = "good" if bad and (len(counts) == 2 or options.bad_values) else ""
+    return [
+        Status(value, counts[value], roles.get(category_key(value), others))
+        for value in sorted(counts, key=lambda value: -counts[value])
+    ]
+
+
+def find_outcome(
+    table: Table, options: Options, taken: Collection[str], whole: Table
+) -> tuple[Outcome, list[Note]]:
+    """``taken`` are the columns that have another role. ``whole`` has the rows that a filter has left out too."""
+    if options.bad_if and not (options.label or options.bad_values or options.ignored_values):
+        return _by_condition(table, Outcome("", ("bad", "good"), condition=options.bad_if), [])
+    column, notes = find_column(table, options, taken)
+    counts, place = counts_of(column), table.place(column)
+    bad = _spelled(whole, whole.column(column.name), "bad", options.bad_values)
+    ignored = _spelled(whole, whole.column(column.name), "ignore", options.ignored_values)
+    if both := [value for value in bad if value in ignored]:
+        raise InputError(f'"{both[0]}" is in the options bad and ignore. Take it out of one.', place)
+    if options.bad_if:
+        return _by_condition(
+            table, Outcome(column.name, ("bad", "good"), True, bad, (), ignored, options.bad_if), notes
+        )
+
+    counts = {value: count for value, count in counts.items() if value not in ignored}
+    is_several = options.method == "dipol" and len(bad) < 2
+    if not 2 <= len(counts) <= (MOST_CLASSES if is_several else MOST_STATUSES if bad else 2):
         raise _not_two_values(table, column, counts, is_guess=not options.label)
-
-    bad, why = _bad_value(table, column, counts, options.bad)
-    classes = sorted(counts, key=lambda value: value != bad)
-    message = f'the outcome is "{column.name}": {_listed(counts)}.'
-    if bad is not None:
-        message += f' A bad customer is "{bad}"{why}.'
-    return Outcome(column.name, tuple(classes), bad is not None), [Note(message, table.place(column))]
+    bad, why = (bad, "") if bad else _bad_values(column, counts)
+    if not bad and len(counts) == 2:
+        raise InputError(
+            f'"{column.name}" holds {listed(counts)}, and neither is rare enough to be taken for the bad '
+            "customers. Name their value with the option bad.",
+            place,
+        )
+    if bad and not counts.keys() & set(bad):
+        raise InputError("no bad customer meets the option where. Widen it, or clear it.", place)
+    if not (good := tuple(value for value in counts if value not in bad)):
+        raise InputError(
+            f'every value of "{column.name}" is bad or ignored. Leave one for the good customers.', place
+        )
+    classes = (*bad, *good) if is_several or len(bad + good) == 2 else ("bad", "good")
+    message = f'the outcome is "{column.name}": {listed(counts)}.'
+    if bad:
+        message += f" A bad customer is {_either(bad)}{why}."
+    notes.append(Note(message, place))
+    if len(classes) == 2 and len(good) > 1:
+        doubtful = [value for value in good if names.verdict(value) != "good"]
+        message = f"a good customer is {_either(good)}. Values that are neither good nor bad go in the option ignore."
+        notes.append(Note(message, place, "warning" if doubtful and not ignored else "info"))
+    return Outcome(column.name, classes, bool(bad), bad, good, ignored), notes
 
 
 def read_labels(table: Table, outcome: Outcome) -> Ints:
-    """Each row's class, or `UNKNOWN` where the outcome is blank."""
+    """Each row's class; `UNKNOWN` where the outcome is blank, and `IGNORED` where it is indeterminate."""
+    if not outcome.condition:
+        return _labels_by_value(table, outcome)
+    condition = parse_condition(outcome.condition, "bad_if")
+    check(condition, table, "bad_if")
+    labels = np.where(holds(condition, table), 0, np.where(holds(negated(condition), table), 1, UNKNOWN))
+    labels[_has_value(table, outcome, outcome.bad)] = 0
+    labels[_has_value(table, outcome, outcome.ignored) & (labels != 0)] = IGNORED
+    return labels.astype(np.int8)
+
+
+def _has_value(table: Table, outcome: Outcome, values: tuple[str, ...]) -> Flags:
+    if not values:
+        return np.zeros(len(table), dtype=bool)
+    keys, categories = (
+        set(map(category_key, values)),
+        table.column(outcome.column, "for the outcome").categories,
+    )
+    return np.array([*(key in keys for key in categories.keys), False])[categories.codes]
+
+
+def _labels_by_value(table: Table, outcome: Outcome) -> Ints:
     column = table.column(outcome.column, "for the outcome")
-    index = {category_key(name): label for label, name in enumerate(outcome.classes)}
-    is_numeric = all(key_number(key) is not None for key in index)
+    values = {name: label for label, name in enumerate(outcome.classes)}
+    if outcome.is_binary and outcome.bad:
+        values = dict.fromkeys(outcome.bad, 0) | dict.fromkeys(outcome.good, 1)
+    is_numeric = all(key_number(category_key(value)) is not None for value in values)
+    values |= dict.fromkeys(outcome.ignored, IGNORED)
+    index = {category_key(value): label for value, label in values.items()}
     categories = column.categories
     for code, key in enumerate(categories.keys):
         if key not in index and not (is_numeric and key in BLANK_WORDS):
             raise InputError(
                 f'the outcome is "{categories.labels[code]}", which the training table does not have. '
-                f"Enter one of {', '.join(outcome.classes)}, or leave it blank.",
+                f"Enter one of {', '.join(values)}, leave it blank, or name it in the option ignore.",
                 table.place(column, int(np.argmax(categories.codes == code))),
             )
     lookup = [*(index.get(key, UNKNOWN) for key in categories.keys), UNKNOWN]
     return np.array(lookup, dtype=np.int8)[categories.codes]
 
 
-def _default_column(table: Table, taken: Collection[str]) -> Column:
-    columns = [column for column in table.columns if column.name not in taken] or list(table.columns)
-    last = columns[-1]
-    groups = find_groups(columns)
-    if (
-        not groups
-        or last not in groups[-1].columns
-        or (len(groups[-1].columns) == 2 and not groups[-1].is_named)
-    ):
-        return last
-    # The last column is one attribute of a compound characteristic, so it cannot be the outcome.
-    rated = [c for c in columns if c.kind == "text" and set(c.categories.keys) == {"good", "bad"}]
-    if len(rated) == 1:
-        return rated[0]
-    raise InputError(
-        f'the last column, "{last.name}", is part of the characteristic "{groups[-1].name}", so it is not the '
-        "outcome. Name the outcome column with the option label.",
-        table.place(last),
-    )
+def _by_condition(table: Table, outcome: Outcome, notes: list[Note]) -> tuple[Outcome, list[Note]]:
+    labels = read_labels(table, outcome)
+    bad, good = np.count_nonzero(labels == 0), np.count_nonzero(labels == 1)
+    if stranger := next(strangers(parse_condition(outcome.condition, "bad_if"), table), None):
+        column, value = stranger
+        message = f'the option bad_if has "{value}", but "{column.name}" holds {listed(counts_of(column))}.'
+        if not (bad and good):
+            raise InputError(f"{message} Use one of those.", table.place(column))
+        notes.append(Note(f"{message} Check the spelling.", table.place(column), "warning"))
+    if not (bad and good):
+        blanks = " A blank in one of its columns leaves a row's outcome open." * bool(
+            (labels == UNKNOWN).any()
+        )
+        raise InputError(
+            f'the option bad_if is "{outcome.condition}", which makes no row {"good" if bad else "bad"}. '
+            f"Change it so that there are both good and bad customers.{blanks}"
+        )
+    also = f', or "{outcome.column}" is {_either(outcome.bad)}' if outcome.bad else ""
+    return outcome, [
+        *notes,
+        Note(f"a customer is bad if {outcome.condition}{also}: {bad:,} bad, {good:,} good."),
+    ]
 
 
-def _counts(column: Column) -> dict[str, int]:
-    categories = column.categories
-    counts = np.bincount(categories.codes[categories.codes >= 0], minlength=len(categories.keys)).tolist()
-    values = [key for key in categories.keys if key not in BLANK_WORDS]
-    is_numeric = bool(values) and all(key_number(key) is not None for key in values)
-    return {
-        label: count
-        for label, count in zip(categories.labels, counts, strict=True)
-        if not (is_numeric and fold(label) in BLANK_WORDS)
-    }
+def _spelled(table: Table, column: Column, option: str, given: tuple[str, ...]) -> tuple[str, ...]:
+    """The values of an option as the column spells them."""
+    by_key = {category_key(value): value for value in column.categories.labels}
+    if (whole := category_key("; ".join(given))) in by_key:
+        return (by_key[whole],)
+    for value in given:
+        if category_key(value) not in by_key:
+            raise InputError(
+                f'the option {option} has "{value}", but "{column.name}" holds {listed(counts_of(column), 12)}. '
+                "Use those, with semicolons between several.",
+                table.place(column),
+            )
+    return tuple(dict.fromkeys(by_key[category_key(value)] for value in given))
 
 
-def _listed(counts: dict[str, int]) -> str:
-    commonest = sorted(counts, key=lambda value: -counts[value])
-    listed = ", ".join(f'"{value[:40]}" ({counts[value]:,})' for value in commonest[:6])
-    return listed + (f" and {len(counts) - 6:,} more" if len(counts) > 6 else "")
+def _bad_values(column: Column, counts: dict[str, int]) -> tuple[tuple[str, ...], str]:
+    """The one value that is plainly bad, if there is one, and why it was chosen."""
+    if named := tuple(value for value in counts if category_key(value) == "bad"):
+        return named, ""
+    if len(counts) > 2:
+        return (), ""
+    first, second = (names.verdict(value, column.name) for value in counts)
+    if first != second and "open" not in (first, second):
+        return (list(counts)[second == "bad" or first == "good"],), ""
+    rarer = min(counts, key=lambda value: counts[value])
+    if counts[rarer] >= RARE * sum(counts.values()):
+        return (), ""
+    return (rarer,), ", the rarer value; if that is wrong, set the option bad"
+
+
+def _either(values: tuple[str, ...]) -> str:
+    return " or ".join(f'"{value}"' for value in values)
 
 
 def _not_two_values(table: Table, column: Column, counts: dict[str, int], is_guess: bool) -> InputError:
+    is_guess &= not names.is_outcome(column.name) and not any(
+        names.verdict(v) == "bad" for v in list(counts)[:50]
+    )
     subject = f'the last column, "{column.name}",' if is_guess else f'the outcome "{column.name}"'
     place = table.place(column)
     if not counts:
         cause, remedy = "is blank in every row", "Enter the outcomes"
     elif len(counts) == 1:
-        cause, remedy = f"has only the value {_listed(counts)}", "Add both good and bad customers"
+        cause, remedy = f"has only the value {listed(counts)}", "Add both good and bad customers"
     else:
-        cause = f"has {len(counts):,} values where an outcome needs two: {_listed(counts)}"
-        remedy = "Make it good or bad in every row"
-        if len(counts) <= MOST_CLASSES:
-            remedy = "Correct or clear the others, or use the method dipol for several classes"
+        cause = f"has {len(counts):,} values where an outcome needs two: {listed(counts)}"
+        remedy = f"Say which rows are bad with the option bad_if, such as [{column.name}] >= 90"
+        if len(counts) <= MOST_STATUSES:
+            remedy = (
+                "Name the bad ones with the option bad, and any that are neither good nor bad with ignore"
+            )
+            likely = {
+                kind: "; ".join(v for v in counts if names.verdict(v) == kind) for kind in ("bad", "open")
+            }
+            if likely["bad"]:
+                remedy += (
+                    f' (perhaps bad "{likely["bad"]}"'
+                    + f' and ignore "{likely["open"]}"' * bool(likely["open"])
+                    + ")"
+                )
+            remedy += ", or use the method dipol for several classes" * (len(counts) <= MOST_CLASSES)
             rarest = column.categories.labels.index(min(counts, key=lambda value: counts[value]))
             place = table.place(column, int(np.argmax(column.categories.codes == rarest)))
     if is_guess:
         head = table.take(np.arange(min(len(table), 5000)))
-        candidates = [f'"{other.name}"' for other in head.columns if len(_counts(other)) == 2]
+        candidates = [f'"{other.name}"' for other in head.columns if len(counts_of(other)) == 2]
         remedy += ", or name the outcome column with the option label"
         if 0 < len(candidates) <= 8:
             remedy += f" (with two values: {', '.join(candidates)})"
     return InputError(f"{subject} {cause}. {remedy}.", place)
 
 
-def _bad_value(
-    table: Table, column: Column, counts: dict[str, int], given: str | None
-) -> tuple[str | None, str]:
-    """The value, and why it was chosen."""
-    by_key = {category_key(value): value for value in counts}
-    place: Place = table.place(column)
-    if given is not None:
-        if category_key(given) not in by_key:
-            raise InputError(
-                f'the option bad is "{given}", but "{column.name}" holds {_listed(counts)}. Use one of those.',
-                place,
-            )
-        return by_key[category_key(given)], ""
-    if "bad" in by_key:
-        return by_key["bad"], ""
-    if len(counts) > 2:
-        return None, ""
-    if "good" in by_key:
-        return next(value for key, value in by_key.items() if key != "good"), ""
-    rarer = min(counts, key=lambda value: counts[value])
-    if counts[rarer] >= RARE * sum(counts.values()):
-        raise InputError(
-            f'"{column.name}" holds {_listed(counts)}, and neither is rare enough to be taken for the bad '
-            "customers. Name their value with the option bad.",
-            place,
-        )
-    return rarer, ", the rarer value; if that is wrong, set the option bad"
+def recorded_outcome(table: Table, options: Options, rated: Sequence[str] = ()) -> Outcome:
+    """Of a later table, which may lack some values. Any but the ``rated`` ones, if they are known, is refused there."""
+    bad, ignored = options.bad_values, options.ignored_values
+    if options.bad_if:
+        return Outcome(options.label or "", ("bad", "good"), True, bad, (), ignored, options.bad_if)
+    if not (options.label and bad):
+        raise InputError("the card does not record its outcome column. Set the options label and bad.")
+    column = table.column(options.label, "for the outcome")
+    if not set(map(category_key, bad)) <= set(map(category_key, rated)):
+        rated = list(counts_of(column))
+    others = set(map(category_key, (*bad, *ignored)))
+    good = tuple(value for value in rated if category_key(value) not in others)
+    classes = (*bad, *good) if len(bad) == len(good) == 1 else ("bad", "good")
+    return Outcome(column.name, classes, True, bad, good, ignored)

@@ -1,4 +1,4 @@
-"""A table and options become a sample, with an account of how each column was understood."""
+"""A table and options become a sample, with an account of every row and of how each column was understood."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -8,21 +8,37 @@ import numpy as np
 from xlscore.arrays import Flags, Ints
 from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
-from xlscore.sample.costs import check_costs, copies_of_cost, cost_columns, read_costs
-from xlscore.sample.outcome import UNKNOWN, find_outcome, read_labels
-from xlscore.sample.roles import EXCLUDED, IDENTIFIER, find_roles
-from xlscore.sample.sample import Outcome, Predictor, Sample
+from xlscore.sample.costs import amount_columns, check_costs, copies_of_cost, cost_columns, read_costs
+from xlscore.sample.expression import Condition, Junction, check, holds, names, parse_condition, strangers
+from xlscore.sample.families import find_families
+from xlscore.sample.outcome import IGNORED, UNKNOWN, find_outcome, read_labels
+from xlscore.sample.outcome_column import counts_of, listed
+from xlscore.sample.roles import EXCLUDED, IDENTIFIER, LIKE_WEIGHTS, find_roles
+from xlscore.sample.sample import Outcome, Sample
+from xlscore.sample.shaping import oddities
+from xlscore.sample.weights import (
+    SAMPLING_WEIGHT,
+    at_bad_rate,
+    has_weights,
+    read_weights,
+    weight_columns,
+    weight_note,
+)
 from xlscore.table.table import Table
-from xlscore.table.text import BLANK_WORDS, category_key, fold
+from xlscore.table.text import fold
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
     table: Table
-    """Every row, those without an outcome too."""
+    """Every row, those that are not learned from too."""
     sample: Sample
     left_out: Mapping[str, str]
     notes: tuple[Note, ...]
+    is_learned: Flags
+    """Which of the table's rows are the sample."""
+    ledger: tuple[tuple[str, int], ...]
+    """The table's rows, then those set aside for each reason, and last those that are left to learn from."""
 
     @property
     def identifier(self) -> str:
@@ -33,94 +49,145 @@ def require_outcome(table: Table, options: Options) -> tuple[Outcome, dict[str, 
     """The outcome, the columns whose role the options settle, and notes."""
     included = set(map(fold, options.include))
     taken = {name: "a cost" for name in cost_columns(table, options) if fold(name) not in included}
-    if options.date:
-        taken[table.column(options.date, "for the option date").name] = "the date"
+    taken |= dict.fromkeys(weight_columns(table, options), "the weight")
+    taken |= {column.name: "the weight"} if (column := table.find(SAMPLING_WEIGHT)) else {}
+    for option in ("date", "incumbent"):
+        if name := getattr(options, option):
+            taken[table.column(name, f"for the option {option}").name] = f"the {option}"
     excluded = {column.name for name in options.exclude if (column := table.find(name))}
-    outcome, notes = find_outcome(table, options, taken.keys() | excluded)
-    return outcome, taken | {outcome.column: "the outcome"}, notes
+    is_chosen, notes = _chosen(table, options)
+    outcome, more = find_outcome(_part(table, is_chosen), options, taken.keys() | excluded, table)
+    if outcome.condition:
+        defining = names(parse_condition(outcome.condition, "bad_if"))
+        taken |= {table.column(name).name: "part of the outcome" for name in defining}
+    if outcome.column:
+        taken[outcome.column] = "the outcome"
+    return outcome, taken, notes + more
 
 
 def read_sample(table: Table, options: Options) -> Reading:
     outcome, taken, notes = require_outcome(table, options)
-    labels = read_labels(table, outcome)
-    sample = _sample(table, outcome, labels, options)
+    sample, set_aside = _sample(table, outcome, options, _chosen(table, options)[0])
+    if missing := [name for label, name in enumerate(outcome.classes) if label not in sample.labels]:
+        raise InputError(f'every row with the outcome "{missing[0]}" has a weight of 0. Give them weights.')
     copies = dict.fromkeys(
         copies_of_cost(sample) if options.gain and not options.correct_cost else (),
         "the cost that the gain and the loss give",
     )
-    roles = find_roles(sample.table, options, copies | taken)
+    roles = find_roles(sample.table, options, copies | taken, sample.is_good, amount_columns(table, options))
     if options.group and fold(options.group) not in {fold(predictor.name) for predictor in roles.predictors}:
         table.column(options.group, "for the option group")
+    sample = replace(sample, predictors=roles.predictors)
+    family, repeats = find_families(
+        sample, [name for name, why in roles.left_out.items() if why == IDENTIFIER]
+    )
 
-    if len(blank := np.flatnonzero(labels == UNKNOWN)):
-        place = table.place(table.column(outcome.column), int(blank[0]))
-        message = (
-            f"the outcome is blank in {len(blank):,} of the rows, which are scored but not learned from."
-        )
-        notes.append(Note(message, place))
-    notes += check_costs(table, outcome, sample.labels, sample.cost)
+    ledger = [("In the table", len(table))]
+    for (heading, cause), is_aside in set_aside.items():
+        if count := int(is_aside.sum()):
+            ledger.append((heading, count))
+            row = int(np.argmax(is_aside))
+            column = table.find(outcome.column) if "outcome" in cause else None
+            place = table.place(column, row) if column else Place(table.name, int(table.row_numbers[row]))
+            notes.append(
+                Note(f"{cause} in {count:,} of the rows, which are scored but not learned from.", place)
+            )
+    notes += [weight_note(sample.weight, sample.labels)] if sample.is_weighted and outcome.has_bad else []
+    notes += check_costs(table, outcome, sample.labels, sample.cost) + repeats
     for name, why in roles.left_out.items():
-        if name not in taken and why != EXCLUDED:
-            notes.append(Note(f'"{name}" is left out: it is {why}.', table.place(table.column(name))))
+        if (name not in taken and why != EXCLUDED) or why == "part of the outcome":
+            message, place = f'"{name}" is left out: it is {why}.', table.place(table.column(name))
+            notes.append(Note(message, place, "warning" if why == LIKE_WEIGHTS else "info"))
     for predictor in roles.predictors:
-        notes += _oddities(predictor, table)
+        notes += oddities(predictor, table)
     return Reading(
-        table, replace(sample, predictors=roles.predictors), roles.left_out, (*table.notes, *notes)
+        table,
+        replace(sample, family=family),
+        roles.left_out,
+        (*table.notes, *notes),
+        ~np.logical_or.reduce(list(set_aside.values())),
+        (*ledger, ("Learned from", len(sample))),
     )
 
 
 def read_test_sample(table: Table, outcome: Outcome, options: Options) -> Sample:
     """The rows of another table whose outcome is known, with their costs. It has no predictors of its own."""
-    sample = _sample(table, outcome, read_labels(table, outcome), options)
+    sample, _ = _sample(table, outcome, options, chosen_later(table, options))
     if not len(sample):
         raise InputError(
-            f'the outcome "{outcome.column}" is blank in every row. Enter the outcomes to test against.',
+            f'the outcome "{outcome.name}" is blank{" or set aside" * bool(options.where or outcome.ignored)} in '
+            "every row. Enter the outcomes to test against.",
             Place(table.name),
         )
     return sample
 
 
-def _sample(table: Table, outcome: Outcome, labels: Ints, options: Options) -> Sample:
-    if not (is_known := labels != UNKNOWN).all():
-        table, labels = table.take(is_known), labels[is_known]
-    costs = read_costs(table, outcome, labels, options)
-    return Sample(table, (), outcome, labels=labels, weight=np.ones(len(labels)), **vars(costs))
+def chosen_later(table: Table, options: Options) -> Flags:
+    """The option where on another table, which may lack some of its columns, or be of a later period."""
+    is_chosen = np.ones(len(table), dtype=bool)
+    if not options.where:
+        return is_chosen
+    whole = parse_condition(options.where, "where")
+    parts = whole.parts if isinstance(whole, Junction) and whole.word == "and" else (whole,)
+    for part in parts:
+        columns = [table.find(name) for name in names(part)]
+        if all(columns):
+            is_met = holds(part, table)
+            is_period = any(column and column.kind == "date" for column in columns)
+            is_chosen &= is_met | (is_period and not is_met.any())
+    return is_chosen
 
 
-def _oddities(predictor: Predictor, table: Table) -> list[Note]:
-    column = table.column(predictor.columns[0])
-
-    def note(is_odd: Flags, message: str) -> list[Note]:
-        return [Note(message, table.place(column, int(np.argmax(is_odd))), "warning")] if is_odd.any() else []
-
-    if predictor.kind == "group":
-        is_broken = predictor.members(table) == len(predictor.columns)
-        return note(
-            is_broken,
-            f'"{predictor.name}" has no 1, or several, in {is_broken.sum():,} of the rows. They are referred and '
-            "not learned from. Put one 1 in each.",
+def _chosen(table: Table, options: Options) -> tuple[Flags, list[Note]]:
+    """The rows that meet the option where."""
+    if not options.where:
+        return np.ones(len(table), dtype=bool), []
+    condition: Condition = parse_condition(options.where, "where")
+    check(condition, table, "where")
+    notes = [
+        Note(
+            f'the option where has "{value}", but "{column.name}" holds {listed(counts_of(column))}. '
+            "Check the spelling.",
+            table.place(column),
+            "warning",
         )
-    if predictor.groups:
-        known = {*column.categories.keys}
-        strangers = [
-            f'"{value}"' for group in predictor.groups for value in group if category_key(value) not in known
-        ]
-        message = f"the option groups names {', '.join(strangers)}, which no row has. Check the spelling."
-        return [Note(message, table.place(column), "warning")] if strangers else []
-    if predictor.kind == "number" and column.kind == "text":
-        message = f'"{column.name}" has leading zeros, but is read as numbers. For codes, set the option categorical.'
-        return [Note(message, table.place(column))]
-    if predictor.kind != "number" or not column.texts:
-        return []
-    ignored = BLANK_WORDS | set(map(fold, predictor.special))
-    is_word = np.array([*(fold(text) not in ignored for text in column.texts), False])[column.text_codes]
-    is_word &= np.isnan(column.numbers)
-    words = {
-        fold(column.texts[code]): column.texts[code].strip() for code in np.unique(column.text_codes[is_word])
-    }
-    listed = ", ".join(f'"{word}"' for word in list(words.values())[:6]) + (", …" if len(words) > 6 else "")
-    return note(
-        is_word,
-        f'"{column.name}" has words among its numbers in {is_word.sum():,} of the rows: {listed}. '
-        "They get bins of their own; correct them if they are slips.",
+        for column, value in strangers(condition, table)
+    ]
+    if (is_chosen := holds(condition, table)).any():
+        return is_chosen, notes
+    if notes:
+        raise InputError(notes[0].message, notes[0].place)
+    raise InputError(
+        f'no row meets the option where, "{options.where}". Widen it, or clear it.', Place(table.name)
     )
+
+
+def _part(table: Table, rows: Flags) -> Table:
+    return table if rows.all() else table.take(rows)
+
+
+def _sample(
+    table: Table, outcome: Outcome, options: Options, is_chosen: Flags
+) -> tuple[Sample, dict[tuple[str, str], Flags]]:
+    """Also the rows that are set aside, by a heading and a cause. Each row has the first that applies."""
+    labels: Ints = np.zeros(len(table), dtype=np.int8)
+    labels[is_chosen] = read_labels(_part(table, is_chosen), outcome)
+    is_rated = is_chosen & (labels >= 0)
+    weight = np.ones(len(table))
+    if has_weights(table, options) or table.find(SAMPLING_WEIGHT):
+        weight[is_rated] = read_weights(_part(table, is_rated), options)
+    ignored = ", ".join(f'"{value}"' for value in outcome.ignored)
+    set_aside = {
+        (f"Not meeting {options.where}", "the option where is not met"): ~is_chosen,
+        ("With no outcome", "the outcome is blank"): labels == UNKNOWN,
+        (f"Indeterminate: {ignored}", f"the outcome is {ignored}"): labels == IGNORED,
+        ("With a weight of 0", "the weight is 0"): weight == 0,
+    }
+    is_used = is_rated & (weight > 0)
+    table, labels, weight = _part(table, is_used), labels[is_used], weight[is_used]
+    if options.bad_rate:
+        if not outcome.has_bad:
+            raise InputError("the option bad_rate needs to know the bad outcome. Set the option bad.")
+        weight = at_bad_rate(weight, labels, options.bad_rate)
+    costs = read_costs(table, outcome, labels, options)
+    return Sample(table, (), outcome, labels=labels, weight=weight, **vars(costs)), set_aside

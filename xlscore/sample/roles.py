@@ -1,28 +1,29 @@
 """Which columns are predictors, and why each of the others is left out."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from xlscore.arrays import Floats
+from xlscore.arrays import Flags
 from xlscore.errors import InputError, Place
 from xlscore.options import Options
 from xlscore.sample import names
-from xlscore.sample.one_hot import find_groups, is_binary
-from xlscore.sample.sample import Kind, Predictor
+from xlscore.sample.identifiers import find_identifier, is_identifier
+from xlscore.sample.one_hot import Group, find_groups, is_binary
+from xlscore.sample.sample import Predictor
+from xlscore.sample.shaping import BY_COLUMN, MOST_CATEGORIES, holds_categories, shaped
 from xlscore.table.table import Column, Table
-from xlscore.table.text import BLANK_WORDS, fold, key_number
+from xlscore.table.text import fold
 
-MOST_CATEGORIES = 1_000
-_FEW_CODES = 20
+__all__ = ["EXCLUDED", "IDENTIFIER", "LIKE_WEIGHTS", "Roles", "find_identifier", "find_roles"]
+
 IDENTIFIER = "an identifier"
 EXCLUDED = "excluded"
+LIKE_WEIGHTS = "named like row weights, which the option weight would use"
 
-_KEY_WORDS = set(names.words("id no nr num number nummer key ref reference code obs index #"))
 _DATE_WORDS = {"date", "datum", "fecha", "dt", "dob", "opened", "issued", "applied", "timestamp"}
-_KEY_NAMES = {"customer", "client", "account", "applicant", "application", "contract", "row", "case", "acct"}
+_ASKING_FOR = ("include", "categorical", "keep", "edges", "groups", "monotone", "order")
 
 
 @dataclass(frozen=True)
@@ -32,18 +33,26 @@ class Roles:
     """What each other column, or excluded group of columns, is."""
 
 
-def find_roles(table: Table, options: Options, taken: Mapping[str, str]) -> Roles:
-    """``taken`` gives the columns whose role is known already, such as the outcome."""
+def find_roles(
+    table: Table, options: Options, taken: Mapping[str, str], is_good: Flags, amounts: Collection[str]
+) -> Roles:
+    """``taken`` gives the columns whose role is known already, such as the outcome; the costs read ``amounts``."""
     excluded = set(map(fold, options.exclude))
-    categorical = set(map(fold, options.categorical))
-    wanted = categorical | set(
-        map(fold, (*options.include, *options.edges, *options.groups, *options.monotone))
-    )
+    wanted = {fold(name) for option in _ASKING_FOR for name in getattr(options, option)}
     left_out = {column.name: EXCLUDED for column in table.columns if fold(column.name) in excluded} | dict(
         taken
     )
     candidates = [column for column in table.columns if column.name not in left_out]
     groups = {column.name: group for group in find_groups(candidates) for column in group.columns}
+    lone = [column for column in candidates if column.name not in groups]
+    trusted = wanted | set(map(fold, amounts))
+    for column in lone:
+        if why := _useless(column) or (fold(column.name) not in trusted and _suspect(column, table, is_good)):
+            left_out[column.name] = why
+    lone = sorted((c for c in lone if c.name not in left_out), key=lambda c: fold(c.name) not in trusted)
+    left_out |= {
+        name: f'a copy of "{first}"' for name, first in _copies(lone).items() if fold(name) not in wanted
+    }
 
     predictors = []
     for column in candidates:
@@ -51,18 +60,42 @@ def find_roles(table: Table, options: Options, taken: Mapping[str, str]) -> Role
             if fold(group.name) in excluded:
                 left_out[group.name] = EXCLUDED
             elif column is group.columns[0]:
-                predictors.append(
-                    Predictor(group.name, "group", tuple(member.name for member in group.columns))
-                )
-        elif why := _useless(column) or (fold(column.name) not in wanted and _suspect(column, table)):
-            left_out[column.name] = why
-        else:
-            is_category = _holds_categories(column) or fold(column.name) in categorical or is_binary(column)
-            kind: Kind = "category" if is_category else "number"
-            predictors.append(Predictor(column.name, kind, (column.name,)))
+                members = tuple(member.name for member in group.columns)
+                predictors.append(Predictor(group.name, "group", members, has_rest=group.has_rest))
+        elif column.name not in left_out:
+            predictors.append(_predictor(column, options))
+    _check_names(table, options, groups, taken)
+    if not predictors:
+        reasons = "; ".join(f'"{name}" is {why}' for name, why in list(left_out.items())[:10])
+        raise InputError(
+            f"no column is left to learn from: {reasons}. Add what was known of each customer, "
+            "or name a column with the option include.",
+            Place(table.name),
+        )
+    return Roles(tuple(shaped(predictor, table, options) for predictor in predictors), left_out)
 
+
+def _predictor(column: Column, options: Options) -> Predictor:
+    is_category = (
+        holds_categories(column) or is_binary(column) or fold(column.name) in map(fold, options.categorical)
+    )
+    # The option include says that they are numbers after all.
+    is_code = not is_category and _holds_codes(column) and fold(column.name) not in map(fold, options.include)
+    is_category |= is_code and not (_is_nested(column) or _are_too_many(column))
+    return Predictor(
+        column.name,
+        "category" if is_category else "number",
+        (column.name,),
+        is_date=_holds_serials(column),
+        is_code=is_code,
+    )
+
+
+def _check_names(
+    table: Table, options: Options, groups: Mapping[str, Group], taken: Mapping[str, str]
+) -> None:
     known = {fold(group.name) for group in groups.values()}
-    for option in ("exclude", "include", "categorical", "monotone", "edges", "groups", "special", "reason"):
+    for option in ("exclude", "include", "categorical", "keep", *BY_COLUMN):
         for name in getattr(options, option):
             if fold(name) in known:
                 continue
@@ -72,24 +105,11 @@ def find_roles(table: Table, options: Options, taken: Mapping[str, str]) -> Role
                     f'the option {option} names "{name}", which is one bin of "{groups[column.name].name}". Name that.',
                     table.place(column),
                 )
-    if not predictors:
-        reasons = "; ".join(f'"{name}" is {why}' for name, why in list(left_out.items())[:10])
-        raise InputError(
-            f"no column is left to learn from: {reasons}. Add what was known of each customer, "
-            "or name a column with the option include.",
-            Place(table.name),
-        )
-    return Roles(tuple(_shaped(predictor, table, options) for predictor in predictors), left_out)
-
-
-def find_identifier(table: Table, used: set[str], trained_on: str = "") -> Column | None:
-    """The column that names the rows of a table to be scored. ``used`` are the folded names of the predictors."""
-    if trained_on and (column := table.find(trained_on)):
-        return column
-    others = [column for column in table.columns if fold(column.name) not in used]
-    first = table.columns[0]
-    is_name = first in others and first.kind == "text" and len(first.categories.keys) > len(table) / 2
-    return next((column for column in others if _is_identifier(column, table)), first if is_name else None)
+            if option == "keep" and column.name in taken:
+                raise InputError(
+                    f'the option keep names "{name}", which is {taken[column.name]}, and so no predictor. Clear it.',
+                    table.place(column),
+                )
 
 
 def _useless(column: Column) -> str | None:
@@ -101,109 +121,59 @@ def _useless(column: Column) -> str | None:
     return "the same in every row" if is_constant else None
 
 
-def _suspect(column: Column, table: Table) -> str | None:
-    if column.kind == "date" or _is_date_as_number(column):
+def _suspect(column: Column, table: Table, is_good: Flags) -> str | None:
+    if _holds_serials(column) or _is_named_date(column, 19e6, 21e6):
         return "a date"
-    if _is_identifier(column, table):
+    if names.is_weight(column.name) and column.kind == "number" and len(np.unique(column.numbers)) <= 10:
+        return LIKE_WEIGHTS
+    is_code = _holds_codes(column) and not names.is_owner(column.name)
+    if is_code and _is_nested(column):
+        return None
+    if (not is_code or names.is_key(column.name)) and is_identifier(column, table, is_good):
         return IDENTIFIER
-    if _holds_categories(column):
-        distinct, filled = len(column.categories.keys), np.count_nonzero(~column.is_blank)
-        if distinct > MOST_CATEGORIES or distinct > max(20, filled / 2) or distinct == filled >= 8:
-            return f"a name or free text, with {distinct:,} different values"
+    if (is_code or holds_categories(column)) and _are_too_many(column):
+        what = "a code" if is_code else "a name or free text"
+        return f"{what}, with {len(column.categories.keys):,} different values"
     return None
 
 
-def _holds_categories(column: Column) -> bool:
-    """Text, but for many different numbers padded with zeros, as a fixed-width export writes amounts."""
-    if column.kind != "text":
-        return False
-    numbers = column.numbers[~column.is_blank]
-    return not (np.abs(numbers) < 1e12).all() or len(np.unique(numbers)) <= _FEW_CODES
+def _are_too_many(column: Column) -> bool:
+    distinct, filled = len(column.categories.keys), np.count_nonzero(~column.is_blank)
+    return bool(distinct > MOST_CATEGORIES or distinct > max(20, filled / 2) or distinct == filled >= 8)
 
 
-def _is_date_as_number(column: Column) -> bool:
-    """Named like a date, and holding Excel's serial numbers for 1927 to 2064, or numbers such as 20240131."""
+def _holds_codes(column: Column) -> bool:
+    return column.kind == "number" and names.is_code(column.name) and not (column.numbers % 1 > 0).any()
+
+
+def _is_nested(column: Column) -> bool:
+    return names.is_nested_code(column.name) and len(column.categories.keys) > 20
+
+
+def _holds_serials(column: Column) -> bool:
+    """Dates, or under a name like a date's, Excel's serial numbers for 1927 to 2064."""
+    return column.kind == "date" or _is_named_date(column, 1e4, 6e4)
+
+
+def _is_named_date(column: Column, low: float, high: float) -> bool:
     words = names.words(column.name)
     if column.kind != "number" or not _DATE_WORDS & set(words) or "to" in words:  # Not "Paid to date".
         return False
-    numbers = column.numbers[~np.isnan(column.numbers)]
-    return any(((numbers > low) & (numbers < high)).all() for low, high in ((1e4, 6e4), (19e6, 21e6)))
+    return not ((column.numbers <= low) | (column.numbers >= high)).any()
 
 
-def _is_identifier(column: Column, table: Table) -> bool:
-    words = names.words(column.name)
-    is_named = bool(words) and (words[-1] in _KEY_WORDS or "id" in words or fold(column.name) in _KEY_NAMES)
-    is_first = column is table.columns[0]
-    is_named |= is_first and bool(re.search("(?<!pa)id$|n(um|ummer|r)$", fold(column.name)))
-    filled = int(np.count_nonzero(~column.is_blank))
-    if column.kind == "text":
-        distinct = len(column.categories.keys)
-        return distinct > 0.9 * filled if is_named else is_first and distinct == len(table)
-    numbers = column.numbers[~np.isnan(column.numbers)]
-    if column.kind != "number" or not len(numbers) or (numbers != np.round(numbers)).any():
-        return False
-    ordered = np.sort(numbers)
-    distinct = 1 + int(np.count_nonzero(np.diff(ordered)))
-    if is_named:
-        return bool(distinct > 0.9 * filled or (distinct > max(20, filled / 2) and words[-1] == "id"))
-    if distinct < max(len(table), 5):
-        return False
-    is_running = ordered[-1] - ordered[0] == distinct - 1
-    # Codes have one length, and unlike amounts they are not round.
-    digits = np.log10(np.maximum(ordered[[0, -1]], 1)).astype(int) + 1
-    is_long_code = is_first and digits[0] == digits[1] >= 6 and np.mean(numbers % 10 == 0) < 0.5
-    # Falkowski and Clausen's layout: a number, and then only 0/1 columns.
-    is_paper_layout = is_first and len(table.columns) > 6 and all(map(is_binary, table.columns[1:-1]))
-    return bool(is_running or is_long_code or is_paper_layout or (is_first and _counts_up(numbers)))
-
-
-def _counts_up(numbers: Floats) -> bool:
-    """Rising in small steps, as row numbers do after some rows are gone, and sorted amounts do not."""
-    steps = np.diff(numbers)
-    return bool((steps > 0).all() and np.median(steps) <= 10)
-
-
-def _shaped(predictor: Predictor, table: Table, options: Options) -> Predictor:
-    """The predictor with what the analyst has fixed of it."""
-    given = {
-        option: value
-        for option in ("monotone", "edges", "groups", "special", "reason")
-        for name, value in getattr(options, option).items()
-        if fold(name) == fold(predictor.name)
-    }
-    column = table.column(predictor.columns[0])
-    kind = predictor.kind
-    if kind != "group" and not _holds_categories(column):
-        kind = "number" if "edges" in given else "category" if "groups" in given else kind
-
-    def refuse(option: str, cause: str) -> InputError:
-        message = f'the option {option} does not fit "{predictor.name}", {cause}. Clear it for this column.'
-        return InputError(message, table.place(column))
-
-    for option in given.keys() & {"edges", "groups", "special"}:
-        if kind == "group":
-            raise refuse(option, "whose 0/1 columns are its bins already")
-        if (option, kind) == ("edges", "category"):
-            raise refuse(option, "which holds categories and takes the option groups")
-        if (option, kind) == ("groups", "number"):
-            raise refuse(option, "which has edges")
-    if kind == "number":
-        column.checked_numbers()
-    keys = column.categories.keys if kind == "category" else ()
-    if len(keys) > MOST_CATEGORIES:
-        raise InputError(
-            f'"{column.name}" has {len(keys):,} categories, and the limit is {MOST_CATEGORIES:,}. '
-            "Group them in the table, or leave the column out.",
-            table.place(column),
-        )
-    if "monotone" in given and any(key_number(key) is None and key not in BLANK_WORDS for key in keys):
-        raise refuse("monotone", "whose categories have no order")
-    return replace(
-        predictor,
-        kind=kind,
-        direction={"up": 1, "down": -1, None: 0}[given.get("monotone")],
-        edges=given.get("edges"),
-        groups=given.get("groups"),
-        special=given.get("special", ()),
-        reason=given.get("reason", ""),
-    )
+def _copies(columns: Sequence[Column]) -> dict[str, str]:
+    """For each column that is the same as an earlier one in every row, that one's name."""
+    copies: dict[str, str] = {}
+    alike: dict[object, list[Column]] = {}
+    for column in columns:
+        keys = column.categories.keys if column.kind == "text" else ()
+        cells = column.categories.codes if keys else column.numbers
+        earlier = alike.setdefault((keys, cells[:: 1 + len(cells) // 500].tobytes()), [])
+        for other in earlier:
+            if np.array_equal(cells, other.categories.codes if keys else other.numbers, equal_nan=True):
+                copies[column.name] = other.name
+                break
+        else:
+            earlier.append(column)
+    return copies

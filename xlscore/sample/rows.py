@@ -24,6 +24,8 @@ class Rows:
     loss: Floats | None = None
     matrix: Floats | None = None
     """With several classes and a cost matrix, the cost of [actual, decided], with zeros on the diagonal."""
+    family: Ints | None = None
+    """The same number for the copies of a row and for one customer's loans. None if each row stands alone."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -69,7 +71,7 @@ class Rows:
         return self._by_class(codes, size, None)
 
     def _by_class(self, codes: Ints, size: int, weight: Floats | None) -> tuple[Floats, Floats]:
-        size = max(size, int(codes.max(initial=-1)) + 1)
+        size = max(size, int(codes.max(initial=0)) + 1)
         both = np.bincount(2 * codes.astype(np.intp) + self.is_good, weight, 2 * size).astype(np.float64)
         return both[1::2], both[::2]
 
@@ -87,8 +89,15 @@ class Rows:
         return replace(self, cost=cost, gain=None, loss=None, matrix=None)
 
     def folds(self, count: int, seed: int) -> Ints:
-        """The fold that holds each row out."""
-        return fold_numbers(len(self), count, seed)
+        """The fold that holds each row out. A family is held out together, or it would be tested on itself."""
+        if self.family is None:
+            return fold_numbers(len(self), count, seed)
+        _, first, family = np.unique(self.family, return_index=True, return_inverse=True)
+        if len(first) < count:
+            return fold_numbers(len(self), count, seed)
+        if len(first) > 0.9 * len(self):  # A few copies leave the other rows in their folds.
+            return fold_numbers(len(self), count, seed)[first[family]]
+        return fold_numbers(len(first), count, seed)[family]
 
 
 def fold_numbers(rows: int, folds: int, seed: int) -> Ints:

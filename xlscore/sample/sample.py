@@ -4,11 +4,15 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from xlscore.arrays import Flags, Ints
+from xlscore.options import Options, values
 from xlscore.sample.one_hot import member_codes
 from xlscore.sample.rows import Rows
 from xlscore.table.table import Table
 
 Kind = Literal["number", "category", "group"]
+
+BLANK = "(blank)"
+"""Stands for blank cells among a predictor's groups and special codes."""
 
 
 @dataclass(frozen=True)
@@ -19,30 +23,69 @@ class Predictor:
     kind: Kind
     columns: tuple[str, ...]
     """A group's 0/1 columns, or else the one column. A lone 0/1 column is a category."""
-    direction: int = 0
-    """1 where points may only rise with the value, -1 where they may only fall. The order is that of the ranges,
-    of a group's columns, or of categories that are all numbers."""
+    trend: str = ""
+    """Of the points: up, down, peak, valley, none, or "" to find it. The order is that of the ranges, of a group's
+    columns, of ``order``, or of categories that are all numbers."""
     edges: tuple[float, ...] | None = None
     groups: tuple[tuple[str, ...], ...] | None = None
     """Categories that share a bin. Any other category has a bin of its own."""
-    special: tuple[str, ...] = ()
+    special: tuple[tuple[str, ...], ...] = ()
+    """The codes of each special bin."""
     reason: str = ""
+    order: tuple[str, ...] = ()
+    blank: str = ""
+    """The points of a blank: own, neutral, worst, or "" for its own up to those of the best answer."""
+    is_kept: bool = False
+    is_date: bool = False
+    is_code: bool = False
+    """Whether its numbers are codes. They are categories then, unless they are many, as postcodes are."""
+    has_rest: bool = False
+    """Whether a group has one more level than columns: the rows with no 1."""
+
+    @property
+    def direction(self) -> int:
+        return {"up": 1, "down": -1}.get(self.trend, 0)
+
+    @property
+    def levels(self) -> int:
+        """Of a group."""
+        return len(self.columns) + self.has_rest
 
     def members(self, table: Table) -> Ints:
-        """Of a group, which column has each row's 1; their count where the row is broken."""
-        return member_codes([table.column(name) for name in self.columns])
+        """Of a group, each row's level; `levels` where the row is broken."""
+        return member_codes([table.column(name) for name in self.columns], self.has_rest)
 
 
 @dataclass(frozen=True)
 class Outcome:
     column: str
+    """Empty where a condition alone gives the outcome."""
     classes: tuple[str, ...]
     """With two classes, the bad one and then the good one. With more, the bad one is first if it is known."""
     has_bad: bool = True
+    bad: tuple[str, ...] = ()
+    """With ``good`` and ``ignored``, the column's values as the table spells them."""
+    good: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
+    condition: str = ""
+    """A row is bad where this holds."""
 
     @property
     def is_binary(self) -> bool:
         return len(self.classes) == 2
+
+    @property
+    def name(self) -> str:
+        return self.condition or self.column
+
+    @property
+    def rated(self) -> tuple[str, ...]:
+        """The values that were learned from, for a card to record."""
+        return (*self.bad, *self.good) or self.classes
+
+    def named_in(self, options: Options) -> Options:
+        """The options with the outcome column and its bad values as they were found."""
+        return replace(options, label=self.column or None, bad=values.joined(self.bad) or None)
 
 
 @dataclass(frozen=True, eq=False)
