@@ -13,6 +13,7 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.sample.sample import Predictor, Sample
 from xlscore.training.bins.binning import make_characteristics
+from xlscore.training.defaults import settled
 from xlscore.training.scale.cutoff import best_cutoff, meets_limits
 from xlscore.training.scale.points import Points, total, whole_points
 from xlscore.training.sections import make_section, tidied
@@ -29,6 +30,7 @@ def train_card(
     sample: Sample, options: Options, characteristics: Sequence[Characteristic] | None = None
 ) -> Trained:
     """A card by ``options.method``. Characteristics that are given are kept exactly: none is merged or dropped."""
+    options = settled(sample, options)
     is_free = characteristics is None
     offered = make_characteristics(sample, options) if characteristics is None else tuple(characteristics)
     bins = bin_rows(sample, offered)
@@ -63,7 +65,7 @@ def train_card(
     if is_free:
         sections = tuple(map(tidied, sections, predictors))
     dimension = sum(len(item.bins) for item in offered) - len(offered) + 1
-    card = Scorecard(sections, cutoff, points.curve, options.method, options.refer_band, dimension)
+    card = Scorecard(sections, cutoff, points.curve, str(options.method), options.refer_band, dimension)
     return Trained(card, (*notes, *learned.notes, *_cutoff_notes(points, cutoff)), learned.tuned)
 
 

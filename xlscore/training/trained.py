@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from xlscore.errors import Note
 from xlscore.model.base import Model
+from xlscore.model.bins import Characteristic
 
 
 @dataclass(frozen=True)
@@ -14,3 +15,7 @@ class Trained:
     """What the user should know of how the training went, such as that the card was constant."""
     tuned: Mapping[str, float | int | str] = field(default_factory=dict)
     """The settings that were chosen on the training rows, by a name that an analyst can read."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """Why each predictor that is not on the card is not, in words that follow its name and a colon."""
+    candidates: tuple[Characteristic, ...] = ()
+    """Every predictor with its bins, on the card or not."""

@@ -36,7 +36,7 @@ def make_characteristics(sample: Sample, options: Options) -> tuple[Characterist
 
 def _number_bins(predictor: Predictor, column: Column, evidence: Floats, most: int) -> list[Bin]:
     numbers = column.checked_numbers()
-    special = {category_key(_as_number(code)): code for code in predictor.special}
+    special = {category_key(_as_number(code)): code for group in predictor.special for code in group}
     is_other = np.isnan(numbers)
     if predictor.edges is None:
         codes = [number for key in special if (number := key_number(key)) is not None]
@@ -65,7 +65,7 @@ def _category_bins(predictor: Predictor, column: Column) -> list[Bin]:
     found = _counted(column)
     rows = len(column.numbers)
     bins: list[Bin] = []
-    for group in (*(predictor.groups or ()), *((code,) for code in predictor.special)):
+    for group in (*(predictor.groups or ()), *predictor.special):
         listed = {category_key(value) for bin in bins if isinstance(bin, Values) for value in bin.values}
         keys = {key: value for value in group if (key := category_key(value)) not in listed}
         if keys:
