@@ -14,9 +14,10 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options, resolve
 from xlscore.report.card.reader import has_card, read_card
 from xlscore.report.sheets.regions import read_regions
+from xlscore.report.sheets.screen_reader import reclassing_in
 from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.sample.reading import Reading, read_sample, read_test_sample, require_outcome
-from xlscore.sample.sample import Outcome, Sample
+from xlscore.sample.sample import Sample
 from xlscore.table.book import Book, choose_table, find_sheet, own_sheets
 from xlscore.table.sources.opening import open_book
 from xlscore.table.table import Table
@@ -41,13 +42,18 @@ def open_data(data: object, arguments: Arguments) -> Book:
 
 
 def read_options(book: Book, arguments: Arguments) -> tuple[Options, list[Note]]:
-    name, setup = setup_in(book)
-    notes = (
-        [Note(f'the options on the sheet "{name}" are used, where no argument overrides them.')]
-        if setup
-        else []
-    )
-    return resolve(arguments, setup), notes
+    """The arguments, over what was changed on the Characteristics sheet, over the Setup sheet."""
+    (name, setup), reclassed, notes = setup_in(book), reclassing_in(book), []
+    if setup:
+        notes.append(Note(f'the options on the sheet "{name}" are used, where no argument overrides them.'))
+    if reclassed:
+        changes = ", ".join(
+            f'{option} of "{column}"' for option, columns in reclassed.items() for column in columns
+        )
+        notes.append(
+            Note(f'the changes on the sheet "{own_sheets(book)["characteristics"]}" are used: {changes}.')
+        )
+    return resolve(arguments, setup, reclassed), notes
 
 
 def sheet_to_test(book: Book, options: Options) -> str | None:
@@ -70,20 +76,15 @@ def learning_table(book: Book, options: Options) -> Table:
             raise InputError(
                 f"this is the {others[table.name]}. Name another with the option sheet.", Place(table.name)
             )
-        require_outcome(table, options)
+        return require_outcome(table, options)[0].column == table.columns[-1].name
 
     return choose_table(book, options.sheet, options.decimal, require)
-
-
-def naming_outcome(options: Options, outcome: Outcome) -> Options:
-    """The options with the outcome column and its bad value as they were found."""
-    return replace(options, label=outcome.column, bad=outcome.classes[0] if outcome.has_bad else None)
 
 
 def read_job(book: Book, arguments: Arguments) -> Job:
     options, notes = read_options(book, arguments)
     reading = read_sample(learning_table(book, options), options)
-    options = naming_outcome(options, reading.sample.outcome)
+    options = reading.sample.outcome.named_in(options)
     return Job(book, options, replace(reading, notes=(*notes, *reading.notes)))
 
 
@@ -94,7 +95,7 @@ def read_test(job: Job) -> tuple[Table, Sample] | None:
         return None
 
     def require(table: Table) -> None:
-        for name in (sample.outcome.column, *(name for p in sample.predictors for name in p.columns)):
+        for name in (name for predictor in sample.predictors for name in predictor.columns):
             table.column(name, "in the test table")
 
     table = _second_table(job, "test", options.test_sheet, require)

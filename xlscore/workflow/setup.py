@@ -1,9 +1,10 @@
 """Set up and Check: how a table is understood, before anything is learned from it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from xlscore.errors import Note, XlscoreError
+from xlscore.errors import Note, Place, XlscoreError
 from xlscore.evaluate.findings import Findings, describe_columns
 from xlscore.evaluate.warnings import sample_warnings
 from xlscore.model.bins import Characteristic
@@ -13,12 +14,14 @@ from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report, Sheet
 from xlscore.report.sheets.check import check_sheet
 from xlscore.report.sheets.setup import setup_sheet
+from xlscore.sample.outcome import outcome_column, statuses
 from xlscore.sample.reading import Reading, read_sample
-from xlscore.table.book import Book, choose_table, own_sheets
+from xlscore.table.book import Book, choose_table, find_sheet, own_sheets
 from xlscore.table.table import Table
-from xlscore.workflow.loading import Arguments, learning_table, naming_outcome, read_options
+from xlscore.workflow.loading import Arguments, learning_table, read_options
 
 _USES = {"number": "numbers", "category": "categories", "group": "0/1 group"}
+_NAMING_A_COLUMN = ("label", "weight", "cost", "gain", "loss", "correct_cost", "date", "group", "incumbent")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,20 +51,21 @@ class Check:
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    check: Check
+    options: Options
+    table: Table | None
+    reading: Reading | None
+    problem: XlscoreError | None
     notes: tuple[Note, ...] = ()
 
     @property
     def message(self) -> str:
-        if error := self.check.findings.error:
-            return f"Complete the Setup sheet. {error}"
+        if self.problem:
+            return f"Complete the Setup sheet. {self.problem}"
         return "The Setup sheet is filled in. Enter the costs, check the outcome, and fit a card."
 
     def report(self, placement: Placement) -> Report:
-        check = self.check
-        return placement.report(
-            [setup_of(placement, placement.table(check.table), check.options, check.reading)]
-        )
+        table, problem = None if self.table is None else placement.table(self.table), str(self.problem or "")
+        return placement.report([setup_of(placement, table, self.options, self.reading, problem=problem)])
 
 
 def check(book: Book, arguments: Arguments, progress: Progress = silent) -> Check:
@@ -82,13 +86,12 @@ def check(book: Book, arguments: Arguments, progress: Progress = silent) -> Chec
         )
         return Check(table, options, None, findings)
     sample = reading.sample
-    uses = {name: f"left out: {why}" for name, why in reading.left_out.items()} | {
-        sample.outcome.column: "the outcome"
-    }
+    uses = {name: f"left out: {why}" for name, why in reading.left_out.items()}
+    uses[sample.outcome.column] = "the outcome"
     for p in sample.predictors:
         uses |= dict.fromkeys(p.columns, f'a bin of "{p.name}"' if p.kind == "group" else _USES[p.kind])
     notes = [*sample_warnings(sample), *notes, *reading.notes]
-    options = naming_outcome(options, sample.outcome)
+    options = sample.outcome.named_in(options)
     return Check(
         table,
         options,
@@ -98,28 +101,69 @@ def check(book: Book, arguments: Arguments, progress: Progress = silent) -> Chec
 
 
 def set_up(book: Book, arguments: Arguments, progress: Progress = silent) -> Setup:
-    return Setup(check(book, arguments))
+    """There is a Setup sheet however unclear the table, since that is where the user makes it clear."""
+    options, _ = read_options(book, arguments)
+    if arguments.get("sheet") and not find_sheet(book, options.sheet or ""):
+        learning_table(book, options)  # Its error lists the sheets.
+    notes = []
+    try:
+        table = learning_table(book, options)
+    except XlscoreError as error:
+        tables = _readable_tables(book, options)
+        if not tables:
+            return Setup(options, None, None, error)
+        notes += [Note(error.message, error.place, "warning")] * ("decimal" in error.message)
+        table = max(
+            tables, key=lambda table: (table.name == find_sheet(book, options.sheet or ""), len(table))
+        )
+        if len(tables) > 1 and table.name != options.sheet:
+            notes.append(
+                Note("this is the largest table. Setup's row sheet names another.", Place(table.name))
+            )
+    try:
+        reading = read_sample(table, options)
+    except XlscoreError as error:
+        with suppress(XlscoreError):
+            if statuses(table, options) and not options.bad_if:
+                options = replace(options, label=outcome_column(table, options).name)
+        return Setup(options, table, None, error, tuple(notes))
+    return Setup(reading.sample.outcome.named_in(options), table, reading, None, tuple(notes))
+
+
+def _readable_tables(book: Book, options: Options) -> list[Table]:
+    """An unclear decimal mark is one of the things that Setup settles, so here a point will do."""
+    tables = []
+    for name in _users_sheets(book):
+        with suppress(XlscoreError):
+            tables.append(book.table(name, options.decimal or "."))
+    return tables
+
+
+def _users_sheets(book: Book) -> list[str]:
+    ours = own_sheets(book).values()
+    return [name for name in book.sheet_names() if name not in ours]
 
 
 def setup_of(
     placement: Placement,
-    table: Table,
+    table: Table | None,
     options: Options,
     reading: Reading | None,
     learned: Sequence[Characteristic] = (),
+    problem: str = "",
 ) -> Sheet:
     """The Setup sheet for a table that has its place in the workbook."""
-    names = [column.name for column in table.columns]
+    choices: dict[str, Sequence[str]] = {}
+    if placement.book:
+        choices |= dict.fromkeys(("sheet", "test", "rejects"), _users_sheets(placement.book))
+    if table is None:
+        return setup_sheet(placement.name("setup"), options, {}, choices, problem=problem)
     uses = {column.name: column.kind for column in table.columns} if reading is None else _uses(reading)
-    choices: dict[str, Sequence[str]] = dict.fromkeys(
-        ("label", "cost", "gain", "loss", "correct_cost", "date", "group"), names
-    )
-    if outcome := table.find(options.label or names[-1]):
-        choices["bad"] = outcome.categories.labels[:20]
-    if book := placement.book:
-        ours = own_sheets(book).values()
-        choices["sheet"] = choices["test"] = [name for name in book.sheet_names() if name not in ours]
-    return setup_sheet(placement.name("setup"), replace(options, sheet=table.name), uses, choices, learned)
+    listed = statuses(table, options) if options.label else []
+    choices |= dict.fromkeys(_NAMING_A_COLUMN, tuple(column.name for column in table.columns))
+    choices |= dict.fromkeys(("bad", "ignore"), tuple(status.value for status in listed))
+    options = replace(options, sheet=table.name)
+    return setup_sheet(placement.name("setup"), options, uses, choices, learned, listed, problem)
 
 
 def _uses(reading: Reading) -> dict[str, str]:

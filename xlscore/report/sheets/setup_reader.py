@@ -1,22 +1,25 @@
 """Options read from a Setup sheet, or from a range of settings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from xlscore.errors import InputError, Place
-from xlscore.options import OPTIONS, parse_arguments
+from xlscore.options import OPTIONS, find_option, parse_arguments, values
 from xlscore.table.book import Book, find_sheet, own_sheets
 from xlscore.table.cells import Cell, CellError, Grid
-from xlscore.table.text import fold, number_text
+from xlscore.table.text import category_key, fold
 
 ROLES = ("automatic", "exclude", "include", "categorical")
+VERDICTS = ("good", "bad", "ignore")
 BY_COLUMN = {
-    "Monotone": "monotone",
-    "Edges": "edges",
-    "Groups": "groups",
-    "Special codes": "special",
-    "Reason": "reason",
-}
+    "Monotone": "monotone", "Edges": "edges", "Groups": "groups", "Special codes": "special", "Reason": "reason",
+    "Order": "order", "Blank": "blank",
+}  # fmt: skip
+KEEP = "Keep"
+AS_WRITTEN = "As written"
+"""A hidden column, by which a status that the user changed is told from one that merely shows the options."""
+
+Argument = tuple[str, Any, Place]
 
 
 def setup_in(book: Book) -> tuple[str | None, dict[str, Any]]:
@@ -37,35 +40,66 @@ def setup_in(book: Book) -> tuple[str | None, dict[str, Any]]:
 
 
 def read_settings(grid: Grid, sheet: str, top: int = 1, left: int = 1) -> dict[str, Any]:
-    """Parsed values, for `resolve`, from rows of an option and its value. A table of columns may follow."""
-    return parse_arguments(_arguments(grid, sheet, top, left))
-
-
-def _arguments(grid: Grid, sheet: str, top: int, left: int) -> Iterator[tuple[str, Any, Place]]:
+    """Parsed values, for `resolve`, from rows of an option and its value, and tables of statuses and of columns."""
+    arguments: list[Argument] = []
+    shown: dict[str, str] = {}
+    changed: dict[str, str] = {}
     headers: list[str] = []
     for number, row in enumerate(grid, top):
         cells = [None if isinstance(cell, str) and not cell.strip() else cell for cell in (*row, None, None)]
-        start = [fold(str(cell)) for cell in cells[:2]]
-        if start == ["column", "role"]:
-            headers = [fold(str(cell)) for cell in cells]
-        elif headers and cells[0] is not None:
-            name = number_text(cells[0]) if isinstance(cells[0], float) else str(cells[0])
+        start, place = [fold(str(cell)) for cell in cells[:2]], Place(sheet, number, left + 1)
+        if start in (["column", "role"], ["status", "counts as"], ["option", "value"]):
+            headers = [] if start[0] == "option" else [fold(str(cell)) for cell in cells]
+        elif cells[0] is None:
+            headers = [] if headers[:1] == ["status"] else headers
+        elif headers[:1] == ["column"]:
             for column, (header, cell) in enumerate(zip(headers, cells, strict=False), left):
                 if cell is not None:
-                    yield from _column_argument(name, header, cell, Place(sheet, number, column))
-        elif cells[0] is not None and cells[1] is not None and start != ["option", "value"]:
-            place = Place(sheet, number, left + 1)
-            yield str(cells[0]), _checked(cells[1], place), place
+                    arguments += _column_argument(
+                        values.text(cells[0]), header, cell, Place(sheet, number, column)
+                    )
+        elif headers:
+            was = dict(zip(headers, cells, strict=False)).get(fold(AS_WRITTEN)) or ""
+            verdict = (
+                _one_of(VERDICTS, cells[1], "this status counts as", place) if cells[1] is not None else ""
+            )
+            (shown if verdict == was else changed)[values.text(cells[0])] = verdict
+        elif cells[1] is not None:
+            if find_option(str(cells[0]), place).topic == "Database":
+                raise InputError("a sheet cannot say what to read from a database. Remove this row.", place)
+            arguments.append((str(cells[0]), _checked(cells[1], place), place))
+    settings = parse_arguments(arguments)
+    return _with_statuses(settings, shown, changed) if changed else settings
 
 
-def _column_argument(name: str, header: str, cell: Cell, place: Place) -> Iterator[tuple[str, Any, Place]]:
+def _with_statuses(
+    settings: dict[str, Any], shown: Mapping[str, str], changed: Mapping[str, str]
+) -> dict[str, Any]:
+    """A changed drop-down overrides the rows bad and ignore, for its own status."""
+    overridden = set(map(category_key, changed))
+    for name in ("bad", "ignore"):
+        listed = values.parted(settings.pop(name, "")) or [value for value in shown if shown[value] == name]
+        kept = [value for value in listed if category_key(value) not in overridden]
+        if text := values.joined([*kept, *(value for value in changed if changed[value] == name)]):
+            settings[name] = text
+    return settings
+
+
+def _column_argument(name: str, header: str, cell: Cell, place: Place) -> Iterator[Argument]:
     if header == "role":
-        if (role := fold(str(_checked(cell, place)))) not in ROLES:
-            raise InputError(f'the role is "{cell}". Enter one of: {", ".join(ROLES)}.', place)
-        if role != "automatic":
+        if (role := _one_of((*ROLES, "keep"), cell, "the role is", place)) != "automatic":
             yield role, name, place
+    elif header == fold(KEEP):
+        if cell is True or (cell is not False and _one_of(("yes", "no"), cell, "Keep is", place) == "yes"):
+            yield "keep", name, place
     elif option := next((option for title, option in BY_COLUMN.items() if fold(title) == header), None):
         yield option, {name: _checked(cell, place)}, place
+
+
+def _one_of(choices: tuple[str, ...], cell: Cell, subject: str, place: Place) -> str:
+    if (word := fold(str(_checked(cell, place)))) not in choices:
+        raise InputError(f'{subject} "{cell}". Enter one of: {", ".join(choices)}.', place)
+    return word
 
 
 def _checked(cell: Cell, place: Place) -> Cell:

@@ -1,0 +1,95 @@
+"""The Setup sheet: written for any table, and read by the next run."""
+
+import openpyxl
+import pytest
+
+from tests.support.loans import loans, save_csv, save_workbook, setup_cell, text_of
+from xlscore.options import OPTIONS, resolve
+from xlscore.report.sheets.setup_reader import read_settings, setup_in
+from xlscore.table.sources.opening import open_book
+
+QUICK = ["--folds", 2, "--json"]
+
+
+def loan_book():
+    columns = loans()
+    kinds = {"good": ["Repaid", "Repaid", "Running"], "bad": ["Default", "Written off, sold", "Default"]}
+    return {"status": [kinds[value][k % 3] for k, value in enumerate(columns.pop("class"))], **columns}
+
+
+def typed(path, **cells):
+    book = openpyxl.load_workbook(path)
+    for label, value in cells.items():
+        setup_cell(book, label).value = value
+    book.save(path)
+
+
+def test_each_status_has_its_count_and_a_drop_down_that_the_fit_obeys(run, tmp_path):
+    count = loan_book()["status"].count
+    path = save_workbook(tmp_path / "book.xlsx", Loans=loan_book())
+    assert "Complete the Setup sheet" in run("setup", path, "--in-place")
+    book = openpyxl.load_workbook(path)
+    cell = setup_cell(book, "Running")
+    assert cell.offset(0, 1).value == count("Running")
+    [offer] = [rule for rule in book["Setup"].data_validations.dataValidation if cell.coordinate in rule.sqref]
+    assert [row[0].value for row in book["Setup"][offer.formula1]] == ["good", "bad", "ignore"]
+
+    typed(path, **{"Default": "bad", "Written off, sold": "Bad", "Running": "ignore", "Repaid": "good"})
+    result = run("fit", path, "--in-place", *QUICK)
+    assert (result["rows"], result["bad_rows"]) == (400 - count("Running"), count("Default") + count("Written off, sold"))
+
+    typed(path, **{"Written off, sold": "ignore"})
+    assert run("fit", path, "--in-place", *QUICK)["bad_rows"] == count("Default")
+    typed(path, bad="Default; Running", ignore=None)
+    assert run("fit", path, *QUICK)["bad_rows"] == count("Default") + count("Running")
+    typed(path, Repaid="fine")
+    assert "Enter one of: good, bad, ignore" in run("fit", path, status=2)
+
+
+@pytest.mark.parametrize(
+    "sheets",
+    [
+        {"Old": loans(50), "New": loans(80)},
+        {"A": {"x": [1, 2, 3], "y": [4, 5, 6]}, "B": {"x": [1, 2, 3, 4], "z": [7, 8, 9, 1]}},
+        {"Loans": {"amount": ["1,250", "2,500", "3,750", "1,125"], "class": ["good", "bad"] * 2}},
+        {"Empty": [[None]]},
+    ],
+    ids=["two tables", "no outcome", "unclear decimals", "no table"],
+)
+def test_a_setup_sheet_is_written_however_unclear_the_table(run, tmp_path, sheets):
+    run("setup", save_workbook(tmp_path / "in.xlsx", **sheets), "-o", "out.xlsx")
+    assert "label | " in text_of("out.xlsx", "Setup")
+
+
+def test_every_option_comes_back_from_the_sheet_as_it_was_given(run, tmp_path):
+    given = {
+        **{"sheet": "Loans", "encoding": "cp1250", "separator": "tab", "label": "status", "bad": "Default"},
+        **{"ignore": "Running", "where": "years > 1", "weight": "2", "bad-rate": 0.05, "rejects": "r.csv"},
+        **{"reject-odds": 3, "inputs": "plain", "shape": "free", "grades": "A:0.1; B:1", "incumbent": "amount"},
+        **{"rule": "refer if years < 2: New", "keep": "years", "monotone": "years:peak", "blank": "income:worst"},
+        **{"order": "housing:rent; free; own", "special": "income:-7, -8;", "edges": "gone:2020-01-31"},
+    }
+    path = save_workbook(tmp_path / "in.xlsx", Loans=loan_book())
+    run("setup", path, "--in-place", *(f"--{name}={value}" for name, value in given.items()))
+    assert resolve({}, setup_in(open_book(path))[1]) == resolve(given)
+    keys = {row[0].value for row in openpyxl.load_workbook(path)["Setup"].iter_rows()}
+    assert [o.name for o in OPTIONS if o.topic != "Columns" and o.name not in keys] == ["table", "query"]
+
+
+@pytest.mark.parametrize("row", [["query", "select 1"], ["rejects", "sqlite:///loans.db"]])
+def test_a_sheet_cannot_reach_a_database(row):
+    with pytest.raises(ValueError, match=r"Setup!B1: .* database"):
+        read_settings([row], "Setup")
+
+
+def test_a_sheet_laid_out_as_in_the_first_release_is_read():
+    headers = ["Column", "Role", "Used as", "Monotone", "Edges", "Groups", "Special codes", "Reason"]
+    grid = [["Option", "Value"], ["bad", "1"], headers, ["age", "include", "numbers", "up", "30", None, "-1; -2"]]
+    given = {"bad": 1, "include": "age", "monotone": "age:up", "edges": "age:30", "special": "age:-1,-2"}
+    assert resolve({}, read_settings(grid, "Setup")) == resolve(given)
+
+
+def test_a_csv_file_gets_a_workbook_with_its_table_to_go_on_in(run, tmp_path):
+    run("setup", save_csv(tmp_path / "book.csv", loan_book()))
+    typed("book.scored.xlsx", Default="bad")
+    assert run("fit", "book.scored.xlsx", *QUICK)["bad"] == "Default"
