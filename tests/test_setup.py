@@ -31,12 +31,17 @@ def test_each_status_has_its_count_and_a_drop_down_that_the_fit_obeys(run, tmp_p
     book = openpyxl.load_workbook(path)
     cell = setup_cell(book, "Running")
     assert cell.offset(0, 1).value == count("Running")
-    [offer] = [rule for rule in book["Setup"].data_validations.dataValidation if cell.coordinate in rule.sqref]
+    [offer] = [
+        rule for rule in book["Setup"].data_validations.dataValidation if cell.coordinate in rule.sqref
+    ]
     assert [row[0].value for row in book["Setup"][offer.formula1]] == ["good", "bad", "ignore"]
 
     typed(path, **{"Default": "bad", "Written off, sold": "Bad", "Running": "ignore", "Repaid": "good"})
     result = run("fit", path, "--in-place", *QUICK)
-    assert (result["rows"], result["bad_rows"]) == (400 - count("Running"), count("Default") + count("Written off, sold"))
+    assert (result["rows"], result["bad_rows"]) == (
+        400 - count("Running"),
+        count("Default") + count("Written off, sold"),
+    )
 
     typed(path, **{"Written off, sold": "ignore"})
     assert run("fit", path, "--in-place", *QUICK)["bad_rows"] == count("Default")
@@ -65,8 +70,19 @@ def test_every_option_comes_back_from_the_sheet_as_it_was_given(run, tmp_path):
     given = {
         **{"sheet": "Loans", "encoding": "cp1250", "separator": "tab", "label": "status", "bad": "Default"},
         **{"ignore": "Running", "where": "years > 1", "weight": "2", "bad-rate": 0.05, "rejects": "r.csv"},
-        **{"reject-odds": 3, "inputs": "plain", "shape": "free", "grades": "A:0.1; B:1", "incumbent": "amount"},
-        **{"rule": "refer if years < 2: New", "keep": "years", "monotone": "years:peak", "blank": "income:worst"},
+        **{
+            "reject-odds": 3,
+            "inputs": "plain",
+            "shape": "free",
+            "grades": "A:0.1; B:1",
+            "incumbent": "amount",
+        },
+        **{
+            "rule": "refer if years < 2: New",
+            "keep": "years",
+            "monotone": "years:peak",
+            "blank": "income:worst",
+        },
         **{"order": "housing:rent; free; own", "special": "income:-7, -8;", "edges": "gone:2020-01-31"},
     }
     path = save_workbook(tmp_path / "in.xlsx", Loans=loan_book())
@@ -84,7 +100,12 @@ def test_a_sheet_cannot_reach_a_database(row):
 
 def test_a_sheet_laid_out_as_in_the_first_release_is_read():
     headers = ["Column", "Role", "Used as", "Monotone", "Edges", "Groups", "Special codes", "Reason"]
-    grid = [["Option", "Value"], ["bad", "1"], headers, ["age", "include", "numbers", "up", "30", None, "-1; -2"]]
+    grid = [
+        ["Option", "Value"],
+        ["bad", "1"],
+        headers,
+        ["age", "include", "numbers", "up", "30", None, "-1; -2"],
+    ]
     given = {"bad": 1, "include": "age", "monotone": "age:up", "edges": "age:30", "special": "age:-1,-2"}
     assert resolve({}, read_settings(grid, "Setup")) == resolve(given)
 

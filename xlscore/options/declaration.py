@@ -34,10 +34,6 @@ class Option:
     def flag(self) -> str:
         return "--" + self.name.replace("_", "-")
 
-    @property
-    def shape(self) -> str:
-        return self.form
-
 
 def _option(*described: Any, **about: Any) -> Any:
     if "choices" in about:

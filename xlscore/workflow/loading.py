@@ -14,7 +14,6 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options, resolve
 from xlscore.report.card.reader import has_card, read_card
 from xlscore.report.sheets.regions import read_regions
-from xlscore.report.sheets.screen_reader import reclassing_in
 from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.sample.reading import Reading, read_sample, read_test_sample, require_outcome
 from xlscore.sample.sample import Sample
@@ -43,7 +42,7 @@ def open_data(data: object, arguments: Arguments) -> Book:
 
 def read_options(book: Book, arguments: Arguments) -> tuple[Options, list[Note]]:
     """The arguments, over what was changed on the Characteristics sheet, over the Setup sheet."""
-    (name, setup), reclassed, notes = setup_in(book), reclassing_in(book), []
+    (name, setup), reclassed, notes = setup_in(book), dict[str, Any](), []
     if setup:
         notes.append(Note(f'the options on the sheet "{name}" are used, where no argument overrides them.'))
     if reclassed:
@@ -71,11 +70,10 @@ def learning_table(book: Book, options: Options) -> Table:
         sheet_to_test(book, options): "test table",
     }
 
-    def require(table: Table) -> None:
-        if table.name in others:
-            raise InputError(
-                f"this is the {others[table.name]}. Name another with the option sheet.", Place(table.name)
-            )
+    def require(table: Table) -> bool:
+        """Whether the outcome is in its usual place, which settles a choice between sheets."""
+        if other := others.get(table.name):
+            raise InputError(f"this is the {other}. Name another with the option sheet.", Place(table.name))
         return require_outcome(table, options)[0].column == table.columns[-1].name
 
     return choose_table(book, options.sheet, options.decimal, require)

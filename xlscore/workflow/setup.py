@@ -105,14 +105,13 @@ def set_up(book: Book, arguments: Arguments, progress: Progress = silent) -> Set
     options, _ = read_options(book, arguments)
     if arguments.get("sheet") and not find_sheet(book, options.sheet or ""):
         learning_table(book, options)  # Its error lists the sheets.
-    notes = []
+    notes, is_clear = [], True
     try:
         table = learning_table(book, options)
     except XlscoreError as error:
-        tables = _readable_tables(book, options)
-        if not tables:
+        if not (tables := _readable_tables(book, options)):
             return Setup(options, None, None, error)
-        notes += [Note(error.message, error.place, "warning")] * ("decimal" in error.message)
+        is_clear = False
         table = max(
             tables, key=lambda table: (table.name == find_sheet(book, options.sheet or ""), len(table))
         )
@@ -121,7 +120,8 @@ def set_up(book: Book, arguments: Arguments, progress: Progress = silent) -> Set
                 Note("this is the largest table. Setup's row sheet names another.", Place(table.name))
             )
     try:
-        reading = read_sample(table, options)
+        # Read again where it took a guess at the decimal mark, so that the problem is told.
+        reading = read_sample(table if options.decimal or is_clear else book.table(table.name), options)
     except XlscoreError as error:
         with suppress(XlscoreError):
             if statuses(table, options) and not options.bad_if:
@@ -134,8 +134,10 @@ def _readable_tables(book: Book, options: Options) -> list[Table]:
     """An unclear decimal mark is one of the things that Setup settles, so here a point will do."""
     tables = []
     for name in _users_sheets(book):
-        with suppress(XlscoreError):
-            tables.append(book.table(name, options.decimal or "."))
+        for decimal in (options.decimal, "."):
+            with suppress(XlscoreError):
+                tables.append(book.table(name, decimal))
+                break
     return tables
 
 
