@@ -10,7 +10,7 @@ from typing import Any
 
 from xlscore.batch.csv import write_csv
 from xlscore.batch.destination import FilePath, check_not_input, is_same_file, lost_results, target_of
-from xlscore.errors import Note, Place
+from xlscore.errors import InputError, Note, Place
 from xlscore.model.base import Model
 from xlscore.options import resolve
 from xlscore.progress import Progress, silent
@@ -51,6 +51,16 @@ def run(
     if card and name == "score" and output and not in_place and Path(output).suffix.lower() == ".csv":
         return Written(_score_to_csv(card, data, arguments, Path(output), progress), Path(output))
     use_case = partial(CASES[name].run, arguments=arguments, progress=progress, model=card)
+    is_json = name == "import" and output and not in_place and Path(output).suffix.lower() == ".json"
+    if is_json or CASES[name].is_document:
+        book = open_data(data, arguments)
+        target = Path(output) if output else (_path(data) or Path(book.name)).with_suffix(".docx")
+        if not is_json and target.suffix.lower() != ".docx":
+            raise InputError("a document's name must end in .docx. Choose another.", Place(str(target)))
+        check_not_input(target, _path(data), model_path)
+        result = use_case(book)
+        (result.model if is_json else result).save(target)
+        return Written(result, target)
     if not (output or in_place or write):
         return Written(use_case(open_data(data, arguments)), None)
     return write_result(
@@ -105,7 +115,10 @@ def _score_to_csv(
     options, tally = resolve(arguments), ScoreCounts()
     tables: Iterable[Table]
     if isinstance(book := open_data(data, arguments), CsvBook):
-        tables = book.stream(options.decimal, needed=[*model.columns, model.record.identifier])
+        tables = book.stream(
+            options.decimal,
+            needed=[*(n for c in model.characteristics for n in c.columns), model.record.identifier],
+        )
     else:
         tables = [applicants_table(model, book, arguments)]
 

@@ -17,10 +17,17 @@ from xlscore.errors import XlscoreError
 from xlscore.saving import atomic_write, copies_kept
 from xlscore.version import __version__
 from xlscore.workflow.cases import CASES, UseCase
+from xlscore.workflow.example import EXAMPLES, example_path
 
 _FILE = click.Path(path_type=Path, readable=False)
 _MODEL_IS = " MODEL is a .json file, or a workbook with a card."
 _model = click.argument("model", type=_FILE)
+_OUTPUTS = {
+    "score": "workbook, .csv or .parquet file",
+    "import": "workbook or .json file",
+    "report": "Word file",
+}
+_in_place = click.option("--in-place", is_flag=True, help="Put the result sheets in TABLE itself.")
 _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
@@ -43,7 +50,7 @@ def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
     def command(
         source: str,
         output: Path | None,
-        in_place: bool,
+        in_place: bool = False,
         model: Path | None = None,
         card_path: Path | None = None,
         as_json: bool = False,
@@ -53,7 +60,7 @@ def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
         from xlscore.batch.jobs import run
 
         if card_path:
-            check_text_output(card_path, source, output, options["test"])
+            check_text_output(card_path, source, output, options.get("test"))
         with copies_kept() as copies, progress_line() as progress:
             done = run(
                 case.name,
@@ -77,14 +84,18 @@ def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
         if name == "check" and done.result.findings.error:
             raise done.result.findings.error
 
-    kind = "workbook or .csv file" if name == "score" else "workbook"
-    default = "NAME.scored.xlsx beside TABLE" if case.always_writes else "none"
+    kind = _OUTPUTS.get(name, "workbook")
+    default = (
+        "none"
+        if not case.always_writes
+        else f"NAME.{'docx' if case.is_document else 'scored.xlsx'} beside TABLE"
+    )
     decorators: list[Callable[[Any], Any]] = [
         xlscore.command(name, help=case.help + (_MODEL_IS if case.needs_model else ""), short_help=case.help),
         *([_model] if case.needs_model else []),
-        click.argument("source", metavar="TABLE"),
+        click.argument("source", metavar="CARD_TABLE" if name == "import" else "TABLE"),
         _output(f"The {kind} to write. Default: {default}."),
-        click.option("--in-place", is_flag=True, help="Put the result sheets in TABLE itself."),
+        *([] if case.is_document else [_in_place]),
         *more,
         option_flags(*case.options),
     ]
@@ -95,7 +106,18 @@ def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
 _save_card = click.option(
     "--model", "card_path", type=_FILE, metavar="CARD.json", help="Also save the card as JSON."
 )
-_FLAGS = {"fit": [_save_card, _json], "set_up": [], "score": []}
+_cutoff = click.option(
+    "--cutoff", type=float, metavar="POINTS", help="Accept above this. Default: the row Cut-off."
+)
+_data = click.option(
+    "--data", metavar="TABLE", help="Past loans, which give the card its PD and monitoring baseline."
+)
+_FLAGS = {
+    "fit": [_save_card, _json],
+    "import": [_cutoff, _data, _save_card, _json],
+    "set_up": [],
+    "score": [],
+}
 for _case in CASES.values():
     if _case.name != "export":
         _add_command(_case, _case.name.replace("_", ""), *_FLAGS.get(_case.name, [_json]))
@@ -122,6 +144,16 @@ def export(model: Path, to: str, dialect: str, table: str, output: Path | None) 
     check_text_output(output, model)
     with atomic_write(output) as file:
         file.write(content)
+
+
+@xlscore.command()
+@click.argument("name", type=click.Choice(EXAMPLES), default=EXAMPLES[0])
+@_output("The workbook to write. Default: NAME.xlsx in this folder.")
+def example(name: str, output: Path | None) -> None:
+    """Write an example workbook to try the commands on."""
+    with atomic_write(output := output or Path(f"{name}.xlsx")) as file:
+        file.write(example_path(name).read_bytes())
+    click.echo(f"Written to {output}")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -28,6 +28,8 @@ class UseCase:
     """The names or topics of the options that it takes, if not all."""
     always_writes: bool = False
     """On the command line, whether it writes a workbook even if none is asked for."""
+    is_document: bool = False
+    """Its result is a Word file, and has ``save(path)`` in place of ``report(placement)``."""
 
     def run(
         self, book: "Book", arguments: "Arguments", progress: Progress = silent, model: "Model | None" = None

@@ -174,7 +174,10 @@ def _bins_text(item: Characteristic | None) -> str:
         return ""
     if item.kind == "number":
         return str(
-            values.written(values.edges, tuple(map(values.Day, item.edges)) if item.is_date else item.edges)
+            values.written(
+                values.edges,
+                tuple(map(values.Day, item.edges)) if getattr(item, "is_date", 0) else item.edges,
+            )
             or ""
         )
     groups = tuple(bin.values for bin in item.bins if isinstance(bin, Values))
