@@ -16,7 +16,7 @@ _libreoffice = click.option("--libreoffice", is_flag=True, help="For LibreOffice
 
 @click.group()
 def addin() -> None:
-    """Build, install, remove or diagnose the add-in for Excel or LibreOffice Calc."""
+    """Manage the add-in for Excel or LibreOffice Calc."""
 
 
 @addin.command()

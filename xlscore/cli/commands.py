@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from xlscore.cli.addin import addin
-from xlscore.cli.terminal import option_flags, progress_line, show, show_json
+from xlscore.cli.terminal import Command, Group, option_flags, progress_line, show, show_json
 from xlscore.errors import XlscoreError
 from xlscore.saving import atomic_write, copies_kept
 from xlscore.version import __version__
@@ -35,13 +35,10 @@ def _output(help: str) -> Callable[[Any], Any]:
     return click.option("-o", "--output", type=_FILE, metavar="FILE", help=help)
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(__version__, prog_name="xlscore")
 def xlscore() -> None:
     """Learn a credit scorecard from a table of past loans, and write it back into Excel."""
-
-
-xlscore.add_command(addin)
 
 
 def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
@@ -91,7 +88,9 @@ def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
         else f"NAME.{'docx' if case.is_document else 'scored.xlsx'} beside TABLE"
     )
     decorators: list[Callable[[Any], Any]] = [
-        xlscore.command(name, help=case.help + (_MODEL_IS if case.needs_model else ""), short_help=case.help),
+        xlscore.command(
+            name, Command, help=case.help + (_MODEL_IS if case.needs_model else ""), short_help=case.help
+        ),
         *([_model] if case.needs_model else []),
         click.argument("source", metavar="CARD_TABLE" if name == "import" else "TABLE"),
         _output(f"The {kind} to write. Default: {default}."),
@@ -154,6 +153,9 @@ def example(name: str, output: Path | None) -> None:
     with atomic_write(output := output or Path(f"{name}.xlsx")) as file:
         file.write(example_path(name).read_bytes())
     click.echo(f"Written to {output}")
+
+
+xlscore.add_command(addin)
 
 
 def main(arguments: list[str] | None = None) -> None:

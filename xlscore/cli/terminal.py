@@ -16,6 +16,27 @@ from xlscore.progress import Progress, silent
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+class Command(click.Command):
+    """Its help lists the options by topic."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        topics = {option.name: option.topic for option in OPTIONS}
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if record := isinstance(parameter, click.Option) and parameter.get_help_record(ctx):
+                sections.setdefault(topics.get(parameter.name or "", "Options"), []).append(record)
+        for topic, records in sections.items():
+            with formatter.section(topic):
+                formatter.write_dl(records, col_max=24)
+
+
+class Group(click.Group):
+    """Its help lists the commands in the order of the work."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
 def option_flags(*only: str) -> Callable[[F], F]:
     """A flag for every option, or for those whose name or topic is given."""
 
@@ -24,7 +45,7 @@ def option_flags(*only: str) -> Callable[[F], F]:
             if not only or option.name in only or option.topic in only:
                 is_repeated = option.form != "single"
                 metavar = "|".join(option.choices) if option.choices and not is_repeated else option.metavar
-                default = f" Default: {option.default}." if option.default is not None else ""
+                default = f" Default: {option.default:g}." if option.default is not None else ""
                 text = option.help + default + (" Repeatable." if is_repeated else "")
                 command = click.option(option.flag, metavar=metavar, multiple=is_repeated, help=text)(command)
         return command

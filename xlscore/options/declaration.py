@@ -121,11 +121,12 @@ class Options:
     max_characteristics: int | None = _card(
         "Most characteristics", "N", "Most characteristics on the card.", values.whole(1, 10_000), is_promise=True)
     base_score: float | None = _card(
-        "Base score", "POINTS", "Score at the base odds. Any of these three scales the card; then 600.",
+        "Base score", "POINTS", "Score at the base odds. Default: 600, once any of these three is set.",
         values.number("a number from -100,000 to 100,000", lambda n: abs(n) <= 1e5))
-    base_odds: float | None = _card("Base odds", "ODDS", "Good customers per bad one at the base score; 50.", _positive)
+    base_odds: float | None = _card(
+        "Base odds", "ODDS", "Good customers per bad one at the base score. Default: 50.", _positive)
     pdo: float | None = _card(
-        "Points to double", "POINTS", "Points to double the odds; 20.",
+        "Points to double", "POINTS", "Points to double the odds. Default: 20.",
         values.number("a number from 1 to 10,000", lambda n: 1 <= n <= 1e4))
 
     min_approval: float | None = _decision(
@@ -137,8 +138,8 @@ class Options:
     grades: int | tuple[tuple[str, float], ...] | None = _decision(
         "Rating grades", "N", "How many grades, or each one's highest PD, such as A:0.01; B:0.03; C:1.", values.grades)
     rule: tuple[str, ...] = _decision(
-        "Policy rule", "RULE", "A policy rule, such as reject if Age < 18: Too young. Or refer if.", form="lines",
-        is_promise=True)
+        "Policy rule", "RULE", "A reject or refer rule with its reason, such as reject if Age < 18: Too young.",
+        form="lines", is_promise=True)
 
     folds: int = _validation("Folds", "N", "Folds of the cross-validation.", values.whole(2, 20), 5)
     test: str | None = _validation(
@@ -152,7 +153,7 @@ class Options:
     bootstrap: int = _validation(
         "Bootstrap refits", "N", "Refits on resampled rows, for intervals on the points.", values.whole(0, 2000), 0,
         methods=CARD_METHODS)
-    confidence: float = _validation("Confidence", "SHARE", "Of the bounds and intervals.", values.share, 0.9)
+    confidence: float = _validation("Confidence", "SHARE", "Level of the bounds and intervals.", values.share, 0.9)
 
     exclude: tuple[str, ...] = _columns("Exclude", "COLUMN", "Leave this column out.")
     include: tuple[str, ...] = _columns("Include", "COLUMN", "Use it although it looks like an identifier or text.")
