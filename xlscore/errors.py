@@ -1,7 +1,8 @@
 """What xlscore tells its user: errors that stop the work, and notes that do not."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 
@@ -36,6 +37,7 @@ class XlscoreError(ValueError):
     """A problem that the user can mend. The message gives its place, its cause and the remedy."""
 
     def __init__(self, message: str, place: Place | None = None) -> None:
+        message, place = _masked(message), place and replace(place, sheet=_masked(place.sheet))
         super().__init__(message, place)
         self.message = message
         self.place = place
@@ -84,4 +86,9 @@ def notes_json(notes: Sequence[Note]) -> dict[str, list[str]]:
 
 
 def _located(message: str, place: Place | None) -> str:
-    return f"{place}: {message}" if place else message[:1].upper() + message[1:]
+    return _masked(f"{place}: {message}" if place else message[:1].upper() + message[1:])
+
+
+def _masked(text: str) -> str:
+    """Without the password of a database's URL, which may have been typed where a file's name belongs."""
+    return re.sub(r"(\w\w:(?:/{1,2}|\\)[^:/\\\s]*:)\S*@", r"\1***@", text)

@@ -2,6 +2,7 @@
 
 import datetime as dt
 
+import numpy as np
 import pytest
 
 from tests.support.tables import notes_of, read_as, values
@@ -116,3 +117,80 @@ def test_a_date_among_numbers_is_warned_of_by_cell(read, day):
 def test_an_identifier_that_reads_as_a_number_keeps_its_text(read, cells):
     column, _ = read(cells)
     assert [column.value(row) for row in range(len(cells))] == cells
+
+
+@pytest.mark.parametrize(
+    ("cells", "unit", "numbers"),
+    [
+        ([" 36 months", "1 month", "60 Months", 12], "month", [36, 1, 60, 12]),
+        (["1,5 Jahre", "1 Jahr", "1.200 Jahre"], "year", [1.5, 1, 1200]),
+        (["45m²", "120 m²"], "m2", [45, 120]),
+        (["2 years", "3 yrs", "1 year", "10+ years", "6 months"], "year", [2, 3, 1, "10+ years", "6 months"]),
+    ],
+)
+def test_numbers_that_share_a_unit_are_numbers(read, cells, unit, numbers):
+    column, notes = read(cells)
+    assert (column.kind, column.unit, values(column)) == ("number", unit, numbers)
+    assert f"set aside in x ({unit})" in notes
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["6 months", "9 months", "1 year", "2 years"],
+        ["0 good", "0 good", "1 bad"],
+        ["1A", "2A"],
+        ["4th", "5th"],
+        ["12k", "15k", "20k", 900],
+    ],
+)
+def test_labels_and_mixed_units_stay_words(read, cells):
+    column, _ = read(cells)
+    assert (column.kind, values(column)) == ("text", cells)
+
+
+def test_a_card_reads_only_its_own_unit_whatever_else_the_column_holds(read):
+    for cells in (["36 months"], ["36 months", "3 years", "4 years", "5 years"], ["36 months", "9 months"]):
+        column, _ = read([*cells, 7])
+        assert column.checked_numbers("month")[[0, -1]].tolist() == [36, 7]
+        assert np.isnan(column.checked_numbers("")[:-1]).all()
+        assert np.isnan(column.checked_numbers("day")[:-1]).all()
+
+
+def test_lakhs_settle_the_comma_of_their_column(read):
+    assert values(read(["43,840", "8,27,505"])[0]) == [43840, 827505]
+
+
+def test_credits_are_positive_and_debits_negative_with_a_note(read):
+    column, notes = read(["1,250.50 CR", "300.00 DR"])
+    assert (values(column), "DR as negative in x" in notes) == ([1250.5, -300], True)
+
+
+def test_booleans_are_the_same_in_other_languages(read):
+    column, _ = read([True, "WAHR", "VRAI", "Verdadero", "FALSCH", "FAUX", "YANLIŞ", False])
+    assert column.categories.codes.tolist() == [1] * 4 + [0] * 4
+
+
+@pytest.mark.parametrize("dates", [1, 5])
+def test_dates_among_words_are_warned_of_and_labelled_as_dates(read, dates):
+    column, notes = read(["0-4", "20+", *[dt.date(2024, 5, 9)] * dates] * 4)
+    assert (column.kind, column.categories.labels) == ("text", ("0-4", "20+", "2024-05-09"))
+    assert column.take([1, 2]).dates.tolist() == [False, True]
+    assert '!B4: "x" has dates among its words' in notes
+
+
+def test_a_band_that_excel_saved_as_day_and_month_is_warned_of(read):
+    assert '!B3: "x" has dates among its words' in read(["0-4", "09-May", "20+"])[1]
+
+
+@pytest.mark.parametrize("host", ["csv", "xlsx", "grid"])
+def test_a_header_is_kept_as_it_was_written(tmp_path, host):
+    headers = ["Loan\namount", "Net  income", "Term ", "age"]
+    table = read_as(host, [headers, [1, 2, 3, 4], [5, 6, 7, 9]], tmp_path)
+    assert [column.name for column in table.columns] == ["Loan amount", "Net income", "Term", "age"]
+    assert [column.header or column.name for column in table.columns] == headers
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_largest_numbers_are_read_in_silence(read):
+    assert values(read([1e308, -1e308] * 5)[0]) == [1e308, -1e308] * 5

@@ -230,3 +230,21 @@ def test_loans_with_any_blanks_are_all_kept_under_their_header(loans):
     loans = [loan for loan in loans if any(loan)] or [LOANS[0]]
     table = read_grid("Loans", [HEADER, *loans])
     assert ([column.name for column in table.columns], len(table)) == (HEADER, len(loans))
+
+
+NUMBERED = [["loan", "amount", "months", "age"], *([f"L{k}", 900 + k * k, k % 9, 30 + k] for k in range(20))]
+
+
+@pytest.mark.parametrize("host", ["csv", "xlsx", "grid"])
+@pytest.mark.parametrize(
+    "footer",
+    [[["Closing balance", 7]], [["Outstanding", 7]], [["Carried forward", 7, 8], ["Endsaldo", None, 5]]],
+)
+def test_a_footer_that_is_no_sum_is_left_out(tmp_path, host, footer):
+    table = read_as(host, [*NUMBERED, *footer], tmp_path)
+    assert (rows_of(table), "left out as a footer" in notes_of(table)) == (NUMBERED, True)
+
+
+@pytest.mark.parametrize("last", [["L99", 7, None, None], ["New", 7, 8, None], ["Balance", 7, 8, 9]])
+def test_a_last_applicant_is_no_footer(last):
+    assert rows_of(read_grid("s", [*NUMBERED, last]))[-1] == last

@@ -9,7 +9,7 @@ from tests.support.reference import ROOT
 from tests.support.tables import CLEAN, rezip, save_text, save_xlsb
 from xlscore.errors import XlscoreError
 from xlscore.table import limits
-from xlscore.table.sources import xlsx
+from xlscore.table.sources import sheet_check
 
 
 @pytest.mark.parametrize(
@@ -61,6 +61,6 @@ def test_the_manual_states_every_limit():
 
 
 def test_a_workbook_of_too_many_cells_is_refused_early(tmp_path, monkeypatch):
-    monkeypatch.setattr(xlsx, "MAX_CELLS", 20)
+    monkeypatch.setattr(sheet_check, "MAX_CELLS", 20)
     with pytest.raises(XlscoreError, match=r"cells \(about"):
         table_of(save_workbook(tmp_path / "t.xlsx", Loans=CLEAN))

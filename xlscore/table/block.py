@@ -15,10 +15,10 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import Place
-from xlscore.table.cells import UNCACHED, Cell, CellError
+from xlscore.table.cells import ERRORS, UNCACHED, Cell, CellError
 from xlscore.table.dates import DATE_START, EPOCH, date_readings, serial
 from xlscore.table.limits import MAX_CELL_LENGTH, check_size, long_cell
-from xlscore.table.numbers import CURRENCY, number_readings
+from xlscore.table.numbers import CURRENCY, number_readings, split_unit
 from xlscore.table.text import BLANK_WORDS, BOOLEANS
 
 # The kinds of cell. A CODE is digits that are no quantity: zero-padded, or too many for a float.
@@ -29,7 +29,7 @@ NATIVE, NATIVE_DATE = -1, -2
 
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}")
 _SURE_WORD = re.compile(
-    rf"(?!{CURRENCY}|(?i:{'|'.join([DATE_START.pattern, *BOOLEANS, *map(re.escape, BLANK_WORDS)])}))[A-Za-z]"
+    rf"(?!{CURRENCY}|(?i:{'|'.join([DATE_START.pattern, '[cd]r', *BOOLEANS, *map(re.escape, BLANK_WORDS)])}))[A-Za-z]"
 )
 _LARGEST_EXACT = 10**15
 _NO_READING = (math.nan, math.nan)
@@ -43,10 +43,27 @@ class Vocabulary:
     """A column's distinct texts and error values, each of which is read once."""
 
     entries: Sequence[str | CellError] = ()
+    unit: str = ""
+    """Numbers that have this unit are numbers, and those that have another are words."""
 
     @cached_property
     def _read(self) -> Floats:
-        return np.fromiter(map(_read, self.entries), dtype=(np.float64, 3), count=len(self.entries))
+        bare = (
+            (
+                number if unit == self.unit else entry
+                for entry, (number, unit) in zip(self.entries, self.measures, strict=True)
+            )
+            if self.unit
+            else self.entries
+        )
+        return np.fromiter(map(_read, bare), dtype=(np.float64, 3), count=len(self.entries))
+
+    @cached_property
+    def measures(self) -> list[tuple[str, str]]:
+        """Each entry's number and unit."""
+        return [
+            split_unit(e) if isinstance(e, str) and not e[:1].isalpha() else ("", "") for e in self.entries
+        ]
 
     @cached_property
     def kinds(self) -> Ints:
@@ -66,6 +83,8 @@ def _read(entry: str | CellError) -> tuple[float, float, float]:
     text = entry.strip()
     if not text:
         return EMPTY, *_NO_READING
+    if text in ERRORS:
+        return ERROR, *_NO_READING
     if readings := number_readings(text):
         return CODE if _CODE.fullmatch(text) else NUMBER, *readings
     if readings := date_readings(text):
@@ -100,6 +119,9 @@ class Cells:
         if code == NATIVE_DATE and 0 <= number <= serial(dt.date.max):
             return EPOCH + dt.timedelta(seconds=round(number * 86400))
         return number
+
+    def in_unit(self, unit: str) -> "Cells":
+        return replace(self, vocabulary=Vocabulary(self.vocabulary.entries, unit)) if unit else self
 
     def take(self, rows: Rows) -> "Cells":
         return replace(self, numbers=self.numbers[rows], codes=compact(self.codes[rows]))

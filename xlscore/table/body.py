@@ -21,6 +21,10 @@ _TOTAL = re.compile(
 _STATISTIC = re.compile(
     r"(?:average|avg|mean|median|count|min|max|minimum|maximum|std|mittelwert|moyenne)\W*"
 )
+_SUMMARY = re.compile(
+    r".*\b(?:balance|\w*saldo|solde|(?:carried|brought) forward|[bc]/f|übertrag"
+    r"|end of \w+|(?:row|record) count|trailer)\b.*"
+)
 _FOOT = 50
 """How many of the last rows may be a footer."""
 _FIGURE_ROWS = 5
@@ -30,6 +34,7 @@ _NEAR = 2000
 
 _TOTALS = "left out as totals"
 _NOTES = "left out as notes"
+_FOOTER = "left out as a footer"
 _REPEATS = "left out as a repeat of the header"
 _OTHER_TABLE = "left out as another table. Move it to a sheet of its own to use it"
 _EMPTY = "skipped as empty"
@@ -101,6 +106,7 @@ class Body:
         if is_last:
             leave_out(self._footnotes(block, kinds, keep, gaps), _NOTES)
             leave_out(self._last_totals(block, kinds, keep), _TOTALS)
+            leave_out(self._footer(block, kinds, keep), _FOOTER)
         after_gap = keep & (gaps > 0)
         if after_gap.any():
             self._record(block.rows[after_gap] - 1, _EMPTY, int(gaps[after_gap].sum()))
@@ -248,6 +254,30 @@ class Body:
             if not is_bare or (kinds[row] == WORD).any():
                 break
         return np.zeros_like(rest)
+
+    def _footer(self, block: Block, kinds: Ints, keep: Flags) -> Flags:
+        """The last rows, where they lack what every loan has and start with a label that no loan would have."""
+        footer, rows = np.zeros(len(block), dtype=bool), np.flatnonzero(keep)
+        loans = rows[:-_FIGURE_ROWS][-_NEAR:] if len(rows) > 2 * _FIGURE_ROWS else rows[:-1]
+        is_required = (kinds[loans] == EMPTY).sum(axis=0) <= len(loans) // 100
+        for row in rows[:2:-1][:_FIGURE_ROWS].tolist():
+            column = int(np.argmax(kinds[row] != EMPTY))
+            if kinds[row, column] != WORD or (kinds[row, is_required] != EMPTY).all():
+                break
+            label, others = (
+                self._label(block, row, column),
+                [self._label(block, r, column) for r in loans[-50:]],
+            )
+            are_numbered = len(set(others)) == len(others) and all(re.search(r"\d", text) for text in others)
+            is_unlike = are_numbered and count_names({label}) and not re.search(r"\d", label)
+            has_few_words = (kinds[row] == WORD).sum() == 1
+            is_sparse = 2 * (kinds[row] != EMPTY).sum() <= self.usual_fill + 1
+            if label in others or not (
+                has_few_words and (_SUMMARY.fullmatch(label) or (is_unlike and is_sparse))
+            ):
+                break
+            footer[row] = True
+        return footer
 
     def _is_sum(self, block: Block, kinds: Ints, row: int, above: Flags, is_bare: bool) -> bool:
         loans = self.loans + np.count_nonzero(above)

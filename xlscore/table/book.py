@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Protocol
 
-from xlscore.errors import InputError, NoTableError, Place, XlscoreError
+from xlscore.errors import InputError, NoTableError, Note, Place, XlscoreError
 from xlscore.table.cells import Cell
 from xlscore.table.table import Table
 from xlscore.table.text import fold
@@ -65,7 +66,10 @@ def find_sheet(book: Book, name: str) -> str | None:
 def choose_table(
     book: Book, sheet: str | None, decimal: str | None, require: Callable[[Table], object]
 ) -> Table:
-    """The table on ``sheet``, or else the only one of the user's that ``require`` does not raise an error on."""
+    """The table on ``sheet``, or else the only one of the user's that ``require`` does not raise an error on.
+
+    Among several, ``require`` prefers one by returning a true value for it alone.
+    """
     if sheet is not None:
         if (found := find_sheet(book, sheet)) is None:
             raise InputError(
@@ -76,16 +80,22 @@ def choose_table(
     ours = own_sheets(book).values()
     sheets = [name for name in book.sheet_names() if name not in ours]
     usable: list[Table] = []
+    plain: list[Table] = []
     errors: list[XlscoreError] = []
     for name in sheets:
         try:
             table = book.table(name, decimal)
-            require(table)
+            if require(table):
+                plain.append(table)
             usable.append(table)
         except XlscoreError as error:
             errors.append(error)
     if len(usable) == 1:
         return usable[0]
+    if len(plain) == 1:
+        others = ", ".join(f'"{table.name}"' for table in usable if table is not plain[0])
+        note = Note(f'the sheet "{plain[0].name}" is used. To use {others}, give the option sheet.')
+        return replace(plain[0], notes=(note, *plain[0].notes))
     if usable:
         listed = ", ".join(f'"{table.name}" ({len(table):,} rows)' for table in usable)
         raise InputError(

@@ -14,9 +14,12 @@ class CellError:
 
 Cell = None | bool | int | float | str | dt.date | dt.datetime | dt.time | dt.timedelta | CellError
 
-_ERROR_NAMES = "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! #NV #WERT! #BEZUG! #ZAHL!"
+_ERROR_NAMES = (
+    "#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL! #SPILL! #CALC! "
+    "#NV #WERT! #BEZUG! #ZAHL! #N/D #N/B #VALEUR! #VALORE! #VALOR! #¡VALOR! #¡DIV/0! #Н/Д"
+)
 ERRORS = {text: CellError(text) for text in _ERROR_NAMES.split()}
-"""Error values as they are spelled where there is only text, as in a CSV file."""
+"""Error values as they are spelled in a CSV file, or after they were pasted as text."""
 
 UNCACHED = CellError("a formula without a value")
 

@@ -1,6 +1,7 @@
 """What a column holds is judged from all of its cells, which may come a block at a time."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
@@ -10,8 +11,9 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, Place, XlscoreError
 from xlscore.table.block import BLANK_WORD, CODE, DATE, EMPTY, ERROR, FORMULA, NUMBER, WORD, Cells, no_codes
+from xlscore.table.numbers import CREDIT_OR_DEBIT, MAGNITUDES
 from xlscore.table.table import Column
-from xlscore.table.text import fold
+from xlscore.table.text import BOOLEANS, fold
 from xlscore.table.wording import SHOWN, quoted, uncached_formula
 
 MARKS = (".", ",")
@@ -20,7 +22,7 @@ FEW = 10
 _SPELLINGS = 1000
 """How many of a column's texts are compared for spelling."""
 
-_PLAIN = re.compile(r"-?[0-9]+(?:[.,][0-9]{3})? *|true|false", re.IGNORECASE)
+_PLAIN = re.compile(r"-?[0-9]+(?:[.,][0-9]{3})? *|" + "|".join(BOOLEANS), re.IGNORECASE)
 _PERHAPS_CODE = re.compile(r"\+[0-9 ]+|[0-9]+[eE][0-9]+")
 
 Example = tuple[int, str]
@@ -55,15 +57,23 @@ class Census:
     """The first number that was not held as its source holds numbers."""
     date_row: int | None = None
     """The first row that holds a date."""
+    days: set[float] = field(default_factory=set)
+    sided: Example | None = None
+    """The first amount that is marked as a credit or a debit."""
+    unit: str = ""
     errors: list[Example] = field(default_factory=list)
     evidence: dict[int, Evidence] = field(default_factory=lambda: {NUMBER: Evidence(), DATE: Evidence()})
 
     def add(self, cells: Cells, rows: Ints) -> None:
+        if not self.unit and self.counts[NUMBER] < len(rows):
+            self.unit = _shared_unit(cells)
+        cells = cells.in_unit(self.unit)
         self.counts += [np.count_nonzero(cells.kinds == kind) for kind in range(len(self.counts))]
         self.evidence[NUMBER].only.update(map(MARKS.index, cells.marks))
-        self._count_values(cells.numbers[cells.kinds == NUMBER])
-        if self.counts[DATE] and self.date_row is None:
-            self.date_row = int(rows[np.argmax(cells.kinds == DATE)])
+        _count_few(self.values, cells.numbers[cells.kinds == NUMBER])
+        if self.counts[DATE]:
+            self.date_row = self.date_row or int(rows[np.argmax(cells.kinds == DATE)])
+            _count_few(self.days, cells.numbers[cells.kinds == DATE])
         if not len(texts := np.flatnonzero(cells.codes >= 0)):
             return
         if self.counts[FORMULA]:
@@ -81,15 +91,17 @@ class Census:
         first[cells.codes[texts][::-1]] = texts[::-1]
         first = np.sort(first[first < len(rows)])
         kinds, readings = cells.kinds[first], cells.vocabulary.readings[cells.codes[first]]
-        self._count_values(np.fmin(*readings[kinds == NUMBER].T))
+        _count_few(self.values, np.fmin(*readings[kinds == NUMBER].T))
+        _count_few(self.days, np.fmin(*readings[kinds == DATE].T))
         self.errors = (self.errors + examples(np.flatnonzero(cells.kinds == ERROR)[:SHOWN]))[:SHOWN]
         for example in examples(first[kinds == WORD][:_SPELLINGS]):
             if len(self.words) < _SPELLINGS:
                 self.words.setdefault(example[1], example)
         for kind in np.unique(kinds).tolist():
             self.written.setdefault(kind, examples(first[kinds == kind][:1])[0])
+        numbers = examples(first[kinds == NUMBER][:_SPELLINGS])
+        self.sided = self.sided or next((n for n in numbers if CREDIT_OR_DEBIT.fullmatch(n[1].strip())), None)
         if not self.cleaned:
-            numbers = examples(first[kinds == NUMBER][:_SPELLINGS])
             self.cleaned = next(
                 (n for n in numbers if not (self.is_all_text and _PLAIN.fullmatch(n[1]))), None
             )
@@ -99,16 +111,13 @@ class Census:
             unclear = first[possible.all(axis=1) & (readings[:, 0] != readings[:, 1])]
             evidence.unclear = evidence.unclear or next(iter(examples(unclear[:1])), None)
 
-    def _count_values(self, numbers: Floats) -> None:
-        for part in (numbers[:100], numbers):
-            if len(self.values) <= FEW:
-                self.values.update(np.unique(part[~np.isnan(part)])[: FEW + 1].tolist())
-
     @property
     def kind(self) -> Literal["number", "text", "date", "empty"]:
         numbers, codes, dates, words = self.counts[[NUMBER, CODE, DATE, WORD]].tolist()
         if dates > numbers + codes + words:
-            return "date"
+            # A few dates that recur beside words are bands, such as 5-9, that Excel has made dates of.
+            are_bands = 10 * words > dates > 5 * len(self.days) and len(self.days) <= FEW
+            return "text" if are_bands else "date"
         if not numbers or 50 * codes > numbers:
             return "text" if codes or words or self.counts[BLANK_WORD] else "empty"
         words += dates if DATE in self.written else 0
@@ -117,6 +126,25 @@ class Census:
 
     def at(self, example: Example) -> Place:
         return Place(self.place.sheet, example[0], self.place.column)
+
+
+def _count_few(seen: set[float], numbers: Floats) -> None:
+    for part in (numbers[:100], numbers):
+        if len(seen) <= FEW:
+            seen.update(np.unique(part[~np.isnan(part)])[: FEW + 1].tolist())
+
+
+def _shared_unit(cells: Cells) -> str:
+    """The unit of most of the cells that hold a number, if it has several values. ``0 good`` is a label."""
+    if not (words := cells.codes[cells.kinds == WORD]).size:
+        return ""
+    units = [unit for _, unit in cells.vocabulary.measures]
+    rows: Counter[str] = Counter()
+    for unit, count in zip(units, np.bincount(words, minlength=len(units)).tolist(), strict=True):
+        rows[unit] += count * bool(unit)
+    [(unit, count)], bare = rows.most_common(1), np.count_nonzero(cells.kinds == NUMBER)
+    is_shared = 2 * count > rows.total() + bare and units.count(unit) > 1
+    return unit if is_shared and not (bare and unit in MAGNITUDES) else ""
 
 
 @dataclass(frozen=True)
@@ -133,6 +161,7 @@ class ColumnReading:
     def column(self, cells: Cells, keep_text: bool) -> Column:
         """With ``keep_text``, a number held as text stays text as well, as a formula would find it."""
         census = self.census
+        cells = cells.in_unit(unit := census.unit if self.kind == "number" else "")
         numbers, codes = cells.numbers, no_codes(len(cells.numbers))
         texts: tuple[str, ...] = ()
         if (is_text := cells.codes >= 0).any():
@@ -142,12 +171,24 @@ class ColumnReading:
             )
             numbers = np.where(is_text, values[np.maximum(cells.codes, 0)], numbers)
             stays = (kinds != EMPTY) & (kinds != ERROR)
-            if not keep_text and self.kind == "number" and not self.problem:
+            if not keep_text and self.kind == "number" and not self.problem and not unit:
                 entries = cells.vocabulary.entries
                 stays &= (kinds != NUMBER) | [bool(_PERHAPS_CODE.fullmatch(str(entry))) for entry in entries]
             codes, texts = _texts(cells, stays)
         position = census.place.column or 1
-        return Column(census.name, position, self.kind, numbers, codes, texts, census.heading, self.problem)
+        dates = cells.kinds == DATE if census.counts[DATE] else None
+        return Column(
+            census.name,
+            position,
+            self.kind,
+            numbers,
+            codes,
+            texts,
+            census.heading,
+            self.problem,
+            dates=dates,
+            unit=unit,
+        )
 
 
 def _texts(cells: Cells, stays: Flags) -> tuple[Ints, tuple[str, ...]]:

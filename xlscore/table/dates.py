@@ -32,6 +32,8 @@ _FORMS = tuple(
         r"(?P<month>\d\d)/(?P<year>(?:19|20)\d\d)",
     )
 )
+DAY_AND_MONTH = re.compile(rf"\d\d?[-. ]+(?:{'|'.join(_MONTHS)}|mrz|mai|okt|dez)", re.IGNORECASE)
+"""How Excel writes to a CSV file the date that it has made of an entry such as 5-9."""
 DATE_START = re.compile(rf"\d{{1,4}}(?:[-/. ]|[a-z]{{2}})|{'|'.join(name[:3] for name in _NAMES.split())}")
 
 
@@ -76,3 +78,8 @@ def _day(year: int, month: int, day: int) -> float:
 def date_text(day: float) -> str:
     """A serial number as 2024-01-31."""
     return str(np.datetime64(EPOCH.date()) + int(day))
+
+
+def moment_text(day: float) -> str:
+    """With the time of day, if it has one."""
+    return str(np.datetime64(EPOCH, "s") + round(day * 86400)).replace("T", " ").removesuffix(" 00:00:00")

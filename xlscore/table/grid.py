@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
+from xlscore.arrays import Ints
 from xlscore.errors import NoTableError, Note, Place
 from xlscore.table.block import Block, block_of_rows, check_lengths, join
 from xlscore.table.body import Body
@@ -14,6 +17,7 @@ from xlscore.table.layout import Hints, Layout, find_layout
 from xlscore.table.limits import check_size
 from xlscore.table.remarks import remarks
 from xlscore.table.table import Table
+from xlscore.table.wording import listed
 
 _ROWS_AT_ONCE = 20_000
 
@@ -49,7 +53,33 @@ def read_block(name: str, block: Block, hints: Hints, decimal: str | None) -> Ta
     layout = find_layout(name, block, hints)
     body = Body(name, layout, block, hints.totals_row)
     loans = body.sift(block, is_last=True)
-    return survey(name, layout, [loans], decimal).noting(body.notes).table(loans)
+    loans, merged = _filled_down(block, loans, hints.merged)
+    notes = body.notes
+    if merged:
+        names = listed([layout.names[position] for position in merged])
+        notes.append(Note(f"a merged cell's value was read for each of its rows in {names}.", Place(name)))
+    if hidden := np.count_nonzero(np.isin(loans.rows, hints.hidden_rows)):
+        rows = f"{hidden:,} hidden {'row is' if hidden == 1 else 'rows are'}"
+        notes.append(Note(f"{rows} included. To leave rows out, use the option where.", Place(name)))
+    table = survey(name, layout, [loans], decimal).noting(notes).table(loans)
+    rewritten = {*merged, *hints.rewritten}
+    return replace(
+        table, columns=tuple(replace(c, is_rewritten=c.position in rewritten) for c in table.columns)
+    )
+
+
+def _filled_down(sheet: Block, loans: Block, merged: Sequence[Span]) -> tuple[Block, list[int]]:
+    """The loans with each merged cell's value in all of its rows, and the columns that this changes."""
+    sources: dict[int, Ints] = {}
+    own = np.searchsorted(sheet.rows, loans.rows)
+    for top, left, bottom, _ in merged:
+        start, end = np.searchsorted(loans.rows, [top + 1, bottom + 1])
+        if start < end and left in loans.columns and left in sheet.columns and top >= loans.rows[0]:
+            if left not in sources:
+                sources[left] = own.copy()
+            sources[left][start:end] = np.searchsorted(sheet.rows, top)
+    filled = {position: sheet.columns[position].take(rows) for position, rows in sources.items()}
+    return replace(loans, columns={**loans.columns, **filled}), sorted(filled)
 
 
 @dataclass(frozen=True)
@@ -66,7 +96,7 @@ class Survey:
 
     def table(self, loans: Block, keep_text: bool = True) -> Table:
         columns = tuple(
-            reading.column(loans.column(position), keep_text)
+            replace(reading.column(loans.column(position), keep_text), header=self.layout.header(position))
             for position, reading in zip(self.layout.names, self.readings, strict=True)
         )
         return Table(

@@ -1,8 +1,8 @@
 """Where on a sheet the table is, and what its columns are called."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -29,6 +29,9 @@ class Hints:
     excel_table: Span | None = None
     totals_row: int | None = None
     notes: Sequence[Note] = ()
+    hidden_rows: Sequence[int] = ()
+    rewritten: Collection[int] = ()
+    """The columns in which the host has put the text that a number's format shows."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,13 @@ class Layout:
     """By the columns' positions."""
     headings: Mapping[int, str]
     notes: Sequence[Note] = ()
+    headers: Mapping[int, object] = field(default_factory=dict)
+    """The header's cells as they were written."""
+
+    def header(self, position: int) -> str:
+        """The text that the column's name was tidied from, if that differs."""
+        cell, name = self.headers.get(position), self.names[position]
+        return cell if isinstance(cell, str) and cell != name and cell_text(cell) == name else ""
 
 
 def find_layout(name: str, block: Block, hints: Hints) -> Layout:
@@ -72,7 +82,8 @@ def find_layout(name: str, block: Block, hints: Hints) -> Layout:
         notes.append(_left_out(name, unnamed, _UNNAMED))
     if strays:
         notes.append(_left_out(name, strays, "stands apart from the table"))
-    return Layout(header_row, last_row + 1, names, headings, notes)
+    headers = {position: below.column(position).cell(0) for position in names}
+    return Layout(header_row, last_row + 1, names, headings, notes, headers)
 
 
 def known_layout(name: str, labels: Sequence[object], top: int = 1, left: int = 1) -> Layout:
@@ -88,7 +99,8 @@ def known_layout(name: str, labels: Sequence[object], top: int = 1, left: int = 
         raise _no_table(name)
     unnamed = [position for position in range(left, left + len(labels)) if position not in names]
     notes = [_left_out(name, unnamed, _UNNAMED)] if unnamed else []
-    return Layout(top, top + 1, distinct_names(Place(name, top), names, headings), headings, notes)
+    names = distinct_names(Place(name, top), names, headings)
+    return Layout(top, top + 1, names, headings, notes, dict(enumerate(labels, left)))
 
 
 def distinct_names(header: Place, names: Mapping[int, str], headings: Mapping[int, str]) -> dict[int, str]:

@@ -39,7 +39,7 @@ def check_size(name: str, rows: int, columns: int) -> None:
     elif rows > MAX_ROWS:
         cause = f"more than {MAX_ROWS:,} rows, which is the limit. Use a sample of them."
     elif rows * columns > MAX_CELLS:
-        raise too_many_cells(name, f"{rows:,} rows × {columns:,} columns")
+        raise too_many_cells(name, f"at least {rows:,} rows × {columns:,} columns")
     else:
         return
     raise InputError(f"the table has {cause}", Place(name))

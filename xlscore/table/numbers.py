@@ -1,4 +1,4 @@
-"""Numbers as people write them: ``1,234.50``, ``1.234,50``, ``€ 1 200``, ``12%``, ``(300)``."""
+"""Numbers as people write them: ``1.234,50``, ``€ 1 200``, ``12%``, ``(300)``, ``300 DR``, ``36 months``."""
 
 import math
 import re
@@ -19,11 +19,35 @@ _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _NOT_SIGNS = re.compile(r"[^-+()]")
 _TYPOGRAPHY = str.maketrans("−–’", "--'", INVISIBLE)
 _ACCOUNTING_ZERO = re.compile(rf"{CURRENCY} *-|- +{CURRENCY}")
+CREDIT_OR_DEBIT = re.compile(
+    r"(?P<amount>[^-(]*?[0-9][^-a-z(]*?) ?\(?(?P<side>cr|dr|db)\.?\)?|(?P<first>cr|dr)\.? (?P<later>[^-(]*[0-9])",
+    re.I,
+)
+
+# A single letter that follows without a space, as in 2A, makes a code.
+_MEASURE = re.compile(
+    r"([-+]?[0-9](?:[0-9.,' ]*[0-9])?)(?: |(?=[^\W\d_]{2}|[^\x00-\x7f]|[kmyx]))"
+    r"(?!(?:st|nd|rd|th|plus)$)((?:sq\.? ?)?[^\W\d_]+[23]?(?:/[^\W\d_]+)?)(?:\(s\))?\.?"
+)
+_SAME_UNITS = {
+    "month": "mo mos mon mth mths monat monate monaten mois mes meses mês mese mesi maand maanden месяц месяца месяцев",
+    "year": "y yr yrs jahr jahre jahren an ans año años ano anos anno anni jaar rok lata lat год года лет",
+    "day": "tag tage tagen jour jours día días dia dias giorno giorni dag dagen день дня дней",
+    "week": "wk wks woche wochen",
+    "child": "children kind kinder",
+    "person": "people personen",
+}
+_UNITS = {word: unit for unit, words in _SAME_UNITS.items() for word in words.split()}
+MAGNITUDES = frozenset(
+    {"k", "m", "mn", "mio", "bn", "thousand", "million", "lakh", "lac", "crore", "tsd", "万"}
+)
+_PADDED = re.compile(r"0+(?:[-/ ]0+)*")
 
 
 def _digits(mark: str, thousands: str) -> re.Pattern[str]:
     """Thousands come in threes, or in twos and a last three as in India."""
-    grouped = rf"[1-9][0-9]{{0,2}}([{thousands}' ])[0-9]{{3}}(?:\2[0-9]{{3}})*|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}"
+    grouped = rf"[1-9][0-9]{{0,2}}([{thousands}' ])[0-9]{{3}}(?:\2[0-9]{{3}})*"
+    grouped += r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" * (thousands == ",")
     return re.compile(rf"([0-9]*|{grouped})(?:[{mark}]([0-9]*))?")
 
 
@@ -36,6 +60,9 @@ def number_readings(text: str) -> tuple[float, float] | None:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
     text = text.strip()
+    if side := CREDIT_OR_DEBIT.fullmatch(text):
+        amount = side["amount"] or side["later"]
+        text = f"-{amount}" if (side["side"] or side["first"]).lower() in ("dr", "db") else amount
     if not (written := _WRITTEN.fullmatch(text)):
         value = 0 if _ACCOUNTING_ZERO.fullmatch(text) else BOOLEANS.get(text.lower())
         return None if value is None else (float(value), float(value))
@@ -59,3 +86,21 @@ def read_number(text: str) -> float | None:
     """The number that this text stands for, if there is exactly one."""
     values = {value for value in number_readings(text) or () if math.isfinite(value)}
     return values.pop() if len(values) == 1 else None
+
+
+def split_unit(text: str) -> tuple[str, str]:
+    """The number and the unit of ``36 months``, which is ``month``. Any other text has the unit ``""``."""
+    found = _MEASURE.fullmatch(" ".join(unicodedata.normalize("NFKC", text).split()))
+    if not found or not number_readings(found[1]):
+        return text, ""
+    word = found[2].lower()
+    return found[1], _UNITS.get(word, word.removesuffix("s") if len(word) > 2 else word)
+
+
+def shown_digits(number: int, number_format: str) -> str | None:
+    """The text that a format such as ``00000`` or ``000-0000`` shows, where that is more than the number."""
+    pattern = re.sub(r'[\\"]|;@$', "", number_format)
+    if number < 0 or not _PADDED.fullmatch(pattern) or len(str(number)) > (width := pattern.count("0")):
+        return None
+    shown = pattern.replace("0", "{}").format(*f"{number:0{width}}")
+    return shown if shown != str(number) else None

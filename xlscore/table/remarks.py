@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from xlscore.errors import Note, Place, column_letters
 from xlscore.table.block import BLANK_WORD, DATE, ERROR, NUMBER, WORD
 from xlscore.table.columns import MARKS, Census, ColumnReading, Example
+from xlscore.table.dates import DAY_AND_MONTH
 from xlscore.table.text import fold
 from xlscore.table.wording import listed, quoted
 
@@ -18,16 +19,16 @@ def remarks(name: str, readings: Sequence[ColumnReading], decimal: str | None) -
 
     numeric = [reading.census for reading in readings if reading.kind == "number"]
     dated = [reading.census for reading in readings if reading.kind == "date"]
-    for census in (census for census in numeric if census.date_row):
-        yield Note(
-            f"{quoted(census.name)} has dates among its numbers, in {census.counts[DATE]:,} of the rows. "
-            "They were read as serial numbers. Correct them: Excel makes a date of an entry such as 1.5 or 1-5.",
-            Place(name, census.date_row, census.place.column),
-            "warning",
-        )
+    yield from filter(None, (_stray_dates(reading) for reading in readings if reading.kind != "date"))
     yield from _other_marks(name, numeric, decimal)
     found = {
         "text was read as numbers in": [f"{t.name} ({_cell(t, t.cleaned)})" for t in numeric if t.cleaned],
+        "the unit that the numbers share was set aside in": [
+            f"{t.name} ({t.unit})" for t in numeric if t.unit
+        ],
+        "CR was read as positive and DR as negative in": [
+            f"{t.name} ({_cell(t, t.sided)})" for t in numeric if t.sided
+        ],
         "text was read as dates in": _first([census for census in dated if not census.is_all_text], DATE),
         "words for a missing value were read as blanks in": _first(numeric + dated, BLANK_WORD),
         "words stand among the dates of": _first(dated, WORD),
@@ -39,6 +40,20 @@ def remarks(name: str, readings: Sequence[ColumnReading], decimal: str | None) -
         ],
     }
     yield from (Note(f"{what} {listed(where)}.", Place(name)) for what, where in found.items() if where)
+
+
+def _stray_dates(reading: ColumnReading) -> Note | None:
+    census = reading.census
+    rows = [row for row, word in census.words.values() if DAY_AND_MONTH.fullmatch(word.strip())]
+    if not (row := min(filter(None, [census.date_row, *rows]), default=None)):
+        return None
+    count = f", in {census.counts[DATE]:,} of the rows" * (not rows)
+    return Note(
+        f"{quoted(census.name)} has dates among its {'numbers' if reading.kind == 'number' else 'words'}{count}. "
+        "Correct them: Excel makes a date of an entry such as 1.5 or 5-9, unless the cell is formatted as text.",
+        census.at((row, "")),
+        "warning",
+    )
 
 
 def _other_marks(name: str, numeric: Sequence[Census], decimal: str | None) -> Iterator[Note]:

@@ -9,6 +9,8 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, Note, Place, XlscoreError
+from xlscore.table.dates import moment_text
+from xlscore.table.numbers import read_number, split_unit
 from xlscore.table.text import category_key, fold, number_text
 
 
@@ -42,10 +44,30 @@ class Column:
     problem: XlscoreError | None = None
     """Why its numbers cannot be trusted. Raised only when they are used, by `checked_numbers`."""
 
-    def checked_numbers(self) -> Floats:
+    header: str = ""
+    """The header as it was written, where that is not ``name``."""
+    dates: Flags | None = None
+    """The cells that are dates, if any is."""
+    unit: str = ""
+    """What its numbers share, such as ``month`` for ``36 months``."""
+    is_index: bool = False
+    """Whether it is a data frame's index."""
+    is_rewritten: bool = False
+    """Whether values come from merged cells or number formats, so that the sheet's cells do not hold them."""
+
+    def checked_numbers(self, unit: str | None = None) -> Floats:
+        """With ``unit``, a cell that names any other unit has no number."""
         if self.problem:
             raise self.problem
-        return self.numbers
+        if unit is None or unit == self.unit or not self.texts:
+            return self.numbers
+        numbers, own = zip(*map(split_unit, self.texts), strict=True)
+        values = [
+            read_number(number) if name == unit != "" else None
+            for number, name in zip(numbers, own, strict=True)
+        ]
+        has_unit = np.array([*map(bool, own), False])[self.text_codes]
+        return np.where(has_unit, np.array([*values, None], dtype=float)[self.text_codes], self.numbers)
 
     @property
     def is_blank(self) -> Flags:
@@ -61,13 +83,16 @@ class Column:
     def categories(self) -> Categories:
         """The distinct values in the order of their keys, each labelled by its commonest spelling."""
         is_text = self.text_codes >= 0
-        is_number = ~is_text & ~np.isnan(self.numbers)
-        numbers, number_codes = np.unique(self.numbers[is_number], return_inverse=True)
+        is_date = np.zeros_like(is_text) if self.dates is None else self.dates & ~is_text
         codes = self.text_codes.astype(np.int32)
-        codes[is_number] = number_codes + len(self.texts)
-        spellings = [" ".join(text.split()) for text in self.texts] + [
-            number_text(n) for n in numbers.tolist()
-        ]
+        spellings = [" ".join(text.split()) for text in self.texts]
+        for where, spell in (
+            (~is_text & ~is_date & ~np.isnan(self.numbers), number_text),
+            (is_date, moment_text),
+        ):
+            numbers, inverse = np.unique(self.numbers[where], return_inverse=True)
+            codes[where] = inverse + len(spellings)
+            spellings += map(spell, numbers.tolist())
         keys = [category_key(text) for text in self.texts] + spellings[len(self.texts) :]
         counts = np.bincount(codes[codes >= 0], minlength=len(keys))
         labels: dict[str, str] = {}
@@ -80,7 +105,8 @@ class Column:
     def take(self, rows: Ints | Flags) -> "Column":
         numbers = self.numbers[rows]
         codes = self.text_codes[rows] if self.texts else np.broadcast_to(np.int32(-1), len(numbers))
-        return replace(self, numbers=numbers, text_codes=codes)
+        dates = None if self.dates is None else self.dates[rows]
+        return replace(self, numbers=numbers, text_codes=codes, dates=dates)
 
 
 @dataclass(frozen=True, eq=False)

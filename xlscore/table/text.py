@@ -7,7 +7,10 @@ import unicodedata
 # Among numbers these mean "no value". Among words they are categories like any other.
 BLANK_WORDS = frozenset({"na", "n/a", "?", ".", "-", "nan", "null"})
 
-BOOLEANS = {"true": 1, "false": 0}
+_TRUE = "true wahr vrai verdadero verdadeiro vero waar sant sand sann tosi prawda pravda igaz doğru истина"
+_FALSE = "false falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda hamis yanliş ложь"
+BOOLEANS = dict.fromkeys(_TRUE.split(), 1) | dict.fromkeys(_FALSE.split(), 0)
+"""As Excel spells them in its languages, in lower case."""
 
 INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"
 """What copying from a web page, or joining files, leaves in a name or a number."""
@@ -28,7 +31,7 @@ def number_text(number: float) -> str:
 def category_key(value: str | float) -> str:
     """One key for all spellings of a category: ``Own`` and `` own``; ``3``, ``3.0`` and ``"3"``.
 
-    Text is folded. Then ``true`` and ``false`` are 1 and 0, and a plain decimal number (perhaps a minus, at most
+    Text is folded. Then the `BOOLEANS` are 1 and 0, and a plain decimal number (perhaps a minus, at most
     15 digits with no leading zero, perhaps a point and more digits) is that number. Other text is itself.
     The key depends on the value alone, so an applicant gets the same key alone as in a batch.
     """

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from tests.support.loans import as_rows, awkward_loans, table_of
 from tests.support.tables import CLEAN, HEADER, LOANS, csv_text, notes_of, rows_of, save_text
 from xlscore.errors import XlscoreError
-from xlscore.table.sources import fields
-from xlscore.table.sources.opening import stream_tables
+from xlscore.table.sources import csv_file, fields, text_format
+from xlscore.table.sources.csv_file import CsvBook
+from xlscore.table.sources.opening import open_book
 from xlscore.table.sources.text_format import TextFormat
 
 TEXT = csv_text(CLEAN)
@@ -118,13 +119,14 @@ def test_a_field_is_its_text_or_exactly_the_float_of_it(texts):
 def test_any_bytes_give_a_table_or_a_message(tmp_path, content):
     (tmp_path / "t.csv").write_bytes(content)
     with suppress(XlscoreError):
-        assert len(table_of(tmp_path / "t.csv")) == sum(map(len, stream_tables(tmp_path / "t.csv"))) > 0
+        assert len(table_of(tmp_path / "t.csv")) == sum(map(len, CsvBook(tmp_path / "t.csv").stream())) > 0
 
 
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(fields, "HEAD_CHARACTERS", 64)
     monkeypatch.setattr(fields, "BLOCK_CHARACTERS", 4000)
+    monkeypatch.setattr(csv_file, "_CELLS_HELD", 100)
 
 
 @pytest.mark.usefixtures("small_blocks")
@@ -135,7 +137,7 @@ def test_a_stream_gives_the_values_rows_and_notes_of_the_whole(tmp_path):
     header, *loans = as_rows(columns)
     rows = [["Loans"], header, *loans[:300], [], header, *loans[300:], ["Total", 5], [], ["Source: the bank"]]
     path = save_text(tmp_path, csv_text(rows, delimiter=";"))
-    whole, parts = table_of(path), list(stream_tables(path))
+    whole, parts = table_of(path), list(CsvBook(path).stream())
     assert len(parts) > 3
     assert (len(whole), whole.column("late mark").numbers[0]) == (700, 1200)
     assert [row for part in parts for row in rows_of(part)[1:]] == rows_of(whole)[1:]
@@ -146,6 +148,75 @@ def test_a_stream_gives_the_values_rows_and_notes_of_the_whole(tmp_path):
 @pytest.mark.usefixtures("small_blocks")
 def test_marks_that_disagree_are_noticed_however_far_apart(tmp_path):
     path = save_text(tmp_path, "x;y\n12.5;a\n1.234;a\n" + "7;b\n" * 500 + "1,5;a\n")
-    for table in (table_of(path), next(stream_tables(path))):
+    for table in (table_of(path), next(CsvBook(path).stream())):
         with pytest.raises(XlscoreError, match=r"!A3: .*1\.234"):
             table.column("x").checked_numbers()
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_a_stream_leaves_out_the_quantities_that_are_not_needed_and_still_finds_the_totals(tmp_path):
+    loans = [[*(k % 7 + at / 4 for at in range(30)), 5000 + k, "ab"[k % 2]] for k in range(400)]
+    totals = [sum(column) for column in list(zip(*loans, strict=True))[:30]]
+    header = [*(f"x{at}" for at in range(30)), "customer", "region"]
+    parts = list(CsvBook(save_text(tmp_path, csv_text([header, *loans, totals]))).stream(needed=["X25"]))
+    assert [column.name for column in parts[0].columns] == [*header[:10], "x25", "customer", "region"]
+    assert [n for part in parts for n in part.column("x25").numbers] == [loan[25] for loan in loans]
+
+
+def housing_file(folder, words, encoding):
+    rows = [[*row[:2], words[k % len(words)], row[3]] for k, row in enumerate(LOANS)]
+    return save_text(folder, csv_text([HEADER, *rows]), encoding)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        *(
+            ("cp1252", [word, "rent"])
+            for word in ["año", "Århus", "Tromsø", "città", "£300", "naïve", "à la"]
+        ),
+        ("cp932", ["持ち家", "賃貸", "その他"]),
+        ("gbk", ["自己的房子", "租房", "与父母同住"]),
+        ("cp949", ["자가", "전세", "월세"]),
+        ("cp1251", ["собственное", "аренда"]),
+        ("cp1250", ["vlastní", "družstevní", "u rodičů"]),
+        ("cp1253", ["ιδιόκτητο", "ενοίκιο"]),
+    ],
+)
+def test_the_encoding_is_found_from_a_few_words(tmp_path, encoding, words):
+    table = table_of(housing_file(tmp_path, words, encoding))
+    assert list(table.column("housing").texts) == words
+    assert "the file was read as" in notes_of(table)
+
+
+def test_the_options_overrule_what_would_be_found(tmp_path):
+    path = save_text(tmp_path, "a,b:c\nÅ,1:x\nø,2:y\n", "cp850")
+    table = open_book(path, encoding="cp850", separator=":").table("t.csv")
+    assert (rows_of(table), table.notes) == ([["a,b", "c"], ["Å,1", "x"], ["ø,2", "y"]], ())
+
+
+def test_words_of_another_script_are_not_merged_by_case_in_a_guessed_encoding(tmp_path, monkeypatch):
+    monkeypatch.setattr(text_format, "_SURE", 1)
+    with pytest.raises(XlscoreError, match=r"!C3: .*Give the option encoding"):
+        table_of(housing_file(tmp_path, ["ア", "ヂ"], "cp932"))
+    assert (
+        len(table_of(housing_file(tmp_path, ["École", "ÉCOLE"], "cp1252")).column("housing").categories.keys)
+        == 1
+    )
+
+
+@pytest.mark.parametrize("separator", "\t,;")
+@pytest.mark.parametrize("cell", ["a|b\nc|d", "a|b|c\nd|e|f|g\nh|i|j|k", "one|two\r\n|||three"])
+@pytest.mark.parametrize("every", [1, 5])
+def test_quoted_cells_may_hold_separators_and_line_breaks(tmp_path, separator, cell, every):
+    rows = [
+        [*row[:2], row[2] if k % every else cell.replace("|", separator), row[3]]
+        for k, row in enumerate(LOANS)
+    ]
+    assert rows_of(table_of(save_text(tmp_path, csv_text([HEADER, *rows], delimiter=separator))))[1:] == rows
+
+
+def test_two_stray_quotes_that_enclose_loans_are_refused(tmp_path):
+    text = f'{TEXT}30,1,"own,good\r\n{csv_text(LOANS)}31,2,rent",bad\r\n'
+    with pytest.raises(XlscoreError, match="row 22: a quote opens"):
+        table_of(save_text(tmp_path, text))

@@ -1,12 +1,14 @@
 """Every kind of file and frame gives the same table, or a message that says what is wrong."""
 
 import datetime as dt
+import gzip
 import zipfile
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from msoffcrypto.format.ooxml import OOXMLFile
 
@@ -14,7 +16,7 @@ import xlscore
 from tests.support.loans import as_rows, awkward_loans, save_csv, save_workbook, table_of
 from tests.support.office import convert
 from tests.support.tables import CLEAN, HEADER, LOANS, csv_text, rows_of, save_text, save_xlsb
-from xlscore.errors import Place, XlscoreError
+from xlscore.errors import FileError, Place, XlscoreError
 
 COLUMNS = dict(zip(HEADER, map(list, zip(*LOANS, strict=True)), strict=True))
 
@@ -50,7 +52,7 @@ def test_a_file_that_cannot_be_read_says_why(tmp_path):
     (tmp_path / "truncated").write_bytes(plain.read_bytes()[:-200])
     (tmp_path / "empty").touch()
     (tmp_path / "folder").mkdir()
-    (tmp_path / "neither").write_text("<html><table>")
+    (tmp_path / "neither").write_bytes(bytes(range(1, 99)))
     with zipfile.ZipFile(tmp_path / "zip archive", "w") as archive:
         archive.writestr("t.csv", "a,b")
     for cause in ("password", "truncated", "empty", "folder", "neither", "zip archive", "no such file"):
@@ -69,6 +71,7 @@ IN_MEMORY = {
     "pandas text": pd.DataFrame(COLUMNS).astype(str),
     "pandas index": pd.DataFrame(COLUMNS).set_index("age"),
     "numpy records": pd.DataFrame(COLUMNS).to_records(index=False),
+    "arrow": pl.DataFrame(COLUMNS).to_arrow(),
     "polars": pl.DataFrame(COLUMNS),
     "polars lazy": pl.LazyFrame(COLUMNS).cast({"housing": pl.Categorical, "income": pl.Decimal(9, 2)}),
 }
@@ -80,7 +83,7 @@ def test_data_in_memory_gives_the_clean_table(data):
 
 
 @pytest.mark.parametrize(
-    "frame", [dict, pd.DataFrame, lambda c: pd.DataFrame(c).convert_dtypes(), pl.DataFrame]
+    "frame", [dict, pd.DataFrame, lambda c: pd.DataFrame(c).convert_dtypes(), pl.DataFrame, pa.table]
 )
 def test_a_frame_keeps_every_row_and_each_kind_of_blank(frame):
     columns = {"n": [1, None], "b": [True, None], "t": ["Total", None], "d": [dt.datetime(2024, 2, 1), None]}
@@ -123,3 +126,39 @@ def test_every_host_gives_one_card_and_an_applicant_scores_alone_as_in_a_batch(t
     for row in range(48):
         alone = {name: cells[row : row + 1] for name, cells in reversed(columns.items()) if name != "class"}
         assert card.apply(host(alone, tmp_path)).score.tolist() == [batch[row]], alone
+
+
+OTHER_FILES = {
+    "an HTML page. Open it in Excel": b'<html xmlns:x="urn:schemas-microsoft-com:office:excel"><table>',
+    "an HTML page": '<?xml version="1.0"?>\n<!DOCTYPE html><html>'.encode("utf-16"),
+    "XML Spreadsheet 2003": b'<?xml version="1.0"?>\n<?mso-application progid="Excel.Sheet"?>\n<Workbook>',
+    "an XML document": b'<?xml version="1.0"?><loans>',
+    "JSON": b'[{"age": 30}]',
+    "a PDF document": b"%PDF-1.7\n",
+    "SYLK": b"ID;PWXL;N;E\r\nP;PGeneral\r\n",
+    "a SQLite database": b"SQLite format 3\0\x10\0\x01\x01",
+    "truncated": gzip.compress(csv_text(CLEAN).encode())[:-20],
+}
+
+
+@pytest.mark.parametrize(("kind", "content"), OTHER_FILES.items(), ids=OTHER_FILES)
+def test_a_file_of_another_kind_is_named_for_what_it_is(tmp_path, kind, content):
+    (tmp_path / "t.xls").write_bytes(content)
+    with pytest.raises(FileError, match=kind):
+        table_of(tmp_path / "t.xls")
+
+
+def test_a_compressed_csv_file_is_read(tmp_path):
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress(csv_text(CLEAN).encode()))
+    assert rows_of(table_of(tmp_path / "t.csv.gz")) == CLEAN
+
+
+def test_the_index_of_a_frame_is_known_as_such():
+    table = table_of(pd.DataFrame(COLUMNS).set_index("age"))
+    assert [column.name for column in table.columns if column.is_index] == ["age"]
+
+
+@pytest.mark.parametrize("url", ["postgresql://ann:s3cret@db/loans", "postgresql:/ann:s3cret@db/loans"])
+def test_a_password_in_the_place_of_a_file_stays_out_of_the_message(url):
+    error = FileError(f"cannot write {url}.", Place(url))
+    assert "s3cret" not in f"{error} {error!r} {error.place} {error.message}"

@@ -182,3 +182,52 @@ def test_damaged_xml_gives_a_table_or_a_message(tmp_path):
         with suppress(XlscoreError):
             read += len(table_of(rezip(source, tmp_path / "t.xlsx", damage))) > 0
     assert 0 < read < 300
+
+
+def changed(folder, change, rows=CLEAN):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    change(book.active)
+    book.save(folder / "t.xlsx")
+    return table_of(folder / "t.xlsx")
+
+
+def test_a_cell_merged_down_holds_for_each_of_its_rows(tmp_path):
+    def merge(sheet):
+        for cells in ("C2:C11", "C13:C21", "B2:B3"):
+            sheet.merge_cells(cells)
+
+    table = changed(tmp_path, merge)
+    assert values(table.column("housing")) == ["own"] * 11 + ["rent"] * 9
+    assert values(table.column("income"))[:3] == [1000.5, 1000.5, 1074.5]
+    assert [column.name for column in table.columns if column.is_rewritten] == ["income", "housing"]
+    assert "each of its rows in income and housing" in notes_of(table)
+
+
+@pytest.mark.parametrize(
+    ("number_format", "shown"),
+    [("00000", "02345"), ("000\\-0000", "000-2345"), ("0000", 2345), ("0.00", 2345)],
+)
+def test_the_zeros_that_a_format_shows_belong_to_the_value(tmp_path, number_format, shown):
+    def pad(sheet):
+        for cell in sheet["A"]:
+            cell.number_format = number_format
+
+    column = changed(tmp_path, pad, [["postcode", "x"], [2345, 1], ["02345", 2]]).column("postcode")
+    assert (column.value(0), column.is_rewritten) == (shown, shown != 2345)
+
+
+def test_hidden_rows_are_included_and_counted(tmp_path):
+    def hide(sheet):
+        for row in (3, 4, 9, 40):
+            sheet.row_dimensions[row].hidden = True
+
+    table = changed(tmp_path, hide)
+    assert (rows_of(table), "3 hidden rows are included" in notes_of(table)) == (CLEAN, True)
+
+
+def test_an_error_that_was_pasted_as_text_is_an_error(tmp_path):
+    table = table_of(written(tmp_path / "t.xlsx", [*CLEAN, [50, "#N/A", " #NV", "bad"]]))
+    assert rows_of(table)[-1] == [50, None, None, "bad"]
+    assert '"#N/A" at B22' in notes_of(table)

@@ -8,14 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
+from xlscore.errors import InputError
 from xlscore.table.block import Block, join
 from xlscore.table.body import Body
 from xlscore.table.book import OneSheet
 from xlscore.table.cells import Cell
+from xlscore.table.columns import Census
 from xlscore.table.grid import Survey, survey
 from xlscore.table.layout import Hints, Layout, find_layout
 from xlscore.table.limits import check_size
-from xlscore.table.sources.files import reading
+from xlscore.table.sources.files import open_bytes, reading
 from xlscore.table.sources.text_format import find_format, open_text
 from xlscore.table.table import Table
 from xlscore.table.text import fold
@@ -38,9 +40,11 @@ class CsvBook(OneSheet):
         blocks = self._blocks()
         head = next(blocks)
         layout = find_layout(self.name, head, Hints())
-        with reading(self.path), self.path.open("rb") as file:
-            lines = sum(part.count(b"\n") for part in iter(partial(file.read, 2**20), b""))
-        check_size(self.name, lines - layout.header_row, len(layout.names))
+        lines = 0
+        with reading(self.path), open_bytes(self.path) as file:
+            for part in iter(partial(file.read, 2**20), b""):
+                lines += int(np.count_nonzero(np.frombuffer(part, np.uint8) == 10)) or part.count(b"\r")
+                check_size(self.name, lines - layout.header_row, len(layout.names))
         body = Body(self.name, layout, head, None)
         loans = body.sift(join(self.name, chain([head], blocks)), is_last=True)
         return self._survey(body, [loans], decimal).table(loans, keep_text=False)
@@ -71,6 +75,8 @@ class CsvBook(OneSheet):
 
     def _survey(self, body: Body, loans: Iterable[Block], decimal: str | None) -> Survey:
         found = survey(self.name, body.layout, loans, decimal, self.form.separator)
+        for column in found.readings if self.form.is_unsure else ():
+            _check_letters(column.census)
         return found.noting([*self.form.notes, *body.notes])
 
     def _loans(self, body: Body, skipped: Container[int]) -> Iterator[Block]:
@@ -88,6 +94,19 @@ class CsvBook(OneSheet):
 
         with reading(self.path), open_text(self.path, self.form.encoding) as file:
             yield from read_blocks(self.name, file, self.form, skipped)
+
+
+def _check_letters(census: Census) -> None:
+    """In the wrong encoding, different words of another script may come out as one word in two cases."""
+    seen: dict[str, str] = {}
+    for word, example in census.words.items():
+        word = " ".join(word.split())
+        if seen.setdefault(fold(word), word) != word and 2 * len(word.encode("ascii", "ignore")) <= len(word):
+            raise InputError(
+                f'"{word}" and "{seen[fold(word)]}" would be one category, but the file may not be in Windows-1252. '
+                "Give the option encoding, such as cp1252, cp1251, shift_jis or gbk, or save the file as CSV UTF-8.",
+                census.at(example),
+            )
 
 
 def _unneeded(head: Block, layout: Layout, needed: set[str]) -> set[int]:

@@ -16,8 +16,8 @@ from pyarrow import csv as arrow_csv
 from xlscore.arrays import Ints
 from xlscore.errors import InputError, Place
 from xlscore.table.block import NATIVE, Block, Cells, Vocabulary, check_lengths, compact
-from xlscore.table.cells import ERRORS, CellError
 from xlscore.table.limits import MAX_CELL_LENGTH, MAX_ROW_BYTES, check_size
+from xlscore.table.numbers import number_readings
 from xlscore.table.sources.text_format import TextFormat
 
 HEAD_CHARACTERS, BLOCK_CHARACTERS = 2**19, 2**23
@@ -92,7 +92,9 @@ def _uneven(text: str, following: Iterator[str], separator: str, top: Place) -> 
         while (line := reader.line_num) < len(lines):
             row = next(reader, None) or [""]
             if reader.line_num > line + 1:
-                _check_quotes(row, separator, Place(top.sheet, (top.row or 1) + len(rows)))
+                _check_quotes(
+                    row, rows[-1] if rows else row, separator, Place(top.sheet, (top.row or 1) + len(rows))
+                )
             rows.append(row)
     except csv.Error:
         raise InputError(
@@ -105,13 +107,19 @@ def _uneven(text: str, following: Iterator[str], separator: str, top: Place) -> 
     return {at: pa.array(texts) for at, texts in enumerate(zip_longest(*rows, fillvalue=""), 1)}, widths
 
 
-def _check_quotes(row: list[str], separator: str, place: Place) -> None:
+def _check_quotes(row: list[str], above: list[str], separator: str, place: Place) -> None:
     """A stray quote makes one field of the lines that follow it, which would lose those loans unseen."""
-    first, *others = [
-        line.count(separator) + 1 for line in separator.join(row).splitlines() if line.strip()
-    ] or [0]
-    # The lines of a real cell share one row's separators between them. Swallowed rows each have their own.
-    if others and first >= max(len(row), 2) and 2 * sum(width >= first for width in others) > len(others):
+    first, *others = [line.split(separator) for line in separator.join(row).splitlines() if line.strip()] or [
+        []
+    ]
+
+    def is_loan(line: list[str]) -> bool:
+        """The lines of a real cell may hold separators too, but not numbers where the first line has them."""
+        pairs = ((a, b) for a, b in zip(first, line, strict=False) if a and b)
+        is_alike = all(bool(number_readings(a)) == bool(number_readings(b)) for a, b in pairs)
+        return len(line) >= len(first) and (len(row) != len(above) or (is_alike and len(line) == len(above)))
+
+    if others and len(first) >= max(len(row), 2) and 2 * sum(map(is_loan, others)) > len(others):
         raise InputError(
             "a quote opens here and does not close on its line, which hides the rows below. "
             "Remove it, or add the closing quote.",
@@ -157,5 +165,5 @@ def _cells(texts: Any, marks: str) -> Cells:
     )
 
 
-def _entry(text: str) -> str | CellError:
-    return kept[1] if text[0] == "=" and (kept := _KEPT_AS_TEXT.fullmatch(text)) else ERRORS.get(text, text)
+def _entry(text: str) -> str:
+    return kept[1] if text[0] == "=" and (kept := _KEPT_AS_TEXT.fullmatch(text)) else text

@@ -1,11 +1,12 @@
 """What kind of file a path holds, whatever its name says, and what to say when it cannot be read."""
 
+import gzip
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal, cast
 from xml.etree import ElementTree
 
 from xlscore.errors import FileError, Place, XlscoreError
@@ -25,6 +26,10 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise FileError("there is no such file. Check its name and folder.", Place(str(path))) from None
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise FileError(
+            "the file is truncated or damaged. Copy or download it again.", Place(path.name)
+        ) from None
     except OSError as error:
         raise FileError(
             f"the file cannot be read ({error.strerror or error}). "
@@ -53,6 +58,13 @@ def unzipped(path: Path) -> Iterator[zipfile.ZipFile]:
             ValueError,
         ) as error:
             raise damaged(path) from error
+
+
+def open_bytes(path: Path) -> BinaryIO:
+    """What a text file holds, be it compressed with gzip or not."""
+    with path.open("rb") as file:
+        is_compressed = file.read(2) == b"\x1f\x8b"
+    return cast(BinaryIO, gzip.open(path)) if is_compressed else path.open("rb")
 
 
 def container(path: Path) -> Literal["zip", "compound", "text"]:

@@ -12,22 +12,19 @@ from xlscore.table.block import (
     NATIVE_DATE,
     Block,
     Cells,
-    Vocabulary,
     as_cell,
     check_lengths,
     encode,
     no_codes,
 )
 from xlscore.table.book import OneSheet
-from xlscore.table.cells import ERRORS, Cell
+from xlscore.table.cells import Cell
 from xlscore.table.dates import EPOCH
 from xlscore.table.grid import read_grid, survey
 from xlscore.table.header import cell_text
 from xlscore.table.layout import known_layout
 from xlscore.table.limits import check_size
 from xlscore.table.table import Table
-
-NAME = "data"
 
 Named = list[tuple[Any, Any]]
 """Each column's name and values."""
@@ -36,9 +33,8 @@ Named = list[tuple[Any, Any]]
 class MemoryBook(OneSheet):
     """One sheet. Where the columns come with names, every row is kept, so that scores line up with the data."""
 
-    name = NAME
-
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, name: str = "data") -> None:
+        self.name, self._index = name, _index_levels(data)
         self._rows: list[Sequence[Any]] = []
         self._columns = _named_columns(data)
         if self._columns is None:
@@ -57,8 +53,8 @@ class MemoryBook(OneSheet):
 
     def table(self, sheet: str, decimal: str | None = None) -> Table:
         if self._columns is None:
-            return read_grid(NAME, self._rows, decimal=decimal)
-        layout = known_layout(NAME, [name for name, _ in self._columns])
+            return read_grid(self.name, self._rows, decimal=decimal)
+        layout = known_layout(self.name, [name for name, _ in self._columns])
         lengths = {at: len(self._columns[at - 1][1]) for at in layout.names}
         first, rows = next(iter(lengths.items()))
         for position, length in lengths.items():
@@ -66,17 +62,27 @@ class MemoryBook(OneSheet):
                 raise InputError(
                     f'the column "{layout.names[position]}" has {length:,} values and "{layout.names[first]}" '
                     f"has {rows:,}. Give every column one value for each loan.",
-                    Place(NAME, column=position),
+                    Place(self.name, column=position),
                 )
-        check_size(NAME, rows, len(lengths))
-        block = Block(np.arange(2, rows + 2), {at: _cells(self._columns[at - 1][1]) for at in lengths})
-        check_lengths(NAME, block)
-        return survey(NAME, layout, [block], decimal).table(block)
+        check_size(self.name, rows, len(lengths))
+        block = Block(np.arange(2, rows + 2), {at: cells_of(self._columns[at - 1][1]) for at in lengths})
+        check_lengths(self.name, block)
+        table = survey(self.name, layout, [block], decimal).table(block)
+        columns = tuple(
+            replace(column, is_index=column.position <= len(self._index)) for column in table.columns
+        )
+        return replace(table, columns=columns)
 
 
 def _is_sequence(values: Any) -> bool:
     is_scalar = isinstance(values, str | bytes) or getattr(values, "ndim", None) == 0
     return hasattr(values, "__len__") and not is_scalar
+
+
+def _index_levels(data: Any) -> list[Any]:
+    """The index of a frame of pandas counts where it has a name."""
+    names = getattr(getattr(data, "index", None), "names", ()) if hasattr(data, "columns") else ()
+    return [name for name in names if name is not None and name not in data.columns]
 
 
 def _named_columns(data: Any) -> Named | None:
@@ -85,9 +91,7 @@ def _named_columns(data: Any) -> Named | None:
     if hasattr(data, "get_columns"):
         return [(column.name, column) for column in data.get_columns()]
     if hasattr(data, "column_names"):  # A table of Arrow.
-        return [
-            (name, column.to_pylist()) for name, column in zip(data.column_names, data.columns, strict=True)
-        ]
+        return list(zip(data.column_names, data.columns, strict=True))
     if isinstance(data, np.ndarray):
         if data.dtype.names:
             return [(name, np.atleast_1d(data[name])) for name in data.dtype.names]
@@ -98,9 +102,8 @@ def _named_columns(data: Any) -> Named | None:
     columns = list(data.items())
     if not any(_is_sequence(values) for _, values in columns):  # One applicant.
         return [(name, [value]) for name, value in columns]
-    if hasattr(data, "columns"):  # A frame of pandas, whose index counts where it has a name.
-        levels = [name for name in data.index.names if name is not None and name not in data.columns]
-        return [(name, data.index.get_level_values(name)) for name in levels] + columns
+    if hasattr(data, "columns"):
+        return [(name, data.index.get_level_values(name)) for name in _index_levels(data)] + columns
     columns = [(name, list(v.values()) if isinstance(v, Mapping) else v) for name, v in columns]
     return [(name, values if _is_sequence(values) else [values]) for name, values in columns]
 
@@ -125,18 +128,14 @@ def _has_blank_applicant(rows: list[Sequence[Any]]) -> bool:
     return any(len(row) and all(not cell_text(as_cell(value)) for value in row) for row in rows[1:])
 
 
-def _cells(values: Any) -> Cells:
+def cells_of(values: Any) -> Cells:
     if hasattr(values, "__array__") and not isinstance(values, np.ma.MaskedArray):
         array = np.asarray(values)
         if array.ndim == 1 and (cells := _array_cells(array)):
             return cells
         # Polars and pandas turn integers with gaps into floats, which would round long identifiers.
-        values = values.to_list() if hasattr(values, "to_list") else array
-    cells = encode(values.tolist() if isinstance(values, np.ndarray) else list(values))
-    entries = [
-        ERRORS.get(entry, entry) if isinstance(entry, str) else entry for entry in cells.vocabulary.entries
-    ]
-    return replace(cells, vocabulary=Vocabulary(entries))
+        values = getattr(values, "to_pylist", getattr(values, "to_list", array.tolist))()
+    return encode(values.tolist() if isinstance(values, np.ndarray) else list(values))
 
 
 def _array_cells(array: Any) -> Cells | None:

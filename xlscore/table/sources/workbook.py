@@ -17,7 +17,8 @@ from xlscore.table.grid import blocks_of, read_block
 from xlscore.table.layout import Hints
 from xlscore.table.limits import check_extent
 from xlscore.table.sources.files import check_part, damaged, protected, reading, unzipped
-from xlscore.table.sources.xlsx import Xlsx, unmarked
+from xlscore.table.sources.sheet_check import unmarked
+from xlscore.table.sources.xlsx import Xlsx
 from xlscore.table.table import Table
 
 _XLSB_EXTENT = re.compile(rb"\x94\x01\x10(.{16})", re.DOTALL)
