@@ -25,7 +25,6 @@ from xlscore.report.card.grid import card_grid
 GERMAN = Path(__file__).parents[1] / "workbooks" / "german_credit.xlsx"
 FIT = [sys.executable, "-m", "xlscore", "fit"]
 PEER = [sys.executable, peer_route.__file__]
-REPEATS = 5
 
 # A process's peak memory counts that of its parent when it started, so a small parent starts it.
 _PEAK = (
@@ -48,10 +47,12 @@ def synthetic(rows: int) -> pd.DataFrame:
     return table.assign(cost=cost, outcome=np.where(is_bad, "bad", "good"))
 
 
-def side_by_side(ours: Callable[[], object], peer: Callable[[], object]) -> tuple[float, float]:
+def side_by_side(
+    ours: Callable[[], object], peer: Callable[[], object], repeats: int = 5
+) -> tuple[float, float]:
     """The medians of runs in turn, after one run of each that fills the caches."""
-    times = np.zeros((REPEATS + 1, 2))
-    for repeat in range(REPEATS + 1):
+    times = np.zeros((repeats + 1, 2))
+    for repeat in range(repeats + 1):
         for side, work in enumerate((ours, peer)):
             start = time.perf_counter()
             work()
@@ -73,10 +74,10 @@ def process_timings(folder: Path) -> Iterator[Timing]:
     yield (
         "`xlscore fit` on gmsc as xlsx",
         peer,
-        *side_by_side(ours, command(*PEER, gmsc, folder / "peer.xlsx", label, 1, "id", "cost")),
+        *side_by_side(ours, command(*PEER, "workbook", gmsc, folder / "peer.xlsx", label, 1, "id", "cost")),
     )
     cost = "amount * (0.75 * is_bad + 0.1 * duration / 12 * (1 - is_bad))"
-    theirs = command(*PEER, GERMAN, folder / "peer.xlsx", "class", "bad", "loan", cost)
+    theirs = command(*PEER, "workbook", GERMAN, folder / "peer.xlsx", "class", "bad", "loan", cost)
     yield (
         "`xlscore fit workbooks/german_credit.xlsx`",
         peer,

@@ -142,14 +142,19 @@ def empty_cells(length: int) -> Cells:
 
 def encode(values: Sequence[Any]) -> Cells:
     """Python's values, and those of numpy and the data frame libraries, as a column."""
-    if (types := set(map(type, values))) <= {float, type(None)} or (
-        types == {float, str} and _are_gaps(values)
-    ):
-        numbers = np.array(
-            [None if value == "" else value for value in values] if str in types else values, float
-        )
-        if not np.isinf(numbers).any():
-            return Cells(numbers, no_codes(len(numbers)))
+    objects = np.fromiter(values, dtype=object, count=len(values))
+    is_float = np.frombuffer(bytes(map(float.__instancecheck__, values)), dtype=bool)
+    floats = np.zeros(len(values))
+    floats[is_float] = objects[is_float]
+    is_other = ~is_float | np.isinf(floats)
+    others = _encode_each(objects[is_other].tolist())
+    codes = np.full(len(values), NATIVE, dtype=np.int32)
+    floats[is_other], codes[is_other] = others.numbers, others.codes
+    return Cells(floats, compact(codes), others.vocabulary)
+
+
+def _encode_each(values: Sequence[Any]) -> Cells:
+    """Each distinct value is looked at once."""
     try:
         distinct, index = factorize(values)
     except TypeError:
@@ -163,11 +168,7 @@ def encode(values: Sequence[Any]) -> Cells:
             numbers[i], codes[i] = serial(cell), NATIVE_DATE
         elif cell is not None:
             numbers[i] = serial(cell) if isinstance(cell, dt.time | dt.timedelta) else cell
-    return Cells(numbers[index], compact(codes[index]), Vocabulary(list(entries)))
-
-
-def _are_gaps(values: Sequence[Any]) -> bool:
-    return not any(value for value in values if type(value) is str)
+    return Cells(numbers[index], codes[index], Vocabulary(list(entries)))
 
 
 def factorize(values: Sequence[Any]) -> tuple[list[Any], Ints]:

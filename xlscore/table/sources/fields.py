@@ -4,7 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Container, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice, zip_longest
 from typing import Any, TextIO
 
@@ -15,7 +17,7 @@ from pyarrow import csv as arrow_csv
 
 from xlscore.arrays import Ints
 from xlscore.errors import InputError, Place
-from xlscore.table.block import NATIVE, Block, Cells, Vocabulary, check_lengths, compact
+from xlscore.table.block import NATIVE, Block, Cells, Vocabulary, check_lengths, no_codes
 from xlscore.table.limits import MAX_CELL_LENGTH, MAX_ROW_BYTES, check_size
 from xlscore.table.numbers import number_readings
 from xlscore.table.sources.text_format import TextFormat
@@ -40,9 +42,10 @@ def read_blocks(name: str, file: TextIO, form: TextFormat, skipped: Container[in
     while text:
         texts, widths = _even(text, separator, skipped) or _uneven(text, lines, separator, Place(name, top))
         check_size(name, len(widths), int(widths.max()))
-        columns = {
-            at: _cells(texts[at], "." if separator == "," else ".,") for at in texts if at not in skipped
-        }
+        texts = {at: column for at, column in texts.items() if at not in skipped}
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            cells = threads.map(partial(_cells, marks="." if separator == "," else ".,"), texts.values())
+            columns = dict(zip(texts, cells, strict=True))
         block = Block(np.arange(top, top + len(widths)), columns, widths)
         check_lengths(name, block)
         yield block
@@ -135,7 +138,10 @@ def _numpy(array: Any) -> Any:
 def _cells(texts: Any, marks: str) -> Cells:
     """Plain numbers are read at once, which saves keeping their text. All else waits for the whole column."""
     lengths, is_plain = _numpy(pc.binary_length(texts)), pc.match_substring_regex(texts, _PLAIN % marks)
-    plain, numbers = texts.filter(is_plain), np.full(len(texts), np.nan)
+    plain, numbers = (
+        texts if is_plain.false_count == 0 else texts.filter(is_plain),
+        np.full(len(texts), np.nan),
+    )
     rows = np.flatnonzero(_numpy(is_plain))
     values = _numpy((pc.replace_substring(plain, ",", ".") if "," in marks else plain).cast(pa.float64()))
     numbers[rows] = values
@@ -155,13 +161,15 @@ def _cells(texts: Any, marks: str) -> Cells:
         # One stays text, to be named if other cells turn out to have the other mark.
         numbers[where[:1] if set(doubtful) == shown and len(shown) == 1 else where] = np.nan
     is_text = np.isnan(numbers) & (lengths > 0)
+    if not is_text.any():
+        return Cells(numbers, no_codes(len(numbers)), marks=frozenset(shown))
     mask = pa.Array.from_buffers(
         pa.bool_(), len(texts), [None, pa.py_buffer(np.packbits(is_text, bitorder="little"))]
     )
     words, codes = texts.filter(mask).dictionary_encode(), np.full(len(texts), NATIVE, dtype=np.int32)
     codes[is_text] = _numpy(words.indices)
     return Cells(
-        numbers, compact(codes), Vocabulary(list(map(_entry, words.dictionary.to_pylist()))), frozenset(shown)
+        numbers, codes, Vocabulary(list(map(_entry, words.dictionary.to_pylist()))), frozenset(shown)
     )
 
 

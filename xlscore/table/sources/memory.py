@@ -81,7 +81,7 @@ def _is_sequence(values: Any) -> bool:
 
 def _index_levels(data: Any) -> list[Any]:
     """The index of a frame of pandas counts where it has a name."""
-    names = getattr(getattr(data, "index", None), "names", ()) if hasattr(data, "columns") else ()
+    names = data.index.names if hasattr(data, "iloc") and hasattr(data, "columns") else ()
     return [name for name in names if name is not None and name not in data.columns]
 
 

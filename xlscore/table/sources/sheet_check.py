@@ -71,7 +71,8 @@ class SheetCheck:
         self.needs_copy |= self.zero_is_uncached or bool(self.notes)
 
     def _has_odd_cells(self, xml: bytes) -> bool:
-        patterns = (_ERROR, _CDATA, _NO_VALUE, _ENDS_AT_FORMULA)
+        # Looking for one byte is far quicker than for a pattern.
+        patterns = [_ERROR, *[_CDATA] * (b"!" in xml), *[_NO_VALUE, _ENDS_AT_FORMULA] * (b"f" in xml)]
         is_padded = self.padded and not self.padded.keys().isdisjoint(_STYLE.findall(xml))
         return bool(is_padded) or any(pattern.search(xml) for pattern in patterns)
 

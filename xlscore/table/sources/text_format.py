@@ -148,7 +148,9 @@ def _separator(text: str) -> str:
     def clean_fields(separator: str) -> int:
         others = set(_SEPARATORS) - {separator}
         rows = [row for row in _rows(text, separator) if len(row) > 1]
-        return sum(others.isdisjoint(field) or bool(number_readings(field)) for row in rows for field in row)
+        return sum(
+            others.isdisjoint(field) or bool(number_readings(field)) for row in rows for field in row[:40]
+        )
 
     header, *lines = [row[0] for row in _rows(text, "\x1f")] or [""]
     if "," not in header and lines and all(map(number_readings, lines)):
