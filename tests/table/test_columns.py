@@ -131,7 +131,7 @@ def test_an_identifier_that_reads_as_a_number_keeps_its_text(read, cells):
 def test_numbers_that_share_a_unit_are_numbers(read, cells, unit, numbers):
     column, notes = read(cells)
     assert (column.kind, column.unit, values(column)) == ("number", unit, numbers)
-    assert f"set aside in x ({unit})" in notes
+    assert f"that they share in x ({unit})" in notes
 
 
 @pytest.mark.parametrize(

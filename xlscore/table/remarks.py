@@ -22,8 +22,10 @@ def remarks(name: str, readings: Sequence[ColumnReading], decimal: str | None) -
     yield from filter(None, (_stray_dates(reading) for reading in readings if reading.kind != "date"))
     yield from _other_marks(name, numeric, decimal)
     found = {
-        "text was read as numbers in": [f"{t.name} ({_cell(t, t.cleaned)})" for t in numeric if t.cleaned],
-        "the unit that the numbers share was set aside in": [
+        "text was read as numbers in": [
+            f"{t.name} ({_cell(t, t.cleaned)})" for t in numeric if t.cleaned and not (t.unit or t.sided)
+        ],
+        "numbers were read without the unit that they share in": [
             f"{t.name} ({t.unit})" for t in numeric if t.unit
         ],
         "CR was read as positive and DR as negative in": [
