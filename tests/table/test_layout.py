@@ -248,3 +248,7 @@ def test_a_footer_that_is_no_sum_is_left_out(tmp_path, host, footer):
 @pytest.mark.parametrize("last", [["L99", 7, None, None], ["New", 7, 8, None], ["Balance", 7, 8, 9]])
 def test_a_last_applicant_is_no_footer(last):
     assert rows_of(read_grid("s", [*NUMBERED, last]))[-1] == last
+
+
+def test_dashes_in_the_place_of_units_are_a_second_header():
+    assert rows_of(read_grid("s", [NUMBERED[0], [None, "-", "-", "-"], *NUMBERED[1:]])) == NUMBERED

@@ -92,7 +92,12 @@ class HeaderSearch:
         if row + 1 >= len(self.block) or is_value(self.kinds[row]).any() or self._recurs(row):
             return False
         words = self._words_over_numbers(row)
-        return count_names(words) > 1 or (len(words) > 0 and self._is_units(row))
+        # A dash stands for "no unit", in a row that lacks the words which the loans have.
+        is_dashed = (
+            set(self.texts(row)) == {"-", ""}
+            and (self.kinds[row + 1, self.kinds[row] == EMPTY] == WORD).any()
+        )
+        return bool(is_dashed or count_names(words) > 1 or (words and self._is_units(row)))
 
     def is_data(self, row: int) -> bool:
         """Whether the best row for names is a loan like the others, so that the table has no header."""
