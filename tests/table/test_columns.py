@@ -124,6 +124,8 @@ def test_an_identifier_that_reads_as_a_number_keeps_its_text(read, cells):
     [
         ([" 36 months", "1 month", "60 Months", 12], "month", [36, 1, 60, 12]),
         (["1,5 Jahre", "1 Jahr", "1.200 Jahre"], "year", [1.5, 1, 1200]),
+        (["$500/month", "$1,600.50/month"], "/month", [500, 1600.5]),
+        (["12.5 % p.a.", "3% p.a."], "p.a", [0.125, 0.03]),
         (["45m²", "120 m²"], "m2", [45, 120]),
         (["2 years", "3 yrs", "1 year", "10+ years", "6 months"], "year", [2, 3, 1, "10+ years", "6 months"]),
     ],
@@ -141,6 +143,7 @@ def test_numbers_that_share_a_unit_are_numbers(read, cells, unit, numbers):
         ["0 good", "0 good", "1 bad"],
         ["1A", "2A"],
         ["4th", "5th"],
+        ["1 or more", "2 or more"],
         ["12k", "15k", "20k", 900],
     ],
 )

@@ -21,6 +21,8 @@ WRITTEN = {
     "300.00DR": -300,
     "Dr. 45": -45,
     "₹ 1,00,000 (Dr)": -100000,
+    "1.250,50 S": -1250.5,
+    "Rs. 5,00,000/-": 500000,
     "Wahr": 1,
     "ЛОЖЬ": 0,
     "€ 1 200": 1200,
@@ -48,7 +50,7 @@ def test_a_written_number_has_its_value(text, number):
 
 
 @pytest.mark.parametrize(
-    "text", ["3+", "1-5", "<0", "1.2.3", "1,23,4", "12 34", "--3", "(3", "1e999", "inf", "1_0", ""]
+    "text", ["3+", "1-5", "<0", "1.2.3", "1,23,4", "12 34", "--3", "(3", "1e999", "inf", "2 D", "1_0", ""]
 )
 def test_what_only_resembles_a_number_is_none(text):
     assert number_readings(text) is None

@@ -62,7 +62,7 @@ class Vocabulary:
     def measures(self) -> list[tuple[str, str]]:
         """Each entry's number and unit."""
         return [
-            split_unit(e) if isinstance(e, str) and not e[:1].isalpha() else ("", "") for e in self.entries
+            split_unit(e) if isinstance(e, str) and not e[:3].isalpha() else ("", "") for e in self.entries
         ]
 
     @cached_property
@@ -83,7 +83,7 @@ def _read(entry: str | CellError) -> tuple[float, float, float]:
     text = entry.strip()
     if not text:
         return EMPTY, *_NO_READING
-    if text in ERRORS:
+    if text.upper() in ERRORS:
         return ERROR, *_NO_READING
     if readings := number_readings(text):
         return CODE if _CODE.fullmatch(text) else NUMBER, *readings

@@ -20,14 +20,19 @@ _NOT_SIGNS = re.compile(r"[^-+()]")
 _TYPOGRAPHY = str.maketrans("−–’", "--'", INVISIBLE)
 _ACCOUNTING_ZERO = re.compile(rf"{CURRENCY} *-|- +{CURRENCY}")
 CREDIT_OR_DEBIT = re.compile(
-    r"(?P<amount>[^-(]*?[0-9][^-a-z(]*?) ?\(?(?P<side>cr|dr|db)\.?\)?|(?P<first>cr|dr)\.? (?P<later>[^-(]*[0-9])",
-    re.I,
+    r"(?P<amount>[^-(]*[0-9])[^-(a-z0-9]*\(?(?P<side>cr|dr|db|(?:(?<=[.,]\d\d)|(?<=[.,]\d\d ))[cdhs])\.?\)?"
+    r"|(?P<first>cr|dr)\.? (?P<later>[^-(]*[0-9])",
+    re.IGNORECASE,
 )
+"""A single letter, as in the German H and S, counts only after cents."""
+_DEBITS = ("dr", "db", "d", "s")
 
-# A single letter that follows without a space, as in 2A, makes a code.
+_LETTERS = r"[^\W\d_]"
 _MEASURE = re.compile(
-    r"([-+]?[0-9](?:[0-9.,' ]*[0-9])?)(?: |(?=[^\W\d_]{2}|[^\x00-\x7f]|[kmyx]))"
-    r"(?!(?:st|nd|rd|th|plus)$)((?:sq\.? ?)?[^\W\d_]+[23]?(?:/[^\W\d_]+)?)(?:\(s\))?\.?"
+    rf"(?P<number>[-+]?(?:{CURRENCY} ?)?[0-9](?:[0-9.,' ]*[0-9])?(?: ?(?:%|{CURRENCY})(?!{_LETTERS}))?)"
+    # Any other single letter that follows without a space, as in 2A, makes a code.
+    rf"(?: |(?=/|{_LETTERS}{{2}}|[^\x00-\x7f]|[kKmMxyY]))(?!(?:st|nd|rd|th|plus)$|(?:or|and) )"
+    rf"(?P<unit>/? ?{_LETTERS}+(?:[./ ] ?{_LETTERS}+)?[23]?)(?:\(s\))?\.?"
 )
 _SAME_UNITS = {
     "month": "mo mos mon mth mths monat monate monaten mois mes meses mês mese mesi maand maanden месяц месяца месяцев",
@@ -59,10 +64,10 @@ def number_readings(text: str) -> tuple[float, float] | None:
     """The value if the decimal mark is a point, and if it is a comma; NaN where that mark makes no sense."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
-    text = text.strip()
+    text = text.strip().removesuffix("/-")
     if side := CREDIT_OR_DEBIT.fullmatch(text):
         amount = side["amount"] or side["later"]
-        text = f"-{amount}" if (side["side"] or side["first"]).lower() in ("dr", "db") else amount
+        text = f"-{amount}" if (side["side"] or side["first"]).lower() in _DEBITS else amount
     if not (written := _WRITTEN.fullmatch(text)):
         value = 0 if _ACCOUNTING_ZERO.fullmatch(text) else BOOLEANS.get(text.lower())
         return None if value is None else (float(value), float(value))
@@ -91,10 +96,10 @@ def read_number(text: str) -> float | None:
 def split_unit(text: str) -> tuple[str, str]:
     """The number and the unit of ``36 months``, which is ``month``. Any other text has the unit ``""``."""
     found = _MEASURE.fullmatch(" ".join(unicodedata.normalize("NFKC", text).split()))
-    if not found or not number_readings(found[1]):
+    if not found or number_readings(text) or not number_readings(found["number"]):
         return text, ""
-    word = found[2].lower()
-    return found[1], _UNITS.get(word, word.removesuffix("s") if len(word) > 2 else word)
+    word = found["unit"].lower()
+    return found["number"], _UNITS.get(word, word.removesuffix("s") if len(word) > 2 else word)
 
 
 def shown_digits(number: int, number_format: str) -> str | None:
