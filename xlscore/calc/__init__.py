@@ -1,0 +1,1 @@
+"""LibreOffice Calc as a host: an extension that passes each call to a resident process of this Python."""
