@@ -1,6 +1,6 @@
-"""Makes the example workbooks: ``python workbooks/make.py PATH/TO/credit-g.arff``.
+"""Makes the example workbooks: ``python -m workbooks.make [PATH/TO/credit-g.arff]``.
 
-credit-g.arff is in Debian's weka package, under /usr/share/doc/weka/examples.
+German Credit is made only from that file, which is in Debian's weka package, under /usr/share/doc/weka/examples.
 """
 
 import csv
@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from workbooks import lender
 from xlscore.batch.jobs import write_result
 from xlscore.batch.xlsx.workbook import save_report
 from xlscore.report.layout.page import HEADER, Page, fitting_width
@@ -75,13 +76,13 @@ BINARY_ABOUT = {
 }
 
 
-def table_sheet(name: str, rows: list[list[Any]]) -> Sheet:
-    aligned = ["left" if isinstance(value, str) else "right" for value in rows[1]]
-    cells = {
-        (r, c): (value, replace(HEADER if r == 1 else Style(), align=aligned[c - 1], wrap=False, indent=1))
-        for r, row in enumerate(rows, 1)
-        for c, value in enumerate(row, 1)
-    }
+def table_sheet(name: str, rows: list[list[Any]], formats: dict[str, str] | None = None) -> Sheet:
+    cells: dict[tuple[int, int], tuple[Any, Style]] = {}
+    for c, (header, *values) in enumerate(zip(*rows, strict=True), 1):
+        is_text = any(isinstance(value, str) for value in values)
+        style = Style((formats or {}).get(header), align="left" if is_text else "right", indent=1)
+        cells[1, c] = header, replace(HEADER, align=style.align, wrap=False, indent=1)
+        cells |= {(r, c): (value, style) for r, value in enumerate(values, 2) if value is not None}
     widths = {
         c: fitting_width(map(str, column), 8, 40) + 1 for c, column in enumerate(zip(*rows, strict=True), 1)
     }
@@ -99,6 +100,7 @@ def about_sheet(title: str, facts: dict[str, str]) -> Sheet:
 
 def save(name: str, sheets: list[Sheet], **options: Any) -> None:
     path = HERE / name
+    path.unlink(missing_ok=True)
     save_report(Report(sheets), None, path)
     write_result(path, lambda book: set_up(book, options), None, in_place=True)
 
@@ -120,6 +122,11 @@ def german_credit(arff: Path) -> None:
         about_sheet("German Credit", GERMAN_ABOUT),
     ]
     save("german_credit.xlsx", sheets, sheet="Loans", gain="0.1*duration/12*amount", loss="0.75*amount")
+
+
+def loan_book() -> None:
+    sheets = [table_sheet(name, rows, lender.FORMATS) for name, rows in lender.tables().items()]
+    save("loan_book.xlsx", [*sheets, about_sheet("A synthetic loan book", lender.ABOUT)], **lender.SETUP)
 
 
 def binary_table() -> None:
@@ -152,5 +159,7 @@ def binary_table() -> None:
 
 
 if __name__ == "__main__":
-    german_credit(Path(sys.argv[1]))
+    for arff in sys.argv[1:]:
+        german_credit(Path(arff))
+    loan_book()
     binary_table()

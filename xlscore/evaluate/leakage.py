@@ -16,13 +16,38 @@ _MOST_PAIRS = 40
 
 
 def leakage_warnings(sample: Sample) -> list[Note]:
+    return [
+        Note(
+            f'"{predictor.name}" may give the outcome away (leakage): {cause}. If it is not known when a customer '
+            "applies, leave it out with the option exclude.",
+            sample.table.place(sample.table.column(predictor.columns[0])),
+            "warning",
+        )
+        for predictor, cause in leaks(sample).items()
+    ]
+
+
+def leaks(sample: Sample) -> dict[Predictor, str]:
+    """The suspects, each with its cause. Of several classes, each is set against all the others."""
+    if sample.outcome.is_binary:
+        return _telling(sample, sample.is_good, "bad customers")
+    found: dict[Predictor, str] = {}
+    for label, name in enumerate(sample.outcome.classes):
+        for predictor, cause in _telling(sample, sample.labels != label, "those customers").items():
+            found.setdefault(predictor, f'for the outcome "{name}", {cause}')
+    return found
+
+
+def _telling(sample: Sample, is_good: Flags, others: str) -> dict[Predictor, str]:
     """A predictor tells alone, or by its ratio to another, as the amount repaid does beside the amount lent."""
-    if not sample.outcome.has_bad:
-        return []
+    if is_good.all() or not is_good.any():
+        return {}
     rng = np.random.default_rng(0)
-    classes = (np.flatnonzero(sample.is_good == side) for side in (False, True))
-    sample = sample.take(np.concatenate([rng.permutation(rows)[:_ROWS_PER_CLASS] for rows in classes]))
-    is_good, table = sample.is_good, sample.table
+    rows = np.concatenate(
+        [rng.permutation(np.flatnonzero(is_good == side))[:_ROWS_PER_CLASS] for side in (False, True)]
+    )
+    sample, is_good = sample.take(rows), is_good[rows]
+    table = sample.table
 
     causes: dict[Predictor, str] = {}
     strength: dict[Predictor, float] = {}
@@ -32,9 +57,7 @@ def leakage_warnings(sample: Sample) -> list[Note]:
         if gini >= TELLING_GINI:
             causes[predictor] = f"alone it has a Gini of {gini:.2f}"
         elif (share := _bad_share_in_pure_bins(codes, is_good)) >= 0.5:
-            causes[predictor] = (
-                f"some of its values occur only with bad customers, and with {share:.0%} of them"
-            )
+            causes[predictor] = f"some of its values occur only with {others}, and with {share:.0%} of them"
 
     numbers = {
         p: table.column(p.name).numbers for p in sample.predictors if p.kind == "number" and p not in causes
@@ -43,15 +66,7 @@ def leakage_warnings(sample: Sample) -> list[Note]:
         suspect, other = (first, second) if strength[first] >= strength[second] else (second, first)
         if other not in causes:
             causes.setdefault(suspect, f'its ratio to "{other.name}" has a Gini of {gini:.2f}')
-    return [
-        Note(
-            f'"{predictor.name}" may give the outcome away (leakage): {cause}. If it is not known when a customer '
-            "applies, leave it out with the option exclude.",
-            table.place(table.column(predictor.columns[0])),
-            "warning",
-        )
-        for predictor, cause in causes.items()
-    ]
+    return causes
 
 
 def _coarse_codes(predictor: Predictor, sample: Sample) -> Ints:

@@ -38,14 +38,14 @@ def is_identifier(column: Column, table: Table, is_good: Flags | None = None) ->
     values = np.empty(0) if is_text else np.unique(numbers[~np.isnan(numbers)])
     distinct = len(column.categories.keys) if is_text else len(values)
     is_varied = distinct > max(_FEW, filled / _MOST_LOANS)
-    if getattr(column, "is_index", False) and (distinct == filled or is_varied):
+    if column.is_index and (distinct == filled or is_varied):
         return True
     if names.is_owner(column.name) and distinct > _FEW:
         return is_text or not _are_round(values)
     is_key = names.is_key(column.name) or (
         is_first and bool(re.search("(?<!pa)id$|n(um|r)$", fold(column.name)))
     )
-    if is_key and (distinct > 0.9 * filled or (is_varied and names.words(column.name)[-1] == "id")):
+    if is_key and (distinct > 0.9 * filled or (is_varied and names.is_id(column.name))):
         return True
     if is_text:
         return (is_first and distinct == len(table)) or (

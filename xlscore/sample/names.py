@@ -108,12 +108,13 @@ def is_key(name: str) -> bool:
     found = _plain(name)
     if not found or is_quantity(name):
         return False
-    return (
-        found[-1] in _KEYS | _NUMBERS
-        or "id" in found
-        or bool(_KEY_ENDINGS.search(found[-1]))
-        or is_owner(name)
-    )
+    return found[-1] in _KEYS | _NUMBERS or is_id(name) or is_owner(name)
+
+
+def is_id(name: str) -> bool:
+    """A name that `is_key`, and cannot be a count's as ``transactions_num`` can."""
+    found = _plain(name)
+    return "id" in found or bool(found and _KEY_ENDINGS.search(found[-1]))
 
 
 def is_owner(name: str) -> bool:

@@ -94,10 +94,9 @@ def find_outcome(
     if bad:
         message += f" A bad customer is {_either(bad)}{why}."
     notes.append(Note(message, place))
-    if len(classes) == 2 and len(good) > 1:
-        doubtful = [value for value in good if names.verdict(value) != "good"]
+    if len(classes) == 2 and len(good) > 1 and not ignored and any(names.verdict(v) != "good" for v in good):
         message = f"a good customer is {_either(good)}. Values that are neither good nor bad go in the option ignore."
-        notes.append(Note(message, place, "warning" if doubtful and not ignored else "info"))
+        notes.append(Note(message, place, "warning"))
     return Outcome(column.name, classes, bool(bad), bad, good, ignored), notes
 
 

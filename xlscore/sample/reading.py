@@ -176,7 +176,7 @@ def _sample(
     weight = np.ones(len(table))
     if has_weights(table, options) or table.find(SAMPLING_WEIGHT):
         weight[is_rated] = read_weights(_part(table, is_rated), options)
-    ignored = ", ".join(f'"{value}"' for value in outcome.ignored)
+    ignored = " or ".join(f'"{value}"' for value in outcome.ignored)
     set_aside = {
         (f"Not meeting {options.where}", "the option where is not met"): ~is_chosen,
         ("With no outcome", "the outcome is blank"): labels == UNKNOWN,

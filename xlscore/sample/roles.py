@@ -16,10 +16,11 @@ from xlscore.sample.shaping import BY_COLUMN, MOST_CATEGORIES, holds_categories,
 from xlscore.table.table import Column, Table
 from xlscore.table.text import fold
 
-__all__ = ["EXCLUDED", "IDENTIFIER", "LIKE_WEIGHTS", "Roles", "find_identifier", "find_roles"]
+__all__ = ["DATE", "EXCLUDED", "IDENTIFIER", "LIKE_WEIGHTS", "Roles", "find_identifier", "find_roles"]
 
 IDENTIFIER = "an identifier"
 EXCLUDED = "excluded"
+DATE = "a date"
 LIKE_WEIGHTS = "named like row weights, which the option weight would use"
 
 _DATE_WORDS = {"date", "datum", "fecha", "dt", "dob", "opened", "issued", "applied", "timestamp"}
@@ -123,7 +124,7 @@ def _useless(column: Column) -> str | None:
 
 def _suspect(column: Column, table: Table, is_good: Flags) -> str | None:
     if _holds_serials(column) or _is_named_date(column, 19e6, 21e6):
-        return "a date"
+        return DATE
     if names.is_weight(column.name) and column.kind == "number" and len(np.unique(column.numbers)) <= 10:
         return LIKE_WEIGHTS
     is_code = _holds_codes(column) and not names.is_owner(column.name)
