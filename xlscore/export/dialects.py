@@ -4,7 +4,8 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from xlscore.export.matching import CODE_PATTERN, CODE_WILDCARDS, NUMBER_PATTERN
+from xlscore.export.matching import CODE_PATTERN, CODE_WILDCARDS, DATE_PATTERN, NUMBER_PATTERN
+from xlscore.table.text import number_text
 
 # Tab, line feed, carriage return and the non-breaking space, for databases without regular expressions.
 _SPACE_CODES = (9, 10, 13, 160)
@@ -16,6 +17,7 @@ _WITHIN_A_DOUBLE = (
 )
 # Python's lower case of this capital is two characters. The databases give one, or leave it.
 _DOTTED_I = "İ"
+_ALL = ("applicant.*",)
 
 
 class Dialect(ABC):
@@ -32,6 +34,8 @@ class Dialect(ABC):
     """Whether the text in its first ``{}`` fits the pattern in its second."""
     is_float = ""
     """Whether the column ``{}`` has a type that can hold NaN, where the database has NaN."""
+    is_text = ""
+    """Whether the column ``{}`` holds text, and not a number that was printed."""
 
     def name(self, name: str) -> str:
         opening, closing = self.quotes
@@ -53,6 +57,23 @@ class Dialect(ABC):
     def number(self, text: str, column: str) -> str:
         return f"{self.cast}({text} AS {self.double})"
 
+    @abstractmethod
+    def day(self, text: str) -> str:
+        """Excel's serial number for text that starts as 2024-01-31 does, or NULL."""
+
+    def exact(self, number: float) -> str:
+        """A constant that is this double to the last bit."""
+        return figure(number)
+
+    def aggregate(self, terms: Sequence[str]) -> str:
+        """A sum, where the database needs it in another form than a + b."""
+        return ""
+
+    def largest(self, values: Sequence[str], place: int) -> str:
+        """The value in this place from the top, which is 1."""
+        rows = ", ".join(f"({value})" for value in values)
+        return f"(SELECT column1 FROM (VALUES {rows}) AS ranked ORDER BY 1 DESC LIMIT 1 OFFSET {place - 1})"
+
     def is_any(self, text: str, words: Sequence[str]) -> list[str]:
         """Conditions, of which one holds when the text is one of these words."""
         return self.among(text, [self.literal(word) for word in words])
@@ -63,9 +84,9 @@ class Dialect(ABC):
             return [f"{value} IN ({', '.join(literals)})"]
         return [f"{value} = {literal}" for literal in literals]
 
-    def joined(self, table: str, outputs: Sequence[str], steps: str) -> str:
-        """The statement, from the steps that work out ``outputs`` for the row called ``applicant``."""
-        return f"SELECT {', '.join(outputs)}, applicant.*\nFROM (\n{steps}\n) AS result"
+    def joined(self, table: str, outputs: Sequence[str], steps: str, own: Sequence[str] = _ALL) -> str:
+        """The statement, from the steps that work out ``outputs`` for the row called ``applicant``, and its ``own``."""
+        return f"SELECT {', '.join([*outputs, *own])}\nFROM (\n{steps}\n) AS result"
 
     def _simple_case(self, text: str, words: Sequence[str]) -> str:
         """Prepares text for a ``lower`` that takes one letter at a time, where Python's does more."""
@@ -77,6 +98,7 @@ class Dialect(ABC):
 class SQLite(Dialect):
     double = "REAL"
     fence = "LIMIT -1 OFFSET 0"
+    is_text = "typeof({}) = 'text'"
 
     def text(self, column: str, words: Sequence[str]) -> str:
         text = f"trim({self._simple_case(column, words)}, char(32, {', '.join(map(str, _SPACE_CODES))}))"
@@ -101,20 +123,40 @@ class SQLite(Dialect):
         patterns = [self.literal("".join(map(_glob, word))) for word in words if _capitals(word)]
         return super().is_any(text, plain) + [f"{text} GLOB {pattern}" for pattern in patterns]
 
-    def joined(self, table: str, outputs: Sequence[str], steps: str) -> str:
+    def joined(self, table: str, outputs: Sequence[str], steps: str, own: Sequence[str] = _ALL) -> str:
         # A table-valued function is SQLite's only lateral join.
-        unpacked = "".join(f"  json_extract(result.value, '$[{i}]') AS {x},\n" for i, x in enumerate(outputs))
+        unpacked = [f"json_extract(result.value, '$[{i}]') AS {name}" for i, name in enumerate(outputs)]
+        listed, packed = ",\n  ".join([*unpacked, *own]), ", ".join(outputs)
         return (
-            f"SELECT\n{unpacked}  applicant.*\nFROM {table} AS applicant\n"
-            f"CROSS JOIN json_each((SELECT json_array(json_array({', '.join(outputs)})) FROM (\n"
-            f"{steps}\n))) AS result"
+            f"SELECT\n  {listed}\nFROM {table} AS applicant\n"
+            f"CROSS JOIN json_each((SELECT json_array(json_array({packed})) FROM (\n{steps}\n))) AS result"
         )
+
+    def day(self, text: str) -> str:
+        return (
+            f"CASE WHEN {text} GLOB '[1-9]???-??-??*' THEN julianday(substr({text}, 1, 10)) - 2415018.5 END"
+        )
+
+    def exact(self, number: float) -> str:
+        # SQLite reads some long fractions one bit off, and divides whole numbers exactly.
+        above, below = number.as_integer_ratio()
+        if round(number, 5) == number or below > 2**124:
+            return figure(number)
+        first = min(below, 2**62)
+        return f"(CAST({above} AS REAL) / {first} / {below // first})"
 
 
 class DuckDB(Dialect):
     row = "struct_pack(*COLUMNS(*))"
     regex = "regexp_matches({}, '{}')"
     is_float = "typeof({}) IN ('FLOAT', 'DOUBLE')"
+    is_text = "typeof({}) = 'VARCHAR'"
+
+    def day(self, text: str) -> str:
+        return f"TRY_CAST(substr({text}, 1, 10) AS DATE) - DATE '1899-12-30'"
+
+    def largest(self, values: Sequence[str], place: int) -> str:
+        return f"list_reverse_sort([{', '.join(values)}])[{place}]"
 
     def text(self, column: str, words: Sequence[str]) -> str:
         text = self._simple_case(f"CAST({column} AS VARCHAR)", words)
@@ -133,6 +175,12 @@ class Postgres(Dialect):
     fence = "OFFSET 0"
     regex = "{} ~ '{}'"
     is_float = "pg_typeof({}) = ANY (CAST('{{real, float8, numeric}}' AS regtype[]))"
+    is_text = "pg_typeof({}) = ANY (CAST('{{text, varchar, bpchar}}' AS regtype[]))"
+
+    def day(self, text: str) -> str:
+        # A cast would stop the statement at the 30th of February.
+        year, month, day = (f"CAST(substr({text}, {part}) AS integer)" for part in ("1, 4", "6, 2", "9, 2"))
+        return f"CASE WHEN {text} ~ '{DATE_PATTERN}' THEN make_date({year}, {month}, 1) + {day} - DATE '1899-12-31' END"
 
     def literal(self, text: str) -> str:
         # An escape string reads the same whatever standard_conforming_strings is.
@@ -149,13 +197,35 @@ class Postgres(Dialect):
     def is_number(self, text: str) -> str:
         return self.regex.format(text, _WITHIN_A_DOUBLE)
 
-    def joined(self, table: str, outputs: Sequence[str], steps: str) -> str:
-        return _lateral(table, "CROSS JOIN LATERAL", steps)
+    def joined(self, table: str, outputs: Sequence[str], steps: str, own: Sequence[str] = _ALL) -> str:
+        return _lateral(table, "CROSS JOIN LATERAL", steps, own)
 
 
 class SQLServer(Dialect):
+    """It writes each step's expressions into those of the next, and refuses one of over 65,535 parts.
+
+    That stops at a subquery over several rows, so the sums and the ranking are such subqueries.
+    """
+
     quotes = ("[", "]")
     double = "float"
+    # In style 2 a float has an exponent and 16 digits.
+    is_text = "CONVERT(nvarchar(99), {}, 2) NOT LIKE '%._______________e%'"
+
+    def day(self, text: str) -> str:
+        day = f"DATEDIFF(day, '18991230', TRY_CAST(LEFT({text}, 10) AS date))"
+        return f"CASE WHEN {text} LIKE '____-__-__%' THEN {day} END"
+
+    def aggregate(self, terms: Sequence[str]) -> str:
+        rows = ",\n    ".join(f"({term})" for term in (*terms, "0"))
+        return f"(SELECT SUM(term) FROM (VALUES {rows}) AS terms(term))"
+
+    def largest(self, values: Sequence[str], place: int) -> str:
+        rows, order = (
+            ", ".join(f"({value})" for value in values),
+            f"ORDER BY strength DESC OFFSET {place - 1} ROWS",
+        )
+        return f"(SELECT strength FROM (VALUES {rows}) AS ranked(strength) {order} FETCH NEXT 1 ROWS ONLY)"
 
     def literal(self, text: str) -> str:
         return "N" + super().literal(text)
@@ -172,11 +242,12 @@ class SQLServer(Dialect):
         return " OR ".join(f"{text} LIKE '{pattern.replace('*', '%')}'" for pattern in CODE_WILDCARDS)
 
     def number(self, text: str, column: str) -> str:
-        # As text, a float has only 6 digits.
-        return f"COALESCE(TRY_CAST({column} AS float), TRY_CAST({text} AS float))"
+        # As text a float has 6 digits. They stand for a 4-byte real, whose 0.7 would widen to 0.69999999.
+        wide = f"NULLIF(TRY_CAST({column} AS float), TRY_CAST({text} AS real))"
+        return f"COALESCE({wide}, TRY_CAST({text} AS float))"
 
-    def joined(self, table: str, outputs: Sequence[str], steps: str) -> str:
-        return _lateral(table, "CROSS APPLY", steps)
+    def joined(self, table: str, outputs: Sequence[str], steps: str, own: Sequence[str] = _ALL) -> str:
+        return _lateral(table, "CROSS APPLY", steps, own)
 
 
 class Spark(Dialect):
@@ -184,6 +255,14 @@ class Spark(Dialect):
     row = "struct(*)"
     regex = "{} RLIKE '{}'"
     is_float = "typeof({}) IN ('float', 'double')"
+    is_text = "typeof({}) = 'string'"
+
+    def day(self, text: str) -> str:
+        day = f"datediff(TRY_CAST(substr({text}, 1, 10) AS DATE), DATE '1899-12-30')"
+        return f"CASE WHEN {text} LIKE '____-__-__%' THEN {day} END"
+
+    def largest(self, values: Sequence[str], place: int) -> str:
+        return f"element_at(sort_array(array({', '.join(values)}), false), {place})"
 
     def literal(self, text: str) -> str:
         # Spark replaces ${name} with a variable's value, even inside a literal.
@@ -203,8 +282,16 @@ BY_NAME = {
 }
 
 
-def _lateral(table: str, join: str, steps: str) -> str:
-    return f"SELECT result.*, applicant.*\nFROM {table} AS applicant\n{join} (\n{steps}\n) AS result"
+def figure(number: float) -> str:
+    """A number as a literal. A long one gets an exponent, or it would be a decimal, and be rounded twice."""
+    text = number_text(number)
+    return f"{text}e0" if len(text) > 16 and "e" not in text else text
+
+
+def _lateral(table: str, join: str, steps: str, own: Sequence[str]) -> str:
+    return (
+        f"SELECT {', '.join(['result.*', *own])}\nFROM {table} AS applicant\n{join} (\n{steps}\n) AS result"
+    )
 
 
 def _single_spaces(text: str, char: str, plus: str) -> str:

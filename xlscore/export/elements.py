@@ -12,8 +12,7 @@ from xlscore.table.text import number_text
 Element: TypeAlias = Any
 
 _NAMESPACE = "http://www.dmg.org/PMML-4_4"
-_FUNCTIONS = {"<": "lessThan", ">": "greaterThan", "=": "equal"}
-_OPTYPES = {"string": "categorical", "double": "continuous"}
+_OPTYPES = {"string": "categorical", "double": "continuous", "integer": "continuous"}
 
 
 def node(tag: str, *children: Element, **attributes: str) -> Element:
@@ -48,7 +47,7 @@ def ref(name: str) -> Element:
 
 def apply(function: str, *arguments: Element | str | float) -> Element:
     """A call of a function. Text and numbers among its arguments are constants."""
-    return node("Apply", *map(_expression, arguments), function=function)
+    return node("Apply", *map(expression, arguments), function=function)
 
 
 def reduce(function: str, arguments: list[Element]) -> Element:
@@ -58,9 +57,16 @@ def reduce(function: str, arguments: list[Element]) -> Element:
 
 def is_in(name: str, values: Sequence[str | float]) -> Element:
     """Whether a field has one of these values; never itself missing. The empty word stands for no value."""
-    if_missing = text_node("Constant", str("" in values).lower(), dataType="boolean")
     listed = apply("isIn", ref(name), *(value for value in values if value != ""))
-    return apply("if", apply("isMissing", ref(name)), if_missing, listed)
+    return apply("if", apply("isMissing", ref(name)), truth("" in values), listed)
+
+
+def truth(value: bool) -> Element:
+    return text_node("Constant", str(value).lower(), dataType="boolean")
+
+
+def integer(value: int) -> Element:
+    return text_node("Constant", str(value), dataType="integer")
 
 
 def document(root: Element) -> str:
@@ -70,7 +76,7 @@ def document(root: Element) -> str:
     )
 
 
-def _expression(value: Element | str | float) -> Element:
+def expression(value: Element | str | float) -> Element:
     if not isinstance(value, str | int | float):
         return deepcopy(value)
     return text_node("Constant", _text(value), dataType="string" if isinstance(value, str) else "double")
@@ -78,18 +84,3 @@ def _expression(value: Element | str | float) -> Element:
 
 def _text(value: str | float) -> str:
     return value if isinstance(value, str) else number_text(value)
-
-
-class Elements:
-    """The host of the decision in PMML."""
-
-    def call(self, function: str, *arguments: Any) -> Element:
-        return apply(_FUNCTIONS.get(function, function.lower()), *arguments)
-
-    def first(self, cases: Sequence[tuple[Any, Any]], otherwise: Any) -> Element:
-        for test, value in reversed(cases):
-            otherwise = apply("if", test, value, *([] if otherwise is None else [otherwise]))
-        return otherwise
-
-    def word(self, words: Sequence[str], code: int) -> str:
-        return words[code]

@@ -1,16 +1,21 @@
 """How a system other than Python can tell which bin a value falls in."""
 
+import math
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from xlscore.model.bins import Characteristic, Range
+from xlscore.model.bins import Characteristic, Range, Values
 from xlscore.table.cells import ERRORS
-from xlscore.table.text import BLANK_WORDS, key_number
+from xlscore.table.text import BLANK_WORDS, BOOLEANS, key_number
 
 NUMBER_PATTERN = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]{1,3})?$"
 # Among categories these are codes and not numbers: 007, +3, .5, 3. and 1E3.
 CODE_PATTERN = "^[+]|^-?(0[0-9]|[.]|[0-9]+e[0-9])|[.]$"
 CODE_WILDCARDS = ("[+.]*", "-.*", "0[0-9]*", "-0[0-9]*", "*.", "*e[0-9]*")
+DATE_PATTERN = "^[1-9][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])([ t].*)?$"
+EMPTIES = ("", *map(str.lower, ERRORS))
+BLANKS = ("", *sorted(BLANK_WORDS), *EMPTIES[1:])
 
 
 @dataclass(frozen=True)
@@ -32,13 +37,29 @@ def matches(characteristic: Characteristic) -> list[Match]:
         found.append(Match(code, numbers, _spellings(keys)))
     if characteristic.blank != characteristic.unseen:
         found.append(Match(characteristic.blank, words=blank_words(characteristic)))
-    bins = enumerate(characteristic.bins)
-    return found + [Match(code, range=bin) for code, bin in bins if isinstance(bin, Range)]
+    known = characteristic.known
+    outside = [Range(upper=known.lower)] * math.isfinite(known.lower) + [Range(known.upper)] * math.isfinite(
+        known.upper
+    )
+    found += [Match(characteristic.unseen, range=bin) for bin in outside]
+    return found + [
+        Match(code, range=bin) for code, bin in enumerate(characteristic.bins) if isinstance(bin, Range)
+    ]
 
 
 def blank_words(characteristic: Characteristic) -> tuple[str, ...]:
-    words = ["", *(sorted(BLANK_WORDS) if characteristic.kind == "number" else ()), *map(str.lower, ERRORS)]
-    return tuple(word for word in words if word not in characteristic.keys)
+    return tuple(
+        x for x in (BLANKS if characteristic.kind == "number" else EMPTIES) if x not in characteristic.keys
+    )
+
+
+def listed(column: str, values: Sequence[str]) -> Characteristic:
+    """The categories that a rule lists, as the one bin of a characteristic."""
+    return Characteristic(column, "category", (Values(tuple(values)),))
+
+
+def booleans(value: float) -> list[str]:
+    return [word for word in BOOLEANS if BOOLEANS[word] == value]
 
 
 def _spellings(keys: list[str]) -> tuple[str, ...]:

@@ -1,206 +1,190 @@
-"""A card as one SELECT statement.
+"""A card as one SELECT statement, which works in `STEPS`, each a subquery of the next."""
 
-It works in steps, each a subquery of the next: every column as clean text, the number that the text holds,
-each characteristic's points, their sum, and the decision. Reading through text makes it independent of the
-columns' types, and a value that has no bin gives NULL points, from which the referral follows.
-"""
-
-import math
 import re
 import unicodedata
 from collections.abc import Sequence
 
 from xlscore.errors import InputError
-from xlscore.export.dialects import BY_NAME, Dialect
-from xlscore.export.matching import blank_words, matches
-from xlscore.model.bins import Characteristic
-from xlscore.model.decision import decide
-from xlscore.model.hosts import Infix
-from xlscore.model.scorecard import OddsCurve, Scorecard, Section
-from xlscore.table.text import BOOLEANS, number_text
+from xlscore.export.dialects import BY_NAME, Dialect, figure
+from xlscore.export.sql_cells import Sql, total
+from xlscore.model.decision import MOST_REASONS
+from xlscore.model.hosts import rendered
+from xlscore.model.scorecard import Scorecard
+from xlscore.model.section import Section
+from xlscore.sample.expression import Condition, Term
 
 DIALECTS = tuple(BY_NAME)
-OUTPUTS = ("score", "decision", "pd")
-
-# Databases limit an expression's depth, and a + b + c nests once per term.
-_TERMS_PER_BRACKET = 25
-_PD = (
-    "1 / (1 + EXP(CAST(CASE WHEN ABS(log_odds) > 50 THEN 50 * SIGN(log_odds) ELSE log_odds END AS {}))) AS pd"
-)
+STEPS = {
+    "text": "Each column as trimmed, lower-case text, which is empty for a blank",
+    "number": "The number that the text holds, if any",
+    "bins": "The row of the card for each characteristic, and whom each rule catches",
+    "totals": "The points of those rows",
+    "decisions": "The rules, then the referrals, then the cut-off",
+    "ranks": "The probability of default, and the strength of each reason that applies",
+    "strongest": "The strongest reasons",
+    "result": "The results",
+}
 _QUOTED = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|\[(?:[^]]|]])+]'
 
 
 def to_sql(card: Scorecard, dialect: str = "sqlite", table: str = "applicants") -> str:
-    """One SELECT that gives ``score``, ``decision`` and ``pd``, then the table's own columns."""
-    if dialect not in BY_NAME:
-        raise InputError(f'there is no SQL dialect "{dialect}". Use one of: {", ".join(DIALECTS)}.')
-    speech = BY_NAME[dialect]
-    source = ".".join(speech.name(part) for part in _name_parts(table))
-    steps = _Steps(card, speech)
-    return speech.joined(source, OUTPUTS, steps.nested(source)) + "\n"
+    """One SELECT that gives what a scored table has, then the table's own columns."""
+    speech = _dialect(dialect)
+    return scoring_select(card, dialect, ".".join(speech.name(part) for part in _name_parts(table)))
 
 
-class _Steps(Infix):
+def scoring_select(card: Scorecard, dialect: str, source: str) -> str:
+    """The same, where ``source`` is SQL for what follows FROM."""
+    speech = _dialect(dialect)
+    steps = _Steps(card, speech, with_reasons=True)
+    return speech.joined(source, list(steps.steps["result"]), steps.nested(source)) + "\n"
+
+
+def scoring_steps(card: Scorecard, dialect: str, source: str, keep: Sequence[str] = ()) -> str:
+    """A SELECT to aggregate over, without reasons. ``source`` is SQL for what follows FROM.
+
+    It gives the card's results, ``unseen`` as 0 or 1, ``bin_0`` onward, and the columns ``keep`` as ``kept_0`` onward.
+    """
+    speech = _dialect(dialect)
+    steps = _Steps(card, speech, with_reasons=False)
+    kept = [f"applicant.{speech.name(name)} AS kept_{k}" for k, name in enumerate(keep)]
+    return speech.joined(source, list(steps.steps["result"]), steps.nested(source), kept)
+
+
+def expression(node: Term | Condition, dialect: str, alias: str = "loans") -> str:
+    """Arithmetic as a double or NULL, or a condition as a predicate, over the columns of the row ``alias``."""
+    host = Sql(_dialect(dialect), alias)
+    return host.value(rendered(host, node))
+
+
+class _Steps(Sql):
     """The select lists of a card's steps."""
 
-    def __init__(self, card: Scorecard, dialect: Dialect) -> None:
-        self.card = card
-        self.dialect = dialect
-        self.stems: set[str] = set()
-        self.texts: list[str] = []
-        self.values: list[str] = []
-        self.points: list[str] = []
-        self.scored = [(self._add(section), section) for section in card.sections]
+    def __init__(self, card: Scorecard, dialect: Dialect, with_reasons: bool) -> None:
+        super().__init__(dialect, card=card)
+        self.card, self.decider = card, card.decider(self)
+        self.steps: dict[str, dict[str, str]] = {name: {} for name in STEPS}
+        self.names: dict[str, str] = {}
+        self.used: set[str] = set()
+        self.by_answer = with_reasons
+        items = [item.answers if with_reasons else item for item in card.characteristics]
+        self.bins = [self._add("bins", item.name, "bin", self.bin(item)) for item in items]
+        self.catches = [
+            self._add("bins", "rule", "catch", self.first([(rendered(self, rule.tree), 1)], 0)) + " = 1"
+            for rule in card.policy.rules
+        ]
+        self._add_results()
+        if with_reasons:
+            self._add_reasons()
+        else:
+            self.steps["result"] |= {"unseen": "unseen"} | {f"bin_{j}": x for j, x in enumerate(self.bins)}
+
+    def named(self, column: str, reading: str, expression: str) -> str:
+        if expression not in self.names:
+            self.names[expression] = self._add(reading, column, reading, expression)
+        return self.names[expression]
 
     def nested(self, table: str) -> str:
-        steps = [
-            ("result", "The probability of default", ["score", "decision", _PD.format(self.dialect.double)]),
-            ("decisions", "Refer an unseen value, and scores in the band", self._decisions()),
-            ("totals", "The sum of the points, which are neutral for an unseen value", self._totals()),
-            ("points", "The card. NULL stands for a value that has no bin", self.points),
-            ("numbers", "The number that the text holds, if any", self.values),
-            ("texts", "Each column as trimmed, lower-case text, which is empty for a blank", self.texts),
-        ]
-        fence = [self.dialect.fence] if self.dialect.fence else []
+        """Each step hands on what a later one reads."""
+        steps = [(name, own) for name, own in self.steps.items() if own]
         lines = [f"FROM {table} AS applicant"] if self.dialect.row else []
-        row = f"{self.dialect.row} AS applicant"
-        for name, comment, columns in reversed(steps):
-            listed = ",\n".join(f"  {column}" for column in ([row] if self.dialect.row else []) + columns)
-            lines = [f"SELECT /* {comment} */", listed, *lines]
-            if name != steps[0][0]:
-                lines = ["FROM (", *lines, *fence, f") AS {name}"]
-            row = "applicant"
+        row = [f"{self.dialect.row} AS applicant"] if self.dialect.row else []
+        carried: list[str] = []
+        for k, (name, own) in enumerate(steps):
+            wanted = set(
+                re.findall(r"\w+", " ".join(x for _, later in steps[k + 1 :] for x in later.values()))
+            )
+            carried = [alias for alias in carried if alias in wanted]
+            columns = [alias if alias == sql else f"{sql} AS {alias}" for alias, sql in own.items()]
+            lines = [f"SELECT /* {STEPS[name]} */", "  " + ",\n  ".join([*row, *carried, *columns]), *lines]
+            if name != "result":
+                lines = ["FROM (", *lines, *filter(None, [self.dialect.fence]), f") AS {name}_step"]
+            row, carried = ["applicant"] * len(row), [*carried, *own]
         return "\n".join(lines)
 
-    def _add(self, section: Section) -> str:
-        """Adds what works out a characteristic's points, and gives the stem of its names."""
-        stem = self._stem(section.name)
-        item = section.characteristic
-        tests = self._group_tests(item) if item.kind == "group" else self._value_tests(item, stem)
-        self.points.append(f"{_lookup(tests, section.points)} AS {stem}_points")
-        if self.card.has_terms and section.terms:
-            self.points.append(f"{_lookup(tests, section.terms.log_odds)} AS {stem}_log_odds")
-        return stem
+    def _add_results(self) -> None:
+        card, steps, sections = self.card, self.steps, self.card.sections
+        totals = steps["totals"]
+        totals["score"] = self._sum([section.points for section in sections])
+        if card.has_deal:
+            totals["deal_points"] = self._sum([section.deal_points for section in sections])
+        unseen = [self._lookup(j, section.is_unseen.tolist(), 0) for j, section in enumerate(sections)]
+        for name in card.rule_numbers:
+            is_word = f"{self.number(name)} IS NULL AND NOT {self.is_blank(name)}"
+            unseen.append(self._add("bins", name, "unseen", self.first([(is_word, 1)], 0)))
+        totals["unseen"] = f"SIGN({self._total(unseen)})"
+        risk = "(score - deal_points)" if card.has_deal else "score"
+        steps["decisions"]["decision"] = self.decider.decision("score", "unseen = 1", self.catches)
+        steps["decisions"]["risk_score"] = risk
+        if card.has_pd_terms:
+            totals["log_odds"] = self._sum([x.terms.log_odds if x.terms else None for x in sections])
+        elif card.curve:
+            steps["decisions"]["log_odds"] = self.decider.log_odds(
+                risk, card.curve.scores, card.curve.log_odds
+            )
+        if card.has_pd:
+            steps["ranks"]["pd"] = self.decider.pd("log_odds")
+        steps["result"] = {name: name for name in ("score", "decision", *["pd"] * card.has_pd, "risk_score")}
+        if card.policy.grades:
+            steps["result"]["grade"] = self.decider.grade("pd")
 
-    def _value_tests(self, item: Characteristic, stem: str) -> list[tuple[str, int]]:
-        found = matches(item)
-        text, number = f"{stem}_text", f"{stem}_number"
-        is_category = item.kind == "category"
-        self._add_text(item.name, text, [word for match in found for word in match.words], is_category)
-        self.values.append(text)
-        if not is_category or item.special_numbers:
-            codes = [(self.dialect.is_code(text), "NULL")] if is_category else []
-            self.values.append(f"{self._number(item.name, text, codes)} AS {number}")
-        tests = []
-        for match in found:
-            if not match.range:
-                conditions = self.dialect.among(number, [_figure(value) for value in match.numbers])
-                conditions += self.dialect.is_any(text, match.words)
-            elif math.isfinite(match.range.upper):
-                conditions = [f"{number} < {_figure(match.range.upper)}"]
-            elif math.isfinite(match.range.lower):
-                conditions = [f"{number} >= {_figure(match.range.lower)}"]
-            else:
-                conditions = [f"{number} IS NOT NULL"]
-            tests += [(condition, match.code) for condition in conditions]
-        return tests
-
-    def _group_tests(self, item: Characteristic) -> list[tuple[str, int]]:
-        flags = []
-        for column in item.columns:
-            stem = self._stem(column)
-            text = f"{stem}_text"
-            self._add_text(column, text, [], is_category=True)
-            [is_blank] = self.dialect.is_any(text, blank_words(item))
-            self.values.append(f"{self._number(column, text, [(is_blank, '0')])} AS {stem}_flag")
-            flags.append(f"{stem}_flag")
-        sizes = _sum([f"ABS({flag})" for flag in flags], " ")
-        is_broken = f"COALESCE({sizes}, 0) <> 1"
-        return [(is_broken, item.unseen), *((f"{flag} = 1", code) for code, flag in enumerate(flags))]
-
-    def _add_text(self, name: str, alias: str, words: Sequence[str], is_category: bool) -> None:
-        column = self._column(name)
-        text = self.dialect.text(column, words)
-        if is_category and self.dialect.is_float:
-            # The word NaN is a category, but a float's NaN is a blank.
-            is_float = self.dialect.is_float.format(column)
-            text = f"NULLIF({text}, CASE WHEN {is_float} THEN 'nan' ELSE '' END)"
-        self.texts.append(f"COALESCE({text}, '') AS {alias}")
-
-    def _number(self, name: str, text: str, exceptions: list[tuple[str, str]]) -> str:
-        whens = [*exceptions, (self.dialect.is_number(text), self.dialect.number(text, self._column(name)))]
-        whens += [(f"{text} = '{word}'", str(value)) for word, value in BOOLEANS.items()]
-        return _case(whens)
-
-    def _totals(self) -> list[str]:
-        points = [f"COALESCE({stem}_points, {section.points[-1]})" for stem, section in self.scored]
-        is_unseen = _sum([f"{stem}_points" for stem, _ in self.scored])
-        totals = [f"{_sum(points)} AS score", f"CASE WHEN {is_unseen} IS NULL THEN 1 ELSE 0 END AS unseen"]
-        if self.card.has_terms:
-            terms = [(stem, section.terms.log_odds[-1]) for stem, section in self.scored if section.terms]
-            shares = [f"COALESCE({stem}_log_odds, {_figure(neutral)})" for stem, neutral in terms]
-            totals.append(f"{_sum(shares)} AS log_odds")
-        return totals
-
-    def _decisions(self) -> list[str]:
-        decision = decide(self, "score", "unseen = 1", self.card.cutoff, self.card.refer_band)
-        log_odds = "log_odds" if self.card.has_terms else f"{_log_odds(self.card.curve)} AS log_odds"
-        return ["score", f"{decision} AS decision", log_odds]
-
-    def first(self, cases: Sequence[tuple[str, str]], otherwise: str) -> str:
-        return _case(cases, otherwise)
-
-    def word(self, words: Sequence[str], code: int) -> str:
-        return self.dialect.literal(words[code])
-
-    def _column(self, name: str) -> str:
-        return f"applicant.{self.dialect.name(name)}"
-
-    def _stem(self, name: str) -> str:
-        """A plain, unused word that recalls a name, and is safe in every dialect."""
-        words = re.findall(
-            "[a-z0-9]+", unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    def _add_reasons(self) -> None:
+        reasons = self.card.reasons
+        own = [
+            self._case(name, ranks.tolist(), 0)
+            for name, ranks in zip(self.bins, reasons.by_answer, strict=True)
+        ]
+        applying = self.decider.reason_ranks(
+            "decision", "score", "risk_score", self.catches, reasons.leading + own
         )
-        plain = "_".join(words if words and words[0][0].isalpha() else ["column", *words])[:40]
-        stem, count = plain, 1
-        while stem in self.stems:
+        hints = ["policy"] * len(reasons.leading) + [section.name for section in self.card.sections]
+        ranks = [self._add("ranks", hint, "rank", rank) for hint, rank in zip(hints, applying, strict=True)]
+        words = ["NULL", *map(self.dialect.literal, reasons.texts)]
+        for place in range(1, MOST_REASONS + 1):
+            self.steps["strongest"][f"rank_{place}"] = self.dialect.largest(
+                [*ranks, *["0"] * MOST_REASONS], place
+            )
+            self.steps["result"][f"reason_{place}"] = self._case(f"rank_{place}", words, "NULL", "\n    ")
+
+    def _sum(self, by_bin: Sequence[Sequence[float] | None]) -> str:
+        return self._total([self._lookup(j, values) for j, values in enumerate(by_bin) if values])
+
+    def _total(self, terms: list[str]) -> str:
+        return self.dialect.aggregate(terms) or total(terms)
+
+    def _lookup(self, section: int, by_bin: Sequence[float], usual: float | None = None) -> str:
+        own: Section = self.card.sections[section]
+        codes = own.characteristic.answer_bins.tolist() if self.by_answer else range(len(by_bin))
+        values = [float(by_bin[code]) for code in codes]
+        return self._case(self.bins[section], values, values[-1] if usual is None else usual)
+
+    def _case(self, code: str, values: Sequence[float | str], usual: float | str, gap: str = " ") -> str:
+        """The value in the place ``code``, from 0."""
+
+        def written(value: float | str) -> str:
+            return value if isinstance(value, str) else figure(value)
+
+        whens = [f"WHEN {k} THEN {written(value)}" for k, value in enumerate(values) if value != usual]
+        return gap.join([f"CASE {code}", *whens, f"ELSE {written(usual)} END"]) if whens else written(usual)
+
+    def _add(self, step: str, name: str, suffix: str, sql: str) -> str:
+        """Under a plain, unused word that recalls a name, and is safe in every dialect."""
+        ascii_name = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+        words = re.findall("[a-z0-9]+", ascii_name)
+        stem = "_".join(words if words and words[0][0].isalpha() else ["column", *words])[:40]
+        alias, count = f"{stem}_{suffix}", 1
+        while alias in self.used:
             count += 1
-            stem = f"{plain}_{count}"
-        self.stems.add(stem)
-        return stem
+            alias = f"{stem}_{count}_{suffix}"
+        self.used.add(alias)
+        self.steps[step][alias] = sql
+        return alias
 
 
-def _case(whens: Sequence[tuple[str, str]], otherwise: str = "") -> str:
-    lines = [f"WHEN {test} THEN {value}" for test, value in whens] + [f"ELSE {otherwise}"] * bool(otherwise)
-    return "CASE" + "".join(f"\n    {line}" for line in lines) + "\n  END"
-
-
-def _lookup(tests: list[tuple[str, int]], values: Sequence[float]) -> str:
-    """The value for the bin of the first test that holds. The last value, for no bin, is left as NULL."""
-    return _case(
-        [(test, _figure(values[code]) if code < len(values) - 1 else "NULL") for test, code in tests]
-    )
-
-
-def _sum(terms: list[str], gap: str = "\n    ") -> str:
-    if len(terms) > _TERMS_PER_BRACKET:
-        starts = range(0, len(terms), _TERMS_PER_BRACKET)
-        return _sum([f"({_sum(terms[i : i + _TERMS_PER_BRACKET], gap)})" for i in starts], gap)
-    return f"{gap}+ ".join(terms)
-
-
-def _log_odds(curve: OddsCurve) -> str:
-    x, y = curve.scores, curve.log_odds
-    slopes = [(y[i + 1] - y[i]) / (x[i + 1] - x[i]) for i in range(len(x) - 1)]
-    lines = [f"{_figure(y[i] - slope * x[i])} + {_figure(slope)} * score" for i, slope in enumerate(slopes)]
-    whens = [(f"score < {_figure(knot)}", line) for knot, line in zip(x[1:-1], lines, strict=False)]
-    return _case(whens, lines[-1]) if whens else lines[-1]
-
-
-def _figure(number: float) -> str:
-    """A number as a literal. A long one gets an exponent, or it would be a decimal, and be rounded twice."""
-    text = number_text(number)
-    return f"{text}e0" if len(text) > 16 and "e" not in text else text
+def _dialect(name: str) -> Dialect:
+    if name not in BY_NAME:
+        raise InputError(f'there is no SQL dialect "{name}". Use one of: {", ".join(DIALECTS)}.')
+    return BY_NAME[name]
 
 
 def _name_parts(table: str) -> list[str]:

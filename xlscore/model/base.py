@@ -20,7 +20,7 @@ from xlscore.saving import atomic_write
 from xlscore.table.book import choose_table
 from xlscore.table.table import Table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +42,18 @@ class Scored:
     """A card's sum of points; for a piecewise model, how far inside a good region the applicant lies."""
     decision: Words
     flags: Words
-    """The characteristics with a value that the model has never seen."""
+    """The columns with a value that the model has never seen."""
     bins: Ints | None = None
     """Applicants × characteristics, as are ``points``."""
-    points: Ints | None = None
+    points: Floats | None = None
     pd: Floats | None = None
     profit: Floats | None = None
     reasons: tuple[Words, ...] = ()
     classes: Words | None = None
+    risk_score: Floats | None = None
+    grade: Words | None = None
+    rules: Flags | None = None
+    """Applicants × rules: whom each catches."""
 
 
 @dataclass(frozen=True)
@@ -68,11 +72,17 @@ class Record:
     """Hashes of a few training rows, by which those rows are known again."""
     shape: str = ""
     """A digest of a card's bins as they were fitted."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """The training table's spelling of each column whose name was tidied, for exports."""
+    figures: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """What was measured in development, to set beside later results."""
 
 
 class Model(ABC):
     method: str
     record: Record
+    version: int
+    """Of the format. A model keeps the version that it was made in, and with it its way to the PD."""
 
     @property
     @abstractmethod
@@ -93,6 +103,15 @@ class Model(ABC):
     def bin_count(self) -> int:
         return sum(len(item.bins) for item in self.characteristics)
 
+    @property
+    def score_columns(self) -> tuple[str, ...]:
+        return tuple(name for item in self.characteristics for name in item.columns)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """All that `apply` reads."""
+        return self.score_columns
+
     def predict(self, applicants: Any) -> Flags:
         """True for each applicant whom the model takes for good."""
         return self.classify(applicants) > 0
@@ -103,13 +122,12 @@ class Model(ABC):
             file.write((self.to_text() + "\n").encode("utf-8", "backslashreplace"))
 
     def to_text(self, indent: int | None = 1) -> str:
-        data = {"format": "xlscore", "format_version": FORMAT_VERSION, **self.to_json()}
+        data = {"format": "xlscore", "format_version": self.version, **self.to_json()}
         data["record"] = asdict(self.record)
         return json.dumps(data, indent=indent, ensure_ascii=False, allow_nan=False)
 
-    def require_columns(self, table: Table) -> None:
-        names = [name for item in self.characteristics for name in item.columns]
-        missing = [name for name in names if table.find(name) is None]
+    def require_columns(self, table: Table, names: Sequence[str] = ()) -> None:
+        missing = [name for name in names or self.columns if table.find(name) is None]
         if len(missing) == 1:
             table.column(missing[0], "for the card to score")
         if missing:
@@ -119,12 +137,14 @@ class Model(ABC):
                 Place(table.name, table.header_row),
             )
 
-    def read(self, applicants: Any) -> Table:
+    def read(self, applicants: Any, columns: Sequence[str] = ()) -> Table:
         """The applicants' table, from a path, a data frame, a mapping of columns, or rows with a header."""
         if isinstance(applicants, Table):
-            self.require_columns(applicants)
+            self.require_columns(applicants, columns)
             return applicants
-        table = choose_table(model.open_book(applicants), None, None, self.require_columns)
+        table = choose_table(
+            model.open_book(applicants), None, None, lambda table: self.require_columns(table, columns)
+        )
         if skipped := int(table.row_numbers[-1] - table.row_numbers[0]) + 1 - len(table):
             causes = " ".join(map(str, table.notes))
             message = (

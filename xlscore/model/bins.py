@@ -2,15 +2,18 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from xlscore.arrays import Ints
+from xlscore.arrays import Floats, Ints
+from xlscore.model.labels import range_labels
 from xlscore.sample.one_hot import member_codes
 from xlscore.sample.sample import Kind
-from xlscore.table.numbers import read_number
+from xlscore.table.dates import date_readings
+from xlscore.table.numbers import read_number, split_unit
 from xlscore.table.table import Column, Table
 from xlscore.table.text import BLANK_WORDS, category_key, fold, key_number, number_text
 
@@ -21,6 +24,8 @@ class Range:
 
     lower: float = -math.inf
     upper: float = math.inf
+    with_blank: bool = False
+    """Whether blanks fall here too."""
 
     @property
     def label(self) -> str:
@@ -38,6 +43,7 @@ class Values:
     values: tuple[str, ...]
     is_split: bool = False
     """Whether it was part of the bin before, until it was given points of its own by hand."""
+    with_blank: bool = False
 
     @property
     def label(self) -> str:
@@ -53,13 +59,13 @@ class Blank:
 
 @dataclass(frozen=True)
 class Member:
-    """The rows that have their 1 in this column of a group of 0/1 columns."""
+    """The rows that have their 1 in this column of a group of 0/1 columns. With no name, those that have no 1."""
 
     column: str
 
     @property
     def label(self) -> str:
-        return self.column
+        return self.column or "(none of these)"
 
 
 Bin = Range | Values | Blank | Member
@@ -74,21 +80,61 @@ class Characteristic:
     name: str
     kind: Kind
     bins: tuple[Bin, ...]
+    is_date: bool = False
+    """Whether its numbers are Excel's serial numbers of days."""
+    is_whole: bool = False
+    known: Range = field(default_factory=Range)
+    """The training range with a margin. A number outside it is unseen, unless it is a special code."""
+    units: tuple[str, ...] = ()
+    """How training spelled the unit of its numbers, as in ``36 months``; the commonest first."""
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The table's columns that it reads."""
-        return tuple(bin.column for bin in self.bins if isinstance(bin, Member)) or (self.name,)
+        return tuple(bin.column for bin in self.bins if isinstance(bin, Member) and bin.column) or (
+            self.name,
+        )
+
+    @property
+    def has_rest(self) -> bool:
+        """Whether a group's last bin is for the rows with no 1."""
+        return self.bins[-1] == Member("")
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        labels = [bin.label for bin in self.bins]
+        if self.kind == "number":
+            labels[: len(self.edges) + 1] = range_labels(
+                self.edges, self.is_date, self.is_whole, self.known.lower
+            )
+            if self.units:
+                labels[: len(self.edges) + 1] = [
+                    f"{x} ({self.units[0]})" for x in labels[: len(self.edges) + 1]
+                ]
+        if self.blank != self.unseen and self.bins[self.blank] != Blank():
+            labels[self.blank] += ", or blank"
+        return tuple(labels)
+
+    @cached_property
+    def answers(self) -> "Characteristic":
+        """With each listed value in a bin of its own, as a card has a row and a reason for each."""
+        return replace(self, bins=tuple(answer for bin in self.bins for answer in _answers(bin)))
+
+    @cached_property
+    def answer_bins(self) -> Ints:
+        """The bin of each of the `answers`, and of an unseen value."""
+        sizes = [*(len(_answers(bin)) for bin in self.bins), 1]
+        return np.repeat(np.arange(len(sizes), dtype=np.uint16), sizes)
 
     @property
     def unseen(self) -> int:
         """The code of a value that has no bin."""
         return len(self.bins)
 
-    @property
+    @cached_property
     def blank(self) -> int:
         """The code of a blank cell."""
-        return self.bins.index(Blank()) if Blank() in self.bins else self.unseen
+        return next((code for code, bin in enumerate(self.bins) if holds_blanks(bin)), self.unseen)
 
     @cached_property
     def edges(self) -> tuple[float, ...]:
@@ -119,34 +165,58 @@ class Characteristic:
         """Each row's bin, as an index into ``bins``, or `unseen`."""
         columns = [table.column(name, "for the card to score") for name in self.columns]
         if self.kind == "group":
-            return member_codes(columns)
+            return member_codes(columns, self.has_rest)
         if self.kind == "number":
             return self._number_codes(columns[0])
         categories = columns[0].categories
         lookup = [*(self._category_code(key) for key in categories.keys), self.blank]
-        return np.array(lookup, dtype=np.uint16)[categories.codes]
+        return np.array(lookup, dtype=self._code_type)[categories.codes]
+
+    @property
+    def _code_type(self) -> Any:
+        return np.uint16 if self.unseen < 2**16 else np.uint32
+
+    def numbers(self, column: Column) -> Floats:
+        """A cell with another unit than training's has none."""
+        return column.checked_numbers(split_unit(f"1 {self.units[0]}")[1] if self.units else "")
 
     def _category_code(self, key: str) -> int:
         if key in self.keys:
             return self.keys[key]
         number = _written_number(key)
+        if number is None and (days := date_readings(key)) and key[:4].isdigit():
+            number = days[0]  # Format version 1 holds a date among categories as its serial number.
         return self.unseen if number is None else self.written_numbers.get(number, self.unseen)
 
     def _number_codes(self, column: Column) -> Ints:
-        numbers = column.checked_numbers()
-        codes = np.zeros(len(numbers), dtype=np.uint16)
+        numbers = self.numbers(column)
+        codes = np.zeros(len(numbers), dtype=self._code_type)
         for edge in self.edges:  # For a few edges this is several times as fast as a search.
             codes += numbers >= edge
+        if self.known != Range():
+            codes[(numbers < self.known.lower) | (numbers >= self.known.upper)] = self.unseen
         for number, code in self.special_numbers.items():
             codes[numbers == number] = code
         others = np.flatnonzero(np.isnan(numbers))
         words, inverse = np.unique(column.text_codes[others], return_inverse=True)
         lookup = [self.blank if word < 0 else self._word_code(column.texts[word]) for word in words.tolist()]
-        codes[others] = np.array(lookup, dtype=np.uint16)[inverse]
+        codes[others] = np.array(lookup, dtype=codes.dtype)[inverse]
+        if self.known != Range() and not self.is_date and column.dates is not None:
+            codes[column.dates & ~np.isnan(numbers)] = self.unseen
         return codes
 
     def _word_code(self, word: str) -> int:
         return self.keys.get(category_key(word), self.blank if fold(word) in BLANK_WORDS else self.unseen)
+
+
+def holds_blanks(bin: Bin) -> bool:
+    return isinstance(bin, Blank) or (isinstance(bin, Range | Values) and bin.with_blank)
+
+
+def _answers(bin: Bin) -> list[Bin]:
+    if isinstance(bin, Values):
+        return [*(Values((value,)) for value in bin.values), *[Blank()] * bin.with_blank]
+    return [bin]
 
 
 def _written_number(key: str) -> float | None:

@@ -4,21 +4,40 @@ import math
 from itertools import pairwise
 from typing import Any
 
-from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values
+from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values, holds_blanks
 from xlscore.table.text import category_key, fold, number_text
 
 MOST_POINTS = 10**9
 
 
-def characteristic_to_json(characteristic: Characteristic) -> dict[str, Any]:
-    bins = [_bin_to_json(bin) for bin in characteristic.bins]
-    return {"name": characteristic.name, "kind": characteristic.kind, "bins": bins}
+def characteristic_to_json(item: Characteristic) -> dict[str, Any]:
+    known = {"known": _bin_to_json(item.known)} if item.known != Range() else {}
+    return {
+        "name": item.name,
+        "kind": item.kind,
+        **traits(item),
+        **known,
+        "bins": [*map(_bin_to_json, item.bins)],
+    }
+
+
+def traits(item: Characteristic) -> dict[str, Any]:
+    return {name: value for name in ("is_date", "is_whole", "units") if (value := getattr(item, name))}
+
+
+def traits_from_json(data: Any) -> dict[str, Any]:
+    flags = {name: data.get(name) is True for name in ("is_date", "is_whole")}
+    return flags | {"units": tuple(map(text, data.get("units", ())))}
 
 
 def characteristic_from_json(data: Any) -> Characteristic:
     """Raises ``ValueError``, ``TypeError`` or ``LookupError`` if the data is malformed."""
     characteristic = Characteristic(
-        text(data["name"]), data["kind"], tuple(map(_bin_from_json, data["bins"]))
+        text(data["name"]),
+        data["kind"],
+        tuple(map(_bin_from_json, data["bins"])),
+        known=_range_from_json(data["known"]) if "known" in data else Range(),
+        **traits_from_json(data),
     )
     check_bins(characteristic)
     return characteristic
@@ -49,8 +68,14 @@ def check_bins(characteristic: Characteristic) -> None:
                 raise ValueError(
                     f'the ranges of "{name}" must rise without a gap or an overlap, but have the edges {edges}'
                 )
+    if Member("") in bins[:-1] or bins == (Member(""),):
+        raise ValueError(f'the bin of "{name}" for none of its columns must follow theirs')
+    if not characteristic.known.lower < characteristic.known.upper:
+        raise ValueError(f'the known values of "{name}" must start below their end')
     keys = [category_key(value) for bin in bins if isinstance(bin, Values) for value in bin.values]
-    keys += [fold(bin.column) for bin in bins if isinstance(bin, Member)] + [""] * bins.count(Blank())
+    keys += [fold(bin.column) for bin in bins if isinstance(bin, Member)] + [""] * sum(
+        map(holds_blanks, bins)
+    )
     if len(set(keys)) < len(keys):
         twice = next(key for key in keys if keys.count(key) > 1)
         raise ValueError(f'"{name}" has two bins for "{twice or "blank"}"')
@@ -75,27 +100,31 @@ def whole(value: Any) -> int:
 
 
 def _bin_to_json(bin: Bin) -> dict[str, Any]:
+    blank = {"blank": True} if holds_blanks(bin) else {}
     match bin:
         case Range(lower, upper):
-            return {
-                "from": lower if lower > -math.inf else None,
-                "below": upper if upper < math.inf else None,
-            }
+            edges = {"from": lower, "below": upper}
+            return {key: edge if math.isfinite(edge) else None for key, edge in edges.items()} | blank
         case Values(values, is_split):
-            return {"values": list(values)} | ({"split": True} if is_split else {})
+            return {"values": list(values)} | ({"split": True} if is_split else {}) | blank
         case Member(column):
             return {"column": column}
-    return {"blank": True}
+    return blank
+
+
+def _range_from_json(data: Any) -> Range:
+    lower = -math.inf if data["from"] is None else finite(data["from"])
+    return Range(
+        lower, math.inf if data["below"] is None else finite(data["below"]), data.get("blank") is True
+    )
 
 
 def _bin_from_json(data: Any) -> Bin:
     match data:
-        case {"from": lower, "below": upper}:
-            return Range(
-                -math.inf if lower is None else finite(lower), math.inf if upper is None else finite(upper)
-            )
+        case {"from": _, "below": _}:
+            return _range_from_json(data)
         case {"values": [_, *_] as values}:
-            return Values(tuple(map(text, values)), data.get("split") is True)
+            return Values(tuple(map(text, values)), data.get("split") is True, data.get("blank") is True)
         case {"column": column}:
             return Member(text(column))
         case {"blank": True}:

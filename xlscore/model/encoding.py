@@ -26,7 +26,7 @@ class Encoding:
             name
             if isinstance(bin, Range)
             else bin.column
-            if isinstance(bin, Member)
+            if isinstance(bin, Member) and bin.column
             else f"{name} = {bin.label}"
             for bin in self.characteristic.bins
         )
@@ -36,7 +36,7 @@ class Encoding:
         codes = self.characteristic.codes(table)
         if self.limits is None:
             return codes, None
-        numbers = np.clip(table.column(self.characteristic.name).numbers, *self.limits)
+        numbers = np.clip(self.characteristic.numbers(table.column(self.characteristic.name)), *self.limits)
         return codes, np.where(codes == 0, numbers, self.neutral[0])
 
     def indicators(self) -> Floats:

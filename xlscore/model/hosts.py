@@ -1,13 +1,19 @@
-"""The host that computes on arrays, and the base of those whose expressions are text."""
+"""The host that computes on arrays, and the walk by which the other hosts render a rule's condition."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from xlscore.table.text import number_text
+from xlscore.model.decision import Host
+from xlscore.sample.expression import Among, Compare, Condition, IsBlank, Junction, Name, Number, Term
+from xlscore.table.text import category_key
 
-_FUNCTIONS = {"-": np.subtract, "<": np.less, ">": np.greater, "=": np.equal, "ABS": np.abs}
+_FUNCTIONS: dict[str, Any] = {
+    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide,
+    "<": np.less, "<=": np.less_equal, ">": np.greater, "=": np.equal, "AND": np.logical_and,
+    "ABS": np.abs, "EXP": np.exp, "MIN": np.minimum, "MAX": np.maximum,
+}  # fmt: skip
 
 
 class Arrays:
@@ -17,13 +23,52 @@ class Arrays:
         return _FUNCTIONS[function](*arguments)
 
     def first(self, cases: Sequence[tuple[Any, Any]], otherwise: Any) -> Any:
-        return np.select([test for test, _ in cases], [value for _, value in cases], otherwise)
+        for test, value in reversed(cases):
+            otherwise = np.where(test, value, otherwise)
+        return otherwise
 
-    def word(self, words: Sequence[str], code: int) -> int:
-        return code
+    def word(self, words: Sequence[str], code: int) -> Any:
+        return np.int8(code)
 
 
-class Infix:
-    def call(self, function: str, *arguments: Any) -> str:
-        parts = [part if isinstance(part, str) else number_text(part) for part in arguments]
-        return f"{function}({', '.join(parts)})" if function.isalpha() else f"({f' {function} '.join(parts)})"
+def constant(function: str, arguments: Sequence[Any]) -> float | None:
+    """Plain arithmetic on numbers alone, which a host need not write out."""
+    if function in "+-*/" and all(isinstance(argument, int | float) for argument in arguments):
+        with np.errstate(all="ignore"):
+            value = float(_FUNCTIONS[function](*arguments))
+        return value if np.isfinite(value) else None
+    return None
+
+
+class CellHost(Host, Protocol):
+    """A host that reads an applicant's cells. Where there is no number, arithmetic on it gives none."""
+
+    def number(self, column: str) -> Any: ...
+
+    def is_empty(self, column: str) -> Any: ...
+
+    def is_blank(self, column: str) -> Any:
+        """Empty, or one of the `BLANK_WORDS`."""
+
+    def is_among(self, column: str, keys: Sequence[str]) -> Any:
+        """By `category_key`."""
+
+    def surely(self, comparison: Any) -> Any:
+        """False where a number is missing."""
+
+
+def rendered(host: CellHost, node: Term | Condition) -> Any:
+    match node:
+        case Number(value):
+            return value
+        case Name(name):
+            return host.number(name)
+        case Junction(word, parts):
+            return host.call(word.upper(), *(rendered(host, part) for part in parts))
+        case IsBlank(name, is_negated):
+            return host.call("NOT", host.is_blank(name)) if is_negated else host.is_blank(name)
+        case Among(name, values, is_negated):
+            test = host.is_among(name, list(dict.fromkeys(map(category_key, values))))
+            return host.call("NOT", host.call("OR", test, host.is_empty(name))) if is_negated else test
+    value = host.call(node.sign.upper(), rendered(host, node.left), rendered(host, node.right))
+    return host.surely(value) if isinstance(node, Compare) else value

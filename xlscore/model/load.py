@@ -1,6 +1,7 @@
 """Models read from JSON of any version. docs/deploy.md describes the fields."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -8,9 +9,11 @@ from typing import Any
 
 from xlscore.errors import InputError, Place, XlscoreError
 from xlscore.model.base import FORMAT_VERSION, Model, Record
-from xlscore.model.bins_json import characteristic_from_json, finite, text, whole
+from xlscore.model.bins_json import MOST_POINTS, characteristic_from_json, finite, text, whole
+from xlscore.model.decision import Grade, Policy, Rule
 from xlscore.model.piecewise import PiecewiseModel
-from xlscore.model.scorecard import OPTIONAL, BayesTerms, OddsCurve, ScoreBands, Scorecard, Section
+from xlscore.model.scorecard import IMPORTED, OddsCurve, ScoreBands, Scorecard
+from xlscore.model.section import BY_BIN, BayesTerms, Section, plain
 from xlscore.table.text import fold
 
 
@@ -19,24 +22,35 @@ def model_from_text(content: str | bytes, place: Place) -> Model:
         data = json.loads(content)
         if not isinstance(data, dict) or data.get("format") != "xlscore":
             raise InputError("this is not an xlscore card. Name a file that xlscore fit has saved.", place)
-        check_format_version(data["format_version"], place)
+        version = known_version(data["format_version"], place)
         record = record_from_json(data["record"])
         if data["kind"] == "piecewise":
-            return replace(PiecewiseModel.from_json(data), record=record)
-        return card_from_json(data, record)
+            return replace(PiecewiseModel.from_json(data), record=record, version=version)
+        return card_from_json(data, record, version)
     except XlscoreError:
         raise
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         raise InputError(f"the card is damaged: {cause}. Restore it, or fit it again.", place) from None
 
 
-def check_format_version(version: Any, place: Place) -> None:
-    if version != FORMAT_VERSION:
+def known_version(version: Any, place: Place) -> int:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(
-            f"the card has format version {version}, and this xlscore reads version {FORMAT_VERSION}. Upgrade xlscore.",
+            f"the card has format version {version}, and this xlscore reads up to {FORMAT_VERSION}. Upgrade xlscore.",
             place,
         )
+    return int(version)
+
+
+def bands_from_json(data: Any) -> ScoreBands:
+    return ScoreBands(
+        tuple(map(finite, data["edges"])), tuple(plain(finite(count)) for count in data["counts"])
+    )
+
+
+def rule_from_json(data: Any) -> Rule:
+    return Rule(text(data["action"]), text(data["condition"]), text(data["reason"]))
 
 
 def record_from_json(data: Any) -> Record:
@@ -45,6 +59,8 @@ def record_from_json(data: Any) -> Record:
         settings=dict(data["settings"]),
         classes=tuple(map(text, data["classes"])),
         sketch=tuple(int(finite(number)) % 2**32 for number in data["sketch"]),
+        headers={name: text(header) for name, header in data.get("headers", {}).items()},
+        figures=dict(data.get("figures", {})),
     )
 
 
@@ -58,20 +74,25 @@ def load_model(path: Path) -> Model:
     return model_from_text(content, Place(path.name))
 
 
-def card_from_json(data: Any, record: Record) -> Scorecard:
+def card_from_json(data: Any, record: Record, version: int) -> Scorecard:
     """Raises ``ValueError``, ``TypeError`` or ``LookupError`` if the data is malformed."""
-    curve, bands = data["odds_curve"], data["score_bands"]
+    curve = data["odds_curve"]
     card = Scorecard(
         sections=tuple(map(_section_from_json, data["characteristics"])),
         cutoff=finite(data["cutoff"]),
-        curve=OddsCurve(tuple(map(finite, curve["scores"])), tuple(map(finite, curve["log_odds"]))),
+        curve=None
+        if curve is None
+        else OddsCurve(tuple(map(finite, curve["scores"])), tuple(map(finite, curve["log_odds"]))),
         method=text(data["method"]),
         refer_band=whole(data["refer_band"]),
         dimension=whole(data["dimension"]),
         vc_bound=None if data["vc_bound"] is None else finite(data["vc_bound"]),
         fitted_cutoff=None if data["fitted_cutoff"] is None else finite(data["fitted_cutoff"]),
-        bands=ScoreBands(tuple(map(finite, bands["edges"])), tuple(map(whole, bands["counts"]))),
+        bands=bands_from_json(data["score_bands"]),
         record=record,
+        inputs=text(data.get("inputs", "")),
+        policy=_policy_from_json(data["policy"]) if "policy" in data else Policy(),
+        version=version,
     )
     check_card(card)
     return card
@@ -84,26 +105,49 @@ def check_card(card: Scorecard) -> None:
         raise ValueError("it has no characteristics")
     if len(set(names)) < len(names):
         raise ValueError(f'"{next(name for name in names if names.count(name) > 1)}" is on it twice')
-    scores = card.curve.scores
-    if not 2 <= len(scores) == len(card.curve.log_odds) or any(a >= b for a, b in pairwise(scores)):
+    curve, policy = card.curve, card.policy
+    if curve is None and (card.method != IMPORTED or policy.grades):
+        raise ValueError("it has no odds curve")
+    if curve and not (2 <= len(curve.scores) == len(curve.log_odds) and _rise(curve.scores)):
         raise ValueError("its odds curve needs two or more rising scores")
-    if len(card.bands.counts) != len(card.bands.edges) + 1 or any(
-        a >= b for a, b in pairwise(card.bands.edges)
-    ):
+    if len(card.bands.counts) != len(card.bands.edges) + 1 or not _rise(card.bands.edges):
         raise ValueError("its score bands must rise, and the last must be open")
+    if not _rise([grade.highest_pd for grade in policy.grades]):
+        raise ValueError("the highest PDs of its grades must rise")
+    for rule in policy.rules:
+        if rule.action not in ("reject", "refer") or not rule.tree:
+            raise ValueError(f'"{rule}" is no rule')
+    for points in (value for section in card.sections for value in (*section.points, *section.risk_points)):
+        if abs(points) > MOST_POINTS or (card.method != IMPORTED and points != int(points)):
+            raise ValueError(f"{points!r} is not a whole number up to {MOST_POINTS:,}")
+
+
+def _rise(numbers: Sequence[float]) -> bool:
+    return all(a < b for a, b in pairwise(numbers))
+
+
+def _policy_from_json(data: Any) -> Policy:
+    return Policy(
+        tuple(Grade(text(grade["name"]), finite(grade["highest_pd"])) for grade in data["grades"]),
+        tuple(map(rule_from_json, data["rules"])),
+        None if data["usual_deal"] is None else finite(data["usual_deal"]),
+        text(data["deal_reason"]),
+    )
 
 
 def _section_from_json(data: Any) -> Section:
     characteristic = characteristic_from_json(data)
     entries = [*data["bins"], data["unseen"]]
 
-    def wholes(name: str) -> tuple[int, ...]:
-        return tuple(whole(entry[name]) for entry in entries)
+    def numbers(name: str) -> Any:
+        return tuple(plain(finite(entry[name])) for entry in entries)
 
-    terms = None
-    if "log_odds" in entries[0]:
-        names = ("log_odds", "log_gain", "log_loss")
-        terms = BayesTerms(*(tuple(finite(entry[name]) for entry in entries) for name in names))
-    optional = {name: wholes(name) for name in OPTIONAL if name in entries[0]}
-    points, good, bad = map(wholes, ("points", "good", "bad"))
-    return Section(characteristic, points, good, bad, text(data["reason"]), terms, **optional)
+    return Section(
+        characteristic,
+        reason=text(data["reason"]),
+        terms=BayesTerms(*map(numbers, ("log_odds", "log_gain", "log_loss")))
+        if "log_odds" in entries[0]
+        else None,
+        referred=tuple(code for code, entry in enumerate(data["bins"]) if entry.get("referred") is True),
+        **{name: numbers(name) for name in BY_BIN if name in entries[0]},
+    )

@@ -7,7 +7,7 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.learn.regions import class_depths, cluster_depths
-from xlscore.model.base import Model, Record, Scored, Words, unseen_flags
+from xlscore.model.base import FORMAT_VERSION, Model, Record, Scored, Words, unseen_flags
 from xlscore.model.bins import Characteristic
 from xlscore.model.bins_json import characteristic_from_json, characteristic_to_json, finite, whole
 from xlscore.model.decision import DECISIONS, REFER
@@ -51,6 +51,7 @@ class PiecewiseModel(Model):
     boundaries: tuple[Boundary, ...]
     method: str = "dipol"
     record: Record = field(default_factory=Record)
+    version: int = FORMAT_VERSION
 
     @property
     def characteristics(self) -> tuple[Characteristic, ...]:
@@ -128,7 +129,15 @@ class PiecewiseModel(Model):
         """The reverse of `to_json`. A damaged document raises KeyError, TypeError or ValueError."""
         outcome = saved["outcome"]
         model = cls(
-            Outcome(str(outcome["column"]), tuple(map(str, outcome["classes"])), bool(outcome["has_bad"])),
+            Outcome(
+                str(outcome["column"]),
+                has_bad=bool(outcome["has_bad"]),
+                condition=str(outcome.get("condition", "")),
+                **{
+                    name: tuple(map(str, outcome.get(name, ())))
+                    for name in ("classes", "bad", "good", "ignored")
+                },
+            ),
             tuple(
                 Encoding(characteristic_from_json(item), _numbers(item["neutral"]), _limits(item["limits"]))
                 for item in saved["encodings"]

@@ -2,104 +2,35 @@
 
 import hashlib
 import json
-from dataclasses import asdict, astuple, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from xlscore.arrays import Floats, Ints
-from xlscore.model.base import Model, Record, Scored, Words, unseen_flags
-from xlscore.model.bins import Bin, Characteristic, Values
-from xlscore.model.bins_json import characteristic_to_json
-from xlscore.model.decision import DECISIONS, MOST_REASONS, decide, reason
+from xlscore.arrays import Flags, Floats, Ints
+from xlscore.errors import InputError
+from xlscore.model.base import FORMAT_VERSION, Model, Record, Scored, Words, unseen_flags
+from xlscore.model.bins import Characteristic
+from xlscore.model.decision import ACCEPT, DECISIONS, Decider, Host, Policy
 from xlscore.model.display import as_html, as_text
 from xlscore.model.hosts import Arrays
+from xlscore.model.reasons import Reasons
+from xlscore.model.section import BayesTerms as BayesTerms
+from xlscore.model.section import Section as Section
+from xlscore.sample.expression import IsBlank, Name, holds
+from xlscore.sample.tree import nodes
+from xlscore.table.table import Table
 from xlscore.table.text import fold
 
-OPTIONAL = ("fitted_points", "low", "high")
-UNSEEN_LABEL = "(any other value)"
-
-
-@dataclass(frozen=True)
-class BayesTerms:
-    """A characteristic's shares of the three additive terms of the Bayes rule, intercepts spread among them."""
-
-    log_odds: tuple[float, ...]
-    """Of being good."""
-    log_gain: tuple[float, ...]
-    log_loss: tuple[float, ...]
-
-
-@dataclass(frozen=True)
-class Section:
-    """One characteristic on a card. Each tuple has an entry per bin, and a last one for unseen values."""
-
-    characteristic: Characteristic
-    points: tuple[int, ...]
-    good: tuple[int, ...]
-    """Training counts, as is ``bad``."""
-    bad: tuple[int, ...]
-    reason: str = ""
-    terms: BayesTerms | None = None
-    fitted_points: tuple[int, ...] | None = None
-    """The learner's points, where some have been edited by hand."""
-    low: tuple[int, ...] | None = None
-    """With ``high``, the bootstrap interval on the fitted points, if one was asked for."""
-    high: tuple[int, ...] | None = None
-
-    @property
-    def name(self) -> str:
-        return self.characteristic.name
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return (*(bin.label for bin in self.characteristic.bins), UNSEEN_LABEL)
-
-    @property
-    def reason_text(self) -> str:
-        return self.reason or f"Few points for {self.name}"
-
-    def to_json(self) -> dict[str, Any]:
-        data = characteristic_to_json(self.characteristic)
-        data["unseen"] = {}
-        columns = {"points": self.points, "good": self.good, "bad": self.bad}
-        columns |= {name: getattr(self, name) for name in OPTIONAL if getattr(self, name)}
-        if self.terms:
-            columns |= asdict(self.terms)
-        for name, values in columns.items():
-            for entry, value in zip([*data["bins"], data["unseen"]], values, strict=True):
-                entry[name] = value
-        return data | {"reason": self.reason}
-
-    def as_fitted(self) -> "Section":
-        """Without its edits: bins that were split by hand are one again."""
-        bins: list[Bin] = []
-        kept = []
-        for code, bin in enumerate(self.characteristic.bins):
-            if isinstance(bin, Values) and bin.is_split and bins and isinstance(bins[-1], Values):
-                bins[-1] = Values(bins[-1].values + bin.values)
-            else:
-                bins.append(bin)
-                kept.append(code)
-
-        def pick(values: Any) -> Any:
-            return values and tuple(values[code] for code in (*kept, -1))
-
-        return Section(
-            replace(self.characteristic, bins=tuple(bins)),
-            pick(self.fitted_points or self.points),
-            pick(self.good),
-            pick(self.bad),
-            reason=self.reason,
-            terms=self.terms and BayesTerms(*map(pick, astuple(self.terms))),
-            low=pick(self.low),
-            high=pick(self.high),
-        )
+IMPORTED = "imported"
+DECIMALS = 10
+"""Of a score, where points have fractions."""
 
 
 @dataclass(frozen=True)
 class OddsCurve:
-    """The log-odds of being good by score: straight between two or more knots, and beyond the outer ones."""
+    """The log-odds of being good by risk score: straight between two or more knots, and beyond the outer ones."""
 
     scores: tuple[float, ...]
     log_odds: tuple[float, ...]
@@ -112,10 +43,10 @@ class OddsCurve:
 
 @dataclass(frozen=True)
 class ScoreBands:
-    """The training rows by score: ``counts[k]`` scored above ``edges[k - 1]`` and up to ``edges[k]``."""
+    """The training accounts by score: ``counts[k]`` scored above ``edges[k - 1]`` and up to ``edges[k]``."""
 
     edges: tuple[float, ...] = ()
-    counts: tuple[int, ...] = (0,)
+    counts: tuple[float, ...] = (0,)
 
 
 @dataclass(frozen=True)
@@ -134,7 +65,8 @@ class Edit:
 class Scorecard(Model):
     sections: tuple[Section, ...]
     cutoff: float
-    curve: OddsCurve
+    curve: OddsCurve | None
+    """An imported card may have none, and then gives no PD."""
     method: str
     refer_band: int = 0
     """Scores less than this far from the cut-off are referred."""
@@ -145,24 +77,75 @@ class Scorecard(Model):
     """The learner's cut-off, where it has been edited by hand."""
     bands: ScoreBands = field(default_factory=ScoreBands)
     record: Record = field(default_factory=Record)
+    inputs: str = ""
+    """What a learner of the papers was fed: plain or guided."""
+    policy: Policy = field(default_factory=Policy)
+    version: int = FORMAT_VERSION
 
     @property
     def characteristics(self) -> tuple[Characteristic, ...]:
         return tuple(section.characteristic for section in self.sections)
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        own = set(map(fold, self.score_columns))
+        return (
+            *self.score_columns,
+            *{fold(x): x for x in self.policy.columns if fold(x) not in own}.values(),
+        )
+
+    @property
+    def rule_numbers(self) -> tuple[str, ...]:
+        """The columns that rules take for numbers and no characteristic reads. A word in one is unseen."""
+        leaves = (node for rule in self.policy.rules for node in nodes(rule.tree))
+        numbers = {fold(leaf.name) for leaf in leaves if isinstance(leaf, Name)}
+        return tuple(name for name in self.columns[len(self.score_columns) :] if fold(name) in numbers)
+
+    @property
+    def method_name(self) -> str:
+        return f"{self.method}, guided" if self.inputs == "guided" else self.method
+
+    @property
+    def has_deal(self) -> bool:
+        return any(section.deal_points for section in self.sections)
+
+    @property
+    def has_counts(self) -> bool:
+        return any(any(section.row_counts) for section in self.sections)
+
+    @property
+    def has_pd(self) -> bool:
+        return self.curve is not None
+
+    @property
+    def has_terms(self) -> bool:
+        return all(section.terms for section in self.sections)
+
+    @property
+    def has_pd_terms(self) -> bool:
+        """Whether the PD is from the sections' log-odds, and not from the curve."""
+        return self.version == 1 and self.has_terms
+
+    @property
     def mean_score(self) -> float:
-        """Of the training rows."""
-        return float(sum(np.average(s.points, weights=np.add(s.good, s.bad)) for s in self.sections))
+        """Of the training accounts."""
+        counts = [np.add(section.good, section.bad) for section in self.sections]
+        return float(sum(n @ s.points / (n.sum() or 1) for n, s in zip(counts, self.sections, strict=True)))
 
     @property
     def edits(self) -> tuple[Edit, ...]:
         edits = [
-            Edit(f"{section.name}: {label}", fitted, now)
+            Edit(f"{section.name}: {label}{part}", fitted, now)
             for section in self.sections
-            for label, fitted, now in zip(
-                section.labels, section.fitted_points or (), section.points, strict=False
+            for part, before, after in (
+                ("", section.fitted_points, section.points),
+                (
+                    " (deal points)",
+                    section.fitted_deal_points,
+                    section.deal_points or [0] * len(section.points),
+                ),
             )
+            for label, fitted, now in zip(section.labels, before or (), after, strict=False)
             if fitted != now
         ]
         fitted = self.as_fitted()
@@ -202,98 +185,121 @@ class Scorecard(Model):
         )
 
     def score(self, applicants: Any) -> Floats:
-        """Each applicant's sum of points."""
-        table = self.read(applicants)
-        total = np.zeros(len(table))
-        for section in self.sections:
-            total += np.array(section.points, dtype=np.float64)[section.characteristic.codes(table)]
-        return total
+        """Each applicant's sum of points, which decides."""
+        return self._sum(self.bins(applicants), [section.points for section in self.sections])
+
+    def risk_score(self, applicants: Any) -> Floats:
+        """Each applicant's sum of risk points, which ranks them and gives the PD."""
+        return self._sum(self.bins(applicants), [section.risk_points for section in self.sections])
 
     def classify(self, applicants: Any) -> Ints:
         return (self.score(applicants) > self.cutoff).astype(np.int8)
 
     def bins(self, applicants: Any) -> Ints:
         """Applicants × characteristics: the bin that each falls in."""
-        table = self.read(applicants)
+        table = self.read(applicants, self.score_columns)
         return np.array([item.codes(table) for item in self.characteristics]).T
 
     def pd(self, applicants: Any) -> Floats:
         """Each applicant's probability of default."""
-        bins = self.bins(applicants)
-        return self._pd(bins, self._points(bins).sum(axis=1, dtype=np.float64))
+        return self._pd(self.bins(applicants))
+
+    def pd_at(self, risk_score: Floats) -> Floats:
+        if not self.curve:
+            raise InputError("this card was imported without loans, so it gives no PD. Import it with some.")
+        return self.decider(Arrays()).pd(self.curve.at(risk_score))
+
+    def decider(self, host: Host) -> Decider:
+        policy, tie = self.policy, 0.5 * 10.0**-DECIMALS if self.method == IMPORTED else 0
+        highest_pds = [grade.highest_pd for grade in policy.grades]
+        return Decider(host, policy, self.cutoff, self.refer_band, policy.usual_deal, highest_pds, tie)
+
+    @cached_property
+    def reasons(self) -> Reasons:
+        return Reasons.of(self.sections, self.policy)
 
     def apply(self, applicants: Any) -> Scored:
-        bins = self.bins(applicants)
-        points = self._points(bins)
-        score = points.sum(axis=1, dtype=np.float64)
-        is_unseen = bins == np.array([item.unseen for item in self.characteristics])
-        flags = unseen_flags([section.name for section in self.sections], is_unseen)
-        decision = decide(Arrays(), score, flags.codes >= 0, self.cutoff, self.refer_band)
-        pd = self._pd(bins, score)
-        profit = None
-        if self.has_terms:
-            gain, loss = (
-                np.exp(np.minimum(self._term(bins, name), 700)) for name in ("log_gain", "log_loss")
-            )
-            profit = (1 - pd) * gain - pd * loss
-        reasons = self._reasons(points, np.flatnonzero(reason(Arrays(), decision, 1, 0)))
-        return Scored(score, Words(decision, DECISIONS), flags, bins, points, pd, profit, reasons)
-
-    @property
-    def has_terms(self) -> bool:
-        return all(section.terms for section in self.sections)
-
-    def _points(self, bins: Ints) -> Ints:
-        return np.array(
-            [np.array(s.points, dtype=np.int32)[bins[:, j]] for j, s in enumerate(self.sections)]
+        table, sections, policy = self.read(applicants), self.sections, self.policy
+        answers = [item.answers.codes(table) for item in self.characteristics]
+        bins = np.array([s.characteristic.answer_bins[x] for s, x in zip(sections, answers, strict=True)]).T
+        points = np.array(
+            [np.array(s.points, dtype=np.float64)[bins[:, j]] for j, s in enumerate(sections)]
         ).T
+        score = points.sum(axis=1).round(DECIMALS)
+        risk = self._sum(bins, [section.risk_points for section in sections]) if self.has_deal else score
+        flags = self._flags(table, bins)
+        catches = np.array([rule.catches(table) for rule in policy.rules], dtype=bool).reshape(-1, len(table))
+        decision = self.decider(Arrays()).decision(score, flags.codes >= 0, list(catches))
+        pd = profit = grade = None
+        if self.has_pd:
+            pd = self._pd(bins) if self.has_pd_terms else self.pd_at(risk)
+            if self.has_terms:
+                gain, loss = (np.exp(np.minimum(self._term(bins, x), 700)) for x in ("log_gain", "log_loss"))
+                profit = (1 - pd) * gain - pd * loss
+            if policy.grades:
+                grade = Words(policy.grade_codes(pd), [grade.name for grade in policy.grades])
+        reasons = self._reasons(decision, score, risk, catches, answers)
+        words = Words(decision, DECISIONS)
+        return Scored(score, words, flags, bins, points, pd, profit, reasons, None, risk, grade, catches.T)
+
+    def _sum(self, bins: Ints, by_bin: list[tuple[float, ...]]) -> Floats:
+        total = np.zeros(len(bins))
+        for codes, values in zip(bins.T, by_bin, strict=True):
+            total += np.array(values, dtype=np.float64)[codes]
+        return total.round(DECIMALS) if self.method == IMPORTED else total
 
     def _term(self, bins: Ints, name: str) -> Floats:
-        total = np.zeros(len(bins))
-        for j, section in enumerate(self.sections):
-            total += np.array(getattr(section.terms, name))[bins[:, j]]
-        return total
+        return self._sum(bins, [getattr(section.terms, name) for section in self.sections])
 
-    def _pd(self, bins: Ints, score: Floats) -> Floats:
-        log_odds = self._term(bins, "log_odds") if self.has_terms else self.curve.at(score)
-        return 1 / (1 + np.exp(np.clip(log_odds, -50, 50)))
+    def _pd(self, bins: Ints) -> Floats:
+        if self.has_pd_terms:
+            return self.decider(Arrays()).pd(self._term(bins, "log_odds"))
+        return self.pd_at(self._sum(bins, [section.risk_points for section in self.sections]))
 
-    def _reasons(self, points: Ints, rejected: Ints) -> tuple[Words, ...]:
-        """The characteristics that fall furthest short of their best points; of equals, the first on the card."""
-        shortfall = (
-            np.array([max(section.points) for section in self.sections], dtype=np.int32) - points[rejected]
+    def _flags(self, table: Table, bins: Ints) -> Words:
+        is_unseen = [section.is_unseen[codes] for section, codes in zip(self.sections, bins.T, strict=True)]
+        is_unseen += [
+            np.isnan(table.column(x).numbers) & ~holds(IsBlank(x, False), table) for x in self.rule_numbers
+        ]
+        return unseen_flags([*(s.name for s in self.sections), *self.rule_numbers], np.array(is_unseen).T)
+
+    def _reasons(
+        self, decision: Ints, score: Floats, risk: Floats, catches: Flags, answers: list[Ints]
+    ) -> tuple[Words, ...]:
+        rows, reasons = np.flatnonzero(decision != ACCEPT), self.reasons
+        own = [by_answer[codes[rows]] for by_answer, codes in zip(reasons.by_answer, answers, strict=True)]
+        ranks = self.decider(Arrays()).reason_ranks(
+            decision[rows], score[rows], risk[rows], list(catches[:, rows]), [*reasons.leading, *own]
         )
-        texts = [section.reason_text for section in self.sections]
-        rows = np.arange(len(rejected))
-        reasons = []
-        for _ in range(min(MOST_REASONS, len(texts))):
-            largest = shortfall.argmax(axis=1)
-            codes = np.full(len(points), -1, dtype=np.int32)
-            codes[rejected] = np.where(shortfall[rows, largest] > 0, largest, -1)
-            shortfall[rows, largest] = 0
-            reasons.append(Words(codes, texts))
-        return tuple(reasons)
+        codes = np.full((reasons.count, len(score)), -1, dtype=np.int32)
+        codes[:, rows] = np.sort(np.column_stack(ranks))[:, ::-1][:, : reasons.count].T - 1
+        return tuple(Words(column, reasons.texts) for column in codes)
 
     def to_json(self) -> dict[str, Any]:
         return {
             "kind": "scorecard",
             "method": self.method,
+            "inputs": self.inputs,
             "cutoff": self.cutoff,
             "fitted_cutoff": self.fitted_cutoff,
             "refer_band": self.refer_band,
             "dimension": self.dimension,
             "vc_bound": self.vc_bound,
-            "odds_curve": asdict(self.curve),
+            "odds_curve": self.curve and asdict(self.curve),
             "score_bands": asdict(self.bands),
+            "policy": asdict(self.policy),
             "characteristics": [section.to_json() for section in self.sections],
         }
 
-    def _printed(self) -> tuple[str, list[tuple[str, str, str]]]:
-        return f"Scorecard ({self.method}): accept above the cut-off of {self.cutoff:.10g} points", [
-            (section.name if k == 0 else "", label, str(points))
-            for section in self.sections
-            for k, (label, points) in enumerate(zip(section.labels, section.points, strict=True))
-        ]
+    def _printed(self) -> tuple[str, list[tuple[str, ...]]]:
+        parts = ("risk_points", "deal_points", "points") if self.has_deal else ("points",)
+        rows = [("Characteristic", "Bin", *(part.replace("_", " ").capitalize() for part in parts))]
+        for section in self.sections:
+            for code, label in enumerate(section.labels):
+                points = (f"{own[code]:.7g}" if (own := getattr(section, part)) else "" for part in parts)
+                rows.append(("" if code else section.name, label, *points))
+        caption = f"Scorecard ({self.method_name}): accept above the cut-off of {self.cutoff:.10g} points"
+        return "\n".join([caption, *map(str, self.policy.rules)]), rows
 
     def __repr__(self) -> str:
         return as_text(*self._printed())

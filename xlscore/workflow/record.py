@@ -1,25 +1,110 @@
-"""The record that a model keeps of its data and settings."""
+"""What a trained model gains before it is used: what training saw, the policy, and the record of its making."""
 
 import hashlib
 import json
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple, replace
 from typing import Any
 
 import numpy as np
 
-from xlscore.errors import InputError
+from xlscore.errors import InputError, Note
 from xlscore.evaluate.overlap import sketch
 from xlscore.model.base import Model, Record
+from xlscore.model.bins import Blank
+from xlscore.model.decision import Grade, Rule
+from xlscore.model.grading import found_grades
+from xlscore.model.known import as_seen
+from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
+from xlscore.model.section import BayesTerms, Section
 from xlscore.options import OPTIONS, Options, as_settings, parse_arguments, resolve
 from xlscore.report.sheets.setup_reader import setup_in
+from xlscore.sample.expression import check, strangers
+from xlscore.sample.outcome import recorded_outcome
 from xlscore.sample.reading import Reading, read_test_sample
-from xlscore.sample.sample import Outcome, Sample
+from xlscore.sample.sample import Sample
 from xlscore.table.book import Book
 from xlscore.table.table import Table
-from xlscore.table.text import category_key, fold
+from xlscore.table.text import fold
+from xlscore.table.wording import listed
 from xlscore.version import __version__
+
+
+def completed(model: Model, sample: Sample, options: Options) -> Model:
+    """With the training ranges and the table's own headers; a card also refers its empty bins, and has its policy."""
+    table = sample.table
+    if isinstance(model, PiecewiseModel):
+        encodings = (replace(x, characteristic=as_seen(x.characteristic, table)) for x in model.encodings)
+        return replace(model, encodings=tuple(encodings))
+    assert isinstance(model, Scorecard)
+    with_points_for_blanks = {item.name for item in sample.predictors if item.blank in ("neutral", "worst")}
+    sections = [
+        _referring(
+            replace(x, characteristic=as_seen(x.characteristic, table)), x.name in with_points_for_blanks
+        )
+        for x in model.sections
+    ]
+    card = with_policy(replace(model, sections=tuple(sections)), options, sample)
+    headers = {name: header for name in card.columns if (header := table.column(name).header or name) != name}
+    return replace(card, record=replace(card.record, headers=headers))
+
+
+def _referring(section: Section, takes_blanks: bool) -> Section:
+    """A bin that no training row fell in is treated as an unseen value is: it gets neutral points, and is referred."""
+    bins = enumerate(section.characteristic.bins)
+    empty = tuple(k for k, bin in bins if not section.row_counts[k] and not (takes_blanks and bin == Blank()))
+
+    def neutral(values: Any) -> Any:
+        return values and tuple(values[-1] if code in empty else value for code, value in enumerate(values))
+
+    terms = section.terms and BayesTerms(*map(neutral, astuple(section.terms)))
+    deal = neutral(section.deal_points)
+    return replace(
+        section,
+        points=neutral(section.points),
+        deal_points=deal if deal and any(deal) else None,
+        terms=terms,
+        referred=empty,
+    )
+
+
+def with_policy(card: Scorecard, options: Options, sample: Sample | None = None) -> Scorecard:
+    """With the options' rules and grades. Grades can be found only from a sample."""
+    rules = tuple(map(Rule.parse, options.rule))
+    for rule in rules if sample else ():
+        assert sample is not None
+        check(rule.tree, sample.table, "rule")
+    grades: tuple[Grade, ...] = ()
+    if isinstance(options.grades, tuple) and card.has_pd:
+        grades = tuple(Grade(*grade) for grade in options.grades)
+    elif isinstance(options.grades, int) and sample:
+        grades = found_grades(card.pd(sample.table), sample.weight, options.grades)
+    elif options.grades:
+        raise InputError(
+            "grades go by the PD, and without loans this card has none. Give loans, or no grades."
+        )
+    deals = [np.average(x.deal_points, weights=np.add(x.good, x.bad)) for x in card.sections if x.deal_points]
+    usual_deal = round(sum(deals)) if deals else None
+    return replace(card, policy=replace(card.policy, grades=grades, rules=rules, usual_deal=usual_deal))
+
+
+def completion_notes(model: Model, table: Table, options: Options) -> Iterator[Note]:
+    """On what `completed` found."""
+    if not isinstance(model, Scorecard):
+        return
+    for section in (section for section in model.sections if section.referred):
+        labels = listed([f'"{section.labels[code]}"' for code in section.referred])
+        message = (
+            f'no training row has "{section.name}" in {labels}. An applicant there is flagged and referred.'
+        )
+        yield Note(message, table.place(table.column(section.characteristic.columns[0])), "warning")
+    for rule in model.policy.rules:
+        for column, value in strangers(rule.tree, table):
+            message = f'the rule "{rule}" looks for "{value}", which no row has. Check the spelling.'
+            yield Note(message, table.place(column), "warning")
+    if isinstance(options.grades, int) and (count := len(model.policy.grades)) < options.grades:
+        yield Note(f"the card's PDs fill only {count} of the {options.grades} grades.", level="warning")
 
 
 def record_of(model: Model, reading: Reading, options: Options) -> Record:
@@ -28,9 +113,10 @@ def record_of(model: Model, reading: Reading, options: Options) -> Record:
         data_hash(reading.table),
         reading.identifier,
         as_settings(options),
-        reading.sample.outcome.classes,
+        reading.sample.outcome.rated,
         sketch(model, reading.sample.table),
         model.shape if isinstance(model, Scorecard) else "",
+        model.record.headers,
     )
 
 
@@ -72,10 +158,4 @@ def recorded_options(model: Model, book: Book | None, arguments: Mapping[str, An
 
 def rows_with_outcomes(model: Model, table: Table, options: Options) -> Sample:
     """The rows of a later table whose outcome is known, with their costs. They may all be of one class."""
-    if not (options.label and options.bad):
-        raise InputError("the card does not record its outcome column. Set the options label and bad.")
-    column = table.column(options.label, "for the outcome")
-    is_recorded = options.bad == model.record.settings.get("bad") and model.record.classes
-    others = [label for label in column.categories.labels if category_key(label) != category_key(options.bad)]
-    classes = model.record.classes if is_recorded else (options.bad, *others[:1])
-    return read_test_sample(table, Outcome(column.name, tuple(classes)), options)
+    return read_test_sample(table, recorded_outcome(table, options, model.record.classes), options)

@@ -11,13 +11,15 @@ from xlscore.model.base import Model, Scored
 from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
 from xlscore.progress import Progress, silent
-from xlscore.report.card.scorecard_sheet import CardOnSheet, scorecard_sheet
+from xlscore.report.card.calculator import calculator_sheet
+from xlscore.report.card.placed import CardOnSheet
+from xlscore.report.card.scorecard_sheet import scorecard_sheet
 from xlscore.report.card.scored_columns import identifier_column, scored_columns
-from xlscore.report.card.scores_sheet import scores_sheet
+from xlscore.report.card.scores_sheet import MOST_FORMULA_CHARACTERISTICS, scores_sheet
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Area, BulkColumn, Report, Sheet
 from xlscore.report.sheets.regions import regions_sheet
-from xlscore.sample.roles import find_identifier
+from xlscore.sample.identifiers import find_identifier
 from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.table.text import fold
@@ -83,7 +85,9 @@ class Scoring:
         sheets, names, _ = model_sheets(
             placement, self.model, table, self.scored, identifier_of(self.model, table)
         )
-        return placement.report(sheets[::-1], names, is_new_model=not holds(placement.book, self.model))
+        return placement.report(
+            [sheets[1], sheets[0], *sheets[2:]], names, is_new_model=not holds(placement.book, self.model)
+        )
 
 
 def score(model: Model, book: Book, arguments: Arguments, progress: Progress = silent) -> Scoring:
@@ -112,7 +116,7 @@ def scored_chunks(
 def model_sheets(
     placement: Placement, model: Model, table: Table, scored: Scored, identifier: str | None
 ) -> tuple[list[Sheet], dict[str, tuple[str, Area]], CardOnSheet | None]:
-    """The model's own sheet and the Scores sheet, their workbook names, and where the card lies."""
+    """The model's own sheet, Scores and a card's Calculator, their workbook names, and where the card lies."""
     on = None
     if isinstance(model, PiecewiseModel):
         own = regions_sheet(placement.name("regions"), model)
@@ -121,11 +125,14 @@ def model_sheets(
         on = scorecard_sheet(placement.name("scorecard"), model)
         own = on.sheet
     scores, area = scores_sheet(placement.name("scores"), model, on, table, scored, identifier)
-    return [own, scores], (on.names if on else {}) | {"xlscore_scores": (scores.name, area)}, on
+    sheets = [own, scores]
+    if on and len(on.card.sections) <= MOST_FORMULA_CHARACTERISTICS:
+        sheets.append(calculator_sheet(placement.name("calculator"), on, table))
+    return sheets, (on.names if on else {}) | {"xlscore_scores": (scores.name, area)}, on
 
 
 def identifier_of(model: Model, table: Table) -> str | None:
-    used = {fold(name) for item in model.characteristics for name in item.columns}
+    used = {fold(name) for name in model.score_columns}
     used.add(fold(str(model.record.settings.get("label"))))
     column = find_identifier(table, used, model.record.identifier)
     return column.name if column else None

@@ -1,22 +1,22 @@
-"""Native formulas that find an applicant's bin: its row on the Scorecard sheet, or 0 for an unseen value.
+"""Native formulas that read an applicant's cells: each answer's row on the Scorecard sheet, and what rules compare.
 
 They use EXACT where MATCH or SUMIF would read ``A*`` and ``>5`` as patterns. Each comes with the rows whose
 cell needed cleaning that a formula cannot do, such as ``€ 1 200`` stored as text.
 """
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from xlscore.arrays import Flags, Ints
-from xlscore.errors import column_letters
-from xlscore.model.bins import Characteristic
+from xlscore.model.bins import Characteristic, Range
 from xlscore.report.card import grid
-from xlscore.report.card.scorecard_sheet import CardOnSheet
-from xlscore.report.layout.sheet import quoted
+from xlscore.report.card.placed import CardOnSheet
+from xlscore.report.layout.sheet import BulkColumn
 from xlscore.table.table import Column, Table
-from xlscore.table.text import BLANK_WORDS, category_key, number_text
+from xlscore.table.text import BLANK_WORDS, category_key, fold, key_number, number_text
 
 LONGEST_FORMULA = 7_500
 
@@ -25,15 +25,14 @@ _SIMPLE_CASE = re.compile("[\x20-\u012f\u0139-\u017e\u0400-\u045f]*")
 
 
 @dataclass(frozen=True, eq=False)
-class BinFormula:
-    template: str | None
-    """None where it would be too long for Excel."""
-    card_rows: Ints
+class CellReading:
+    formula: str
+    """A template, without its ``=``."""
+    values: BulkColumn
+    """What Python reads."""
     is_missed: Flags
-
-
-def source_cell(table: Table, column: Column) -> str:
-    return literal(quoted(table.name)) + f"!{column_letters(column.position)}{{source}}"
+    column: Column | None
+    """None for a group."""
 
 
 def literal(text: str) -> str:
@@ -41,25 +40,57 @@ def literal(text: str) -> str:
     return text.replace("{", "{{").replace("}", "}}")
 
 
-def bin_formula(on: CardOnSheet, section: int, item: Characteristic, table: Table, codes: Ints) -> BinFormula:
-    part = _Part(on, section)
+def bin_reading(on: CardOnSheet, section: int, table: Table, source: Callable[[Column], str]) -> CellReading:
+    part, item = _Part(on, section), on.card.characteristics[section]
     columns = [table.column(name) for name in item.columns]
-    cells = [source_cell(table, column) for column in columns]
-    first_rows = {on.rows[k].code: k for k in reversed(on.rows_of(section=section))}
-    card_rows = np.array([*(first_rows[code] for code in range(item.unseen)), 0])[codes]
+    card_rows = np.array(part.all)[item.answers.codes(table)]
+    values, column = BulkColumn(card_rows.astype(np.float64)), columns[0]
     if item.kind == "group":
-        template = part.group_formula(cells)
-        is_missed = np.any([(column.text_codes >= 0) & ~_is_digits(column) for column in columns], axis=0)
-    else:
-        is_number = item.kind == "number"
-        blank_words = sorted(BLANK_WORDS - item.keys.keys()) if is_number else []
-        template = (
-            part.number_formula(cells[0], blank_words) if is_number else part.category_formula(cells[0])
+        is_missed = np.any([((x.text_codes >= 0) & ~_is_digits(x)) | x.is_rewritten for x in columns], axis=0)
+        return CellReading(
+            part.group_formula([source(x) for x in columns], item.has_rest), values, is_missed, None
         )
-        if on.rows_of("or", section=section):
-            card_rows = part.own_rows(columns[0], card_rows)
-        is_missed = part.misses(columns[0], item, card_rows, blank_words)
-    return BinFormula(template if len(template) < LONGEST_FORMULA else None, card_rows, is_missed)
+    if item.kind == "number":
+        blank_words = sorted(BLANK_WORDS - item.keys.keys())
+        formula = part.number_formula(source(column), blank_words)
+    else:
+        blank_words, formula = [], part.category_formula(source(column))
+    is_missed = part.misses(column, item, card_rows, blank_words) | _is_unlike_its_cell(column, item.is_date)
+    return CellReading(formula, values, is_missed, column)
+
+
+def number_reading(column: Column, cell: str) -> CellReading:
+    """The number, "" for a blank, or "?" for a word."""
+    word = f'IF({is_listed(f"LOWER(TRIM({cell}))", sorted(BLANK_WORDS))},"","?")'
+    is_word = np.array([*(fold(text) not in BLANK_WORDS for text in column.texts), False])[column.text_codes]
+    values = BulkColumn(column.numbers, np.where(is_word & np.isnan(column.numbers), 0, -1), ["?"])
+    is_missed = (is_word & ~_is_digits(column)) | _is_unlike_its_cell(column, True)
+    return CellReading(_by_type(cell, '""', word, f"{cell}*1"), values, is_missed, column)
+
+
+def key_reading(column: Column, cell: str) -> CellReading:
+    """The `category_key`, as a number where it is one, or "" for a blank."""
+    keys, codes = column.categories.keys, column.categories.codes
+    numbers = np.array([*map(key_number, keys), None], dtype=np.float64)[codes]
+    is_plain = [_is_sure(text) and _simple(text) == category_key(text) for text in column.texts]
+    is_missed = ~np.array([*is_plain, True])[column.text_codes] | _is_unlike_its_cell(column, False)
+    values = BulkColumn(numbers, np.where(np.isnan(numbers), codes, -1), keys)
+    return CellReading(_by_type(cell, '""', f"LOWER(TRIM({cell}))", f"{cell}*1"), values, is_missed, column)
+
+
+def is_listed(text: str, words: Sequence[str]) -> str:
+    return f'ISNUMBER(FIND("|"&{text}&"|","|{"|".join(words)}|"))'
+
+
+def _by_type(cell: str, blank: str, word: str, number: str) -> str:
+    is_word = f'AND(ISTEXT({cell}),IFERROR({cell}*1&""<>{cell},TRUE))'
+    return f'IF(IFERROR(TRIM({cell}),"")="",{blank},IF({is_word},{word},{number}))'
+
+
+def _is_unlike_its_cell(column: Column, takes_dates: bool) -> Flags:
+    """A formula sees neither that a number is a date, nor what a merged or formatted cell shows."""
+    is_unlike = ~column.is_blank & column.is_rewritten
+    return is_unlike if takes_dates or column.dates is None else is_unlike | column.dates
 
 
 class _Part:
@@ -68,52 +99,48 @@ class _Part:
     def __init__(self, on: CardOnSheet, section: int) -> None:
         self.on = on
         self.all, self.ranges, self.blanks, self.values = (
-            on.rows_of(*types, section=section) for types in ((), ("range",), ("blank",), ("value", "or"))
+            on.rows_of(*types, section=section) for types in ((), grid.RANGES, grid.BLANKS, ("value", "or"))
         )
-        self.blank = self._row(self.blanks) if self.blanks else "0"
+        self.other = self._row(self.all[-1:])
+        self.blank = self._row(self.blanks) if self.blanks else self.other
         self.listed = {k: value for k in self.values if (value := on.rows[k].cells[grid.VALUE]) is not None}
 
     def category_formula(self, cell: str) -> str:
         has_numbers = any(not isinstance(value, str) for value in self.listed.values())
         value = f"IF(ISTEXT({cell}),{cell},{cell}*1)" if has_numbers else cell
-        return f'=IF(IFERROR(TRIM({cell}),"")="",{self.blank},{self._match(value)})'
+        return f'IF(IFERROR(TRIM({cell}),"")="",{self.blank},{self._match(value)})'
 
     def number_formula(self, cell: str, blank_words: list[str]) -> str:
         number = self._row(self.ranges)
         if len(self.ranges) > 1:
             number += f"+IFERROR(MATCH({cell}*1,{self._cells(grid.FROM, self.ranges[1:])},1),0)"
+        if self.on.card.version > 1:
+            lower, upper = (self._cells(header, self.all[-1:]) for header in (grid.FROM, grid.BELOW))
+            is_far = f"OR(AND(ISNUMBER({lower}),{cell}*1<{lower}),AND(ISNUMBER({upper}),{cell}*1>={upper}))"
+            number = f"IF({is_far},{self.other},{number})"
         if self.values:
             special = f"{self._row(self.values)}-1+MATCH({cell}*1,{self._cells(grid.VALUE, self.values)},0)"
             number = f"IFERROR({special},{number})"
         word = self._match(cell)
         if self.blanks:
-            word = f'IF(ISNUMBER(FIND("|"&LOWER(TRIM({cell}))&"|","|{"|".join(blank_words)}|")),{self.blank},{word})'
-        is_word = f'AND(ISTEXT({cell}),IFERROR({cell}*1&""<>{cell},TRUE))'
-        return f'=IF(IFERROR(TRIM({cell}),"")="",{self.blank},IF({is_word},{word},{number}))'
+            word = f"IF({is_listed(f'LOWER(TRIM({cell}))', blank_words)},{self.blank},{word})"
+        return _by_type(cell, self.blank, word, number)
 
-    def group_formula(self, cells: list[str]) -> str:
+    def group_formula(self, cells: list[str], has_rest: bool) -> str:
         ones = [f"IFERROR({cell}*1,0)" for cell in cells]
-        is_whole = f"AND({'+'.join(f'ABS({one})' for one in ones)}=1,MAX({','.join(ones)})=1)"
+        size = "+".join(f"ABS({one})" for one in ones)
         offset = "".join(f"+{k}*{one}" for k, one in enumerate(ones) if k)
-        return f"=IF({is_whole},{self._row(self.all)}{offset},0)"
-
-    def own_rows(self, column: Column, bin_rows: Ints) -> Ints:
-        """The row of each cell's own category, since the categories of one bin have a row each."""
-        by_key = {category_key(value): k for k, value in self.listed.items()}
-        own = np.array([*(by_key.get(key, 0) for key in column.categories.keys), 0])[column.categories.codes]
-        return np.where(own > 0, own, bin_rows)
+        otherwise = f"IF({size}=0,{self._row(self.all[-2:])},{self.other})" if has_rest else self.other
+        return f"IF(AND({size}=1,MAX({','.join(ones)})=1),{self._row(self.all)}{offset},{otherwise})"
 
     def misses(self, column: Column, item: Characteristic, card_rows: Ints, blank_words: list[str]) -> Flags:
         """Where the formula would not give the right row, or not in every program and locale."""
         by_text = {_simple(v) if isinstance(v, str) else number_text(v): k for k, v in self.listed.items()}
-        by_text |= dict.fromkeys(blank_words, self.blanks[0] if self.blanks else 0)
+        by_text |= dict.fromkeys(blank_words, (self.blanks or self.all)[-1])
         spelled = set(self.listed.values())
 
         def found(text: str) -> int:
-            is_sure = text in spelled or (
-                _SIMPLE_CASE.fullmatch(text) and not re.search(r"\d[.,]\d|\|", text)
-            )
-            return by_text.get(_simple(text), 0) if is_sure else -1
+            return by_text.get(_simple(text), self.all[-1]) if text in spelled or _is_sure(text) else -1
 
         is_text = column.text_codes >= 0
         misses = is_text & (np.array([*map(found, column.texts), 0])[column.text_codes] != card_rows)
@@ -124,16 +151,18 @@ class _Part:
             misses |= ~is_text & np.isin(
                 column.numbers, list(item.written_numbers.keys() - item.special_numbers.keys())
             )
-        for mark in (*item.edges, *item.special_numbers):
+        known = (item.known.lower, item.known.upper) if item.known != Range() else ()
+        for mark in (*item.edges, *item.special_numbers, *known):
             # Spreadsheets compare to 15 digits.
             misses |= (column.numbers != mark) & np.isclose(column.numbers, mark, rtol=1e-13, atol=0)
         return misses
 
     def _match(self, value: str) -> str:
         if not self.values:
-            return "0"
+            return self.other
         values = self._cells(grid.VALUE, self.values)
-        return f"SUMPRODUCT(EXACT(LOWER(TRIM({values})),LOWER(TRIM({value})))*ROW({values}))"
+        is_same = f"EXACT(LOWER(TRIM({values})),LOWER(TRIM({value})))"
+        return f"{self.other}+SUMPRODUCT({is_same}*(ROW({values})-{self.other}))"
 
     def _row(self, rows: list[int]) -> str:
         return f"ROW({self._cells(grid.POINTS, rows[:1])})"
@@ -147,6 +176,11 @@ def _is_digits(column: Column) -> Flags:
     return np.array([*(bool(re.fullmatch("0|-?[1-9][0-9]{0,9}", text)) for text in column.texts), False])[
         column.text_codes
     ]
+
+
+def _is_sure(text: str) -> bool:
+    """Whether every program and locale makes the same of it."""
+    return bool(_SIMPLE_CASE.fullmatch(text)) and not re.search(r"\d[.,]\d|\|", text)
 
 
 def _simple(text: str) -> str:

@@ -7,17 +7,23 @@ import json
 import math
 from dataclasses import asdict, dataclass
 
-from xlscore.model.base import FORMAT_VERSION
-from xlscore.model.bins import Member, Range, Values
-from xlscore.model.scorecard import UNSEEN_LABEL, Scorecard, Section
+from xlscore.model.bins import Bin, Member, Range, Values
+from xlscore.model.bins_json import traits
+from xlscore.model.scorecard import Scorecard
+from xlscore.model.section import UNSEEN_LABEL, Section
 from xlscore.report.layout.sheet import Value
 from xlscore.table.text import category_key, key_number
 
-NAME, BIN, POINTS, GOOD, BAD = "Characteristic", "Bin", "Points", "Good", "Bad"
-TYPE, FROM, BELOW, VALUE, FITTED, REASON = "Type", "From", "Below", "Value", "Fitted points", "Reason"
-LOW, HIGH = "Low", "High"
+NAME, BIN, POINTS, RISK, DEAL = "Characteristic", "Bin", "Points", "Risk points", "Deal points"
+GOOD, BAD, ROWS, LOW, HIGH = "Good", "Bad", "Rows", "Low", "High"
+TYPE, FROM, BELOW, VALUE, REASON, REFERRED = "Type", "From", "Below", "Value", "Reason", "Referred"
+FITTED, FITTED_DEAL = "Fitted points", "Fitted deal points"
 TERMS = {"Log-odds": "log_odds", "Log-gain": "log_gain", "Log-loss": "log_loss"}
 SAME_BIN = "or "
+
+RANGES, BLANKS = ("range", "range or blank"), ("blank", "or blank", "range or blank")
+BIN_TYPES = (*RANGES, "value", "or", "blank", "or blank", "column", "none", "other")
+SETTING_TYPES = ("cutoff", "refer", "bound", "deal")
 
 # Excel cannot pass longer text in an array that a function returns.
 _RECORD_CHARACTERS = 250
@@ -35,43 +41,62 @@ class CardRow:
         return str(self.cells[TYPE])
 
 
+def point_columns(card: Scorecard) -> list[str]:
+    return [POINTS, RISK, DEAL] if card.has_deal else [POINTS]
+
+
 def definition_columns(card: Scorecard) -> list[str]:
-    return [TYPE, FROM, BELOW, VALUE, FITTED, REASON, *(TERMS if card.has_terms else ())]
+    has_rows = any(section.rows for section in card.sections)
+    had_deal = any(section.deal_points or section.fitted_deal_points for section in card.sections)
+    optional = [*(TERMS if card.has_terms else ()), *[FITTED_DEAL] * had_deal, *[ROWS] * has_rows]
+    return [TYPE, FROM, BELOW, VALUE, FITTED, REASON, *optional, REFERRED]
 
 
 def card_grid(card: Scorecard) -> list[list[Value]]:
     """The header and the rows, with None in the empty cells."""
-    headers = [NAME, BIN, POINTS, GOOD, BAD, *definition_columns(card)]
+    headers = [NAME, BIN, *point_columns(card), GOOD, BAD, *definition_columns(card)]
     return [[*headers], *([row.cells.get(header) for header in headers] for row in card_rows(card))]
 
 
 def card_rows(card: Scorecard) -> list[CardRow]:
-    def setting(name: str, meaning: str, type: str, value: Value, fitted: Value) -> CardRow:
-        return CardRow({NAME: name, BIN: meaning, POINTS: value, TYPE: type, FITTED: fitted})
+    def row(name: str, meaning: str | None, type: str, cells: dict[str, Value]) -> CardRow:
+        return CardRow({NAME: name, BIN: meaning, TYPE: type} | cells)
 
+    fitted, policy = card.as_fitted(), card.policy
     rows = [
-        setting("Cut-off", "accept a score above", "cutoff", card.cutoff, card.as_fitted().cutoff),
-        setting(
-            "Referral band", "refer if nearer than", "refer", card.refer_band, card.as_fitted().refer_band
+        row("Cut-off", "accept a score above", "cutoff", {POINTS: card.cutoff, FITTED: fitted.cutoff}),
+        row(
+            "Referral band",
+            "refer if nearer than",
+            "refer",
+            {POINTS: card.refer_band, FITTED: fitted.refer_band},
         ),
-        setting("VC bound", "on the error rate", "bound", card.vc_bound, card.vc_bound),
+        row("VC bound", "on the error rate", "bound", {POINTS: card.vc_bound, FITTED: card.vc_bound}),
     ]
+    if (usual := policy.usual_deal) is not None:
+        cells: dict[str, Value] = {POINTS: usual, FITTED: usual, REASON: policy.deal_reason}
+        rows.append(row("Usual deal", "the mean of the deal points", "deal", cells))
     for index, section in enumerate(card.sections):
-        rows += _section_rows(index, section)
-    rows += [
-        CardRow({NAME: "Odds curve", BIN: "log-odds at a score", TYPE: "odds", FROM: score, VALUE: log_odds})
-        for score, log_odds in zip(card.curve.scores, card.curve.log_odds, strict=True)
-    ]
-    rows.append(CardRow({NAME: "Format", TYPE: "format", VALUE: FORMAT_VERSION}))
+        rows += _section_rows(index, section, card.has_deal)
+    for rule in policy.rules:
+        rows.append(row(f"Rule: {rule.action} if", rule.condition, "rule", {REASON: rule.reason}))
+    for grade in policy.grades:
+        meaning = f"PD up to {100 * grade.highest_pd:.6g}%"
+        rows.append(row(f"Grade {grade.name}", meaning, "grade", {VALUE: grade.highest_pd}))
+    for score, log_odds in zip(card.curve.scores, card.curve.log_odds, strict=True) if card.curve else ():
+        rows.append(row("Odds curve", "log-odds at a risk score", "odds", {FROM: score, VALUE: log_odds}))
+    rows.append(row("Format", None, "format", {VALUE: card.version}))
     about = {
         "method": card.method,
+        "inputs": card.inputs,
         "dimension": card.dimension,
         "bands": asdict(card.bands),
+        "traits": {item.name: own for item in card.characteristics if (own := traits(item))},
+        "grades": [grade.name for grade in policy.grades],
+        "rules": [asdict(rule) for rule in policy.rules],
         "record": asdict(card.record),
     }
-    return rows + [
-        CardRow({NAME: "Record", TYPE: "record", VALUE: part}) for part in text_parts(json.dumps(about))
-    ]
+    return rows + [row("Record", None, "record", {VALUE: part}) for part in text_parts(json.dumps(about))]
 
 
 def text_parts(text: str, size: int = _RECORD_CHARACTERS) -> list[str]:
@@ -85,36 +110,42 @@ def value_cell(value: str) -> str | float:
     return value if number is None else number
 
 
-def _section_rows(index: int, section: Section) -> list[CardRow]:
-    rows = []
-    for code, bin in enumerate((*section.characteristic.bins, None)):
-        entries: list[dict[str, Value]]
-        match bin:
-            case Range(lower, upper):
-                edges: dict[str, Value] = {
-                    k: v for k, v in ((FROM, lower), (BELOW, upper)) if math.isfinite(v)
-                }
-                entries = [{BIN: bin.label, TYPE: "range", **edges}]
-            case Values(values, is_split):
-                entries = [{BIN: SAME_BIN + value, TYPE: "or", VALUE: value_cell(value)} for value in values]
-                if not is_split:
-                    entries[0] |= {BIN: values[0], TYPE: "value"}
-            case Member(column):
-                entries = [{BIN: column, TYPE: "column", VALUE: column}]
-            case None:
-                entries = [{BIN: UNSEEN_LABEL, TYPE: "other"}]
-            case _:
-                entries = [{BIN: bin.label, TYPE: "blank"}]
-        entries[0] |= {GOOD: section.good[code], BAD: section.bad[code]}
-        if section.low and section.high:
-            entries[0] |= {LOW: section.low[code], HIGH: section.high[code]}
-        common: dict[str, Value] = {
-            NAME: section.name,
-            POINTS: section.points[code],
-            FITTED: (section.fitted_points or section.points)[code],
-        }
-        if section.terms:
-            common |= {header: getattr(section.terms, name)[code] for header, name in TERMS.items()}
-        rows += [CardRow(entry | common, index, code) for entry in entries]
-    rows[0].cells[REASON] = section.reason_text
+def _section_rows(index: int, section: Section, has_deal: bool) -> list[CardRow]:
+    """A row for each of the characteristic's answers, and one for unseen values."""
+    item, rows = section.characteristic, []
+    unseen: dict[str, Value] = {BIN: UNSEEN_LABEL, TYPE: "other", **_edges(item.known)}
+    own = {GOOD: section.good, BAD: section.bad, ROWS: section.rows, LOW: section.low, HIGH: section.high}
+    common = {
+        POINTS: section.points,
+        RISK: section.risk_points if has_deal else None,
+        DEAL: section.deal_points,
+        FITTED: section.fitted_points or section.points,
+        FITTED_DEAL: section.fitted_deal_points or section.deal_points,
+    } | {header: section.terms and getattr(section.terms, name) for header, name in TERMS.items()}
+    for code, entries in enumerate([*map(_entries, item.bins, item.labels), [unseen]]):
+        entries[0] |= {header: values[code] for header, values in own.items() if values}
+        shared: dict[str, Value] = {header: values[code] for header, values in common.items() if values}
+        shared |= {NAME: section.name, REFERRED: "yes" if code in section.referred else None}
+        rows += [CardRow(entry | shared, index, code) for entry in entries]
+    rows[0].cells[REASON] = section.reason or None
     return rows
+
+
+def _entries(bin: Bin, label: str) -> list[dict[str, Value]]:
+    match bin:
+        case Range():
+            return [{BIN: label, TYPE: RANGES[bin.with_blank], **_edges(bin)}]
+        case Values(values, is_split, with_blank):
+            entries: list[dict[str, Value]] = [
+                {BIN: SAME_BIN + x, TYPE: "or", VALUE: value_cell(x)} for x in values
+            ]
+            if not is_split:
+                entries[0] |= {BIN: values[0], TYPE: "value"}
+            return [*entries, {BIN: f"{SAME_BIN}(blank)", TYPE: "or blank"}] if with_blank else entries
+        case Member(column):
+            return [{BIN: label, TYPE: "column" if column else "none", VALUE: column or None}]
+    return [{BIN: label, TYPE: "blank"}]
+
+
+def _edges(bin: Range) -> dict[str, Value]:
+    return {header: edge for header, edge in ((FROM, bin.lower), (BELOW, bin.upper)) if math.isfinite(edge)}

@@ -4,21 +4,23 @@ import json
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any
 
 from xlscore.errors import InputError, Place, XlscoreError
 from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values
-from xlscore.model.bins_json import MOST_POINTS, check_bins, finite, text, whole
-from xlscore.model.load import check_card, check_format_version, record_from_json
-from xlscore.model.scorecard import BayesTerms, OddsCurve, ScoreBands, Scorecard, Section
+from xlscore.model.bins_json import MOST_POINTS, check_bins, finite, text, traits_from_json, whole
+from xlscore.model.decision import DEAL_REASON, Grade, Policy
+from xlscore.model.load import bands_from_json, check_card, known_version, record_from_json, rule_from_json
+from xlscore.model.scorecard import IMPORTED, OddsCurve, Scorecard
+from xlscore.model.section import BayesTerms, Section, plain
 from xlscore.report.card import grid
-from xlscore.report.card.grid import BELOW, FITTED, FROM, NAME, POINTS, REASON, TERMS, TYPE, VALUE
+from xlscore.report.card.grid import BELOW, BIN_TYPES, FITTED, FROM, NAME, POINTS, REASON, TERMS, TYPE, VALUE
 from xlscore.sample.sample import Kind
-from xlscore.table.cells import Cell, CellError, Grid
+from xlscore.table.cells import UNCACHED, Cell, CellError, Grid
 from xlscore.table.text import fold, number_text
 
-_BIN_TYPES = ("range", "value", "or", "blank", "column", "other")
-_SETTING_TYPES = ("cutoff", "refer", "bound", "odds", "format", "record")
+_SETTING_TYPES = (*grid.SETTING_TYPES, "rule", "grade", "odds", "format", "record")
 _REQUIRED = (NAME, POINTS, TYPE, FROM, BELOW, VALUE)
 
 
@@ -32,7 +34,7 @@ class _Row:
     def get(self, header: str) -> Cell:
         column = self.columns.get(fold(header), len(self.cells))
         value = self.cells[column] if column < len(self.cells) else None
-        return None if isinstance(value, str) and not value.strip() else value
+        return None if value == UNCACHED or (isinstance(value, str) and not value.strip()) else value
 
     def error(self, header: str, message: str) -> InputError:
         column = (self.start.column or 1) + self.columns.get(fold(header), 0)
@@ -60,6 +62,16 @@ class _Row:
         if not number.is_integer() or abs(number) > MOST_POINTS:
             raise self._wrong(header, "Enter a whole number")
         return int(number)
+
+    def points(self, is_whole: bool) -> tuple[float, float]:
+        """In all, and for the deal. A total that was typed over its formula counts, and one left stale does not."""
+        read = self.whole if is_whole else self.number
+        deal = read(grid.DEAL, 0)
+        if self.get(grid.RISK) is not None:
+            total = read(grid.RISK) + deal
+            if self.get(POINTS) in (None, self.get(FITTED)):
+                return total, deal
+        return plain(read(POINTS)), deal
 
     @property
     def type(self) -> str:
@@ -89,13 +101,13 @@ def read_card(cells: Grid, sheet: str = "card", top: int = 1, left: int = 1) -> 
     settings: dict[str, list[_Row]] = {type: [] for type in _SETTING_TYPES}
     sections: dict[str, list[_Row]] = {}
     for row in rows:
-        if row.type in _BIN_TYPES:
+        if row.type in BIN_TYPES:
             sections.setdefault(fold(row.text(NAME)), []).append(row)
         elif row.type in settings:
             settings[row.type].append(row)
         elif row.get(TYPE) is not None or isinstance(row.get(POINTS), int | float):
             raise row.error(
-                TYPE, f"this row of the card has no known type. Enter one of: {', '.join(_BIN_TYPES)}."
+                TYPE, f"this row of the card has no known type. Enter one of: {', '.join(BIN_TYPES)}."
             )
     for type in ("cutoff", "format"):
         if len(settings[type]) != 1:
@@ -104,13 +116,13 @@ def read_card(cells: Grid, sheet: str = "card", top: int = 1, left: int = 1) -> 
                 "Give the card's whole range, or fit it again.",
                 place,
             )
-    check_format_version(settings["format"][0].whole(VALUE), place)
+    version = known_version(settings["format"][0].whole(VALUE), place)
     try:
-        card = _card(settings, tuple(map(_section, sections.values())))
+        card = _card(settings, list(sections.values()), version)
         check_card(card)
     except XlscoreError:
         raise
-    except (ValueError, TypeError, LookupError, RecursionError) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise InputError(f"the card is damaged: {error}. Undo the change, or fit it again.", place) from None
     return card
 
@@ -127,49 +139,67 @@ def _header_row(cells: Grid) -> int | None:
     )
 
 
-def _card(settings: dict[str, list[_Row]], sections: tuple[Section, ...]) -> Scorecard:
+def _card(settings: dict[str, list[_Row]], sections: list[list[_Row]], version: int) -> Scorecard:
     about: Any = json.loads(joined_parts(row.text(VALUE) for row in settings["record"]))
     cutoff = settings["cutoff"][0].number(POINTS)
     fitted_cutoff = settings["cutoff"][0].number(FITTED, cutoff)
     odds = settings["odds"]
     return Scorecard(
-        sections,
+        tuple(_section(rows, about.get("traits", {}), about["method"] != IMPORTED) for rows in sections),
         cutoff,
-        OddsCurve(tuple(row.number(FROM) for row in odds), tuple(row.number(VALUE) for row in odds)),
+        OddsCurve(tuple(row.number(FROM) for row in odds), tuple(row.number(VALUE) for row in odds))
+        if odds
+        else None,
         text(about["method"]),
         refer_band=next((row.whole(POINTS, 0) for row in settings["refer"]), 0),
         dimension=whole(about["dimension"]),
         vc_bound=next((row.number(POINTS) for row in settings["bound"] if row.get(POINTS) is not None), None),
         fitted_cutoff=None if fitted_cutoff == cutoff else fitted_cutoff,
-        bands=ScoreBands(
-            tuple(map(finite, about["bands"]["edges"])), tuple(map(whole, about["bands"]["counts"]))
-        ),
+        bands=bands_from_json(about["bands"]),
         record=record_from_json(about["record"]),
+        inputs=text(about.get("inputs", "")),
+        policy=_policy(settings, about),
+        version=version,
     )
 
 
-def _section(rows: list[_Row]) -> Section:
+def _policy(settings: dict[str, list[_Row]], about: Any) -> Policy:
+    """A rule's condition is built into the formulas of other sheets, so only its reason can be edited here."""
+    names, rules = about.get("grades", []), [*map(rule_from_json, about.get("rules", []))]
+    if (len(names), len(rules)) != (len(settings["grade"]), len(settings["rule"])):
+        raise ValueError("rows of rules or grades were added or removed, which only the Setup sheet can do")
+    for rule, row in zip(rules, settings["rule"], strict=True):
+        if row.get(grid.BIN) is not None and row.text(grid.BIN) != rule.condition:
+            raise row.error(
+                grid.BIN, f"a rule is changed on the Setup sheet, and not here. Restore {rule.condition}"
+            )
+    return Policy(
+        tuple(
+            Grade(text(name), row.number(VALUE)) for name, row in zip(names, settings["grade"], strict=True)
+        ),
+        tuple(
+            replace(rule, reason=row.text(REASON)) for rule, row in zip(rules, settings["rule"], strict=True)
+        ),
+        next((plain(row.number(POINTS)) for row in settings["deal"]), None),
+        next((row.text(REASON) for row in settings["deal"]), DEAL_REASON),
+    )
+
+
+def _section(rows: list[_Row], traits: Any, is_whole: bool) -> Section:
     name = rows[0].text(NAME)
     others = [row for row in rows if row.type == "other"]
     if len(others) != 1:
         raise rows[-1].error(
             TYPE, f'"{name}" needs one row of the type "other", for unseen values. Restore it.'
         )
-    bins: list[Bin] = []
-    firsts: list[_Row] = []
-    for row in (row for row in rows if row.type != "other"):
-        bin = _bin(row)
-        # A category whose points were edited apart from its bin's becomes a bin of its own.
-        is_same = row.type == "or" and firsts and firsts[-1].whole(POINTS) == row.whole(POINTS)
-        if is_same and isinstance(bins[-1], Values) and isinstance(bin, Values):
-            bins[-1] = replace(bins[-1], values=bins[-1].values + bin.values)
-        else:
-            bins.append(bin)
-            firsts.append(row)
+    bins, firsts = _bins([row for row in rows if row.type != "other"], is_whole)
     firsts += others
     types = {row.type for row in rows}
-    kind: Kind = "number" if "range" in types else "group" if "column" in types else "category"
-    characteristic = Characteristic(name, kind, tuple(bins))
+    kind: Kind = "number" if types & set(grid.RANGES) else "group" if "column" in types else "category"
+    known = _range(others[0]) if kind == "number" else Range()
+    characteristic = Characteristic(
+        name, kind, tuple(bins), known=known, **traits_from_json(traits.get(name, {}))
+    )
     try:
         check_bins(characteristic)
     except ValueError as error:
@@ -177,26 +207,63 @@ def _section(rows: list[_Row]) -> Section:
             NAME, f"{error}. Undo the change; to move bins, edit the Setup sheet and refit."
         ) from None
 
-    points = tuple(row.whole(POINTS) for row in firsts)
-    fitted = tuple(row.whole(FITTED, now) for row, now in zip(firsts, points, strict=True))
-    terms = None
-    if all(rows[0].get(header) is not None for header in TERMS):
-        terms = BayesTerms(*(tuple(row.number(header, 0.0) for row in firsts) for header in TERMS))
-    good, bad = (tuple(row.whole(header, 0) for row in firsts) for header in (grid.GOOD, grid.BAD))
-    section = Section(characteristic, points, good, bad, "", terms, None if fitted == points else fitted)
-    if rows[0].get(grid.LOW) is not None:
-        low, high = (tuple(row.whole(header, 0) for row in firsts) for header in (grid.LOW, grid.HIGH))
-        section = replace(section, low=low, high=high)
-    reason = next((row.text(REASON) for row in rows if row.get(REASON) is not None), section.reason_text)
-    return section if reason == section.reason_text else replace(section, reason=reason)
+    def numbers(header: str, defaults: Iterable[float] = repeat(0)) -> tuple[float, ...]:
+        return tuple(
+            plain(row.number(header, default)) for row, default in zip(firsts, defaults, strict=False)
+        )
+
+    def has(header: str) -> bool:
+        return rows[0].get(header) is not None
+
+    points, deal = zip(*(row.points(is_whole) for row in firsts), strict=True)
+    fitted, fitted_deal = numbers(FITTED, points), numbers(grid.FITTED_DEAL)
+    reason = next((row.text(REASON) for row in rows if row.get(REASON) is not None), "")
+    return Section(
+        characteristic,
+        points,
+        numbers(grid.GOOD),
+        numbers(grid.BAD),
+        "" if reason == f"Few points for {name}" else reason,  # Format version 1 wrote its default out.
+        BayesTerms(*map(numbers, TERMS)) if all(map(has, TERMS)) else None,
+        None if fitted == points else fitted,
+        low=numbers(grid.LOW) if has(grid.LOW) else None,
+        high=numbers(grid.HIGH) if has(grid.LOW) else None,
+        deal_points=deal if any(deal) else None,
+        rows=numbers(grid.ROWS) if has(grid.ROWS) else None,
+        fitted_deal_points=None if fitted_deal == deal else fitted_deal,
+        referred=tuple(code for code, row in enumerate(firsts[:-1]) if row.get(grid.REFERRED) is not None),
+    )
+
+
+def _bins(rows: list[_Row], is_whole: bool) -> tuple[list[Bin], list[_Row]]:
+    """The bins, and each one's first row. A category whose points were edited apart becomes a bin of its own."""
+    bins: list[Bin] = []
+    firsts: list[_Row] = []
+    for row in rows:
+        bin, last = _bin(row), bins[-1] if bins else None
+        if row.type in ("or", "or blank") and isinstance(last, Values):
+            # The hidden rows of a long bin are formulas, which a file may hold without their values.
+            is_following = row.get(POINTS) is None and row.get(grid.RISK) is None
+            is_same = is_following or firsts[-1].points(is_whole) == row.points(is_whole)
+            if is_same and (is_following or firsts[-1].get(grid.REFERRED) == row.get(grid.REFERRED)):
+                more = bin.values if isinstance(bin, Values) else ()
+                bins[-1] = replace(last, values=last.values + more, with_blank=last.with_blank or not more)
+                continue
+        bins.append(bin)
+        firsts.append(row)
+    return bins, firsts
+
+
+def _range(row: _Row) -> Range:
+    return Range(row.number(FROM, -math.inf), row.number(BELOW, math.inf), row.type in grid.BLANKS)
 
 
 def _bin(row: _Row) -> Bin:
-    if row.type == "range":
-        return Range(row.number(FROM, -math.inf), row.number(BELOW, math.inf))
-    if row.type == "column":
-        return Member(row.text(VALUE))
-    if row.type == "blank":
+    if row.type in grid.RANGES:
+        return _range(row)
+    if row.type in ("column", "none"):
+        return Member(row.text(VALUE) if row.type == "column" else "")
+    if row.type in grid.BLANKS:
         return Blank()
     # The label keeps the spelling of a category that is held as a number, such as TRUE.
     label = str(row.get(grid.BIN)).removeprefix(grid.SAME_BIN if row.type == "or" else "")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from xlscore.model.base import Scored, Words
+from xlscore.report.layout.page import PERCENT, POINTS, RATIO, money_format
 from xlscore.report.layout.sheet import BulkColumn
 from xlscore.table.table import Table
 
@@ -24,7 +25,22 @@ def scored_columns(scored: Scored) -> dict[str, BulkColumn]:
     if scored.profit is not None:
         columns["expected_profit"] = BulkColumn(scored.profit)
     columns |= {f"reason_{k}": _words(reason) for k, reason in enumerate(scored.reasons, 1)}
-    return columns | {"flags": _words(scored.flags)}
+    columns["flags"] = _words(scored.flags)
+    if scored.risk_score is not None:
+        columns["risk_score"] = BulkColumn(scored.risk_score)
+    return columns | ({"grade": _words(scored.grade)} if scored.grade else {})
+
+
+def result_header(key: str) -> str:
+    return "PD" if key == "pd" else key.replace("_", " ").capitalize()
+
+
+def result_format(key: str, scored: Scored) -> str | None:
+    if key in ("score", "risk_score"):
+        return RATIO if scored.points is None else "0.00" if (scored.score % 1).any() else POINTS
+    if key == "expected_profit" and scored.profit is not None:
+        return money_format(float(np.abs(scored.profit).mean()))
+    return PERCENT if key == "pd" else None
 
 
 def _words(words: Words) -> BulkColumn:

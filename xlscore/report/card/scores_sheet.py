@@ -2,23 +2,19 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from xlscore.errors import column_letters
 from xlscore.model.base import Model, Scored
-from xlscore.model.scorecard import Scorecard
-from xlscore.report.card.bin_formulas import LONGEST_FORMULA, BinFormula, bin_formula, source_cell
-from xlscore.report.card.score_formulas import RANK, ScoreFormulas
-from xlscore.report.card.scorecard_sheet import CardOnSheet
-from xlscore.report.card.scored_columns import identifier_column, scored_columns
-from xlscore.report.layout import page as look
-from xlscore.report.layout.page import POINTS, Page, cell_style, fitting_width, money_format
-from xlscore.report.layout.sheet import SHEET_ROWS, Area, Bulk, BulkColumn, Formula, Sheet
+from xlscore.report.card.bin_formulas import literal
+from xlscore.report.card.placed import CardOnSheet
+from xlscore.report.card.score_formulas import Addresses, ScoreFormulas
+from xlscore.report.card.scored_columns import identifier_column, result_format, result_header, scored_columns
+from xlscore.report.layout.page import TEXT, Page, cell_style, fitting_width
+from xlscore.report.layout.sheet import SHEET_ROWS, Area, Bulk, BulkColumn, Sheet, quoted
 from xlscore.table.table import Column, Table
 
 MOST_FORMULA_ROWS = 20_000
 MOST_FORMULA_CHARACTERISTICS = 200
-MOST_FORMULA_CELLS = 1_000_000
+MOST_FORMULA_CELLS = 1_500_000
 
 _HEADER_ROW = 6
 _IDENTIFIER = "identifier"
@@ -30,20 +26,17 @@ def scores_sheet(
     """The sheet, and its column of scores."""
     id_header, id_column = identifier_column(table, identifier)
     results = {_IDENTIFIER: id_column, **scored_columns(scored)}
-    formats = {"score": POINTS if on else look.RATIO, "pd": look.PERCENT}
-    if scored.profit is not None:
-        formats["expected_profit"] = money_format(float(np.abs(scored.profit).mean()))
-    headers = {_IDENTIFIER: id_header if identifier else "Row", "pd": "PD"}
-    columns = [(headers.get(key, key.replace("_", " ").capitalize()), formats.get(key)) for key in results]
+    columns = [(result_header(key), result_format(key, scored)) for key in results]
+    columns[0] = (id_header if identifier else "Row", None)
     widths = [
-        fitting_width([header, *column.texts[:200]], 11, 42)
+        fitting_width([header, *_some_texts(column)], 11, 42)
         for (header, _), column in zip(columns, results.values(), strict=True)
     ]
     bulk = list(results.values())
     if scored.points is not None:
-        columns += [(item.name, POINTS) for item in model.characteristics]
+        columns += [(item.name, columns[1][1]) for item in model.characteristics]
         widths += [fitting_width([item.name], 10, 26) for item in model.characteristics]
-        bulk += [BulkColumn(points.astype(np.float64)) for points in scored.points.T]
+        bulk += [BulkColumn(points) for points in scored.points.T]
 
     is_live = bool(on) and _fits_formulas(len(table), len(model.characteristics))
     page = Page.titled(name, widths, "Scores", _about(table, on is not None, is_live), span=len(results))
@@ -54,14 +47,13 @@ def scores_sheet(
         page = Page(name, page.widths, page.span)
     page.header(columns)
     bulk = [
-        replace(column, style=cell_style(form, look.TEXT))
-        for column, (_, form) in zip(bulk, columns, strict=True)
+        replace(column, style=cell_style(form, TEXT)) for column, (_, form) in zip(bulk, columns, strict=True)
     ]
     bulk[1] = replace(bulk[1], style=replace(bulk[1].style, bold=True))
-    if is_live and on and isinstance(model, Scorecard):
-        bulk = _with_formulas(page, bulk, ScoreFormulas(model, on, list(results), _HEADER_ROW), table, scored)
+    if is_live and on:
+        bulk = _with_formulas(page, bulk, on, list(results), table, scored)
         if identifier:
-            cell = source_cell(table, table.column(identifier))
+            cell = _source_cell(table, table.column(identifier))
             bulk[0] = replace(bulk[0], formula=f'=IFERROR(IF({cell}="","",{cell}),"")')
     elif scored.pd is not None:
         # Further digits of a probability mean nothing, and are slow to write a million times.
@@ -80,7 +72,7 @@ def scores_sheet(
 
 
 def _fits_formulas(rows: int, characteristics: int) -> bool:
-    cells = rows * (2 * characteristics + 10)
+    cells = rows * (3 * characteristics + 12)
     return (
         rows <= MOST_FORMULA_ROWS
         and characteristics <= MOST_FORMULA_CHARACTERISTICS
@@ -104,49 +96,40 @@ def _about(table: Table, is_card: bool, is_live: bool) -> str:
     )
 
 
+def _some_texts(column: BulkColumn) -> list[str]:
+    return (
+        []
+        if column.text_codes is None
+        else [column.texts[k] for k in column.text_codes[:200].tolist() if k >= 0]
+    )
+
+
+def _source_cell(table: Table, column: Column) -> str:
+    return literal(quoted(table.name)) + f"!{column_letters(column.position)}{{source}}"
+
+
 def _with_formulas(
-    page: Page, bulk: list[BulkColumn], formulas: ScoreFormulas, table: Table, scored: Scored
+    page: Page, bulk: list[BulkColumn], on: CardOnSheet, results: list[str], table: Table, scored: Scored
 ) -> list[BulkColumn]:
-    assert scored.bins is not None
-    sections, first = formulas.card.sections, len(formulas.results) + 1
+    """The results, the points by characteristic, and then the working cells, which are hidden."""
+
+    def cell(index: int) -> str:
+        return f"${column_letters(index + 1)}{{row}}"
+
+    at = Addresses(
+        lambda column: _source_cell(table, column),
+        lambda key: cell(results.index(key)),
+        lambda section: cell(len(results) + section),
+        lambda index: cell(len(bulk) + index),
+    )
+    formulas = ScoreFormulas(on, table, scored, at)
     templates = [
         None,
-        *map(formulas.result, formulas.results[1:]),
-        *map(formulas.points, range(len(sections))),
+        *map(formulas.result, results[1:]),
+        *map(formulas.points, range(len(on.card.sections))),
     ]
-    live = [
-        replace(column, formula=template if template and len(template) < LONGEST_FORMULA else None)
-        for column, template in zip(bulk, templates, strict=True)
-    ]
-    cleaned: list[BulkColumn] = []
-    for j, section in enumerate(sections):
-        best = max(section.points) * RANK + RANK - 1 - j
-        page.put(_HEADER_ROW - 2, first + j, Formula(formulas.ranked_best(j), best))
-        page.put(_HEADER_ROW - 1, first + j, Formula(formulas.reason_text(j), section.reason_text))
-        page.put(_HEADER_ROW, len(live) + 1, f"Card row of {section.name}")
-        found = bin_formula(formulas.on, j, section.characteristic, table, scored.bins[:, j])
-        rows = BulkColumn(found.card_rows.astype(np.float64), formula=found.template)
-        if found.template and found.is_missed.any():
-            if section.characteristic.kind == "group":
-                rows = replace(rows, is_fixed=found.is_missed)
-            else:
-                at = first + 2 * len(sections) + len(cleaned)
-                formula, kept = _remembered(found, table, table.column(section.name), at)
-                rows = replace(rows, formula=formula)
-                cleaned += kept
-        live.append(rows)
-    page.widths |= dict.fromkeys(range(first + len(sections), len(live) + len(cleaned) + 1), 0)
-    return live + cleaned
-
-
-def _remembered(found: BinFormula, table: Table, column: Column, at: int) -> tuple[str, list[BulkColumn]]:
-    """Two columns from ``at``, of each cell that Python had to clean and its row on the card, and a formula that
-    trusts them only while the cell is unchanged. After an edit or a sort it falls back on its own reading."""
-    was, row = (f"${column_letters(k)}{{row}}" for k in (at, at + 1))
-    is_unchanged = f"IFERROR(AND(ISNUMBER({row}),EXACT({source_cell(table, column)},{was})),FALSE)"
-    missed = found.is_missed
-    cells = BulkColumn(
-        np.where(missed, column.numbers, np.nan), np.where(missed, column.text_codes, -1), column.texts
-    )
-    rows = BulkColumn(np.where(missed, found.card_rows, np.nan))
-    return f"=IF({is_unchanged},{row},{str(found.template).removeprefix('=')})", [cells, rows]
+    for column, (title, _) in enumerate(formulas.working, len(bulk) + 1):
+        page.put(_HEADER_ROW, column, title)
+        page.widths[column] = 0
+    live = [replace(column, formula=template) for column, template in zip(bulk, templates, strict=True)]
+    return live + [column for _, column in formulas.working]

@@ -1,0 +1,160 @@
+"""One characteristic on a card: its points, its training counts, and the reasons that it can give."""
+
+from dataclasses import asdict, astuple, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from xlscore.arrays import Flags, Floats
+from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values
+from xlscore.model.bins_json import characteristic_to_json
+
+UNSEEN_LABEL = "(any other value)"
+SHORTFALL_DECIMALS = 4
+BY_BIN = (
+    "points",
+    "good",
+    "bad",
+    "fitted_points",
+    "low",
+    "high",
+    "deal_points",
+    "rows",
+    "fitted_deal_points",
+)
+"""The fields of a section that have a number for each bin."""
+
+
+@dataclass(frozen=True)
+class BayesTerms:
+    """A characteristic's shares of the three additive terms of the Bayes rule, intercepts spread among them."""
+
+    log_odds: tuple[float, ...]
+    """Of being good. Only a card of format version 1 takes its PD from these."""
+    log_gain: tuple[float, ...]
+    log_loss: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Section:
+    """Each tuple has an entry per bin, and a last one for unseen values."""
+
+    characteristic: Characteristic
+    points: tuple[float, ...]
+    """Risk points and deal points together. They are whole, except on an imported card."""
+    good: tuple[float, ...]
+    """Training accounts, as is ``bad``: rows times their weights."""
+    bad: tuple[float, ...]
+    reason: str = ""
+    """The analyst's words for it as a reason."""
+    terms: BayesTerms | None = None
+    fitted_points: tuple[float, ...] | None = None
+    """The learner's points, where some have been edited by hand."""
+    low: tuple[float, ...] | None = None
+    """With ``high``, the bootstrap interval on the fitted points, if one was asked for."""
+    high: tuple[float, ...] | None = None
+    deal_points: tuple[float, ...] | None = None
+    """The part of the points that is for the gain and the loss at stake, and not for the risk."""
+    rows: tuple[float, ...] | None = None
+    """The training rows themselves, where they have weights."""
+    fitted_deal_points: tuple[float, ...] | None = None
+    referred: tuple[int, ...] = ()
+    """The codes of the bins that no training row fell in, and that are referred as unseen values are."""
+
+    @property
+    def name(self) -> str:
+        return self.characteristic.name
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (*self.characteristic.labels, UNSEEN_LABEL)
+
+    @property
+    def risk_points(self) -> tuple[float, ...]:
+        if not self.deal_points:
+            return self.points
+        return tuple(points - deal for points, deal in zip(self.points, self.deal_points, strict=True))
+
+    @property
+    def row_counts(self) -> tuple[float, ...]:
+        return self.rows or tuple(good + bad for good, bad in zip(self.good, self.bad, strict=True))
+
+    @property
+    def is_unseen(self) -> Flags:
+        return np.isin(np.arange(len(self.points)), [*self.referred, self.characteristic.unseen])
+
+    @property
+    def stated(self) -> list[int]:
+        """The bins that reasons are measured from: not a blank, an unseen value, or a code beside real numbers."""
+        bins = [(code, bin) for code, bin in enumerate(self.characteristic.bins) if code not in self.referred]
+        return [code for code, bin in bins if isinstance(bin, Range)] or [
+            code for code, bin in bins if isinstance(bin, Values | Member)
+        ]
+
+    @property
+    def shortfalls(self) -> Floats:
+        """The points by which each bin falls short of the best stated answer, in risk and in all alike."""
+        both = np.array([self.points, self.risk_points], dtype=np.float64)
+        short = (both[:, self.stated].max(axis=1, keepdims=True, initial=-np.inf) - both).min(axis=0)
+        return np.where(self.is_unseen, 0, np.maximum(short, 0).round(SHORTFALL_DECIMALS))
+
+    @property
+    def reason_text(self) -> str:
+        return self.reason or self.name
+
+    @property
+    def default_wordings(self) -> list[str]:
+        """A reason for each of the characteristic's answers."""
+        answers = self.characteristic.answers
+        labels = (
+            "not given" if bin == Blank() else x for bin, x in zip(answers.bins, answers.labels, strict=True)
+        )
+        return [f"{self.name}: {label}" for label in labels]
+
+    @property
+    def wordings(self) -> list[str]:
+        """The analyst's words, if any, except for a blank, of which they would not be true."""
+        both = zip(self.characteristic.answers.bins, self.default_wordings, strict=True)
+        return [self.reason if self.reason and bin != Blank() else default for bin, default in both]
+
+    def to_json(self) -> dict[str, Any]:
+        data: dict[str, Any] = characteristic_to_json(self.characteristic) | {"unseen": {}}
+        columns = {name: getattr(self, name) for name in BY_BIN if getattr(self, name)}
+        for name, values in (columns | (asdict(self.terms) if self.terms else {})).items():
+            for entry, value in zip([*data["bins"], data["unseen"]], values, strict=True):
+                entry[name] = plain(value)
+        for code in self.referred:
+            data["bins"][code]["referred"] = True
+        return data | {"reason": self.reason}
+
+    def as_fitted(self) -> "Section":
+        """Without its edits: bins that were split by hand are one again."""
+        bins: list[Bin] = []
+        kept = []
+        for code, bin in enumerate(self.characteristic.bins):
+            if isinstance(bin, Values) and bin.is_split and bins and isinstance(bins[-1], Values):
+                bins[-1] = Values(bins[-1].values + bin.values, with_blank=bin.with_blank)
+            else:
+                bins.append(bin)
+                kept.append(code)
+
+        def pick(values: Any) -> Any:
+            return values and tuple(values[code] for code in (*kept, -1))
+
+        deal = pick(self.fitted_deal_points or self.deal_points)
+        return replace(
+            self,
+            **{name: pick(getattr(self, name)) for name in ("good", "bad", "low", "high", "rows")},
+            characteristic=replace(self.characteristic, bins=tuple(bins)),
+            points=pick(self.fitted_points or self.points),
+            deal_points=deal if deal and any(deal) else None,
+            terms=self.terms and BayesTerms(*map(pick, astuple(self.terms))),
+            fitted_points=None,
+            fitted_deal_points=None,
+            referred=tuple(kept.index(code) for code in self.referred if code in kept),
+        )
+
+
+def plain(number: float) -> float:
+    """A whole number as an ``int``, so that it is written without a decimal point."""
+    return int(number) if number == int(number) and abs(number) < 1e15 else float(number)
