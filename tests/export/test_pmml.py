@@ -15,8 +15,11 @@ from tests.support.deployment import (
     number,
     wide_case,
 )
+from tests.support.policies import assert_agrees, policy_case
 from xlscore.errors import XlscoreError
 from xlscore.export.pmml import to_pmml
+
+pytestmark = pytest.mark.database
 
 
 def java_package(name):
@@ -42,15 +45,13 @@ def assert_scores_as_python(load, card, columns):
     evaluate = load(to_pmml(card))
     cells = as_cells(columns)
     rows = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
-    scored = card.apply(cells)
-    reasons = zip(*(words.tolist() for words in scored.reasons), strict=True)
-    expected = list(zip(rows, scored.score.tolist(), scored.decision.tolist(), reasons, strict=True))
     results = [dict(evaluate(dict(row))) for row in rows]
-    ranks = range(1, len(scored.reasons) + 1)
-    assert [
-        (row, x["score"], x["decision"], tuple(x[f"reason_{rank}"] or "" for rank in ranks))
-        for row, x in zip(rows, results, strict=True)
-    ] == expected
+    assert_agrees({name: [row[name] for row in results] for name in results[0]}, card.apply(cells))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_pmml_agrees_with_python_on_a_card_with_rules_and_grades(load, seed):
+    assert_scores_as_python(load, *policy_case(seed)[:2])
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -63,7 +64,7 @@ def test_pmml_is_valid_against_the_schema():
     [jar] = Path(java_package("jpmml_evaluator").__file__).parent.glob("*/pmml-model-[0-9]*.jar")
     with zipfile.ZipFile(jar) as archive:
         schema = etree.XMLSchema(etree.fromstring(archive.read("pmml.xsd")))
-    for card, _, _ in CASES.values():
+    for card, _, _ in [*CASES.values(), *map(policy_case, range(4))]:
         schema.assertValid(etree.fromstring(to_pmml(card).encode()))
 
 

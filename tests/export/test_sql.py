@@ -17,13 +17,23 @@ from tests.support.deployment import (
     number,
     wide_case,
 )
+from tests.support.policies import assert_agrees, policy_case
 from xlscore.errors import XlscoreError
 from xlscore.export.sql import DIALECTS, to_sql
 from xlscore.model.bins import Blank
 from xlscore.table.text import category_key
 
+RESULTS = ["score", "decision", "pd", "risk_score", "reason_1", "reason_2", "reason_3", "reason_4"]
 
-@pytest.fixture(scope="module", params=["sqlite", "duckdb", "postgres", "spark"])
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        "sqlite",
+        "duckdb",
+        *(pytest.param(x, marks=pytest.mark.database) for x in ("postgres", "spark")),
+    ],
+)
 def database(request):
     with getattr(databases, request.param)() as started:
         yield started
@@ -38,16 +48,19 @@ def run(database, card, columns, types):
 
 
 def assert_scores_as_python(database, card, columns, types):
-    _, rows = run(database, card, columns, types)
-    scored = card.apply(as_cells(columns))
-    values = list(zip(*columns.values(), strict=True))
-    expected = list(zip(values, scored.score.tolist(), scored.decision.tolist(), strict=True))
-    assert [(value, *row[:2]) for value, row in zip(values, rows, strict=True)] == expected
-    assert [row[2] for row in rows] == pytest.approx(scored.pd, rel=1e-9)
+    names, rows = run(database, card, columns, types)
+    results = dict(reversed(list(zip(names, zip(*rows, strict=True), strict=True))))
+    results |= {name: list(map(float, results[name])) for name in ("score", "risk_score")}
+    assert_agrees(results, card.apply(as_cells(columns)))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_sql_agrees_with_python_on_a_card_with_rules_and_grades(database, seed):
+    assert_scores_as_python(database, *policy_case(seed))
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_sql_gives_pythons_score_decision_and_pd(database, case):
+def test_sql_gives_pythons_results(database, case):
     assert_scores_as_python(database, *CASES[case])
 
 
@@ -59,8 +72,8 @@ def test_the_tables_rows_and_columns_follow_the_results_unchanged(database):
     columns = {"Age": [30, 30, None, 20], "note": ["x", "x", None, " Y "], "rate": [0.1, 0.1, None, 1e30]}
     database.load(columns, {"Age": "integer", "rate": "double"})
     names, rows = database.select(to_sql(make_card(number("Age", [25])), database.dialect))
-    assert names == ["score", "decision", "pd", "Age", "note", "rate"]
-    assert [row[3:] for row in rows] == list(zip(*columns.values(), strict=True))
+    assert names == [*RESULTS, "Age", "note", "rate"]
+    assert [row[len(RESULTS) :] for row in rows] == list(zip(*columns.values(), strict=True))
 
 
 def test_columns_named_like_the_results_or_the_steps_are_not_mistaken_for_them(database):
@@ -85,7 +98,7 @@ def test_columns_named_like_the_results_or_the_steps_are_not_mistaken_for_them(d
     assert_scores_as_python(database, card, columns, {})
     names, rows = run(database, card, columns, {})
     assert names[:3] == ["score", "decision", "pd"]
-    assert [row[3:-1] for row in rows] == list(zip(*columns.values(), strict=True))
+    assert [row[len(RESULTS) : -1] for row in rows] == list(zip(*columns.values(), strict=True))
 
 
 def test_a_missing_column_is_an_error_and_not_a_blank(database):

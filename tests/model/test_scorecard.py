@@ -113,7 +113,9 @@ def test_the_reasons_are_the_largest_shortfalls_of_points(drawn):
     worst = sorted((j for j, short in enumerate(shortfalls) if short), key=lambda j: -shortfalls[j])[:4]
 
     reasons = [reason.tolist()[0] for reason in card_of(*sections, cutoff=99.5).apply(applicant).reasons]
-    assert [reason for reason in reasons if reason] == [f"Few points for c{j}" for j in worst]
+    assert [reason for reason in reasons if reason] == [
+        f"c{j}: {sections[j].labels[drawn[j][1]]}" for j in worst
+    ]
     assert not any(reason.tolist()[0] for reason in card_of(*sections, cutoff=-99.5).apply(applicant).reasons)
 
 

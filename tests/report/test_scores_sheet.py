@@ -13,9 +13,12 @@ from tests.support.loans import (
     scores_in,
     text_of,
 )
-from tests.support.office import recalculated
+from tests.support.office import recalculated, recalculated_all
+from tests.support.policies import assert_agrees, policy_case, with_real_dates
 from tests.support.reference import WORKBOOKS
 from xlscore.report.card import scores_sheet
+
+pytestmark = pytest.mark.office
 
 COSTS = {"gain": "0.2*amount", "loss": "0.6*amount"}
 SHAPE = {"special": ["debts:-999", "years:-1"], "groups": {"housing": "own, free"}, "refer_band": 3}
@@ -23,12 +26,8 @@ SHAPE = {"special": ["debts:-999", "years:-1"], "groups": {"housing": "own, free
 
 def assert_sheet_has(path, card, data):
     sheet, scored = scores_in(path), card.apply(data)
-    assert sheet["Score"] == scored.score.tolist()
-    assert sheet["Decision"] == scored.decision.tolist()
-    assert sheet["PD"] == pytest.approx(scored.pd.tolist(), abs=1e-9)
+    assert_agrees({name.lower().replace(" ", "_"): values for name, values in sheet.items()}, scored)
     assert [flag or "" for flag in sheet["Flags"]] == scored.flags.tolist()
-    for k, reason in enumerate(scored.reasons, 1):
-        assert [text or "" for text in sheet[f"Reason {k}"]] == reason.tolist()
     for section, points in zip(card.sections, scored.points.T, strict=True):
         assert sheet[section.name] == points.tolist()
     if scored.profit is not None:
@@ -69,7 +68,7 @@ def test_formulas_follow_an_edited_point_cutoff_reason_and_applicant(tmp_path):
     path = tmp_path / "german.xlsx"
     fitted = xlscore.fit_workbook(WORKBOOKS / "german_credit.xlsx", path).model
     book = openpyxl.load_workbook(path)
-    card_cell(book, "Points", Bin="overdrawn").value += 25
+    card_cell(book, "Risk points" if fitted.has_deal else "Points", Bin="overdrawn").value += 25
     card_cell(book, "Reason", Characteristic="checking account").value = "State of the current account"
     named_cells(book, "xlscore_cutoff")[0][0].value -= 11
     book["Loans"]["B2"], book["Loans"]["C3"] = "no account", 4
@@ -129,3 +128,18 @@ def test_sorting_the_table_never_gives_a_cleaned_cell_another_rows_points(tmp_pa
     for k, expected in enumerate(card.score(reverse)):
         is_written = isinstance(reverse["amount"][k], str)
         assert sheet["Decision"][k] == "refer" if is_written else sheet["Score"][k] == expected
+
+
+def test_formulas_agree_with_python_on_cards_with_rules_and_grades(tmp_path):
+    cases = {}
+    for seed in range(6):
+        card, columns, _ = policy_case(seed)
+        source = save_workbook(
+            tmp_path / f"in{seed}.xlsx", Loans=with_real_dates(columns) if seed % 2 else columns
+        )
+        xlscore.score_file(card, source, tmp_path / f"{seed}.xlsx")
+        cases[tmp_path / f"{seed}.xlsx"] = card, source
+    for (path, case), calculated in zip(cases.items(), recalculated_all(list(cases), tmp_path), strict=True):
+        assert_sheet_has(path, *case)
+        assert_sheet_has(calculated, *case)
+        assert xlscore.load(calculated).apply(case[1]).score.tolist() == case[0].score(case[1]).tolist()
