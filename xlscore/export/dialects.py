@@ -97,6 +97,7 @@ class Dialect(ABC):
 
 class SQLite(Dialect):
     double = "REAL"
+    cast = "CAST"
     fence = "LIMIT -1 OFFSET 0"
     is_text = "typeof({}) = 'text'"
 

@@ -1,13 +1,12 @@
 """How a system other than Python can tell which bin a value falls in."""
 
-import math
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xlscore.model.bins import Characteristic, Range, Values
 from xlscore.table.cells import ERRORS
-from xlscore.table.text import BLANK_WORDS, BOOLEANS, key_number
+from xlscore.table.text import BLANK_WORDS, BOOLEANS, category_key, key_number
 
 NUMBER_PATTERN = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]{1,3})?$"
 # Among categories these are codes and not numbers: 007, +3, .5, 3. and 1E3.
@@ -30,21 +29,21 @@ class Match:
 
 def matches(characteristic: Characteristic) -> list[Match]:
     """The bins of a number or a category, in an order in which the first that fits a value is its bin."""
-    found = []
-    for code in dict.fromkeys(characteristic.keys.values()):
-        numbers = tuple(number for number, at in characteristic.special_numbers.items() if at == code)
-        keys = [key for key, at in characteristic.keys.items() if at == code and key_number(key) is None]
-        found.append(Match(code, numbers, _spellings(keys)))
+    by_number, by_word = [], []
+    for code, bin in enumerate(characteristic.bins):
+        if isinstance(bin, Values):
+            keys = {key: key_number(key) for key in map(category_key, bin.values)}
+            by_number.append(Match(code, tuple(number for number in keys.values() if number is not None)))
+            by_word.append(Match(code, words=_spellings([key for key in keys if keys[key] is None])))
     if characteristic.blank != characteristic.unseen:
-        found.append(Match(characteristic.blank, words=blank_words(characteristic)))
+        by_word.append(Match(characteristic.blank, words=blank_words(characteristic)))
     known = characteristic.known
-    outside = [Range(upper=known.lower)] * math.isfinite(known.lower) + [Range(known.upper)] * math.isfinite(
-        known.upper
-    )
-    found += [Match(characteristic.unseen, range=bin) for bin in outside]
-    return found + [
+    outside = [bin for bin in (Range(upper=known.lower), Range(known.upper)) if bin.lower < bin.upper]
+    by_number += [Match(characteristic.unseen, range=bin) for bin in outside]
+    by_number += [
         Match(code, range=bin) for code, bin in enumerate(characteristic.bins) if isinstance(bin, Range)
     ]
+    return [match for match in by_number + by_word if match.numbers or match.words or match.range]
 
 
 def blank_words(characteristic: Characteristic) -> tuple[str, ...]:

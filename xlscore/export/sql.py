@@ -142,7 +142,7 @@ class _Steps(Sql):
         words = ["NULL", *map(self.dialect.literal, reasons.texts)]
         for place in range(1, MOST_REASONS + 1):
             self.steps["strongest"][f"rank_{place}"] = self.dialect.largest(
-                [*ranks, *["0"] * MOST_REASONS], place
+                [*["0"] * MOST_REASONS, *ranks], place
             )
             self.steps["result"][f"reason_{place}"] = self._case(f"rank_{place}", words, "NULL", "\n    ")
 

@@ -53,7 +53,7 @@ class Sql:
         if not cases:
             return self.value(otherwise)
         lines = [f"WHEN {test} THEN {self.value(value)}" for test, value in cases]
-        lines += [f"ELSE {self.value(otherwise)}"] * (otherwise is not None)
+        lines += [] if otherwise is None else [f"ELSE {self.value(otherwise)}"]
         return (
             f"CASE {' '.join(lines)} END" if len(cases) == 1 else "\n    ".join(["CASE", *lines]) + "\n  END"
         )
@@ -62,7 +62,7 @@ class Sql:
         return self.dialect.literal(words[code])
 
     def value(self, value: str | float) -> str:
-        return value if isinstance(value, str) else self.dialect.exact(float(value))
+        return value if isinstance(value, str) else figure(value)
 
     def number(self, column: str) -> str:
         return self._number(
@@ -104,12 +104,12 @@ class Sql:
 
     def _tests(self, match: Match, text: str, number: str) -> list[str]:
         if not match.range:
-            tests = self.dialect.among(number, [self.value(value) for value in match.numbers])
+            tests = self.dialect.among(number, [self.dialect.exact(value) for value in match.numbers])
             return tests + self.dialect.is_any(text, match.words)
         if math.isfinite(match.range.upper):
-            return [f"{number} < {self.value(match.range.upper)}"]
+            return [f"{number} < {self.dialect.exact(float(match.range.upper))}"]
         if math.isfinite(match.range.lower):
-            return [f"{number} >= {self.value(match.range.lower)}"]
+            return [f"{number} >= {self.dialect.exact(float(match.range.lower))}"]
         return [f"{number} IS NOT NULL"]
 
     def _group_tests(self, item: Characteristic) -> list[tuple[str, int]]:
@@ -147,9 +147,9 @@ class Sql:
             is_unclear = self.first([(is_number, f"ABS({number})")], None) + f" < {figure(most)}"
             whens.append((" AND ".join([*tests, is_unclear]), "NULL"))
         for edge in (*item.edges, *item.special_numbers):
-            if self.value(edge) != figure(edge):
+            if self.dialect.exact(float(edge)) != figure(edge):
                 is_edge = f"{self._is_text(item.name)} AND {is_number} AND {number} = {figure(edge)}"
-                whens.append((is_edge, self.value(edge)))
+                whens.append((is_edge, self.dialect.exact(float(edge))))
         whens += [(is_number, number), *self._booleans(text, ("true", "false"))]
         for unit in item.units:
             bare = f"rtrim(replace({text}, {dialect.literal(unit)}, ''))"
@@ -180,7 +180,8 @@ class Sql:
 
 def _is_amount(item: Characteristic) -> bool:
     """Whether training had values in the thousands, and told no fractions apart."""
-    return 1000 < item.known.upper < math.inf and all(edge == int(edge) for edge in item.edges)
+    is_large = 1000 < item.known.upper < math.inf and not item.is_date
+    return is_large and all(edge == int(edge) for edge in item.edges)
 
 
 def total(terms: list[str], gap: str = "\n    ") -> str:

@@ -132,7 +132,10 @@ class Decider:
 
     def pd(self, log_odds: Any) -> Any:
         call = self.host.call
-        held = call("MAX", -MOST_LOG_ODDS, call("MIN", MOST_LOG_ODDS, log_odds))
+        most = MOST_LOG_ODDS
+        held = self.host.first(
+            [(call(">", log_odds, most), most), (call("<", log_odds, -most), -most)], log_odds
+        )
         return call("/", 1, call("+", 1, call("EXP", held)))
 
     def grade(self, pd: Any) -> Any:

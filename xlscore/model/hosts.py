@@ -12,7 +12,7 @@ from xlscore.table.text import category_key
 _FUNCTIONS: dict[str, Any] = {
     "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide,
     "<": np.less, "<=": np.less_equal, ">": np.greater, "=": np.equal, "AND": np.logical_and,
-    "ABS": np.abs, "EXP": np.exp, "MIN": np.minimum, "MAX": np.maximum,
+    "ABS": np.abs, "EXP": np.exp,
 }  # fmt: skip
 
 

@@ -202,12 +202,22 @@ class Scorecard(Model):
 
     def pd(self, applicants: Any) -> Floats:
         """Each applicant's probability of default."""
-        return self._pd(self.bins(applicants))
+        return self.decider(Arrays()).pd(self.log_odds(self.bins(applicants)))
 
     def pd_at(self, risk_score: Floats) -> Floats:
+        return self.decider(Arrays()).pd(self._curve.at(risk_score))
+
+    def log_odds(self, bins: Ints) -> Floats:
+        """Of being good, for applicants in these `bins`."""
+        if self.has_pd_terms:
+            return self._term(bins, "log_odds")
+        return self._curve.at(self._sum(bins, [section.risk_points for section in self.sections]))
+
+    @property
+    def _curve(self) -> OddsCurve:
         if not self.curve:
             raise InputError("this card was imported without loans, so it gives no PD. Import it with some.")
-        return self.decider(Arrays()).pd(self.curve.at(risk_score))
+        return self.curve
 
     def decider(self, host: Host) -> Decider:
         policy, tie = self.policy, 0.5 * 10.0**-DECIMALS if self.method == IMPORTED else 0
@@ -229,10 +239,11 @@ class Scorecard(Model):
         risk = self._sum(bins, [section.risk_points for section in sections]) if self.has_deal else score
         flags = self._flags(table, bins)
         catches = np.array([rule.catches(table) for rule in policy.rules], dtype=bool).reshape(-1, len(table))
-        decision = self.decider(Arrays()).decision(score, flags.codes >= 0, list(catches))
+        decider = self.decider(Arrays())
+        decision = decider.decision(score, flags.codes >= 0, list(catches))
         pd = profit = grade = None
         if self.has_pd:
-            pd = self._pd(bins) if self.has_pd_terms else self.pd_at(risk)
+            pd = decider.pd(self.log_odds(bins)) if self.has_pd_terms else self.pd_at(risk)
             if self.has_terms:
                 gain, loss = (np.exp(np.minimum(self._term(bins, x), 700)) for x in ("log_gain", "log_loss"))
                 profit = (1 - pd) * gain - pd * loss
@@ -250,11 +261,6 @@ class Scorecard(Model):
 
     def _term(self, bins: Ints, name: str) -> Floats:
         return self._sum(bins, [getattr(section.terms, name) for section in self.sections])
-
-    def _pd(self, bins: Ints) -> Floats:
-        if self.has_pd_terms:
-            return self.decider(Arrays()).pd(self._term(bins, "log_odds"))
-        return self.pd_at(self._sum(bins, [section.risk_points for section in self.sections]))
 
     def _flags(self, table: Table, bins: Ints) -> Words:
         is_unseen = [section.is_unseen[codes] for section, codes in zip(self.sections, bins.T, strict=True)]

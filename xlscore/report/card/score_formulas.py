@@ -66,6 +66,7 @@ class ScoreFormulas:
             for k, (rule, caught) in enumerate(zip(policy.rules, np.asarray(scored.rules).T, strict=True), 1)
         ]
         self.unseen_numbers = {name: self._reading(name, True) for name in self.card.rule_numbers}
+        self.log_odds = self._add_log_odds() if self.card.curve else ""
         self.ranks = self._add_ranks([reading.values.numbers for reading in readings])
 
     def call(self, function: str, *arguments: Any) -> Any:
@@ -124,11 +125,7 @@ class ScoreFormulas:
         if key == "decision":
             return decider.decision(cell("score"), f'{cell("flags")}<>""', self.catches)
         if key == "pd":
-            scores, log_odds = (
-                [self._card(x, [row]) for row in on.rows_of("odds")] for x in (grid.FROM, grid.VALUE)
-            )
-            curve = decider.log_odds(cell("risk_score"), scores, log_odds)
-            return decider.pd(self._sum("Log-odds") if card.has_pd_terms else curve)
+            return decider.pd(self.log_odds)
         if key == "grade":
             return decider.grade(cell("pd"))
         if key == "expected_profit":
@@ -166,6 +163,16 @@ class ScoreFormulas:
             cells.append(self._add("Unseen", values, "&".join(parts[start : start + size])))
         return "&".join(cells)
 
+    def _add_log_odds(self) -> str:
+        card, scored = self.card, self.scored
+        assert card.curve and scored.bins is not None
+        scores, log_odds = (
+            [self._card(x, [row]) for row in self.on.rows_of("odds")] for x in (grid.FROM, grid.VALUE)
+        )
+        formula = self.decider.log_odds(self.at.result("risk_score"), scores, log_odds)
+        values = BulkColumn(card.log_odds(scored.bins))
+        return self._add("Log-odds", values, self._sum("Log-odds") if card.has_pd_terms else formula)
+
     def _add_ranks(self, card_rows: list[Any]) -> str:
         on, scored, cell = self.on, self.scored, self.at.result
         by_row = np.zeros(on.area.bottom + 1)
@@ -195,7 +202,7 @@ class ScoreFormulas:
     def _reading(self, name: str, is_number: bool) -> str:
         if (key := (fold(name), is_number)) not in self._readings:
             column, read = self.table.column(name), number_reading if is_number else key_reading
-            self._readings[key] = self._read(name, read(column, self.at.source(column)))
+            self._readings[key] = self._read(f"{name}, for the rules", read(column, self.at.source(column)))
         return self._readings[key]
 
     def _read(self, title: str, reading: CellReading) -> str:
