@@ -47,14 +47,24 @@ def policy_case(seed, rows=80):
     is_imported = seed % 3 == 2
     age = number("age", [25, 40, 60])
     items = [
-        replace(age, bins=(age.bins[0], replace(age.bins[1], with_blank=True), *age.bins[2:]), is_whole=True, known=Range(0, 130)),
-        replace(number("income", [1000, 2500], Values(("-7", "-8")), Values(("-9",)), Blank()), known=Range(-0.5, 1e6)),
-        category("home", "own", Values(("rent", "5-9"), with_blank=True), Values(("boat", "van", "tent", "hut"))),
+        replace(
+            age,
+            bins=(age.bins[0], replace(age.bins[1], with_blank=True), *age.bins[2:]),
+            is_whole=True,
+            known=Range(0, 130),
+        ),
+        replace(
+            number("income", [1000, 2500], Values(("-7", "-8")), Values(("-9",)), Blank()),
+            known=Range(-0.5, 1e6),
+        ),
+        category(
+            "home", "own", Values(("rent", "5-9"), with_blank=True), Values(("boat", "van", "tent", "hut"))
+        ),
         number("Loan amount", [1000, 2500, 50000], Blank()),
         replace(number("term", [24, 48]), units=("months",), is_whole=True, known=Range(0, 120)),
         replace(number("opened", [43831, 44348], Blank()), is_date=True, known=Range(30000, 60000)),
         group("car", "own", "lease", ""),
-    ]  # fmt: skip
+    ]
     sections = []
     for item in items:
         size = len(item.bins) + 1

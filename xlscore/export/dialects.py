@@ -166,7 +166,7 @@ class DuckDB(Dialect):
     def among(self, value: str, literals: Sequence[str]) -> list[str]:
         # DuckDB makes a join of each longer IN or list_contains, and takes minutes over hundreds.
         if len(literals) > 3:
-            return [f"list_position([{', '.join(literals)}], {value}) > 0"]
+            return [f"COALESCE(list_position([{', '.join(literals)}], {value}), 0) > 0"]
         return super().among(value, literals)
 
 
