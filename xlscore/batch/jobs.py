@@ -117,7 +117,7 @@ def _score_to_csv(
     if isinstance(book := open_data(data, arguments), CsvBook):
         tables = book.stream(
             options.decimal,
-            needed=[*(n for c in model.characteristics for n in c.columns), model.record.identifier],
+            needed=[*model.columns, model.record.identifier],
         )
     else:
         tables = [applicants_table(model, book, arguments)]

@@ -64,7 +64,9 @@ class Setup:
         return "The Setup sheet is filled in. Enter the costs, check the outcome, and fit a card."
 
     def report(self, placement: Placement) -> Report:
-        table, problem = None if self.table is None else placement.table(self.table), str(self.problem or "")
+        table = None if self.table is None else placement.table(self.table)
+        # A place in a CSV file is none in the workbook that gets a copy of it.
+        problem = "" if not self.problem else str(self.problem) if placement.book else self.problem.message
         return placement.report([setup_of(placement, table, self.options, self.reading, problem=problem)])
 
 

@@ -176,7 +176,7 @@ def _bins_text(item: Characteristic | None) -> str:
         return str(
             values.written(
                 values.edges,
-                tuple(map(values.Day, item.edges)) if getattr(item, "is_date", 0) else item.edges,
+                tuple(map(values.Day, item.edges)) if item.is_date else item.edges,
             )
             or ""
         )
