@@ -49,6 +49,8 @@ CASES = {case.name: case for case in (
     UseCase("set_up", "Set up", "Sample", "setup:set_up",
             "Write a Setup sheet for the table: outcome, costs and each column's role.", always_writes=True),
     UseCase("check", "Check", "Sample", "setup:check", "Show how the table is read, and what looks wrong."),
+    UseCase("screen", "Screen", "Sample", "screen:screen", "Rank the candidates, and chart their bins.",
+            always_writes=True),
     UseCase("fit", "Fit", "Learn", "fit:fit", "Learn a card from the table, and validate it.", always_writes=True),
     UseCase("compare", "Compare", "Learn", "compare:compare", "Try every method on the same folds.",
             always_writes=True),

@@ -1,0 +1,257 @@
+"""Characteristic analysis: how well each candidate tells good from bad on its own, and what to look out for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from xlscore.arrays import Flags, Floats, Ints
+from xlscore.evaluate.evidence import weight_of_evidence
+from xlscore.evaluate.fairness import protected
+from xlscore.evaluate.holdout import HeldOut
+from xlscore.evaluate.leakage import leaks
+from xlscore.evaluate.ranking import Ranking
+from xlscore.evaluate.stability import psi_parts
+from xlscore.model.bins import Characteristic, Range, Values
+from xlscore.model.known import as_seen
+from xlscore.model.scorecard import Scorecard
+from xlscore.options import Options
+from xlscore.sample.reading import Reading
+from xlscore.sample.roles import DATE
+from xlscore.sample.rows import Rows
+from xlscore.sample.sample import Predictor, Sample
+from xlscore.table.dates import date_text
+from xlscore.table.table import Column
+
+_ROWS_TO_CORRELATE = 5_000
+_MOST_CODES = 30
+
+
+@dataclass(frozen=True, eq=False)
+class BinCounts:
+    """The good and the bad accounts in each bin."""
+
+    good: Floats
+    bad: Floats
+
+    @classmethod
+    def of(cls, rows: Rows, codes: Ints, size: int) -> "BinCounts":
+        good, bad = rows.counts(codes, size)
+        return cls(good[:size], bad[:size])
+
+    @property
+    def accounts(self) -> Floats:
+        return self.good + self.bad
+
+    @property
+    def bad_rate(self) -> Floats:
+        return _ratio(self.bad, self.accounts)
+
+    @property
+    def woe(self) -> Floats:
+        return weight_of_evidence(self.good.tolist(), self.bad.tolist())[0]
+
+    @property
+    def iv_parts(self) -> Floats:
+        return weight_of_evidence(self.good.tolist(), self.bad.tolist())[1]
+
+    @property
+    def iv(self) -> float:
+        return float(self.iv_parts.sum())
+
+    @property
+    def gini(self) -> float:
+        """Of the bins in the order of their bad rates."""
+        order = np.argsort(-self.bad_rate)
+        ranking = Ranking(self.good[order], self.bad[order])
+        return max(0.0, ranking.gini_value()) if ranking.has_both_classes else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    predictor: Predictor
+    characteristic: Characteristic
+    counts: BinCounts
+    blank_share: float
+    trend: str
+    """Of the points as the value rises, in the words of the option monotone; "" where the bins have no order."""
+    cautions: tuple[str, ...]
+    correlate: tuple[str, float] | None = None
+    psi: float | None = None
+    """With ``late_iv``, of the latest quarter of the loans."""
+    late_iv: float | None = None
+    points: Sequence[float] | None = None
+    """Its risk points, if it is on the card."""
+    why_dropped: str = ""
+    held_out_bad_rate: Floats | None = None
+    held_out_pd: Floats | None = None
+
+    @property
+    def name(self) -> str:
+        return self.characteristic.name
+
+    def to_json(self) -> dict[str, Any]:
+        counts = self.counts
+        bins = zip(
+            self.characteristic.labels,
+            counts.good.tolist(),
+            counts.bad.tolist(),
+            counts.woe.tolist(),
+            strict=True,
+        )
+        return {
+            "name": self.name,
+            "iv": counts.iv,
+            "gini": counts.gini,
+            "blank_share": self.blank_share,
+            "trend": self.trend or None,
+            "correlate": self.correlate and dict(zip(("name", "correlation"), self.correlate, strict=True)),
+            "psi": self.psi,
+            "late_iv": self.late_iv,
+            "cautions": list(self.cautions),
+            "edges": list(self.characteristic.edges),
+            "bins": [dict(zip(("label", "good", "bad", "woe"), row, strict=True)) for row in bins],
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Screening:
+    reading: Reading
+    candidates: tuple[Candidate, ...]
+    """From the highest information value."""
+    late: str = ""
+    """Which loans are the latest quarter, if there is a date."""
+    held_out: HeldOut | None = None
+    """After a fit."""
+
+
+def screen(reading: Reading, options: Options, characteristics: Sequence[Characteristic]) -> Screening:
+    sample = reading.sample
+    predictors = {predictor.name: predictor for predictor in sample.predictors}
+    suspects = leaks(sample)
+    is_late, late = _latest_quarter(reading, options)
+    some = np.random.default_rng(0).permutation(len(sample))[:_ROWS_TO_CORRELATE]
+    evidence = np.empty((len(characteristics), len(some)))
+    candidates, part = [], sample.table.take(some)
+    for k, item in enumerate(characteristics):
+        if item.known is None:  # For the labels that a card would give these bins.
+            item = replace(as_seen(item, part), known=None)
+        predictor, codes = predictors[item.name], item.codes(sample.table)
+        counts = BinCounts.of(sample, codes, item.unseen)
+        evidence[k] = np.r_[counts.woe, 0.0][codes[some]]
+        column = sample.table.column(predictor.columns[0])
+        cautions = ["may leak the outcome"] * (predictor in suspects)
+        cautions += (
+            ["a code"] if predictor.is_code else ["may be a code"] * _zigzags(predictor, sample, counts)
+        )
+        cautions += [f"may be protected ({what})"] if (what := protected(predictor, sample)) else []
+        blanks = 0.0 if item.kind == "group" else sample.mean(_is_blank(column, item))
+        trend = _trend(predictor, item, counts.woe.tolist(), counts)
+        candidate = Candidate(predictor, item, counts, blanks, trend, tuple(cautions))
+        if is_late is not None:
+            both = BinCounts.of(sample, codes + is_late * (item.unseen + 1), 2 * item.unseen + 2)
+            early, recent = both.accounts.reshape(2, -1).tolist()
+            latest = replace(both, good=both.good[item.unseen + 1 : -1], bad=both.bad[item.unseen + 1 : -1])
+            candidate = replace(candidate, psi=float(psi_parts(early, recent).sum()), late_iv=latest.iv)
+        candidates.append(candidate)
+    candidates = _with_correlates(candidates, evidence, sample.weight[some])
+    return Screening(reading, tuple(sorted(candidates, key=lambda candidate: -candidate.counts.iv)), late)
+
+
+def screen_card(
+    reading: Reading,
+    options: Options,
+    card: Scorecard,
+    held_out: HeldOut,
+    left_out: Mapping[str, str],
+    candidates: Sequence[Characteristic] = (),
+) -> Screening:
+    """The card's own bins, and those of the ``candidates`` that it has dropped for the reasons in ``left_out``."""
+    sections = {section.name: section for section in card.sections}
+    dropped = [item for item in candidates if item.name not in sections]
+    screening = screen(reading, options, [*card.characteristics, *dropped])
+
+    def after_fit(candidate: Candidate) -> Candidate:
+        if candidate.name not in sections:
+            return replace(candidate, why_dropped=left_out.get(candidate.name, "not chosen"))
+        item, rows = candidate.characteristic, held_out.sample
+        points, codes = sections[candidate.name].risk_points[:-1], item.codes(rows.table)
+        tested = BinCounts.of(rows, codes, item.unseen)
+        expected = None if held_out.pd is None else np.bincount(codes, held_out.pd * rows.weight, item.unseen)
+        return replace(
+            candidate,
+            points=points,
+            trend=_trend(candidate.predictor, item, points, candidate.counts),
+            held_out_bad_rate=tested.bad_rate if held_out.is_test_table else None,
+            held_out_pd=None if expected is None else _ratio(expected[: item.unseen], tested.accounts),
+        )
+
+    return replace(screening, candidates=tuple(map(after_fit, screening.candidates)), held_out=held_out)
+
+
+def _ratio(above: Any, below: Floats) -> Floats:
+    return np.asarray(np.divide(above, below, out=np.full(len(below), np.nan), where=below > 0))
+
+
+def _is_blank(column: Column, item: Characteristic) -> Flags:
+    """Among numbers, words such as NA count too."""
+    return np.isnan(column.numbers) if item.kind == "number" and not item.keys else column.is_blank
+
+
+def _trend(predictor: Predictor, item: Characteristic, heights: Sequence[float], counts: BinCounts) -> str:
+    ordered = Range if item.kind == "number" else Values if predictor.order else ()
+    rows = zip(item.bins, heights, counts.accounts, strict=True)
+    steps = np.sign(
+        np.diff([height for bin, height, accounts in rows if accounts and isinstance(bin, ordered)])
+    )
+    turns = tuple(int(sign) for sign, _ in groupby(steps[steps != 0]))
+    return {(): "", (1,): "up", (-1,): "down", (1, -1): "peak", (-1, 1): "valley"}.get(turns, "none")
+
+
+def _zigzags(predictor: Predictor, sample: Sample, binned: BinCounts) -> bool:
+    """A few whole numbers that tell far more one by one than in ranges, and more than chance would let them."""
+    numbers = sample.table.column(predictor.columns[0]).numbers
+    if (
+        predictor.kind != "number"
+        or (numbers[:200] % 1 > 0).any()
+        or len(np.unique(numbers[:200])) > _MOST_CODES
+    ):
+        return False
+    values, codes = np.unique(numbers, return_inverse=True)
+    bad = len(sample) - int(np.count_nonzero(sample.labels))
+    by_chance = 2 * (len(values) + 3) * (1 / bad + 1 / (len(sample) - bad))
+    return (
+        4 <= len(values) <= _MOST_CODES
+        and BinCounts.of(sample, codes, len(values)).iv > 1.25 * binned.iv + by_chance
+    )
+
+
+def _with_correlates(candidates: list[Candidate], evidence: Floats, weight: Floats) -> list[Candidate]:
+    """By the correlation of their weights of evidence, which serves numbers and categories alike."""
+    centred = (evidence - (evidence @ weight / weight.sum())[:, None]) * np.sqrt(weight)
+    centred[np.ptp(evidence, axis=1) == 0] = 0
+    centred /= np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-12)
+    correlations = centred @ centred.T
+    np.fill_diagonal(correlations, 0)
+    closest = np.abs(correlations).argmax(axis=1).tolist()
+    return [
+        replace(candidate, correlate=(candidates[k].name, float(row[k].clip(-1, 1)))) if row[k] else candidate
+        for candidate, row, k in zip(candidates, correlations, closest, strict=True)
+    ]
+
+
+def _latest_quarter(reading: Reading, options: Options) -> tuple[Flags | None, str]:
+    """By the option date, or else by the table's first date that is no birthday."""
+    sample = reading.sample
+    dated = (Predictor(name, "number", (name,)) for name, why in reading.left_out.items() if why == DATE)
+    if not (name := options.date or next((p.name for p in dated if not protected(p, sample)), None)):
+        return None, ""
+    column = sample.table.column(name)
+    dates = column.numbers[~np.isnan(column.numbers)]
+    if not len(dates) or not np.ptp(dates):
+        return None, ""
+    last = min(np.quantile(dates, 0.75, method="inverted_cdf"), dates[dates < dates.max()].max())
+    when = date_text(last) if column.kind == "date" else f"{last:.10g}"
+    return column.numbers > last, f'those with "{column.name}" after {when}'
