@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         load,
         monitor,
         score_file,
+        screen,
         validate,
     )
     from xlscore.model.piecewise import PiecewiseModel
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "FileError", "InputError", "PiecewiseModel", "Scorecard", "XlscoreError", "XlscoreWarning", "__version__",
-    "check", "compare", "export_card", "fit", "fit_workbook", "load", "monitor", "score_file", "validate",
+    "check", "compare", "export_card", "fit", "fit_workbook", "load", "monitor", "score_file", "screen", "validate",
 ]  # fmt: skip
 
 _MODULES = {"Scorecard": "xlscore.model.scorecard", "PiecewiseModel": "xlscore.model.piecewise"}

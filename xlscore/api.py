@@ -19,6 +19,7 @@ from xlscore.workflow.loading import load as load
 from xlscore.workflow.loading import open_data
 from xlscore.workflow.monitor import Monitored
 from xlscore.workflow.score import ScoreCounts
+from xlscore.workflow.screen import Screened
 from xlscore.workflow.setup import Check
 from xlscore.workflow.validate import Validated
 
@@ -79,6 +80,11 @@ def compare(data: Data, output: FilePath | None = None, **options: Unpack[Method
 def check(data: Data, output: FilePath | None = None, **options: Unpack[MethodKeywords]) -> Check:
     """How each column is understood, and what looks wrong. With ``output``, a workbook gets the Check sheet."""
     return _run("check", data, options, output)
+
+
+def screen(data: Data, output: FilePath | None = None, **options: Unpack[MethodKeywords]) -> Screened:
+    """Every candidate's bins and strength. With ``output``, a workbook gets the Screen and Characteristics sheets."""
+    return _run("screen", data, options, output)
 
 
 def monitor(

@@ -11,15 +11,17 @@ from xlscore.errors import InputError, Note, Place, XlscoreError
 from xlscore.model.base import Model
 from xlscore.model.load import load_model
 from xlscore.model.scorecard import Scorecard
-from xlscore.options import Options, resolve
+from xlscore.options import Options, parse_arguments, resolve
 from xlscore.report.card.reader import has_card, read_card
 from xlscore.report.sheets.regions import read_regions
+from xlscore.report.sheets.screen_reader import reclassed
 from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.sample.reading import Reading, read_sample, read_test_sample, require_outcome
 from xlscore.sample.sample import Sample
 from xlscore.table.book import Book, choose_table, find_sheet, own_sheets
 from xlscore.table.sources.opening import open_book
 from xlscore.table.table import Table
+from xlscore.table.text import fold
 
 Arguments = Mapping[str, Any]
 """Options by their keyword, as a user gave them."""
@@ -42,17 +44,24 @@ def open_data(data: object, arguments: Arguments) -> Book:
 
 def read_options(book: Book, arguments: Arguments) -> tuple[Options, list[Note]]:
     """The arguments, over what was changed on the Characteristics sheet, over the Setup sheet."""
-    (name, setup), reclassed, notes = setup_in(book), dict[str, Any](), []
-    if setup:
-        notes.append(Note(f'the options on the sheet "{name}" are used, where no argument overrides them.'))
-    if reclassed:
-        changes = ", ".join(
-            f'{option} of "{column}"' for option, columns in reclassed.items() for column in columns
-        )
-        notes.append(
-            Note(f'the changes on the sheet "{own_sheets(book)["characteristics"]}" are used: {changes}.')
-        )
-    return resolve(arguments, setup, reclassed), notes
+    name, setup = setup_in(book)
+    notes = [Note(f'the options on the sheet "{name}" are used, where no argument overrides them.')] * bool(
+        setup
+    )
+    sheet = own_sheets(book).get("characteristics")
+    changes = list(reclassed(book.cells(sheet), sheet)) if sheet else []
+    if changes:
+        listed = ", ".join(f'{option} of "{column}"' for option, column, _, _ in changes)
+        notes.append(Note(f'the changes on the sheet "{sheet}" are used: {listed}.'))
+    changed = []
+    for option, column, value, place in changes:
+        if value is None:
+            setup[option] = {
+                key: item for key, item in setup.get(option, {}).items() if fold(key) != fold(column)
+            }
+        else:
+            changed.append((option, value if option in ("keep", "exclude") else {column: value}, place))
+    return resolve(arguments, setup, parse_arguments(changed)), notes
 
 
 def sheet_to_test(book: Book, options: Options) -> str | None:
