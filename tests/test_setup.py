@@ -3,8 +3,10 @@
 import openpyxl
 import pytest
 
+import xlscore
 from tests.support.loans import loans, save_csv, save_workbook, setup_cell, text_of
 from xlscore.options import OPTIONS, resolve
+from xlscore.report.sheets.screen_reader import yellow_cells
 from xlscore.report.sheets.setup_reader import read_settings, setup_in
 from xlscore.table.sources.opening import open_book
 
@@ -114,3 +116,19 @@ def test_a_csv_file_gets_a_workbook_with_its_table_to_go_on_in(run, tmp_path):
     run("setup", save_csv(tmp_path / "book.csv", loan_book()))
     typed("book.scored.xlsx", Default="bad")
     assert run("fit", "book.scored.xlsx", *QUICK)["bad"] == "Default"
+
+
+@pytest.mark.slow
+def test_an_edge_changed_beside_a_chart_reaches_the_fit_and_then_stands_on_setup(run, tmp_path):
+    path = save_workbook(tmp_path / "in.xlsx", Loans=loans())
+    run("screen", path, "--in-place", "--edges", "years:10;20")
+    book = openpyxl.load_workbook(path)
+    places = yellow_cells(open_book(path).cells("Characteristics"), "Characteristics")
+    cells = [book["Characteristics"].cell(place.row, place.column) for place in places]
+    [cell] = [cell for cell in cells if str(cell.value) == "20"]
+    cell.value = 15
+    book.save(path)
+    result = run("fit", path, "--in-place", "--model", "card.json", *QUICK)
+    assert any('edges of "years"' in note for note in result["notes"])
+    assert {item.name: item.edges for item in xlscore.load("card.json").characteristics}["years"] == (10, 15)
+    assert setup_cell(openpyxl.load_workbook(path), "years", "Edges").value == "10; 15"

@@ -16,6 +16,7 @@ import numpy as np
 from xlscore.arrays import Floats, Ints
 from xlscore.errors import Note, Place
 from xlscore.report.layout.sheet import Area, Bulk, Formula, Report, Sheet
+from xlscore.report.sheets.screen_reader import MARK_COLUMN, yellow_cells
 from xlscore.table.book import MARK, Book, own_sheets
 from xlscore.table.cells import Grid
 
@@ -68,6 +69,9 @@ def edited_cells(book: Book, report: Report, entries: Callable[[str], Grid]) -> 
         if bulk := sheets[name].bulk:
             live = {number for number, column in enumerate(bulk.columns, 1) if column.formula}
             formulas |= {(row, column) for row, column, _ in found if row >= bulk.top and column in live}
+        if role == "characteristics" and MARK + "setup" in report.names:
+            moved_to_setup = {(cell.row, cell.column) for cell in yellow_cells(book.cells(name), name)}
+            found = [entry for entry in found if entry[:2] not in moved_to_setup and entry[1] != MARK_COLUMN]
         lost = defaultdict(list)
         for row, column, value in found:
             is_carried = (row, column) in formulas if value == FORMULA else (column, _plain(value)) in carried
