@@ -6,13 +6,12 @@ import numpy as np
 
 from xlscore.arrays import Floats
 from xlscore.errors import XlscoreError
-from xlscore.evaluate.holdout import spread
+from xlscore.evaluate.holdout import Learner, spread
 from xlscore.model.bins import Values
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.progress import Progress
 from xlscore.sample.sample import Sample
-from xlscore.training.card import train_card
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +23,9 @@ class Bootstrap:
     """The share of decisions that a refit reverses, on average."""
 
 
-def bootstrap(edited: Scorecard, sample: Sample, options: Options, progress: Progress) -> Bootstrap:
+def bootstrap(
+    learn: Learner, edited: Scorecard, sample: Sample, options: Options, progress: Progress
+) -> Bootstrap:
     """Refits on the card's bins, with rows drawn with replacement within each class.
 
     Points have no natural scale or origin, so each refit is given the card's spread of scores, and each
@@ -41,7 +42,7 @@ def bootstrap(edited: Scorecard, sample: Sample, options: Options, progress: Pro
         progress(f"Bootstrap: refit {number + 1} of {options.bootstrap}")
         drawn = sample.take(np.concatenate([rng.choice(rows, len(rows)) for rows in classes]))
         try:
-            refit = train_card(drawn, options, card.characteristics).model
+            refit = learn(drawn, options, card.characteristics)
         except XlscoreError:
             if number == options.bootstrap - 1 and not flips:
                 raise

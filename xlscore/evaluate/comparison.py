@@ -10,11 +10,11 @@ import numpy as np
 from xlscore.arrays import Ints
 from xlscore.errors import Note, XlscoreError
 from xlscore.evaluate.figures import Figures, baseline_decisions, baselines, excess, savings
-from xlscore.evaluate.holdout import HeldOut, cross_validate, on_test_table
+from xlscore.evaluate.holdout import HeldOut, Learner, cross_validate, on_test_table
 from xlscore.options import CARD_METHODS, Options
 from xlscore.progress import Progress
 from xlscore.sample.sample import Sample
-from xlscore.training.train import train
+from xlscore.training.train import settled
 
 AS_GIVEN, CLASS_MEANS, NO_COSTS = "as given", "class means", "none"
 
@@ -29,6 +29,11 @@ class Entry:
     gini: float | None
     seconds: float | None
     verdict: str
+    inputs: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.method}, guided" if self.inputs == "guided" else self.method
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,7 @@ class Comparison:
         }
 
     def __str__(self) -> str:
-        header = f"{'Method':<12}{'Costs':<13}{'Cost':>11}{'s.e.':>10}{'Savings':>9}{'Errors':>8}{'Gini':>7}"
+        header = f"{'Method':<20}{'Costs':<13}{'Cost':>11}{'s.e.':>10}{'Savings':>9}{'Errors':>8}{'Gini':>7}"
         lines = [f"Held out by {self.how}", f"{header}{'Approved':>10}{'Seconds':>9}  Verdict"]
         for e in self.entries:
             saved, gini, seconds = (
@@ -67,13 +72,14 @@ class Comparison:
                 for value, spec in ((e.savings, ".1%"), (e.gini, ".3f"), (e.seconds, ".2f"))
             )
             lines.append(
-                f"{e.method:<12}{e.costs:<13}{e.figures.mean_cost:>11.5g}{e.figures.standard_error:>10.3g}{saved:>9}"
+                f"{e.name:<20}{e.costs:<13}{e.figures.mean_cost:>11.5g}{e.figures.standard_error:>10.3g}{saved:>9}"
                 f"{e.figures.error_rate:>8.1%}{gini:>7}{e.figures.approval_rate:>10.1%}{seconds:>9}  {e.verdict}"
             )
         return "\n".join(lines)
 
 
 def compare_methods(
+    learn: Learner,
     sample: Sample,
     options: Options,
     methods: Sequence[str],
@@ -83,38 +89,38 @@ def compare_methods(
     variants: bool,
 ) -> Comparison:
     lessons = _lessons(sample) if variants else {AS_GIVEN: sample}
-    runs: dict[tuple[str, str], tuple[HeldOut, float]] = {}
+    runs: dict[tuple[str, str], tuple[HeldOut, float, str | None]] = {}
     notes = []
     for method in methods:
         for costs, lesson in lessons.items():
-            chosen, start = replace(options, method=method), time.perf_counter()
+            chosen, start = settled(sample, replace(options, method=method)), time.perf_counter()
             progress(f"Comparing {method}, costs {costs}")
             try:
                 if test is None:
-                    held_out = cross_validate(sample, chosen, learn_from=lesson)
+                    held_out = cross_validate(learn, sample, chosen, lesson)
                 else:
-                    held_out = on_test_table(train(lesson, chosen).model, test)
+                    held_out = on_test_table(learn(lesson, chosen), test)
             except XlscoreError as error:
                 if not runs and method == methods[-1]:
                     raise
                 message = f"{method} is left out of the comparison: {error.message}"
                 notes.append(Note(message, error.place, "warning"))
                 break
-            runs[method, costs] = held_out, time.perf_counter() - start
+            runs[method, costs] = held_out, time.perf_counter() - start, chosen.inputs
 
     judged = sample if test is None else test
     beside = baselines(judged)
-    as_given = [(method, held_out) for (method, costs), (held_out, _) in runs.items() if costs == AS_GIVEN]
+    as_given = [(method, held_out) for (method, costs), (held_out, *_) in runs.items() if costs == AS_GIVEN]
     ranked = dict(sorted(as_given, key=lambda run: run[1].figures.mean_cost))
     winner, best = next(iter(ranked.items()))
     entries = []
     for method, costs in sorted(runs, key=lambda key: (key[1] != AS_GIVEN, list(ranked).index(key[0]))):
-        held_out, seconds = runs[method, costs]
+        held_out, seconds, inputs = runs[method, costs]
         rival, name = (best, winner) if costs == AS_GIVEN else (ranked[method], "with the costs as given")
         verdict = "Lowest cost" if held_out is best else _verdict(held_out.decided, rival, name)
         gini = held_out.ranking.gini_value() if held_out.ranking else None
         saved = savings(held_out.figures.mean_cost, beside)
-        entries.append(Entry(method, costs, held_out.figures, saved, gini, seconds, verdict))
+        entries.append(Entry(method, costs, held_out.figures, saved, gini, seconds, verdict, inputs))
     for name, decided in baseline_decisions(judged).items():
         saved = savings(beside[name].mean_cost, beside)
         entries.append(Entry(name, "", beside[name], saved, None, None, _verdict(decided, best, winner)))

@@ -10,9 +10,19 @@ from xlscore.evaluate.bounds import Bounds, binomial_bound, card_bounds
 from xlscore.evaluate.comparison import Comparison
 from xlscore.evaluate.fairness import GroupRates, disparity_warnings, group_rates
 from xlscore.evaluate.figures import Figures, savings
-from xlscore.evaluate.holdout import HeldOut, out_of_time
-from xlscore.evaluate.warnings import baseline_warnings
+from xlscore.evaluate.holdout import HeldOut, Learner, out_of_time
+from xlscore.evaluate.policy.grades import (
+    GradeFigures,
+    RuleFigures,
+    grade_figures,
+    grade_warnings,
+    rule_figures,
+)
+from xlscore.evaluate.policy.incumbent import Incumbent, against_incumbent
+from xlscore.evaluate.policy.through_the_door import ThroughTheDoor
+from xlscore.evaluate.warnings import baseline_warnings, ranking_warnings
 from xlscore.model.base import Model
+from xlscore.model.decision import Policy
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.progress import Progress
@@ -27,9 +37,14 @@ class Validation:
     model: Model
     options: Options
     held_out: HeldOut
+    training: Sample | None
+    """The rows that the model was learned from, if they are at hand."""
     out_of_time: HeldOut | None
     groups: tuple[GroupRates, ...]
     bootstrap: Bootstrap | None
+    grades: tuple[GradeFigures, ...]
+    rules: tuple[RuleFigures, ...]
+    incumbent: Incumbent | None
     notes: tuple[Note, ...]
 
     @property
@@ -41,19 +56,35 @@ class Validation:
         return binomial_bound(round(figures.error_rate * figures.rows), figures.rows, self.options.confidence)
 
     def to_json(self) -> dict[str, Any]:
-        held_out = self.held_out
-        held = asdict(held_out.figures) | {"by": held_out.how, "error_bound": self.test_bound}
-        held["savings"] = savings(held_out.figures.mean_cost, held_out.baselines)
-        if ranking := held_out.ranking:
-            held |= {"gini": ranking.gini_value(), "ks": ranking.ks(self.options.confidence).value}
+        held_out, late, confidence = self.held_out, self.out_of_time, self.options.confidence
         rules = {name.lower().replace(" ", "_"): asdict(rule) for name, rule in held_out.baselines.items()}
         return {
-            "held_out": held,
+            "held_out": key_figures(held_out, confidence) | {"error_bound": self.test_bound},
             "baselines": rules,
-            "out_of_time": self.out_of_time and asdict(self.out_of_time.figures),
+            "out_of_time": late and key_figures(late, confidence),
             "groups": [asdict(group) for group in self.groups],
             "flip_share": self.bootstrap and self.bootstrap.flip_share,
+            "grades": [asdict(grade) for grade in self.grades],
+            "rules": [asdict(rule) for rule in self.rules],
+            "incumbent": self.incumbent and self.incumbent.to_json(),
         }
+
+
+def key_figures(held_out: HeldOut, confidence: float) -> dict[str, Any]:
+    """What a card keeps of its development, to set beside later results."""
+    rows = held_out.sample
+    found = asdict(held_out.figures) | {
+        "by": held_out.how,
+        "accounts": rows.accounts,
+        "savings": savings(held_out.figures.mean_cost, held_out.baselines),
+        "population_bad_rate": rows.mean(~rows.is_good) if rows.outcome.has_bad else None,
+        "mean_pd": None if held_out.pd is None else rows.mean(held_out.pd),
+    }
+    if ranking := held_out.ranking:
+        gini = ranking.gini(confidence)
+        found |= {"gini": gini.value, "gini_low": gini.low, "gini_high": gini.high}
+        found |= {"gini_error": gini.standard_error, "ks": ranking.ks(confidence).value}
+    return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +97,9 @@ class Evaluation:
     notes: tuple[Note, ...]
     tuned: Mapping[str, float | int | str] = field(default_factory=dict)
     comparison: Comparison | None = None
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """Each column that the model does not use, and why."""
+    rejects: ThroughTheDoor | None = None
 
     @property
     def model(self) -> Model:
@@ -84,19 +118,32 @@ def bounds_of(card: Model, training: Figures, options: Options) -> Bounds | None
 
 
 def gather_evidence(
-    model: Model, held_out: HeldOut, training: Sample | None, options: Options, progress: Progress
+    learn: Learner,
+    model: Model,
+    held_out: HeldOut,
+    training: Sample | None,
+    options: Options,
+    progress: Progress,
 ) -> Validation:
     """The out-of-time test and the bootstrap refit the model, so they need its ``training`` sample."""
-    notes = baseline_warnings(held_out)
-    late, refits = None, None
+    notes = [*baseline_warnings(held_out), *ranking_warnings(held_out, options.confidence)]
+    late, refits, incumbent = None, None, None
     if options.date and training:
         progress("Testing out of time")
-        late = out_of_time(training, options, options.date)
+        late = out_of_time(learn, training, options, options.date)
     rates: tuple[GroupRates, ...] = ()
     if options.group and held_out.sample.outcome.has_bad:
         rates = group_rates(held_out, options.group)
         notes += disparity_warnings(options.group, rates)
     if options.bootstrap and training and isinstance(model, Scorecard):
-        refits = bootstrap(model, training, options, progress)
+        refits = bootstrap(learn, model, training, options, progress)
         model = refits.card
-    return Validation(model, options, held_out, late, rates, refits, tuple(notes))
+    policy = model.policy if isinstance(model, Scorecard) else Policy()
+    grades, rules = grade_figures(policy, held_out, options.confidence), rule_figures(policy, held_out)
+    notes += grade_warnings(grades)
+    if options.incumbent and held_out.ranking and held_out.sample.outcome.is_binary:
+        incumbent, remarks = against_incumbent(held_out, options.incumbent, options.confidence)
+        notes += remarks
+    return Validation(
+        model, options, held_out, training, late, rates, refits, grades, rules, incumbent, tuple(notes)
+    )

@@ -2,9 +2,11 @@
 
 import math
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
@@ -13,17 +15,25 @@ from xlscore.errors import InputError, XlscoreError
 from xlscore.evaluate.figures import Figures, baselines, figures
 from xlscore.evaluate.ranking import Ranking
 from xlscore.model.base import Model
+from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.progress import Progress, silent
 from xlscore.sample.rows import Rows
 from xlscore.sample.sample import Sample
 from xlscore.table.dates import date_text
-from xlscore.training.train import train
 
 # Folds are learned side by side between these sizes. On a smaller table the interpreter's lock is held most of the
 # time, and each thread has a copy of the table.
-_FEWEST_CELLS, _MOST_CELLS_AT_ONCE = 200_000, 20_000_000
+_FEWEST_CELLS, _MOST_CELLS_AT_ONCE = 200_000, 60_000_000
+
+
+class Learner(Protocol):
+    """All that makes a model of some rows. Characteristics that are given are kept as they are."""
+
+    def __call__(
+        self, sample: Sample, options: Options, characteristics: Sequence[Characteristic] | None = None
+    ) -> Model: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +43,12 @@ class HeldOut:
     """In words that follow "held out by"."""
     decided: Ints
     score: Floats
+    """It decides."""
+    risk: Floats
+    """The risk score, which ranks."""
     pd: Floats | None
     is_test_table: bool = False
-    shift: Floats | float = 0.0
-    """What lines the folds' scores up by their means, for ranking, and not by their cut-offs, which are noisy."""
     folds: Ints | None = None
-
-    @property
-    def rank_score(self) -> Floats:
-        return self.score + self.shift
 
     @cached_property
     def figures(self) -> Figures:
@@ -54,36 +61,41 @@ class HeldOut:
     @cached_property
     def ranking(self) -> Ranking | None:
         """None where there is no good and bad to rank."""
-        ranking = Ranking.of(self.rank_score, self.sample.is_good, self.sample.weight)
+        ranking = Ranking.of(self.risk, self.sample.is_good, self.sample.weight)
         return ranking if self.sample.outcome.has_bad and ranking.has_both_classes else None
 
 
 def on_test_table(model: Model, test: Sample, how: str | None = None) -> HeldOut:
-    scored = model.apply(test.table)
-    decided = (
-        (scored.score > model.cutoff).astype(np.int8)
-        if isinstance(model, Scorecard)
-        else model.classify(test.table)
-    )
-    return HeldOut(test, how or f'the test table "{test.table.name}"', decided, scored.score, scored.pd, True)
+    table, how = test.table, how or f'the test table "{test.table.name}"'
+    if not isinstance(model, Scorecard):
+        scored = model.apply(table)
+        return HeldOut(test, how, model.classify(table), scored.score, scored.score, scored.pd, True)
+    score = model.score(table)
+    risk = model.risk_score(table) if model.has_deal else score
+    pd = model.pd(table) if model.has_pd else None
+    return HeldOut(test, how, (score > model.cutoff).astype(np.int8), score, risk, pd, True)
 
 
 def cross_validate(
-    sample: Sample, options: Options, *, learn_from: Sample | None = None, progress: Progress = silent
+    learn: Learner,
+    sample: Sample,
+    options: Options,
+    learn_from: Sample | None = None,
+    progress: Progress = silent,
 ) -> HeldOut:
     """Each fold is decided by a model whose bins, settings, points and cut-off come from the other folds alone.
 
     ``learn_from`` is the same rows with other costs.
     """
-    count = min(options.folds, len(sample))
-    folds = sample.folds(count, options.seed)
-    decided, (score, shift) = np.zeros(len(sample), dtype=np.int8), np.zeros((2, len(sample)))
+    folds = np.unique(sample.folds(min(options.folds, len(sample)), options.seed), return_inverse=True)[1]
+    count = int(folds.max()) + 1
+    decided, (score, risk) = np.zeros(len(sample), dtype=np.int8), np.zeros((2, len(sample)))
     pd = None if options.method == "dipol" else np.zeros(len(sample))
 
     def hold_out(fold: int) -> None:
         is_out = folds == fold
-        part = _held_out_fold((learn_from or sample).take(~is_out), sample.take(is_out), options)
-        decided[is_out], score[is_out], shift[is_out] = part.decided, part.score, part.shift
+        part = _held_out_fold(learn, (learn_from or sample).take(~is_out), sample.take(is_out), options)
+        decided[is_out], score[is_out], risk[is_out] = part.decided, part.score, part.risk
         if pd is not None:
             pd[is_out] = part.pd
 
@@ -93,17 +105,22 @@ def cross_validate(
     with ThreadPoolExecutor(max(threads, 1)) as pool:
         for done, _ in enumerate((pool.map if threads > 1 else map)(hold_out, range(count)), 1):
             progress(f"Cross-validating {options.method}: {done} of {count} folds are done")
-    return HeldOut(sample, f"{count}-fold cross-validation", decided, score, pd, shift=shift, folds=folds)
+    return HeldOut(sample, f"{count}-fold cross-validation", decided, score, risk, pd, folds=folds)
 
 
 def on_scale_of(card: Scorecard, held_out: HeldOut) -> HeldOut:
-    """The folds' cards have scales of their own, which are matched to this card's by the cut-off and the spread."""
+    """The folds' cards have scales of their own, which are matched to this card's by their spread.
+
+    Scores are lined up by the cut-off. Risk scores are lined up by their mean, since a cut-off is noisier.
+    """
     sample, folds = held_out.sample, held_out.folds
     assert folds is not None
-    target = card.score(sample.table)
-    scale = np.array([spread(sample, target, folds == fold) for fold in range(folds.max() + 1)])[folds]
-    shift = held_out.shift * scale + card.mean_score - card.cutoff
-    return replace(held_out, score=held_out.score * scale + card.cutoff, shift=shift)
+    score_unit, risk_unit = (
+        np.array([spread(sample, target, folds == fold) for fold in range(folds.max() + 1)])[folds]
+        for target in (card.score(sample.table), card.risk_score(sample.table))
+    )
+    score = np.ceil(held_out.score * score_unit + card.cutoff - 0.5)
+    return replace(held_out, score=score, risk=held_out.risk * risk_unit + _mean_risk(card))
 
 
 def spread(rows: Rows, values: Floats, among: Flags | None = None) -> float:
@@ -114,17 +131,18 @@ def spread(rows: Rows, values: Floats, among: Flags | None = None) -> float:
 
 def with_edits(held_out: HeldOut, card: Scorecard) -> HeldOut:
     """Cross-validated scores of the card as it was fitted, moved by the points that were edited by hand."""
-    table = held_out.sample.table
-    score = held_out.score + card.score(table) - card.as_fitted().score(table)
-    pd = held_out.pd
-    if pd is not None and not card.has_terms:
-        odds = (1 - pd) / pd * np.exp(np.clip(card.curve.at(score) - card.curve.at(held_out.score), -50, 50))
-        pd = 1 / (1 + odds)
+    fitted, edited = (on_test_table(version, held_out.sample) for version in (card.as_fitted(), card))
+    assert held_out.pd is not None and fitted.pd is not None and edited.pd is not None
+    score, risk = held_out.score + edited.score - fitted.score, held_out.risk + edited.risk - fitted.risk
+    before, after, own = (pd / np.maximum(1 - pd, 1e-15) for pd in (fitted.pd, edited.pd, held_out.pd))
+    odds = own * after / before
     how = f"{held_out.how}, with the edits added to each fold's card"
-    return replace(held_out, how=how, decided=(score > card.cutoff).astype(np.int8), score=score, pd=pd)
+    return HeldOut(
+        held_out.sample, how, (score > card.cutoff).astype(np.int8), score, risk, odds / (1 + odds)
+    )
 
 
-def out_of_time(sample: Sample, options: Options, column_name: str) -> HeldOut:
+def out_of_time(learn: Learner, sample: Sample, options: Options, column_name: str) -> HeldOut:
     """A model of the earlier loans, tested on the latest quarter of them."""
     column = sample.table.column(column_name, "for the option date")
     dates = column.checked_numbers()
@@ -144,33 +162,41 @@ def out_of_time(sample: Sample, options: Options, column_name: str) -> HeldOut:
         )
     when = date_text(last) if column.kind == "date" else f"{last:.10g}"
     how = f"learning from the {len(earlier):,} loans up to {when} and testing on the {is_late.sum():,} after"
-    return on_test_table(_train_part(earlier, options), sample.take(is_late), how)
+    return on_test_table(_train_part(learn, earlier, options), sample.take(is_late), how)
 
 
-def _held_out_fold(training: Sample, test: Sample, options: Options) -> HeldOut:
-    """With scores as standard deviations above the cut-off."""
+def _held_out_fold(learn: Learner, training: Sample, test: Sample, options: Options) -> HeldOut:
+    """With scores as standard deviations above the cut-off, and risk scores above the training rows' mean."""
     if not _can_learn(training):
         # A tiny table can leave a fold with one class to learn from.
         label = int(np.bincount(training.labels, training.stake.clip(0) + 1e-9).argmax())
         pd = np.full(len(test), (training.total(~training.is_good) + 0.5) / (training.accounts + 1))
-        return HeldOut(test, "", np.full(len(test), label), np.full(len(test), 1.0 if label else -1.0), pd)
-    model = _train_part(training, options)
+        return HeldOut(
+            test, "", np.full(len(test), label), np.full(len(test), 1.0 if label else -1.0), 0 * pd, pd
+        )
+    model = _train_part(learn, training, options)
     held_out = on_test_table(model, test)
     if not isinstance(model, Scorecard):
         return held_out
-    unit = spread(test, held_out.score)
-    shift = (model.cutoff - model.mean_score) / unit
-    return replace(held_out, score=(held_out.score - model.cutoff) / unit, shift=shift)
+    return replace(
+        held_out,
+        score=(held_out.score - model.cutoff) / spread(test, held_out.score),
+        risk=(held_out.risk - _mean_risk(model)) / spread(test, held_out.risk),
+    )
 
 
-def _train_part(training: Sample, options: Options) -> Model:
+def _mean_risk(card: Scorecard) -> float:
+    return float(sum(np.average(s.risk_points, weights=np.add(s.good, s.bad)) for s in card.sections))
+
+
+def _train_part(learn: Learner, training: Sample, options: Options) -> Model:
     try:
-        return train(training, options).model
+        return learn(training, options)
     except XlscoreError:
         if options.max_bad_rate is None:
             raise
         # A bad rate that the whole table allows can be out of reach on a part of it.
-        return train(training, replace(options, max_bad_rate=None)).model
+        return learn(training, replace(options, max_bad_rate=None))
 
 
 def _can_learn(sample: Sample) -> bool:

@@ -32,9 +32,7 @@ def training_share(model: Model, table: Table) -> float:
 
 def _has_training_counts(card: Scorecard, table: Table) -> bool:
     return all(
-        np.array_equal(
-            np.bincount(s.characteristic.codes(table), minlength=len(s.good)), np.add(s.good, s.bad)
-        )
+        np.array_equal(np.bincount(s.characteristic.codes(table), minlength=len(s.good)), s.row_counts)
         for s in card.sections
     )
 

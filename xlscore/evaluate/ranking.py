@@ -18,6 +18,7 @@ class Estimate:
     value: float
     low: float
     high: float
+    standard_error: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +53,18 @@ class Ranking:
         good, bad = self.roc()
         return 2 * float(np.trapezoid(bad, good)) - 1
 
+    def placements(self) -> tuple[Floats, Floats]:
+        """At each score, the share of the bad that a good customer beats, and of the good that beat a bad one."""
+        good, bad = self.roc()
+        return (bad[1:] + bad[:-1]) / 2, 1 - (good[1:] + good[:-1]) / 2
+
     def gini(self, confidence: float) -> Estimate:
         """With the interval of DeLong, DeLong and Clarke-Pearson."""
-        good, bad = self.roc()
-        placements = (bad[1:] + bad[:-1]) / 2, 1 - (good[1:] + good[:-1]) / 2
         variance = sum(
             np.cov(placement, aweights=counts, ddof=0) / max(size - 1, 1)
-            for placement, counts, size in zip(placements, (self.good, self.bad), self.sizes, strict=True)
+            for placement, counts, size in zip(
+                self.placements(), (self.good, self.bad), self.sizes, strict=True
+            )
         )
         return _normal(self.gini_value(), 4 * float(variance), confidence, least=-1)
 
@@ -68,6 +74,18 @@ class Ranking:
         k = int(np.abs(bad - good).argmax())
         variance = good[k] * (1 - good[k]) / self.sizes[0] + bad[k] * (1 - bad[k]) / self.sizes[1]
         return _normal(abs(bad[k] - good[k]), variance, confidence, least=0)
+
+
+def gini_gap(rows: Rows, score: Floats, other: Floats, confidence: float) -> Estimate:
+    """One score's Gini less another's, with DeLong's interval for two scores of the same rows."""
+    gap = np.zeros(len(rows))
+    for sign, values in ((2, score), (-2, other)):
+        rank = np.unique(values, return_inverse=True)[1]
+        good, bad = Ranking(*rows.counts(rank)).placements()
+        gap += sign * np.where(rows.is_good, good[rank], bad[rank])
+    sides = rows.is_good, ~rows.is_good
+    variance = sum(Rows.take(rows, side).standard_error(gap[side]) ** 2 for side in sides)
+    return _normal(rows.mean(gap, rows.is_good), variance, confidence, least=-2, most=2)
 
 
 def band_edges(values: Floats, bands: int, weight: Floats | None = None) -> Floats:
@@ -93,6 +111,8 @@ def bands_of(rows: Rows, values: Floats, count: int = 10) -> list[Flags]:
     return [numbers == number for number in range(int(numbers.max()) + 1)]
 
 
-def _normal(value: float, variance: float, confidence: float, least: float) -> Estimate:
+def _normal(value: float, variance: float, confidence: float, least: float, most: float = 1.0) -> Estimate:
     reach = NormalDist().inv_cdf((1 + confidence) / 2) * math.sqrt(variance)
-    return Estimate(float(value), max(least, float(value) - reach), min(1.0, float(value) + reach))
+    return Estimate(
+        float(value), max(least, float(value) - reach), min(most, float(value) + reach), math.sqrt(variance)
+    )

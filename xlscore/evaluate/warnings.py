@@ -14,6 +14,7 @@ from xlscore.sample.sample import Sample
 from xlscore.table.table import Table
 
 FEW_CUSTOMERS = 30
+WEAK_GINI = 0.2
 
 
 def sample_warnings(sample: Sample) -> list[Note]:
@@ -44,9 +45,20 @@ def baseline_warnings(held_out: HeldOut) -> list[Note]:
     ]
 
 
+def ranking_warnings(held_out: HeldOut, confidence: float) -> list[Note]:
+    gini = held_out.ranking and held_out.ranking.gini(confidence)
+    if not gini or (gini.value >= WEAK_GINI and gini.low > 0):
+        return []
+    message = (
+        f"the model hardly ranks good above bad: its held-out Gini is {gini.value:z.2f} (from {gini.low:z.2f} to "
+        f"{gini.high:z.2f}), where 0 is chance. More loans or better characteristics are needed."
+    )
+    return [Note(message, level="warning")]
+
+
 def overlap_warnings(model: Model, table: Table) -> list[Note]:
     share = training_share(model, table)
-    trained_on = sum(model.sections[0].good + model.sections[0].bad) if isinstance(model, Scorecard) else 0
+    trained_on = sum(model.sections[0].row_counts) if isinstance(model, Scorecard) else 0
     if share < 0.25 and (share < 0.09 or share * trained_on < len(table) / 2):
         return []
     message = (

@@ -1,9 +1,16 @@
 """The results in plain words, for the Summary sheet and the terminal alike."""
 
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
 from xlscore.evaluate.bounds import USEFUL_GAP, Bounds
 from xlscore.evaluate.evaluation import Evaluation
 from xlscore.evaluate.figures import savings
 from xlscore.evaluate.holdout import HeldOut
+from xlscore.evaluate.policy.incumbent import Incumbent
 from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options, values
@@ -15,6 +22,15 @@ METHOD_NAMES = {
     "svm": "a linear SVM",
     "bayes": "the Bayes rule",
     "dipol": "DIPOL",
+}
+INPUTS = {
+    "plain": "Plain: the learner has the bins' 0/1 columns and your costs, as in the papers.",
+    "guided": "Guided: the Bayes rule is fitted first, and the learner is fed inputs and costs that come from it. "
+    "With the option inputs at plain, it is the papers' learner alone.",
+}
+SHAPES = {
+    "strict": "Strict: few characteristics, solid bins, points that follow the bad rate, and no prize for a blank.",
+    "free": "Free: the points are not held to the rules of the strict shape.",
 }
 
 
@@ -31,7 +47,9 @@ def what_was_learned(evaluation: Evaluation) -> str:
     if sample.outcome.has_bad:
         classes = f"{sample.is_good.sum():,} good, {(~sample.is_good).sum():,} bad"
     source = f'{len(sample):,} loans in "{sample.table.name}" ({classes})'
-    return f"{what}, learned by {METHOD_NAMES[model.method]} from {source}."
+    guided = " on guided inputs" if evaluation.validation.options.inputs == "guided" else ""
+    weighted = f", weighted to {sample.accounts:,.0f} accounts" if sample.is_weighted else ""
+    return f"{what}, learned by {METHOD_NAMES[model.method]}{guided} from {source}{weighted}."
 
 
 def headline(model: Model, held_out: HeldOut) -> str:
@@ -47,6 +65,38 @@ def headline(model: Model, held_out: HeldOut) -> str:
         if saved is not None and saved > 0
         else sentence
     )
+
+
+def beside_development(held_out: HeldOut, development: Mapping[str, Any]) -> str:
+    if not development:
+        return ""
+    now, then = held_out.ranking and held_out.ranking.gini_value(), development.get("gini")
+    gini = f" Its Gini was {then:.3f}, and is {now:.3f} here." if now is not None and then is not None else ""
+    return f"In development it cost {money(development['mean_cost'])}.{gini}"
+
+
+def against_incumbent(incumbent: Incumbent) -> str:
+    gap, gain = incumbent.gini_gain, incumbent.at_equal_approval.gain
+    verdict = "better" if gap.low > 0 else "worse" if gap.high < 0 else "within noise"
+    return (
+        f'Against "{incumbent.column}", Gini goes from {incumbent.gini.value:.3f} to {incumbent.card_gini.value:.3f} '
+        f"({verdict}), and equal approval {'gains' if gain >= 0 else 'loses'} {money(abs(gain))} per applicant."
+    )
+
+
+def scale(card: Scorecard, risk: np.ndarray, is_promised: bool) -> str:
+    """What a risk score means. A scale that was not asked for is read off among the middle half of the loans."""
+    assert card.curve
+    low, at, high = np.quantile(risk, [0.25, 0.5, 0.75]).round() + np.array([-1, 0, 1])
+    at = card.curve.scores[0] if is_promised else at
+    first, log_odds, last = card.curve.at(np.array([low, at, high])).tolist()
+    odds = math.exp(min(log_odds, 30))
+    sentence = (
+        f"A risk score of {at:,.10g} stands for odds of {odds:,.{3 if odds < 1000 else 12}g} good to 1 bad"
+    )
+    if last - first < 1e-9:
+        return sentence + "."
+    return f"{sentence}; {'' if is_promised else 'about '}{math.log(2) * (high - low) / (last - first):,.3g} more points double them."
 
 
 def costs_used(options: Options) -> str:

@@ -13,7 +13,8 @@ from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
 from xlscore.report.sheets.compare import compare_sheet
 from xlscore.table.book import Book
-from xlscore.workflow.loading import Arguments, read_job, read_test
+from xlscore.workflow.learning import Learning
+from xlscore.workflow.loading import Arguments, read_job, read_rejects, read_test
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,7 +25,9 @@ class Compared:
     @property
     def message(self) -> str:
         best = self.comparison.entries[0]
-        return f"The lowest held-out cost is that of {best.method}: {money(best.figures.mean_cost)} per applicant."
+        return (
+            f"The lowest held-out cost is that of {best.name}: {money(best.figures.mean_cost)} per applicant."
+        )
 
     def __repr__(self) -> str:
         return str(self.comparison)
@@ -41,5 +44,6 @@ def compare(book: Book, arguments: Arguments, progress: Progress = silent) -> Co
     job = read_job(book, arguments)
     sample, test = job.reading.sample, read_test(job)
     methods = (*CARD_METHODS, "dipol") if sample.outcome.is_binary else ("dipol",)
-    result = compare_methods(sample, job.options, methods, test and test[1], progress, variants=True)
+    learn = Learning(read_rejects(job))
+    result = compare_methods(learn, sample, job.options, methods, test and test[1], progress, variants=True)
     return Compared(result, (*sample_warnings(sample), *result.notes, *job.reading.notes))

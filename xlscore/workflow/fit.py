@@ -1,34 +1,46 @@
 """Fit: a table of past loans becomes a model, the evidence on it, and the result sheets."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from xlscore.errors import Note, notes_json
 from xlscore.evaluate.comparison import Comparison, compare_methods
-from xlscore.evaluate.evaluation import Evaluation, bounds_of, gather_evidence
+from xlscore.evaluate.evaluation import Evaluation, Validation, bounds_of, gather_evidence, key_figures
 from xlscore.evaluate.figures import Figures, figures
 from xlscore.evaluate.holdout import cross_validate, on_scale_of, on_test_table
+from xlscore.evaluate.policy.through_the_door import through_the_door
 from xlscore.evaluate.stability import score_bands
 from xlscore.evaluate.warnings import overlap_warnings, sample_warnings
 from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
-from xlscore.options import CARD_METHODS
+from xlscore.options import CARD_METHODS, Options
 from xlscore.progress import Progress, silent
 from xlscore.report import sentences
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
 from xlscore.report.sheets.compare import compare_sheet
-from xlscore.report.sheets.cutoff import cutoff_sheet
+from xlscore.report.sheets.rejects import rejects_sheet
 from xlscore.report.sheets.summary import summary_sheet
-from xlscore.report.sheets.validation import validation_sheet
-from xlscore.table.book import Book
+from xlscore.table.book import Book, find_sheet
 from xlscore.table.table import Table
-from xlscore.training.train import train
+from xlscore.training.rejects import Inference
+from xlscore.training.train import settled
 from xlscore.training.trained import Trained
-from xlscore.workflow.loading import Arguments, Job, read_job, read_test, replaced_edits, sheet_to_test
+from xlscore.workflow.learning import Learning
+from xlscore.workflow.loading import (
+    Arguments,
+    Job,
+    read_job,
+    read_rejects,
+    read_test,
+    replaced_edits,
+    sheet_to_test,
+)
 from xlscore.workflow.record import record_of
 from xlscore.workflow.score import model_sheets
 from xlscore.workflow.setup import setup_of
+from xlscore.workflow.validate import evidence_sheets
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +48,15 @@ class Fit:
     job: Job
     evaluation: Evaluation
     test_table: Table | None
+    rejects: Table | None = None
 
     @property
     def model(self) -> Model:
         return self.evaluation.model
+
+    @property
+    def validation(self) -> Validation:
+        return self.evaluation.validation
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -54,22 +71,29 @@ class Fit:
         if (bounds := self.evaluation.bounds) and isinstance(self.model, Scorecard):
             meaning = sentences.bound_meaning(bounds, self.job.options.confidence)
             lines.append(f"Cut-off: {self.model.cutoff:.10g}. VC bound: {bounds.bound:.3f}. {meaning}")
+        if incumbent := self.validation.incumbent:
+            lines.append(sentences.against_incumbent(incumbent))
         return "\n".join(lines)
 
     def to_json(self) -> dict[str, Any]:
         model, evaluation, sample = self.model, self.evaluation, self.job.reading.sample
         return {
             "method": model.method,
+            "inputs": evaluation.validation.options.inputs,
+            "shape": evaluation.validation.options.shape,
             "rows": len(sample),
+            "ledger": dict(self.job.reading.ledger),
             "bad_rows": int((~sample.is_good).sum()) if sample.outcome.has_bad else None,
             "label": sample.outcome.column,
             "bad": self.job.options.bad,
             "characteristics": [item.name for item in model.characteristics],
+            "left_out": dict(evaluation.left_out),
             "bins": model.bin_count,
             "cutoff": model.cutoff if isinstance(model, Scorecard) else None,
             "training": asdict(evaluation.training),
             **evaluation.validation.to_json(),
             "vc": evaluation.bounds and asdict(evaluation.bounds),
+            "rejects": evaluation.rejects and evaluation.rejects.to_json(),
             "tuned": dict(evaluation.tuned),
             **notes_json(self.notes),
         }
@@ -80,12 +104,14 @@ class Fit:
         table = placement.table(reading.table)
         if self.test_table and sheet_to_test(self.job.book, options):
             options = replace(options, test=placement.table(self.test_table).name)
+        if self.rejects and isinstance(options.rejects, str) and find_sheet(self.job.book, options.rejects):
+            options = replace(options, rejects=placement.table(self.rejects).name)
         scored = model.apply(table)
         shown, names, on = model_sheets(placement, model, table, scored, reading.identifier or None)
         sheets = [summary_sheet(placement.name("summary"), evaluation), *shown]
-        if isinstance(model, Scorecard):
-            sheets.append(cutoff_sheet(placement.name("cutoff"), model, validation.held_out, reading.sample))
-        sheets.append(validation_sheet(placement.name("validation"), validation, on, evaluation.tuned, ()))
+        sheets += evidence_sheets(placement.name, validation, on)
+        if evaluation.rejects:
+            sheets.append(rejects_sheet(placement.name("rejects"), evaluation.rejects))
         if comparison := evaluation.comparison:
             sheets.append(compare_sheet(placement.name("compare"), comparison, comparison.notes))
         learned = model.characteristics if on else ()
@@ -93,30 +119,47 @@ class Fit:
         return placement.report(sheets, names, is_new_model=True)
 
 
+@dataclass(frozen=True, eq=False)
+class _Fitted:
+    trained: Trained
+    options: Options
+    """With the defaults that depend on the table filled in."""
+    training: Figures
+    comparison: Comparison | None
+    inference: Inference | None
+
+
 def fit_model(
     book: Book, arguments: Arguments, progress: Progress = silent
 ) -> tuple[Model, tuple[Note, ...]]:
     """The model alone, with no held-out figures."""
     job = read_job(book, arguments)
-    trained, _, _ = _train(job, progress)
+    trained = _train(job, Learning(read_rejects(job)), progress).trained
     return trained.model, (*sample_warnings(job.reading.sample), *job.reading.notes, *trained.notes)
 
 
 def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
     progress("Reading the table")
     job = read_job(book, arguments)
-    sample, test = job.reading.sample, read_test(job)
-    trained, training, comparison = _train(job, progress)
-    model = trained.model
-    options = replace(job.options, method=model.method)
+    sample, test, learn = job.reading.sample, read_test(job), Learning(read_rejects(job))
+    fitted = _train(job, learn, progress)
+    trained, options, comparison = fitted.trained, fitted.options, fitted.comparison
+    model: Any = trained.model
     if test:
         held_out = on_test_table(model, test[1])
     else:
         compared = comparison and comparison.held_out[model.method]
-        held_out = compared or cross_validate(sample, options, progress=progress)
+        held_out = compared or cross_validate(learn, sample, options, progress=progress)
         if isinstance(model, Scorecard):
             held_out = on_scale_of(model, held_out)
-    validation = gather_evidence(model, held_out, sample, options, progress)
+    door = None
+    if inference := fitted.inference:
+        plain = (
+            on_test_table(inference.without, test[1]) if test else cross_validate(Learning(), sample, options)
+        )
+        door = through_the_door(inference, plain, held_out)
+    model = _remembering(model, development=key_figures(held_out, options.confidence))
+    validation = gather_evidence(learn, model, held_out, sample, options, progress)
     notes = (
         *sample_warnings(sample),
         *validation.notes,
@@ -124,26 +167,44 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
         *(overlap_warnings(model, test[1].table) if test else ()),
         *job.reading.notes,
         *(test[0].notes if test else ()),
+        *(learn.rejects.notes if learn.rejects else ()),
         *trained.notes,
     )
-    evaluation = Evaluation(job.reading, training, validation, notes, trained.tuned, comparison)
-    return Fit(job, evaluation, test[0] if test else None)
+    left_out = {**trained.left_out, **job.reading.left_out}
+    evaluation = Evaluation(
+        job.reading, fitted.training, validation, notes, trained.tuned, comparison, left_out, door
+    )
+    return Fit(job, evaluation, test[0] if test else None, learn.rejects)
 
 
-def _train(job: Job, progress: Progress) -> tuple[Trained, Figures, Comparison | None]:
+def _train(job: Job, learn: Learning, progress: Progress) -> _Fitted:
     sample, options = job.reading.sample, job.options
     comparison, notes = None, []
     if options.method == "auto":
         # On folds even where there is a test table, which must take no part in the choice.
-        comparison = compare_methods(sample, options, CARD_METHODS, None, progress, variants=False)
-        options = replace(options, method=str(comparison.best_card))
+        comparison = compare_methods(learn, sample, options, CARD_METHODS, None, progress, variants=False)
+        options = replace(options, method=comparison.best_card)
         caveat = "As the best of several, it may look a little better there than it is."
         notes.append(Note(f"{options.method} made the cheapest card in cross-validation. {caveat}"))
+    options = settled(sample, options)
     progress(f"Fitting {options.method} to {len(sample):,} rows")
-    trained = train(sample, options)
+    trained, inference = learn.train(sample, options)
     training = figures(sample, trained.model.classify(sample.table))
     model: Any = trained.model
     if bounds := bounds_of(model, training, options):
         model = replace(model, vc_bound=bounds.bound, bands=score_bands(model.score(sample.table)))
-    model = replace(model, record=record_of(model, job.reading, options))
-    return replace(trained, model=model, notes=(*notes, *trained.notes)), training, comparison
+    model = _remembering(replace(model, record=record_of(model, job.reading, options)), tuned=trained.tuned)
+    if inference:
+        model = _remembering(model, rejects={"rows": len(inference.refused)})
+    trained = replace(trained, model=model, notes=(*notes, *trained.notes))
+    return _Fitted(trained, options, training, comparison, inference)
+
+
+def _remembering(model: Any, **topics: Mapping[str, Any]) -> Any:
+    """With figures in its record, to six digits so that they are the same on every machine."""
+    kept = {
+        topic: {name: float(f"{v:.6g}") if isinstance(v, float) else v for name, v in values.items()}
+        for topic, values in topics.items()
+        if values
+    }
+    return replace(model, record=replace(model.record, figures={**model.record.figures, **kept}))

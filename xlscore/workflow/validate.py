@@ -1,11 +1,12 @@
 """Validate: held-out evidence on a card as it stands, with the edits made by hand."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from xlscore.errors import InputError, Note, Place, notes_json
 from xlscore.evaluate.evaluation import Validation, gather_evidence
-from xlscore.evaluate.holdout import HeldOut, cross_validate, on_scale_of, on_test_table, with_edits
+from xlscore.evaluate.holdout import cross_validate, on_scale_of, on_test_table, with_edits
 from xlscore.evaluate.overlap import training_share
 from xlscore.evaluate.warnings import overlap_warnings
 from xlscore.model.base import Model
@@ -13,16 +14,30 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.progress import Progress, silent
 from xlscore.report import sentences
+from xlscore.report.card.scorecard_sheet import CardOnSheet
 from xlscore.report.layout.placement import Placement
-from xlscore.report.layout.sheet import Report
+from xlscore.report.layout.sheet import Report, Sheet
 from xlscore.report.sheets.cutoff import cutoff_sheet
+from xlscore.report.sheets.incumbent import incumbent_sheet
+from xlscore.report.sheets.policy import policy_sheet
 from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.report.sheets.validation import validation_sheet
 from xlscore.sample.reading import read_sample
 from xlscore.sample.sample import Sample
 from xlscore.table.book import Book
 from xlscore.table.table import Table
-from xlscore.workflow.loading import Arguments, applicants_table, holds, replaced_edits, require_card
+from xlscore.training.train import settled
+from xlscore.workflow.learning import Learning
+from xlscore.workflow.loading import (
+    Arguments,
+    Job,
+    applicants_table,
+    find_model,
+    holds,
+    read_rejects,
+    replaced_edits,
+    require_card,
+)
 from xlscore.workflow.record import data_hash, recorded_options, rows_with_outcomes
 from xlscore.workflow.score import identifier_of, model_sheets
 
@@ -34,29 +49,67 @@ _SAME_TABLE = 0.75
 class Validated:
     validation: Validation
     table: Table
-    training: Sample | None
     notes: tuple[Note, ...]
+
+    @property
+    def training(self) -> Sample | None:
+        return self.validation.training
+
+    @property
+    def development(self) -> Mapping[str, Any]:
+        """The held-out figures of the fit, if the card has kept them."""
+        return self.validation.model.record.figures.get("development", {})
 
     @property
     def message(self) -> str:
         return sentences.headline(self.validation.model, self.validation.held_out)
 
     def __str__(self) -> str:
-        return f"{self.message}\nHeld out by {self.validation.held_out.how}."
+        validation = self.validation
+        lines = [self.message, f"Held out by {validation.held_out.how}."]
+        lines.append(sentences.beside_development(validation.held_out, self.development))
+        lines.append(sentences.against_incumbent(validation.incumbent) if validation.incumbent else "")
+        return "\n".join(filter(None, lines))
 
     def to_json(self) -> dict[str, Any]:
-        return self.validation.to_json() | notes_json(self.notes)
+        return (
+            self.validation.to_json()
+            | {"development": dict(self.development) or None}
+            | notes_json(self.notes)
+        )
 
     def report(self, placement: Placement) -> Report:
-        """The card is drawn again for its intervals, and so the Scores sheet, which points at its cells."""
+        """Results on later loans get sheets of their own, beside those of the development."""
         card, table = require_card(self.validation.model, "validated"), placement.table(self.table)
+        name = placement.name if self.training else placement.later
+        is_held = holds(placement.book, card)
+        if not self.training and is_held and not _differs(placement.book, card):
+            return placement.report(
+                evidence_sheets(name, self.validation, None, self.notes, self.development)
+            )
+        # The card is drawn again for its intervals, and so is the Scores sheet, which points at its cells.
         shown, names, on = model_sheets(placement, card, table, card.apply(table), identifier_of(card, table))
-        sheets = [
-            validation_sheet(placement.name("validation"), self.validation, on, {}, self.notes),
-            *shown,
-            cutoff_sheet(placement.name("cutoff"), card, self.validation.held_out, self.training),
-        ]
-        return placement.report(sheets, names, is_new_model=not holds(placement.book, card))
+        development = self.development if card.changes or not self.training else {}
+        first, *others = evidence_sheets(name, self.validation, on, self.notes, development)
+        return placement.report([first, *shown, *others], names, is_new_model=not is_held)
+
+
+def evidence_sheets(
+    name: Callable[[str], str],
+    validation: Validation,
+    on: CardOnSheet | None = None,
+    notes: Sequence[Note] = (),
+    development: Mapping[str, Any] | None = None,
+) -> list[Sheet]:
+    """Validation, and those of Cut-off, Policy and Incumbent that there is evidence for. ``name`` takes a role."""
+    sheets = [validation_sheet(name("validation"), validation, on, notes, development or {})]
+    if isinstance(card := validation.model, Scorecard):
+        sheets.append(cutoff_sheet(name("cutoff"), card, validation))
+        if validation.grades or validation.rules:
+            sheets.append(policy_sheet(name("policy"), card.policy, validation))
+    if validation.incumbent:
+        sheets.append(incumbent_sheet(name("incumbent"), validation.incumbent, validation))
+    return sheets
 
 
 def validate(model: Model, book: Book, arguments: Arguments, progress: Progress = silent) -> Validated:
@@ -66,13 +119,24 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
     if not arguments.get("sheet") and holds(book, card):
         arguments = {**arguments, "sheet": setup_in(book)[1].get("sheet")}
     table = applicants_table(card, book, arguments, with_outcome=options.label)
-    sample, training = rows_with_outcomes(card, table, options), None
+    sample, training, learn = rows_with_outcomes(card, table, options), None, Learning()
     notes = [*replaced_edits(book, card), *table.notes]
     if card.changes:
         notes.append(Note(f"edited by hand: {card.changes}."))
     is_unchanged = data_hash(table) == card.record.data_hash
-    if is_unchanged or training_share(card, sample.table) >= _SAME_TABLE:
-        training, held_out = _cross_validated(card, table, sample, options, is_unchanged, progress)
+    if card.has_counts and (is_unchanged or training_share(card, sample.table) >= _SAME_TABLE):
+        job = _as_fitted(card, book, table, arguments, options, is_unchanged)
+        learn = Learning(read_rejects(job))
+        if "rejects" in card.record.figures and not learn.rejects:
+            message = (
+                "the card was learned with refused applicants, and the folds without. Set the option rejects."
+            )
+            notes.append(Note(message, level="warning"))
+        training = replace(sample, predictors=job.reading.sample.predictors)
+        held_out = cross_validate(learn, training, job.options, job.reading.sample, progress)
+        held_out = on_scale_of(card.as_fitted(), held_out)
+        held_out = with_edits(held_out, card) if card.edits else held_out
+        options = replace(options, shape=job.options.shape, inputs=job.options.inputs)
     else:
         held_out = on_test_table(card, sample)
         notes += overlap_warnings(card, sample.table)
@@ -82,14 +146,16 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
             )
         if options.group and not arguments.get("group") and not table.find(options.group):
             options = replace(options, group=None)
-    validation = gather_evidence(card, held_out, training, options, progress)
-    return Validated(validation, table, training, (*validation.notes, *notes))
+        if options.incumbent and not arguments.get("incumbent") and not table.find(options.incumbent):
+            options = replace(options, incumbent=None)
+    validation = gather_evidence(learn, card, held_out, training, options, progress)
+    return Validated(validation, table, (*validation.notes, *notes))
 
 
-def _cross_validated(
-    card: Scorecard, table: Table, sample: Sample, options: Options, is_unchanged: bool, progress: Progress
-) -> tuple[Sample, HeldOut]:
-    """The folds learn as the card did, and are charged the costs of ``sample``."""
+def _as_fitted(
+    card: Scorecard, book: Book, table: Table, arguments: Arguments, options: Options, is_unchanged: bool
+) -> Job:
+    """What the card was learned from, and how. The folds learn so too, whatever costs they are then charged."""
     if card.is_reshaped:
         raise InputError(
             "the card's bins or characteristics were changed by hand, which cannot be cross-validated. Make the "
@@ -97,13 +163,18 @@ def _cross_validated(
             Place(table.name),
         )
     fitted = replace(recorded_options(card, None, {}), label=options.label, bad=options.bad, group=None)
-    training = read_sample(table, fitted).sample
+    if card.version == 1:  # It knew one shape, and one kind of inputs.
+        fitted = replace(fitted, shape="free", inputs=None if card.method == "bayes" else "guided")
+    if "rejects" in card.record.figures:
+        fitted = replace(fitted, rejects=arguments.get("rejects") or setup_in(book)[1].get("rejects"))
+    reading = read_sample(table, fitted)
     if not is_unchanged:  # Columns that were added since must not enter the folds' cards.
         used = {name for item in card.characteristics for name in item.columns}
-        training = replace(
-            training, predictors=tuple(p for p in training.predictors if used & set(p.columns))
-        )
-    sample = replace(sample, predictors=training.predictors)
-    held_out = cross_validate(sample, fitted, learn_from=training, progress=progress)
-    held_out = on_scale_of(card.as_fitted(), held_out)
-    return sample, with_edits(held_out, card) if card.edits else held_out
+        predictors = tuple(p for p in reading.sample.predictors if used & set(p.columns))
+        reading = replace(reading, sample=replace(reading.sample, predictors=predictors))
+    return Job(book, settled(reading.sample, fitted), reading)
+
+
+def _differs(book: Book | None, card: Scorecard) -> bool:
+    shown = find_model(book) if book else None
+    return not isinstance(shown, Scorecard) or shown.changes != card.changes

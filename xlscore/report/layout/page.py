@@ -7,6 +7,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Any, Literal
 
+from xlscore.arrays import Floats
 from xlscore.errors import Note
 from xlscore.report.layout.sheet import Area, Chart, Formula, Series, Sheet, Style, Value
 
@@ -43,6 +44,14 @@ def money(amount: float) -> str:
 
 def _decimals(amount: float) -> int:
     return min(6, max(0, 3 - math.floor(math.log10(abs(amount))))) if amount else 2
+
+
+def round_range(values: Floats, steps: int) -> tuple[float, float, int]:
+    """Round ends around the values, at most about so many round steps apart, and that step: 1, 2, 5, 10, 20, …"""
+    rough = float(values.max() - values.min()) / steps
+    unit = 10 ** int(math.log10(max(rough, 1)))
+    step = next(unit * multiple for multiple in (1, 2, 5, 10) if unit * multiple >= rough)
+    return step * math.floor(values.min() / step), step * math.ceil(values.max() / step), step
 
 
 @cache
@@ -139,24 +148,39 @@ class Page:
         self.header(columns)
         top = self.row
         for index, values in enumerate(rows):
-            base = replace(
-                TEXT, line_above=RULE, bold=index in stressed, fill=PALE if index in stressed else None
-            )
-            for column, (value, (_, number_format)) in enumerate(zip(values, columns, strict=True), 1):
-                style = cell_style(number_format, base)
-                if isinstance(value, str) and len(value) + 2 > self.widths[column]:
-                    style = replace(style, wrap=True)
-                    height = text_height(value, self.widths[column] - 1)
-                    self.heights[self.row] = max(self.heights.get(self.row, 0), height)
-                self.put(self.row, column, value, style)
-            self.row += 1
+            self.line([number_format for _, number_format in columns], values, index in stressed)
         return Area(top, 1, self.row - 1, len(columns))
+
+    def line(
+        self, formats: Sequence[str | None], values: Sequence[Content], is_stressed: bool = False
+    ) -> None:
+        """One row of a table."""
+        base = replace(TEXT, line_above=RULE, bold=is_stressed, fill=PALE if is_stressed else None)
+        for column, (value, number_format) in enumerate(zip(values, formats, strict=True), 1):
+            style = cell_style(number_format, base)
+            if isinstance(value, str) and len(value) + 2 > self.widths[column]:
+                style = replace(style, wrap=True)
+                height = text_height(value, self.widths[column] - 1)
+                self.heights[self.row] = max(self.heights.get(self.row, 0), height)
+            self.put(self.row, column, value, style)
+        self.row += 1
 
     def listing(
         self, *columns: tuple[str, str | None, Iterable[Content]], stressed: Sequence[int] = ()
     ) -> Area:
         """A `table` given by its columns: each one's header, number format and values."""
         return self.table([c[:2] for c in columns], zip(*(c[2] for c in columns), strict=True), stressed)
+
+    def aside(self, top: int, *columns: tuple[str, str, Iterable[Content]]) -> Area:
+        """Columns that charts and formulas draw on, to the right of all else and outside the printed page."""
+        left, bottom = max(self.widths) + 2, top
+        self.widths[left - 1] = 3
+        for column, (header, number_format, values) in enumerate(columns, left):
+            self.widths[column] = max(12, len(header) + 1)
+            self.put(top, column, header, replace(QUIET, align="right"))
+            for bottom, value in enumerate(values, top + 1):
+                self.put(bottom, column, value, cell_style(number_format, QUIET))
+        return Area(top + 1, left, bottom, left + len(columns) - 1)
 
     def chart(
         self, kind: Literal["scatter", "column", "bar"], titles: tuple[str, str, str], over: Area, *series: Series,
@@ -165,14 +189,22 @@ class Page:
         """``titles`` are those of the chart, of x and of y."""
         self.charts.append(Chart(kind, *titles, series, over, **axes))
 
-    def fact(self, label: str, value: Content, number_format: str | None = None, meaning: str = "") -> None:
+    def fact(
+        self,
+        label: str,
+        value: Content,
+        number_format: str | None = None,
+        meaning: str = "",
+        is_stressed: bool = True,
+    ) -> None:
         """A label and its text, or a label, its figure and what that means."""
         ruled = replace(TEXT, line_above=RULE)
-        self.put(self.row, 1, label, cell_style(None, ruled))
+        self.line([None], [label])
+        self.row -= 1
         if number_format is None:
             self.say(value if isinstance(value, Formula) else str(value), cell_style(None, ruled), left=2)
         else:
-            self.put(self.row, 2, value, cell_style(number_format, replace(ruled, bold=True)))
+            self.put(self.row, 2, value, cell_style(number_format, replace(ruled, bold=is_stressed)))
             self.say(meaning, cell_style(None, replace(ruled, colour=INK_GREY)), left=3)
 
     def notes(self, notes: Sequence[Note], most: int = 25) -> None:
@@ -218,5 +250,7 @@ def column_of(area: Area, column: int) -> Area:
 
 
 def plotted(name: str, table: Area, x: int, y: int, colour: str = ACCENT, **look: Any) -> Series:
-    """One column of a table against another."""
-    return Series(name, column_of(table, x), column_of(table, y), colour, **look)
+    """One column of a table against another, each counted from the table's first."""
+    return Series(
+        name, column_of(table, table.left + x - 1), column_of(table, table.left + y - 1), colour, **look
+    )

@@ -16,8 +16,9 @@ from xlscore.table.table import Table
 ABOUT_THE_MODEL = {
     "summary": "Summary", "scorecard": "Scorecard", "regions": "Regions", "scores": "Scores", "cutoff": "Cut-off",
     "policy": "Policy", "calculator": "Calculator", "characteristics": "Characteristics", "validation": "Validation",
-    "later": "Revalidation", "incumbent": "Incumbent", "rejects": "Reject inference", "monitor": "Monitor",
-    "export": "Export",
+    "incumbent": "Incumbent", "rejects": "Reject inference", "monitor": "Monitor", "export": "Export",
+    "later_validation": "Later validation", "later_cutoff": "Later cut-off", "later_policy": "Later policy",
+    "later_incumbent": "Later incumbent",
 }  # fmt: skip
 TITLES = ABOUT_THE_MODEL | {
     "setup": "Setup", "check": "Check", "screen": "Screen", "compare": "Compare", "selftest": "Self-test",
@@ -40,6 +41,10 @@ class Placement:
         if role not in self._names:
             self._names[role] = self._free(title or TITLES[role])
         return self._names[role]
+
+    def later(self, role: str) -> str:
+        """The sheet for results on later loans, which stands beside that of the development if there is one."""
+        return self.name(f"later_{role}", None if role in self._own else TITLES[role])
 
     def table(self, table: Table) -> Table:
         """The table with the addresses that it has in the workbook that gets the report."""

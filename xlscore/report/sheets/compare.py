@@ -12,9 +12,10 @@ from xlscore.report.layout.sheet import Area, Sheet
 def compare_sheet(name: str, comparison: Comparison, notes: Sequence[Note] = ()) -> Sheet:
     about = (
         f"Every method on the same rows, held out by {comparison.how}. Savings are on the better baseline. "
-        "A difference of at most two standard errors, taken loan by loan, is within noise."
+        "A difference of at most two standard errors, taken loan by loan, is within noise. Guided learners "
+        "are fed inputs that the Bayes rule has fitted first."
     )
-    page = Page.titled(name, [14, 14, 12, 12, 11, 11, 10, 12, 11, 42], "Comparison of methods", about)
+    page = Page.titled(name, [20, 14, 12, 12, 11, 11, 10, 12, 11, 42], "Comparison of methods", about)
     amount = money_format(max(abs(entry.figures.mean_cost) for entry in comparison.entries))
     columns = [
         ("Method", None), ("Costs learned from", None), ("Cost per applicant", amount), ("Standard error", amount),
@@ -24,7 +25,7 @@ def compare_sheet(name: str, comparison: Comparison, notes: Sequence[Note] = ())
 
     def table(entries: list[Entry], stressed: Sequence[int] = ()) -> Area:
         rows = [
-            (e.method, e.costs or None, e.figures.mean_cost, e.figures.standard_error, e.savings, e.figures.error_rate,
+            (e.name, e.costs or None, e.figures.mean_cost, e.figures.standard_error, e.savings, e.figures.error_rate,
              e.gini, e.figures.approval_rate, e.seconds, e.verdict)
             for e in entries
         ]  # fmt: skip

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from xlscore.evaluate.evaluation import Evaluation
+from xlscore.evaluate.evaluation import Evaluation, Validation
 from xlscore.evaluate.figures import Figures
 from xlscore.model.scorecard import Scorecard
 from xlscore.report import sentences
@@ -16,12 +16,15 @@ from xlscore.report.layout.page import (
     RATIO,
     WARNING,
     Page,
+    money,
     money_format,
     plotted,
-)
+)  # fmt: skip
 from xlscore.report.layout.sheet import Area, Formula, Sheet
+from xlscore.sample.reading import Reading
 
 _EDITED = "The card has been edited by hand. These figures are for the card as it was fitted: run Validate."
+_NAMES_IN_A_ROW = 25
 
 
 def summary_sheet(name: str, evaluation: Evaluation) -> Sheet:
@@ -44,31 +47,12 @@ def summary_sheet(name: str, evaluation: Evaluation) -> Sheet:
     page.chart(
         "bar", ("Held-out cost beside the baselines", "Rule", costs.name), page.room(7 + len(rules)), costs
     )
-
-    page.heading("The decision")
-    if isinstance(model, Scorecard):
-        meaning = "An applicant is accepted when the sum of points is greater."
-        page.fact("Cut-off", Formula("=xlscore_cutoff", model.cutoff), CUTOFF, meaning)
-        if model.refer_band:
-            meaning = "Scores nearer the cut-off are referred. The figures count them by their side of it."
-            page.fact("Referral band", Formula("=" + REFER_BAND, model.refer_band), COUNT, meaning)
-    else:
-        page.fact("Rule", "DIPOL has regions, and neither points nor a cut-off: see the Regions sheet.")
-    if held_out.ranking:
-        meaning = "How well the score ranks good above bad: 0 is chance, 1 is perfect."
-        page.fact("Gini, held out", held_out.ranking.gini_value(), RATIO, meaning)
-
-    confidence = validation.options.confidence
-    if evaluation.bounds or validation.test_bound is not None:
-        page.heading("Bounds on the error rate")
-    if validation.test_bound is not None:
-        meaning = f"With {confidence:.0%} confidence, the error rate is below this (exact binomial bound)."
-        page.fact("From the test table", validation.test_bound, RATIO, meaning)
-    if bounds := evaluation.bounds:
-        page.fact("VC bound", bounds.bound, RATIO, sentences.bound_meaning(bounds, confidence))
-        meaning = sentences.published_meaning(bounds, evaluation.training.error_rate)
-        page.fact("VC bound as published", bounds.published_bound, RATIO, meaning)
+    _decision(page, validation)
+    _ranking(page, validation)
+    _bounds(page, evaluation)
     page.notes(evaluation.notes)
+    _rows(page, evaluation.reading)
+    _left_out(page, evaluation.left_out, f"Columns that the {noun.lower()} does not use")
     return page.sheet()
 
 
@@ -83,3 +67,102 @@ def figures_table(page: Page, rules: Mapping[str, Figures], stressed: Sequence[i
         ("Bad rate of the accepted", PERCENT, [f.bad_rate for f in rules.values()]),
         stressed=stressed,
     )
+
+
+def _decision(page: Page, validation: Validation) -> None:
+    card, options = validation.model, validation.options
+    page.heading("The decision")
+    if not isinstance(card, Scorecard):
+        page.fact("Rule", "DIPOL has regions, and neither points nor a cut-off: see the Regions sheet.")
+        return
+    points = "risk points and deal points" if card.has_deal else "points"
+    meaning = f"An applicant is accepted when the sum of {points} is greater."
+    page.fact("Cut-off", Formula("=xlscore_cutoff", card.cutoff), CUTOFF, meaning)
+    if card.refer_band:
+        meaning = "Scores nearer the cut-off are referred. The figures count them by their side of it."
+        page.fact("Referral band", Formula("=" + REFER_BAND, card.refer_band), COUNT, meaning)
+    if card.policy.rules:
+        page.fact(
+            "Policy rules",
+            len(card.policy.rules),
+            COUNT,
+            "They are not in these figures: see the Policy sheet.",
+        )
+    if card.has_pd:
+        page.fact("Scale", sentences.scale(card, validation.held_out.risk, options.is_scaled))
+    if options.shape:
+        page.fact("Shape", sentences.SHAPES[options.shape])
+    if options.inputs:
+        page.fact("Inputs", sentences.INPUTS[options.inputs])
+
+
+def _ranking(page: Page, validation: Validation) -> None:
+    held_out, confidence = validation.held_out, validation.options.confidence
+    if not held_out.ranking:
+        return
+    page.heading("Ranking")
+    meaning = "How well the risk score ranks good above bad: 0 is chance, 1 is perfect."
+    page.fact("Gini, held out", held_out.ranking.gini_value(), RATIO, meaning)
+    meaning = "The widest gap between the risk scores of good and of bad."
+    page.fact("KS, held out", held_out.ranking.ks(confidence).value, RATIO, meaning)
+    if held_out.pd is not None:
+        rows = held_out.sample
+        meaning = f"The probability of default, beside a bad rate of {rows.mean(~rows.is_good):.1%}."
+        page.fact("Mean PD, held out", rows.mean(held_out.pd), PERCENT, meaning)
+    if (late := validation.out_of_time) and late.ranking:
+        baseline = min(figures.mean_cost for figures in late.baselines.values())
+        meaning = (
+            f"By {late.how}. Their cost is {money(late.figures.mean_cost)} per applicant, against {money(baseline)} "
+            "for the better baseline."
+        )
+        page.fact("Gini, out of time", late.ranking.gini_value(), RATIO, meaning)
+    if validation.incumbent:
+        page.fact("Incumbent", sentences.against_incumbent(validation.incumbent))
+
+
+def _bounds(page: Page, evaluation: Evaluation) -> None:
+    test_bound, confidence = evaluation.validation.test_bound, evaluation.validation.options.confidence
+    if evaluation.bounds or test_bound is not None:
+        page.heading("Bounds on the error rate")
+    if test_bound is not None:
+        meaning = f"With {confidence:.0%} confidence, the error rate is below this (exact binomial bound)."
+        page.fact("From the test table", test_bound, RATIO, meaning)
+    if bounds := evaluation.bounds:
+        page.fact("VC bound", bounds.bound, RATIO, sentences.bound_meaning(bounds, confidence))
+        meaning = sentences.published_meaning(bounds, evaluation.training.error_rate)
+        page.fact("VC bound as published", bounds.published_bound, RATIO, meaning, is_stressed=False)
+
+
+def _rows(page: Page, reading: Reading) -> None:
+    page.heading("Rows")
+    sample, (first, *set_aside, last) = reading.sample, reading.ledger
+    page.fact(*first, COUNT)
+    for why, count in set_aside:
+        page.fact("Set aside", count, COUNT, why, is_stressed=False)
+    page.fact(*last, COUNT)
+    for label, name in enumerate(sample.outcome.classes):
+        among = sample.labels == label
+        share = f"{sample.mean(among):.1%} of those"
+        weighted = f"They stand for {sample.total(among):,.0f} accounts, {share} that are learned from."
+        side = ("Bad", "Good")[label] if sample.outcome.is_binary else name
+        page.fact(
+            side, int(among.sum()), COUNT, weighted if sample.is_weighted else f"{share}.", is_stressed=False
+        )
+
+
+def _left_out(page: Page, left_out: Mapping[str, str], heading: str) -> None:
+    """Columns of one cause share a row, so that a wide table's list stays short."""
+    by_cause: dict[str, list[str]] = {}
+    for name, why in left_out.items():
+        by_cause.setdefault(why, []).append(name)
+    if by_cause:
+        page.heading(heading)
+    for why, names in by_cause.items():
+        cause = f"{why[:1].upper()}{why[1:].rstrip('.')}"
+        if len(names) <= 3:
+            for name in names:
+                page.fact(name, f"{cause}.")
+            continue
+        for start in range(0, len(names), _NAMES_IN_A_ROW):
+            some = names[start : start + _NAMES_IN_A_ROW]
+            page.fact(f"{len(some)} columns" if some[1:] else some[0], f"{cause}: {', '.join(some)}.")

@@ -2,48 +2,65 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from xlscore.arrays import Floats
 from xlscore.errors import Note
-from xlscore.evaluate.evaluation import Validation
+from xlscore.evaluate.evaluation import Validation, key_figures
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.ranking import Ranking, bands_of
 from xlscore.model.scorecard import Scorecard
 from xlscore.report import sentences
 from xlscore.report.card.scorecard_sheet import EDIT_COUNT, CardOnSheet
-from xlscore.report.layout.page import COUNT, MID_GREY, PERCENT, QUIET, RATIO, Page, cell_style, plotted
+from xlscore.report.layout.page import (
+    ALERT,
+    COUNT,
+    MID_GREY,
+    PERCENT,
+    RATIO,
+    Page,
+    money_format,
+    plotted,
+    round_range,
+)  # fmt: skip
 from xlscore.report.layout.sheet import Area, Formula, Series, Sheet
 from xlscore.report.sheets.summary import figures_table
 from xlscore.sample.rows import Rows
 
 _ROC_POINTS = 60
-_CHART_DATA = 9
+_SCORE_STEPS = 20
 
 
 def validation_sheet(
     name: str,
     validation: Validation,
     on: CardOnSheet | None,
-    tuned: Mapping[str, float | int | str],
     notes: Sequence[Note],
+    development: Mapping[str, Any],
 ) -> Sheet:
     held_out, options = validation.held_out, validation.options
     about = f"Every figure here is held out, by {held_out.how}. Intervals have {options.confidence:.0%} confidence."
+    if held_out.sample.is_weighted:
+        about += " Loans are counted by their weights; intervals go by the rows that were seen."
     page = Page.titled(name, [24, 14, 14, 14, 14, 14, 14], "Validation", about)
     page.notes([note for note in notes if note.level == "warning"])
+    if development:
+        _beside(page, development, key_figures(held_out, options.confidence))
     _performance(page, "Performance", held_out, validation)
     if validation.test_bound is not None:
         page.fact(
             "Error rate at most", validation.test_bound, PERCENT, "The exact binomial bound from these rows."
         )
     if held_out.ranking:
+        digits = 0 if isinstance(validation.model, Scorecard) and np.ptp(held_out.risk) > 10 else 2
         charts = page.room(16)
         _roc(page, held_out.ranking, replace(charts, right=3))
-        _gains(page, held_out, 0 if on else 2)
+        _distributions(page, held_out.sample, held_out.risk, digits, replace(charts, left=4))
+        _gains(page, held_out.sample, held_out.risk.round(digits), digits)
         if held_out.pd is not None:
-            _calibration(page, held_out.sample, held_out.pd, replace(charts, left=4))
+            _calibration(page, held_out.sample, held_out.pd)
     if late := validation.out_of_time:
         _performance(page, "Out of time", late, validation, f"By {late.how}.")
     if groups := validation.groups:
@@ -52,7 +69,7 @@ def validation_sheet(
         )
         page.listing(
             ("Group", None, [group.label for group in groups]),
-            ("Loans", COUNT, [group.rows for group in groups]),
+            ("Rows" if held_out.sample.is_weighted else "Loans", COUNT, [group.rows for group in groups]),
             ("Approval rate", PERCENT, [group.approval_rate for group in groups]),
             ("Bad rate", PERCENT, [group.bad_rate for group in groups]),
             ("Bad rate of the accepted", PERCENT, [group.bad_rate_accepted for group in groups]),
@@ -61,8 +78,31 @@ def validation_sheet(
         page.heading("Stability", "The intervals on the points are on the Scorecard sheet.")
         meaning = f"The share of decisions that a refit reverses, on average over {refits.refits:,} bootstrap samples."
         page.fact("Decisions that flip", refits.flip_share, PERCENT, meaning)
-    _record(page, validation, on, tuned)
+    _record(page, validation, on)
     return page.sheet()
+
+
+def _beside(page: Page, then: Mapping[str, Any], now: Mapping[str, Any]) -> None:
+    page.heading("Beside the development", f"The card as it was fitted was held out by {then['by']}.")
+    amount = money_format(max(abs(then["mean_cost"]), abs(now["mean_cost"])))
+    page.header([("Figure", None), ("Development", COUNT), ("Now", COUNT), ("Change", COUNT)])
+    for key, label, number_format in (
+        ("rows", "Rows", COUNT),
+        ("mean_cost", "Cost per applicant", amount),
+        ("savings", "Savings", PERCENT),
+        ("approval_rate", "Approval rate", PERCENT),
+        ("bad_rate", "Bad rate of the accepted", PERCENT),
+        ("population_bad_rate", "Bad rate of all", PERCENT),
+        ("mean_pd", "Mean PD", PERCENT),
+        ("gini", "Gini", RATIO),
+        ("ks", "KS", RATIO),
+    ):
+        before, after = then.get(key), now.get(key)
+        change = None if before is None or after is None or key == "rows" else after - before
+        page.line(
+            [None, *[number_format] * 2, f"+{number_format};-{number_format};0"],
+            [label, before, after, change],
+        )
 
 
 def _performance(
@@ -78,7 +118,7 @@ def _performance(
     confidence = validation.options.confidence
     for label, estimate, meaning in (
         ("Gini", held_out.ranking.gini(confidence), "0 is chance and 1 a perfect ranking."),
-        ("KS", held_out.ranking.ks(confidence), "The widest gap between the scores of good and bad."),
+        ("KS", held_out.ranking.ks(confidence), "The widest gap between the risk scores of good and bad."),
     ):
         page.fact(label, estimate.value, RATIO, f"From {estimate.low:.3f} to {estimate.high:.3f}. {meaning}")
 
@@ -86,19 +126,31 @@ def _performance(
 def _roc(page: Page, ranking: Ranking, over: Area) -> None:
     good, bad = ranking.roc()
     kept = np.unique(np.searchsorted(good + bad, np.linspace(0, 2, _ROC_POINTS)).clip(max=len(good) - 1))
-    page.widths |= {_CHART_DATA: 15, _CHART_DATA + 1: 15}
-    for column, header, values in (
-        (_CHART_DATA, "ROC: good rejected", good),
-        (_CHART_DATA + 1, "Bad rejected", bad),
-    ):
-        page.put(over.top, column, header, replace(QUIET, align="right"))
-        for row, value in enumerate(values[kept].tolist(), over.top + 1):
-            page.put(row, column, value, cell_style(PERCENT, QUIET))
-    area = Area(over.top + 1, _CHART_DATA, over.top + len(kept), _CHART_DATA)
+    area = page.aside(
+        over.top,
+        ("ROC: good rejected", PERCENT, good[kept].tolist()),
+        ("Bad rejected", PERCENT, bad[kept].tolist()),
+    )
+    titles = "ROC curve", "Good customers rejected", "Bad customers rejected"
     _against_diagonal(
-        page, ("ROC curve", "Good customers rejected", "Bad customers rejected"), over,
-        plotted("Held out", area, _CHART_DATA, _CHART_DATA + 1), "Chance", x_range=(0, 1), y_range=(0, 1),
-    )  # fmt: skip
+        page, titles, over, plotted("Held out", area, 1, 2), "Chance", x_range=(0, 1), y_range=(0, 1)
+    )
+
+
+def _distributions(page: Page, rows: Rows, risk: Floats, digits: int, over: Area) -> None:
+    low, high, step = round_range(risk * 10**digits, _SCORE_STEPS)
+    starts = np.arange(low, high + step, step) / 10**digits
+    good, bad = rows.counts(np.searchsorted(starts, risk, side="right").clip(min=1) - 1)
+    number_format = "0.00" if digits else "0"
+    area = page.aside(
+        over.top,
+        ("Risk score from", number_format, starts[: len(good)].tolist()),
+        ("Of the good", PERCENT, (good / good.sum()).tolist()),
+        ("Of the bad", PERCENT, (bad / bad.sum()).tolist()),
+    )
+    series = plotted("Good", area, 1, 2), plotted("Bad", area, 1, 3, ALERT)
+    titles = "Scores of good and bad", "Risk score, from", "Share of the class"
+    page.chart("column", titles, over, *series, x_format=number_format, y_format="0%")
 
 
 def _against_diagonal(
@@ -108,14 +160,13 @@ def _against_diagonal(
     page.chart("scatter", titles, over, series, line, x_format="0%", y_format="0%", **ranges)
 
 
-def _gains(page: Page, held_out: HeldOut, digits: int) -> None:
-    about = "Tenths of the loans from the lowest score, and what rejecting up to each would catch."
+def _gains(page: Page, rows: Rows, risk: Floats, digits: int) -> None:
+    about = "Tenths of the loans from the lowest risk score, and what rejecting up to each would catch."
     page.heading("Gains table", about)
-    rows, score = held_out.sample, held_out.rank_score
-    bands = bands_of(rows, score)
+    bands = bands_of(rows, risk)
     loans, bad = (np.array([rows.total(band & side) for band in bands]) for side in (True, ~rows.is_good))
     page.listing(
-        ("Scores", None, [f"{score[b].min():z.{digits}f} to {score[b].max():z.{digits}f}" for b in bands]),
+        ("Risk scores", None, [_span(risk[band], f"z,.{digits}f") for band in bands]),
         ("Loans", COUNT, loans.tolist()),
         ("Bad", COUNT, bad.tolist()),
         ("Bad rate", PERCENT, (bad / loans).tolist()),
@@ -125,37 +176,51 @@ def _gains(page: Page, held_out: HeldOut, digits: int) -> None:
     )
 
 
-def _calibration(page: Page, rows: Rows, pd: Floats, over: Area) -> None:
+def _calibration(page: Page, rows: Rows, pd: Floats) -> None:
     page.heading(
         "Calibration", "Tenths of the loans by probability of default (PD). The two rates should agree."
     )
-    bands = bands_of(rows, pd)
+    digits = 1 if np.median(pd) > 0.02 else 2
+    shown = pd.round(digits + 2)
+    bands, rate = bands_of(rows, shown), "0." + "0" * digits + "%"
     area = page.listing(
-        ("PD", None, [f"{pd[band].min():.1%} to {pd[band].max():.1%}" for band in bands]),
+        ("PD", None, [_span(shown[band], f".{digits}%") for band in bands]),
         ("Loans", COUNT, [rows.total(band) for band in bands]),
         ("Bad", COUNT, [rows.total(band & ~rows.is_good) for band in bands]),
-        ("Mean PD", PERCENT, [rows.mean(pd, band) for band in bands]),
-        ("Bad rate", PERCENT, [rows.mean(~rows.is_good, band) for band in bands]),
+        ("Mean PD", rate, [rows.mean(pd, band) for band in bands]),
+        ("Bad rate", rate, [rows.mean(~rows.is_good, band) for band in bands]),
     )
     dots = plotted("Held out", area, 4, 5, line="none", markers=True)
-    _against_diagonal(page, ("Calibration", "Mean PD", "Bad rate"), over, dots, "Perfect")
+    _against_diagonal(
+        page, ("Calibration", "Mean PD", "Bad rate"), replace(page.room(15), right=5), dots, "Perfect"
+    )
 
 
-def _record(
-    page: Page, validation: Validation, on: CardOnSheet | None, tuned: Mapping[str, float | int | str]
-) -> None:
-    model = validation.model
+def _span(values: Floats, spec: str) -> str:
+    return " to ".join(dict.fromkeys(format(end, spec) for end in (values.min(), values.max())))
+
+
+def _record(page: Page, validation: Validation, on: CardOnSheet | None) -> None:
+    model, record = validation.model, validation.model.record
     page.heading("Record")
-    page.fact("xlscore version", model.record.version)
-    page.fact("Training data, SHA-256", model.record.data_hash)
-    for label, settings in (("Settings", model.record.settings), ("Chosen in training", tuned)):
-        if settings:
-            page.fact(label, "; ".join(f"{name} = {_shown(value)}" for name, value in settings.items()))
-    if on and isinstance(model, Scorecard):
+    for label, value in (
+        ("xlscore version", record.version),
+        ("Training data, SHA-256", record.data_hash),
+        ("Settings", _listed(record.settings)),
+        ("Chosen in training", _listed(record.figures.get("tuned", {}))),
+    ):
+        if value:
+            page.fact(label, value)
+    if isinstance(model, Scorecard):
         page.fact("Edited by hand", model.changes or "Nothing, when this sheet was written.")
+    if on:
         edited = sum(row.cells.get("Points") != row.cells.get("Fitted points") for row in on.rows.values())
         meaning = "A live count of the card's cells that differ from its fitted points."
         page.fact("Edited cells now", Formula("=" + EDIT_COUNT, edited), COUNT, meaning)
+
+
+def _listed(settings: Mapping[str, Any]) -> str:
+    return "; ".join(f"{name} = {_shown(value)}" for name, value in settings.items())
 
 
 def _shown(value: object) -> str:
