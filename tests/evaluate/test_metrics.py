@@ -11,9 +11,8 @@ from sklearn.metrics import roc_auc_score, roc_curve
 import xlscore
 from tests.support.loans import loans, reading_of
 from xlscore.evaluate.bounds import binomial_bound, published_bound, rows_needed, vc_bound
-from xlscore.evaluate.cutoffs import curve, cutoff_grid
 from xlscore.evaluate.evidence import weight_of_evidence, weights_and_grades
-from xlscore.evaluate.ranking import Ranking, bands_of
+from xlscore.evaluate.ranking import Ranking, bands_of, gini_gap
 from xlscore.evaluate.stability import psi_parts
 
 
@@ -77,17 +76,28 @@ def test_the_gains_table_counts_every_row_once_and_keeps_ties_together():
     assert all(score[low].max() < score[high].min() for low, high in pairwise(bands))
 
 
-def test_the_cutoff_curve_equals_deciding_row_by_row():
-    sample = reading_of(loans(600), gain="0.2*amount", loss="amount").sample
-    score = scores(0)[0]
-    cutoffs = cutoff_grid(score, 2.5)
-    result = curve(sample, score, cutoffs)
-    assert 2.5 in cutoffs
-    assert result.mean_cost.tolist() == pytest.approx(
-        [sample.cost[(score > c) != sample.is_good].sum() / 600 for c in cutoffs]
+def test_weights_rank_as_scikit_learn_has_it_and_make_no_interval_narrower():
+    score, is_good = scores(0)
+    weight = np.random.default_rng(1).integers(1, 9, 600).astype(float)
+    plain, weighted, tenfold = (Ranking.of(score, is_good, w).gini(0.9) for w in (None, weight, 10 * weight))
+    assert weighted.value == pytest.approx(2 * roc_auc_score(is_good, score, sample_weight=weight) - 1)
+    assert tenfold.standard_error == pytest.approx(weighted.standard_error)
+    assert weighted.standard_error > plain.standard_error
+
+
+def test_the_interval_on_a_difference_of_ginis_is_as_wide_as_the_bootstrap_finds():
+    rows, rng = reading_of(loans(600)).sample, np.random.default_rng(0)
+    first = rng.normal(1.0 * rows.is_good)
+    second = np.round(first + rng.normal(size=600))
+
+    def gap(k):
+        return 2 * (roc_auc_score(rows.is_good[k], first[k]) - roc_auc_score(rows.is_good[k], second[k]))
+
+    found = gini_gap(rows, first, second, 0.9)
+    assert found.value == pytest.approx(gap(np.arange(600)))
+    assert found.standard_error == pytest.approx(
+        np.std([gap(rng.integers(600, size=600)) for _ in range(200)]), rel=0.15
     )
-    assert result.approval_rate.tolist() == pytest.approx([np.mean(score > c) for c in cutoffs])
-    assert (result.approval_rate[0], result.approval_rate[-1]) == (1, 0)
 
 
 def test_woe_iv_and_psi_agree_with_optbinning_on_the_same_bins():

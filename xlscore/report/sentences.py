@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from xlscore.arrays import Floats
 from xlscore.evaluate.bounds import USEFUL_GAP, Bounds
 from xlscore.evaluate.evaluation import Evaluation
 from xlscore.evaluate.figures import savings
@@ -84,7 +85,7 @@ def against_incumbent(incumbent: Incumbent) -> str:
     )
 
 
-def scale(card: Scorecard, risk: np.ndarray, is_promised: bool) -> str:
+def scale(card: Scorecard, risk: Floats, is_promised: bool) -> str:
     """What a risk score means. A scale that was not asked for is read off among the middle half of the loans."""
     assert card.curve
     low, at, high = np.quantile(risk, [0.25, 0.5, 0.75]).round() + np.array([-1, 0, 1])
@@ -96,7 +97,8 @@ def scale(card: Scorecard, risk: np.ndarray, is_promised: bool) -> str:
     )
     if last - first < 1e-9:
         return sentence + "."
-    return f"{sentence}; {'' if is_promised else 'about '}{math.log(2) * (high - low) / (last - first):,.3g} more points double them."
+    doubling = math.log(2) * (high - low) / (last - first)
+    return f"{sentence}; {'' if is_promised else 'about '}{doubling:,.3g} more points double them."
 
 
 def costs_used(options: Options) -> str:

@@ -84,7 +84,7 @@ class Fit:
             "rows": len(sample),
             "ledger": dict(self.job.reading.ledger),
             "bad_rows": int((~sample.is_good).sum()) if sample.outcome.has_bad else None,
-            "label": sample.outcome.column,
+            "label": sample.outcome.name,
             "bad": self.job.options.bad,
             "characteristics": [item.name for item in model.characteristics],
             "left_out": dict(evaluation.left_out),

@@ -22,7 +22,7 @@ from xlscore.report.sheets.incumbent import incumbent_sheet
 from xlscore.report.sheets.policy import policy_sheet
 from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.report.sheets.validation import validation_sheet
-from xlscore.sample.reading import read_sample
+from xlscore.sample.reading import read_sample, require_outcome
 from xlscore.sample.sample import Sample
 from xlscore.table.book import Book
 from xlscore.table.table import Table
@@ -43,6 +43,7 @@ from xlscore.workflow.score import identifier_of, model_sheets
 
 # A table with this share of the training rows is the training table, perhaps with loans added or removed.
 _SAME_TABLE = 0.75
+_WHICH_ROWS = ("label", "bad", "bad_if", "ignore", "where", "weight", "bad_rate")
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,8 +120,11 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
     if not arguments.get("sheet") and holds(book, card):
         arguments = {**arguments, "sheet": setup_in(book)[1].get("sheet")}
     table = applicants_table(card, book, arguments, with_outcome=options.label)
-    sample, training, learn = rows_with_outcomes(card, table, options), None, Learning()
     notes = [*replaced_edits(book, card), *table.notes]
+    if not (options.bad or options.bad_if):  # A card that was made elsewhere does not know its outcome.
+        outcome, _, found = require_outcome(table, options)
+        options, notes = outcome.named_in(options), [*notes, *found]
+    sample, training, learn = rows_with_outcomes(card, table, options), None, Learning()
     if card.changes:
         notes.append(Note(f"edited by hand: {card.changes}."))
     is_unchanged = data_hash(table) == card.record.data_hash
@@ -138,6 +142,12 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
         held_out = with_edits(held_out, card) if card.edits else held_out
         options = replace(options, shape=job.options.shape, inputs=job.options.inputs)
     else:
+        if options.bad_rate and not arguments.get("bad_rate"):  # It would hide a rise in defaults.
+            notes.append(
+                Note(f"the development's bad_rate of {options.bad_rate:.1%} is not imposed on these loans.")
+            )
+            options = replace(options, bad_rate=None)
+            sample = rows_with_outcomes(card, table, options)
         held_out = on_test_table(card, sample)
         notes += overlap_warnings(card, sample.table)
         if options.date or options.bootstrap:
@@ -162,7 +172,9 @@ def _as_fitted(
             "change on the Setup sheet and fit again, or validate on loans that the card was not learned from.",
             Place(table.name),
         )
-    fitted = replace(recorded_options(card, None, {}), label=options.label, bad=options.bad, group=None)
+    fitted = replace(
+        recorded_options(card, None, {}), group=None, **{name: getattr(options, name) for name in _WHICH_ROWS}
+    )
     if card.version == 1:  # It knew one shape, and one kind of inputs.
         fitted = replace(fitted, shape="free", inputs=None if card.method == "bayes" else "guided")
     if "rejects" in card.record.figures:

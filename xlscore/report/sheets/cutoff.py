@@ -28,7 +28,8 @@ from xlscore.report.layout.page import (
     round_range,
 )  # fmt: skip
 from xlscore.report.layout.sheet import Area, Formula, Sheet
-from xlscore.sample.costs import cost_columns
+from xlscore.sample.expression import names
+from xlscore.sample.parser import parse_arithmetic
 from xlscore.sample.sample import Sample
 
 _STEPS = 50
@@ -79,11 +80,11 @@ def cutoff_sheet(name: str, card: Scorecard, validation: Validation) -> Sheet:
 
 def _volume(rows: Sample, options: Options) -> tuple[str, Floats | float]:
     """The amount lent is known where the loss is worked out from one column."""
-    names = cost_columns(rows.table, Options(gain=options.loss, loss=options.loss))
-    if len(names) != 1:
+    used = set(names(parse_arithmetic(options.loss, "loss"))) if options.loss else set()
+    if len(used) != 1:
         return "", 0.0
-    [name] = names
-    return f"Volume ({name})", np.nan_to_num(rows.table.column(name).numbers)
+    column = rows.table.column(used.pop())
+    return f"Volume ({column.name})", np.nan_to_num(column.numbers)
 
 
 def _columns(strategy: Strategy, half: float, volume: str) -> list[Column]:

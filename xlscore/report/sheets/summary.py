@@ -140,14 +140,20 @@ def _rows(page: Page, reading: Reading) -> None:
     for why, count in set_aside:
         page.fact("Set aside", count, COUNT, why, is_stressed=False)
     page.fact(*last, COUNT)
-    for label, name in enumerate(sample.outcome.classes):
+    outcome = sample.outcome
+    for label, name in enumerate(outcome.classes):
         among = sample.labels == label
-        share = f"{sample.mean(among):.1%} of those"
-        weighted = f"They stand for {sample.total(among):,.0f} accounts, {share} that are learned from."
-        side = ("Bad", "Good")[label] if sample.outcome.is_binary else name
-        page.fact(
-            side, int(among.sum()), COUNT, weighted if sample.is_weighted else f"{share}.", is_stressed=False
-        )
+        meaning = f"{sample.mean(among):.1%} of those."
+        if sample.is_weighted:
+            meaning = f"They stand for {sample.total(among):,.0f} accounts, which is {sample.mean(among):.1%} of all."
+        if outcome.is_binary:
+            name, values = (("Bad", outcome.bad), ("Good", outcome.good))[label]
+            causes = [outcome.condition] if outcome.condition and not label else []
+            causes += (
+                [f"{outcome.column} is " + ", ".join(f'"{value}"' for value in values)] if values else []
+            )
+            meaning += f" {', or '.join(causes)}." if causes else ""
+        page.fact(name, int(among.sum()), COUNT, meaning, is_stressed=False)
 
 
 def _left_out(page: Page, left_out: Mapping[str, str], heading: str) -> None:
