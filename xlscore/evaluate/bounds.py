@@ -1,4 +1,4 @@
-"""Bounds on the error rate for future applicants. docs/bounds.md explains why there are two VC bounds."""
+"""Bounds on the error rate for future applicants. docs/learners.md explains why there are two VC bounds."""
 
 import math
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ class Bounds:
     published_bound: float
     rows_needed: int
     """To bring ``bound`` within `USEFUL_GAP` of the training error."""
+    is_fixed: bool
+    """Whether the bins were fixed before the outcomes were seen, as the proof needs."""
 
     @property
     def is_vacuous(self) -> bool:
@@ -24,7 +26,7 @@ class Bounds:
 
 
 def card_bounds(
-    rows: int, dimension: int, characteristics: int, error_rate: float, confidence: float
+    rows: int, dimension: int, characteristics: int, error_rate: float, confidence: float, is_fixed: bool
 ) -> Bounds:
     return Bounds(
         rows,
@@ -33,6 +35,7 @@ def card_bounds(
         characteristics + 1,
         published_bound(rows, characteristics + 1, confidence),
         rows_needed(dimension, error_rate, confidence),
+        is_fixed,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from xlscore.errors import Note
 from xlscore.evaluate.bootstrap import Bootstrap, bootstrap
-from xlscore.evaluate.bounds import Bounds, binomial_bound, card_bounds
+from xlscore.evaluate.bounds import Bounds, binomial_bound
 from xlscore.evaluate.comparison import Comparison
 from xlscore.evaluate.fairness import GroupRates, disparity_warnings, group_rates
 from xlscore.evaluate.figures import Figures, savings
@@ -100,21 +100,11 @@ class Evaluation:
     left_out: Mapping[str, str] = field(default_factory=dict)
     """Each column that the model does not use, and why."""
     rejects: ThroughTheDoor | None = None
+    bounds: Bounds | None = None
 
     @property
     def model(self) -> Model:
         return self.validation.model
-
-    @property
-    def bounds(self) -> Bounds | None:
-        return bounds_of(self.model, self.training, self.validation.options)
-
-
-def bounds_of(card: Model, training: Figures, options: Options) -> Bounds | None:
-    if not isinstance(card, Scorecard):
-        return None
-    size = card.dimension, len(card.sections)
-    return card_bounds(training.rows, *size, training.error_rate, options.confidence)
 
 
 def gather_evidence(

@@ -120,6 +120,11 @@ def costs_used(options: Options) -> str:
 def bound_meaning(bounds: Bounds, confidence: float) -> str:
     size = f"(dimension {bounds.dimension:,}, {bounds.rows:,} rows)"
     sentence = f"With {confidence:.0%} confidence, the error rate on future applicants is below this {size}."
+    if not bounds.is_fixed:
+        sentence = (
+            f"For bins fixed in advance, the error rate on future applicants would be below this with {confidence:.0%} "
+            f"confidence {size}. These bins were chosen from the outcomes, so it is a guide and no guarantee."
+        )
     if bounds.is_vacuous:
         sentence = f"At 1 or more it promises nothing {size}: go by the held-out figures."
     if bounds.rows_needed > bounds.rows:
@@ -130,13 +135,13 @@ def bound_meaning(bounds: Bounds, confidence: float) -> str:
 
 def published_meaning(bounds: Bounds, training_error: float) -> str:
     sentence = (
-        f"Falkowski and Clausen's bound, with dimension {bounds.published_dimension:,}. It holds only for points "
-        "fixed in advance and no training error"
+        f"No guarantee for this card: Falkowski and Clausen's formula, with dimension {bounds.published_dimension:,}, "
+        "holds only for points fixed in advance and no training error"
     )
     sentence += (
         f"; this card's is {training_error:.1%}." if training_error else "; these points were learned."
     )
-    return sentence + (" At 1 or more it promises nothing." if bounds.published_bound >= 1 else "")
+    return sentence
 
 
 def _counted(count: int, noun: str) -> str:

@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from xlscore.errors import Note, notes_json
+from xlscore.evaluate.bounds import Bounds, card_bounds
 from xlscore.evaluate.comparison import Comparison, compare_methods
-from xlscore.evaluate.evaluation import Evaluation, Validation, bounds_of, gather_evidence, key_figures
+from xlscore.evaluate.evaluation import Evaluation, Validation, gather_evidence, key_figures
 from xlscore.evaluate.figures import Figures, figures
 from xlscore.evaluate.holdout import cross_validate, on_scale_of, on_test_table
 from xlscore.evaluate.policy.through_the_door import through_the_door
@@ -127,6 +128,7 @@ class _Fitted:
     training: Figures
     comparison: Comparison | None
     inference: Inference | None
+    bounds: Bounds | None
 
 
 def fit_model(
@@ -172,7 +174,15 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
     )
     left_out = {**trained.left_out, **job.reading.left_out}
     evaluation = Evaluation(
-        job.reading, fitted.training, validation, notes, trained.tuned, comparison, left_out, door
+        job.reading,
+        fitted.training,
+        validation,
+        notes,
+        trained.tuned,
+        comparison,
+        left_out,
+        door,
+        fitted.bounds,
     )
     return Fit(job, evaluation, test[0] if test else None, learn.rejects)
 
@@ -191,13 +201,16 @@ def _train(job: Job, learn: Learning, progress: Progress) -> _Fitted:
     trained, inference = learn.train(sample, options)
     training = figures(sample, trained.model.classify(sample.table))
     model: Any = trained.model
-    if bounds := bounds_of(model, training, options):
+    bounds = None
+    if isinstance(model, Scorecard):
+        size = len(sample), model.dimension, len(model.sections)
+        bounds = card_bounds(*size, training.error_rate, options.confidence, trained.is_fixed)
         model = replace(model, vc_bound=bounds.bound, bands=score_bands(model.score(sample.table)))
     model = _remembering(replace(model, record=record_of(model, job.reading, options)), tuned=trained.tuned)
     if inference:
         model = _remembering(model, rejects={"rows": len(inference.refused)})
     trained = replace(trained, model=model, notes=(*notes, *trained.notes))
-    return _Fitted(trained, options, training, comparison, inference)
+    return _Fitted(trained, options, training, comparison, inference, bounds)
 
 
 def _remembering(model: Any, **topics: Mapping[str, Any]) -> Any:

@@ -104,7 +104,8 @@ def against_incumbent(held_out: HeldOut, name: str, confidence: float) -> tuple[
             "clear the option incumbent.",
             table.place(column),
         )
-    score, risk, ours = held_out.score[is_known], held_out.risk[is_known], 1.0 * held_out.decided[is_known]
+    ours: Floats = held_out.decided[is_known].astype(float)
+    score, risk = held_out.score[is_known], held_out.risk[is_known]
     present = theirs if is_decision else _best(rows, theirs, rows.total(ours))
     lending = Lending.of(rows, present)
 

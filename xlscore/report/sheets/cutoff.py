@@ -144,7 +144,7 @@ def _charts(
     places = [
         part for room in rooms for part in (replace(room, right=middle), replace(room, left=middle + 1))
     ]
-    axes = {
+    axes: dict[str, dict[str, object]] = {
         "Approval rate": {"x_format": "0%", "x_range": (0, 1)},
         "Cut-off": {"x_format": "0", "x_range": round_range(steps.cutoffs, 6)[:2]},
     }
