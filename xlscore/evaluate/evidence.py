@@ -8,15 +8,16 @@ from xlscore.arrays import Floats
 from xlscore.model.scorecard import Scorecard
 
 
-def weight_of_evidence(good: Sequence[int], bad: Sequence[int]) -> tuple[Floats, Floats]:
+def weight_of_evidence(good: Sequence[float], bad: Sequence[float]) -> tuple[Floats, Floats]:
     """Each bin's WoE, ln(share of the good / share of the bad), and its part of the information value.
 
-    A bin that lacks one class gets half a customer of each, which keeps both finite. An empty bin has 0.
+    A bin that lacks one class gets half a customer of each, or half the least count where weights make that
+    smaller, which keeps both finite. An empty bin has 0.
     """
     goods, bads = np.array(good, dtype=np.float64), np.array(bad, dtype=np.float64)
     is_empty = goods + bads == 0
-    half = 0.5 * (goods * bads == 0)
-    good_share, bad_share = (goods + half) / max(goods.sum(), 1), (bads + half) / max(bads.sum(), 1)
+    half = 0.5 * min(1, *goods[goods > 0], *bads[bads > 0], 1) * (goods * bads == 0)
+    good_share, bad_share = (goods + half) / (goods.sum() or 1), (bads + half) / (bads.sum() or 1)
     woe = np.where(is_empty, 0.0, np.log(good_share / bad_share))
     return woe, (good_share - bad_share) * woe
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xlscore.arrays import Ints
+from xlscore.arrays import Floats, Ints
 from xlscore.errors import Note
 from xlscore.evaluate.figures import figures
 from xlscore.evaluate.holdout import HeldOut
@@ -51,7 +51,7 @@ def protected_warnings(sample: Sample) -> list[Note]:
 
 def group_rates(held_out: HeldOut, name: str) -> tuple[GroupRates, ...]:
     """The smallest of many groups are pooled."""
-    codes, labels = _groups(held_out.sample.table, name)
+    codes, labels = _groups(held_out.sample.table, name, held_out.sample.weight)
     counts = np.bincount(codes[codes >= 0], minlength=len(labels))
     largest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_GROUPS])
     groups = [(labels[code], codes == code) for code in largest.tolist()]
@@ -77,7 +77,7 @@ def disparity_warnings(name: str, groups: tuple[GroupRates, ...]) -> list[Note]:
     return [Note(message, level="warning")]
 
 
-def _groups(table: Table, name: str) -> tuple[Ints, list[str]]:
+def _groups(table: Table, name: str, weight: Floats) -> tuple[Ints, list[str]]:
     """Codes, -1 for a blank, and labels: of a 0/1 group's columns, of categories, or of a number's fifths."""
     one_hot = () if table.find(name) else find_groups(table.columns)
     if members := next((group.columns for group in one_hot if fold(group.name) == fold(name)), None):
@@ -88,7 +88,7 @@ def _groups(table: Table, name: str) -> tuple[Ints, list[str]]:
     numbers = column.numbers[~np.isnan(column.numbers)]
     if column.kind != "number" or len(np.unique(numbers)) <= 10:
         return column.categories.codes, list(column.categories.labels)
-    edges = band_edges(numbers, 5)
+    edges = band_edges(numbers, 5, weight[~np.isnan(column.numbers)])
     codes = np.where(np.isnan(column.numbers), -1, band_numbers(column.numbers, edges))
     return codes, band_labels(edges.tolist())
 

@@ -70,7 +70,13 @@ def train_with_rejects(
             f"the refused lack {names}. Each was given the values of an accepted loan of about the same risk."
         )
         notes.append(Note(message, Place(rejects.name), "warning"))
-    trained = replace(second, model=card, notes=(*notes, *second.notes), left_out=first.left_out)
+    trained = replace(
+        second,
+        model=card,
+        notes=(*notes, *second.notes),
+        left_out=first.left_out,
+        candidates=first.candidates,
+    )
     return trained, Inference(sample, without, card, refused, weight, pd, options.reject_odds, lacking)
 
 

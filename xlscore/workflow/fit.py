@@ -204,7 +204,7 @@ def _train(job: Job, learn: Learning, progress: Progress) -> _Fitted:
     bounds = None
     if isinstance(model, Scorecard):
         size = len(sample), model.dimension, len(model.sections)
-        bounds = card_bounds(*size, training.error_rate, options.confidence, trained.is_fixed)
+        bounds = card_bounds(*size, training.error_rate, options.confidence, is_fixed=False)
         model = replace(model, vc_bound=bounds.bound, bands=score_bands(model.score(sample.table)))
     model = _remembering(replace(model, record=record_of(model, job.reading, options)), tuned=trained.tuned)
     if inference:

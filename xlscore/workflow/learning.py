@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from xlscore.model.base import Model
 from xlscore.model.bins import Characteristic
-from xlscore.options import Options
+from xlscore.options import Options, unused_options
 from xlscore.sample.sample import Sample
 from xlscore.table.table import Table
 from xlscore.training.card import train_card
@@ -23,7 +23,9 @@ class Learning:
         self, sample: Sample, options: Options, characteristics: Sequence[Characteristic] | None = None
     ) -> tuple[Trained, Inference | None]:
         if self.rejects and options.method != "dipol":
+            unused = unused_options(options, str(options.method))
             trained, inference = train_with_rejects(sample, self.rejects, options, characteristics)
+            trained = replace(trained, notes=(*unused, *trained.notes))
         elif characteristics:
             trained, inference = train_card(sample, options, characteristics), None
         else:

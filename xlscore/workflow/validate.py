@@ -128,7 +128,7 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
     if card.changes:
         notes.append(Note(f"edited by hand: {card.changes}."))
     is_unchanged = data_hash(table) == card.record.data_hash
-    if card.has_counts and (is_unchanged or training_share(card, sample.table) >= _SAME_TABLE):
+    if card.record.data_hash and (is_unchanged or training_share(card, sample.table) >= _SAME_TABLE):
         job = _as_fitted(card, book, table, arguments, options, is_unchanged)
         learn = Learning(read_rejects(job))
         if "rejects" in card.record.figures and not learn.rejects:
