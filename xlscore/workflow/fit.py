@@ -11,9 +11,11 @@ from xlscore.evaluate.evaluation import Evaluation, Validation, gather_evidence,
 from xlscore.evaluate.figures import Figures, figures
 from xlscore.evaluate.holdout import cross_validate, on_scale_of, on_test_table
 from xlscore.evaluate.policy.through_the_door import through_the_door
+from xlscore.evaluate.screening import screen_card
 from xlscore.evaluate.stability import score_bands
 from xlscore.evaluate.warnings import overlap_warnings, sample_warnings
 from xlscore.model.base import Model
+from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import CARD_METHODS, Options
 from xlscore.progress import Progress, silent
@@ -22,6 +24,7 @@ from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
 from xlscore.report.sheets.compare import compare_sheet
 from xlscore.report.sheets.rejects import rejects_sheet
+from xlscore.report.sheets.screen import screen_sheets
 from xlscore.report.sheets.summary import summary_sheet
 from xlscore.table.book import Book, find_sheet
 from xlscore.table.table import Table
@@ -38,7 +41,7 @@ from xlscore.workflow.loading import (
     replaced_edits,
     sheet_to_test,
 )
-from xlscore.workflow.record import record_of
+from xlscore.workflow.record import completion_notes, record_of
 from xlscore.workflow.score import model_sheets
 from xlscore.workflow.setup import setup_of
 from xlscore.workflow.validate import evidence_sheets
@@ -50,6 +53,7 @@ class Fit:
     evaluation: Evaluation
     test_table: Table | None
     rejects: Table | None = None
+    candidates: tuple[Characteristic, ...] = ()
 
     @property
     def model(self) -> Model:
@@ -113,6 +117,11 @@ class Fit:
         sheets += evidence_sheets(placement.name, validation, on)
         if evaluation.rejects:
             sheets.append(rejects_sheet(placement.name("rejects"), evaluation.rejects))
+        if isinstance(model, Scorecard) and reading.sample.outcome.has_bad:
+            screening = screen_card(
+                reading, options, model, validation.held_out, evaluation.left_out, self.candidates
+            )
+            sheets += screen_sheets(placement, screening)
         if comparison := evaluation.comparison:
             sheets.append(compare_sheet(placement.name("compare"), comparison, comparison.notes))
         learned = model.characteristics if on else ()
@@ -184,7 +193,7 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
         door,
         fitted.bounds,
     )
-    return Fit(job, evaluation, test[0] if test else None, learn.rejects)
+    return Fit(job, evaluation, test[0] if test else None, learn.rejects, trained.candidates)
 
 
 def _train(job: Job, learn: Learning, progress: Progress) -> _Fitted:
@@ -209,7 +218,8 @@ def _train(job: Job, learn: Learning, progress: Progress) -> _Fitted:
     model = _remembering(replace(model, record=record_of(model, job.reading, options)), tuned=trained.tuned)
     if inference:
         model = _remembering(model, rejects={"rows": len(inference.refused)})
-    trained = replace(trained, model=model, notes=(*notes, *trained.notes))
+    notes += [*trained.notes, *completion_notes(model, sample.table, options)]
+    trained = replace(trained, model=model, notes=tuple(notes))
     return _Fitted(trained, options, training, comparison, inference, bounds)
 
 
