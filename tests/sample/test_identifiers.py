@@ -63,6 +63,10 @@ def test_an_identifier_is_left_out_anywhere_and_its_loans_share_a_fold(name, val
         ("summa", SIX_DIGITS.round(-2)),
         ("pisteet", RNG.integers(300, 851, 600)),
         ("Number of accounts", RNG.poisson(25, 600)),
+        ("accounts", RNG.poisson(25, 600)),
+        ("num_account", RNG.poisson(25, 600)),
+        ("Housing", RNG.integers(200, 1500, 600)),
+        ("LOAN", SIX_DIGITS),
         ("transactions_num", RNG.geometric(0.02, 600)),
     ],
 )
@@ -70,8 +74,12 @@ def test_amounts_and_counts_are_no_identifiers(name, values):
     assert predictor_of(reading_of(with_column(name, values)), name).kind == "number"
 
 
+def test_short_numbers_that_never_meet_are_an_identifier():
+    assert reading_of(with_column("tunnus", RNG.permutation(9000)[:600])).identifier == "tunnus"
+
+
 def test_a_frames_index_is_the_identifier_unless_it_is_included():
-    frame = pd.DataFrame(with_column("k", np.cumsum(RNG.geometric(0.3, 600)))).sample(frac=1, random_state=0)
+    frame = pd.DataFrame(with_column("k", np.arange(600) ** 2)).sample(frac=1, random_state=0)
     assert reading_of(frame.set_index("k")).identifier == "k"
     assert predictor_of(reading_of(frame.set_index("k"), include="k"), "k").kind == "number"
 

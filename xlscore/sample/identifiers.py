@@ -13,6 +13,7 @@ from xlscore.table.text import fold
 
 _FEW = 20
 """So many different values are categories or counts, unless no two rows share one."""
+_LARGEST_COUNT = 200
 _MOST_LOANS = 10
 """Of one customer, on average, where the name does not say that the column is of customers."""
 
@@ -41,7 +42,7 @@ def is_identifier(column: Column, table: Table, is_good: Flags | None = None) ->
     if column.is_index and (distinct == filled or is_varied):
         return True
     if names.is_owner(column.name) and distinct > _FEW:
-        return is_text or not _are_round(values)
+        return is_text or ((is_varied or values[-1] > _LARGEST_COUNT) and not _are_round(values))
     is_key = names.is_key(column.name) or (
         is_first and bool(re.search("(?<!pa)id$|n(um|r)$", fold(column.name)))
     )
@@ -52,11 +53,11 @@ def is_identifier(column: Column, table: Table, is_good: Flags | None = None) ->
             is_varied and _share_a_pattern(column.categories.keys)
         )
     if names.is_quantity(column.name):
-        return False
+        return bool(distinct == len(table) == np.ptp(values) + 1 > _FEW)
     if distinct == len(table) >= 5:
         # Falkowski and Clausen's layout: a number, and then only 0/1 columns.
         is_paper_layout = is_first and len(table.columns) > 6 and all(map(is_binary, table.columns[1:-1]))
-        if np.ptp(values) == distinct - 1 or is_paper_layout or (is_first and _counts_up(numbers)):
+        if _avoid_each_other(values) or is_paper_layout or (is_first and _counts_up(numbers)):
             return True
     is_numbering = is_varied and (_are_issued(values, is_first or is_key) or _are_dealt_out(numbers, values))
     return is_numbering and not (is_good is not None and _bears_on(numbers, is_good))
@@ -64,6 +65,11 @@ def is_identifier(column: Column, table: Table, is_good: Flags | None = None) ->
 
 def _are_round(values: Floats) -> bool:
     return bool(np.mean(values % 10 == 0) > 0.5)
+
+
+def _avoid_each_other(values: Floats) -> bool:
+    """All different, though they are consecutive, or so close that eight pairs of a quantity's values would meet."""
+    return bool(np.ptp(values) == len(values) - 1 or len(values) ** 2 > 2 * 8 * np.ptp(values))
 
 
 def _counts_up(numbers: Floats) -> bool:

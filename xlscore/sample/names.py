@@ -64,6 +64,7 @@ _QUANTITIES = _vocabulary(
     "income salary wage wages pay earnings revenue turnover sales amount amt balance limit value price debt debts "
     "assets savings payment rent cost principal total sum count cnt days months years time age score rate ratio per "
     "of since mileage einkommen gehalt betrag umsatz saldo revenu revenus salaire montant ingreso ingresos monto "
+    "loan credit mortgage deposit exposure premium fee profit budget capital equity expenses spend collateral "
     "importe renda valor reddito importo inkomen dochód kwota доход сумма 收入 年收入 金额 年収"
 )
 _WEIGHTS = _vocabulary("weight weights wt wgt gewicht poids peso")
@@ -122,28 +123,42 @@ def is_owner(name: str) -> bool:
     found = _plain(name)
     if len(found) == 1 and found[0] not in _OWNERS:
         stem = re.sub("(?:id|nr|no|num|nummer|number|key|ref)$", "", found[0])
-        return found[0] in _KEYS - {"index"} or bool({stem, stem.removesuffix("s")} & _OWNERS)
+        return found[0] in _KEYS - {"index"} or (
+            stem != found[0] and bool({stem, stem.removesuffix("s")} & _OWNERS)
+        )
     rest = set(found) - _KEYS - _NUMBERS - {"name", "de", "del", "du", "sk", "curr"}
     return rest <= _OWNERS and (bool(rest) or "id" in found) and found != ["loan"]
 
 
-def is_code(name: str) -> bool:
-    """``Region``, ``purpose_code`` and ``Loan type`` are; ``Years in job`` is not."""
+def is_code(name: str, values: int) -> bool:
+    """``Region``, ``purpose_code`` and ``Loan type`` are; ``Years in job`` is not, nor ``Housing`` with many values."""
     found = _plain(name)
-    if not found or _QUANTITIES.intersection(found[:-1]) - {"income", "rate", "payment"}:
+    if not found or _QUANTITIES.intersection(found[:-1]) - {
+        "income",
+        "rate",
+        "payment",
+        "loan",
+        "credit",
+        "mortgage",
+        "collateral",
+    }:
         return False
     is_coded = bool(_CODED.intersection(found)) and set(found) <= _CODED | _NUMBERS | {"loan", "status"}
-    return found[-1] in _CODES or (is_coded and found[0] not in _NUMBERS)
+    return found[-1] in _CODES or (is_coded and found[0] not in _NUMBERS and values <= 60)
 
 
 def is_nested_code(name: str) -> bool:
     """Postcodes and industry codes are given out so that neighbouring numbers are related."""
-    return is_code(name) and bool(_NESTED_CODES.intersection(_plain(name)))
+    return bool(_NESTED_CODES.intersection(_plain(name)))
 
 
 def is_quantity(name: str) -> bool:
     found = _plain(name)
-    return bool(found) and found[-1] not in _KEYS - {"index"} and bool(_QUANTITIES.intersection(found))
+    return (
+        bool(found)
+        and found[-1] not in (_KEYS | _NUMBERS) - {"index"}
+        and bool(_QUANTITIES.intersection(found))
+    )
 
 
 def is_weight(name: str) -> bool:

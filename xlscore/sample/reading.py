@@ -133,7 +133,7 @@ def chosen_later(table: Table, options: Options) -> Flags:
         columns = [table.find(name) for name in names(part)]
         if all(columns):
             is_met = holds(part, table)
-            is_period = any(column and column.kind == "date" for column in columns)
+            is_period = any(c and (c.kind == "date" or c is table.find(options.date or "")) for c in columns)
             is_chosen &= is_met | (is_period and not is_met.any())
     return is_chosen
 

@@ -144,7 +144,9 @@ def _are_too_many(column: Column) -> bool:
 
 
 def _holds_codes(column: Column) -> bool:
-    return column.kind == "number" and names.is_code(column.name) and not (column.numbers % 1 > 0).any()
+    if column.kind != "number" or not names.is_code(column.name, 0) or (column.numbers % 1 > 0).any():
+        return False
+    return names.is_code(column.name, len(column.categories.keys))
 
 
 def _is_nested(column: Column) -> bool:
