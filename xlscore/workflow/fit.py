@@ -214,7 +214,9 @@ def _train(job: Job, learn: Learning, progress: Progress) -> _Fitted:
     if isinstance(model, Scorecard):
         size = len(sample), model.dimension, len(model.sections)
         bounds = card_bounds(*size, training.error_rate, options.confidence, is_fixed=False)
-        model = replace(model, vc_bound=bounds.bound, bands=score_bands(model.score(sample.table)))
+        model = replace(
+            model, vc_bound=bounds.bound, bands=score_bands(model.score(sample.table), sample.weight)
+        )
     model = _remembering(replace(model, record=record_of(model, job.reading, options)), tuned=trained.tuned)
     if inference:
         model = _remembering(model, rejects={"rows": len(inference.refused)})

@@ -1,6 +1,15 @@
-"""The Monitor sheet."""
+"""The Monitor sheet, and the Validation sheet of a table that was counted in its engine."""
 
-from xlscore.evaluate.stability import SHIFTED, WATCH, Drift, Stability, psi_parts
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from xlscore.errors import Note
+from xlscore.evaluate.monitoring.performance import Performance
+from xlscore.evaluate.monitoring.review import Review
+from xlscore.evaluate.monitoring.verdict import AMBER, GREEN, RED
+from xlscore.evaluate.ranking import Estimate
+from xlscore.evaluate.stability import SHIFTED, WATCH, Drift, psi_parts, shares
 from xlscore.report.layout.page import (
     ACCENT,
     COUNT,
@@ -8,74 +17,241 @@ from xlscore.report.layout.page import (
     MID_GREY,
     PERCENT,
     RATIO,
+    Content,
     Page,
-    column_of,
     fitting_width,
+    plotted,
 )
-from xlscore.report.layout.sheet import Area, Chart, Series, Sheet
+from xlscore.report.layout.sheet import Area, Sheet
 from xlscore.report.sheets.summary import figures_table
 
+_COLOURS = {GREEN: ("1E5E2E", "E1F1E4"), AMBER: ("7A4B00", "FFF0CC"), RED: ("9C1C1C", "FBE0DE")}
+_LIGHTS = {verdict: verdict for verdict in _COLOURS} | {"watch": AMBER, "shifted": RED}
+_SIGNED, _TIMES = "+0.0;-0.0;0.0", "0.00"
+_FIGURES = 7
+_CHART_ROWS = 15
 
-def monitor_sheet(name: str, stability: Stability) -> Sheet:
-    drifts = sorted(stability.characteristics, key=lambda drift: -drift.psi)
+
+def monitor_sheet(name: str, review: Review) -> Sheet:
+    drifts = sorted(review.characteristics, key=lambda drift: -drift.psi)
+    against = f", against {review.against}" if review.against else ""
     about = (
-        f'The {stability.rows:,} rows of "{stability.table_name}" against the training table. A population stability '
-        f"index (PSI) under {WATCH} is stable, up to {SHIFTED} wants watching, and above that has shifted."
+        f'The {review.rows:,} rows of "{review.table_name}"{against}. '
+        "A change counts only if it is large enough to matter, and too large to be chance."
     )
-    page = Page.titled(
-        name, [fitting_width((drift.name for drift in drifts), 30, 44), *[14] * 5], "Monitoring", about
-    )
+    width = fitting_width((drift.name for drift in drifts), 32, 44)
+    page = Page.titled(name, [width, *[11.5] * _FIGURES], "Monitoring", about)
     page.gap()
-    page.say(stability.headline, HEADLINE)
-    page.heading(
-        "Score",
-        "Decisions: " + ", ".join(f"{share:.1%} {name}" for name, share in stability.decisions.items()) + ".",
-    )
-    area = _bins(page, stability.score, "Score")
-    series = [
-        Series(title, column_of(area, 1), column_of(area, column), colour)
-        for title, column, colour in (("Training", 4, MID_GREY), ("Now", 5, ACCENT))
-    ]
-    page.charts.append(
-        Chart(
-            "column",
-            "Applicants by score",
-            "Score",
-            "Share of applicants",
-            series,
-            page.room(17),
-            y_format="0%",
+    colour, fill = _COLOURS[review.verdict]
+    if len(review.causes) > 1:
+        page.say(
+            f"{review.verdict.capitalize()}, for these causes:", replace(HEADLINE, colour=colour, fill=fill)
         )
-    )
-    if stability.realised:
-        rows = next(iter(stability.realised.values())).rows
-        page.heading("Realised cost", f"On the {rows:,} rows whose outcome is known.")
-        figures_table(page, stability.realised)
-    page.heading("Characteristics")
-    page.table(
-        [("Characteristic", None), ("PSI", RATIO), ("Verdict", None)],
-        [(d.name, d.psi, d.verdict) for d in drifts],
-    )
-    for drift in drifts:
-        if drift.psi >= WATCH:
-            page.heading(f"{drift.name} by bin")
-            _bins(page, drift, "Bin")
-    page.notes(stability.notes)
+        for cause in review.causes:
+            page.fact(cause.level.capitalize(), f"{cause.text[0].upper()}{cause.text[1:]}.")
+        _light(page, Area(page.row - len(review.causes), 1, page.row - 1, 1), 1)
+    else:
+        page.say(review.headline, replace(HEADLINE, colour=colour, fill=fill))
+    if review.performance:
+        _performance(page, review.performance)
+    if review.periods:
+        _periods(page, review.periods)
+    _score(page, review)
+    if review.realised:
+        page.heading("Realised cost", f"On the {review.realised['Card'].rows:,} rows whose outcome is known.")
+        figures_table(page, review.realised)
+    if drifts:
+        _characteristics(page, drifts, review.periods)
+    page.notes(review.notes)
     return page.sheet()
+
+
+def large_validation_sheet(
+    name: str,
+    headline: str,
+    review: Review,
+    ranks: Mapping[str, Estimate],
+    development: Mapping[str, Any],
+    notes: Sequence[Note],
+) -> Sheet:
+    about = f'The card as it stands, on the {review.rows:,} rows of "{review.table_name}".'
+    page = Page.titled(name, [32, *[11.5] * _FIGURES], "Validation", about)
+    page.gap()
+    page.say(headline, HEADLINE)
+    page.heading("Cost")
+    figures_table(page, review.realised)
+    page.heading("Ranking")
+    page.table(
+        [("Measure", None), ("Now", RATIO), ("Low", RATIO), ("High", RATIO), ("When fitted", RATIO)],
+        [(key, rank.value, rank.low, rank.high, development.get(key.lower())) for key, rank in ranks.items()],
+    )
+    if review.performance:
+        _performance(page, review.performance)
+    page.notes(notes)
+    return page.sheet()
+
+
+def _performance(page: Page, found: Performance) -> None:
+    page.heading("Performance", f"On the {found.total.rows:,} rows whose outcome is known.")
+    if found.gini is not None:
+        page.fact(
+            "Gini", found.gini, RATIO, "How well the risk score ranks these loans: 0 is chance, 1 is perfect."
+        )
+    if found.expected_gini is not None:
+        page.fact(
+            "Gini expected", found.expected_gini, RATIO, "What it would be on them if every PD were right."
+        )
+    page.gap()
+    rows = [*(band for band in found.bands if band.accounts), found.total]
+    area = page.listing(
+        ("Risk, from the safest", None, (row.name for row in rows)),
+        ("Accounts", COUNT, (row.accounts for row in rows)),
+        ("Defaults expected", "#,##0.0", (row.expected for row in rows)),
+        ("Defaults", COUNT, (row.actual for row in rows)),
+        ("Mean PD", PERCENT, (row.mean_pd for row in rows)),
+        ("Bad rate", PERCENT, (row.bad_rate for row in rows)),
+        ("Actual ÷ expected", _TIMES, (row.ratio for row in rows)),
+        ("Gap in standard errors", _SIGNED, (row.expected and row.sigmas for row in rows)),
+        stressed=[len(rows) - 1],
+    )
+    bands = replace(area, bottom=area.bottom - 1)
+    _chart(page, bands, ("Expected and actual defaults", "Risk, from the safest", "Bad rate"), 5, 6, "0%")
+
+
+def _periods(page: Page, periods: Sequence[Review]) -> None:
+    page.heading("By period", "Each period is judged on its own. The latest counts towards the verdict.")
+    found = [period.performance for period in periods]
+    names = ("Period", None, [period.table_name for period in periods])
+    area = page.listing(
+        names,
+        ("Rows", COUNT, (period.rows for period in periods)),
+        ("Mean score", "0.0", (period.mean_score for period in periods)),
+        ("Accepted", PERCENT, (period.decisions["accept"] for period in periods)),
+        ("PSI of the score", RATIO, (period.score.psi if period.score else None for period in periods)),
+        (
+            "Highest other PSI",
+            RATIO,
+            (max((d.psi for d in p.characteristics), default=None) for p in periods),
+        ),
+        ("Verdict", None, (period.verdict for period in periods)),
+    )
+    _light(page, area, 7)
+    if periods[0].characteristics:
+        titles, labels = ("Drift by period", "Period", "PSI"), ("Score", "Highest of a characteristic")
+        _chart(page, area, titles, 5, 6, "0.00", labels)
+    if not any(found):
+        return
+    page.heading("Performance by period")
+    area = page.listing(
+        names,
+        ("Rows with an outcome", COUNT, (f.total.rows if f else 0 for f in found)),
+        ("Gini expected", RATIO, (f.expected_gini if f else None for f in found)),
+        ("Gini", RATIO, (f.gini if f else None for f in found)),
+        ("Mean PD", PERCENT, (f.total.mean_pd if f else None for f in found)),
+        ("Bad rate", PERCENT, (f.total.bad_rate if f else None for f in found)),
+        ("Actual ÷ expected", _TIMES, (f.total.ratio if f else None for f in found)),
+    )
+    _chart(page, area, ("Gini by period", "Period", "Gini"), 3, 4, "0.0")
+    page.starts.append(page.row)
+    _chart(page, area, ("Defaults by period", "Period", "Bad rate"), 5, 6, "0%")
+    some = next(filter(None, found))
+    if some.total.expected is not None:
+        page.heading("Actual ÷ expected defaults, by period and risk")
+        ratios = {
+            band.name: [f.bands[k].ratio if f else None for f in found] for k, band in enumerate(some.bands)
+        }
+        _grid(page, "Risk, from the safest", periods, ratios, _TIMES)
+
+
+def _score(page: Page, review: Review) -> None:
+    decisions = ", ".join(f"{share:.1%} {name}" for name, share in review.decisions.items())
+    index = f" Its PSI is {review.score.psi:.3f}: {review.score.verdict}." if review.score else ""
+    page.heading("Score", f"The mean score is {review.mean_score:,.1f}.{index} Decisions: {decisions}.")
+    if review.score:
+        titles = "Applicants by score", "Score", "Share of applicants"
+        _chart(page, _bins(page, review.score, "Score"), titles, 4, 5, "0%", ("Before", "Now"))
+
+
+def _characteristics(page: Page, drifts: Sequence[Drift], periods: Sequence[Review]) -> None:
+    page.heading(
+        "Characteristics",
+        f"A population stability index (PSI) under {WATCH}, or within chance, is stable. Up to {SHIFTED} it wants "
+        "watching, and above that it has shifted. The points moved add up to the change of the mean score.",
+    )
+    area = page.listing(
+        ("Characteristic", None, (drift.name for drift in drifts)),
+        ("PSI", RATIO, (drift.psi for drift in drifts)),
+        ("Most by chance", RATIO, (drift.chance for drift in drifts)),
+        ("Points moved", _SIGNED, (drift.points_moved for drift in drifts)),
+        ("Verdict", None, (drift.verdict for drift in drifts)),
+    )
+    _light(page, area, 5)
+    if periods:
+        by_period = [{drift.name: drift for drift in period.characteristics} for period in periods]
+        page.heading("PSI by period")
+        indices = {drift.name: [known[drift.name].psi for known in by_period] for drift in drifts}
+        _grid(page, "Characteristic", periods, indices, RATIO)
+        page.heading("Points moved by period")
+        moves = {drift.name: [known[drift.name].points_moved for known in by_period] for drift in drifts}
+        _grid(page, "Characteristic", periods, moves, _SIGNED)
+    for drift in drifts:
+        page.heading(f"{drift.name} by bin")
+        _bins(page, drift, "Bin")
 
 
 def _bins(page: Page, drift: Drift, header: str) -> Area:
     columns = [
-        (header, None),
-        ("Training", COUNT),
-        ("Now", COUNT),
-        ("Training share", PERCENT),
-        ("Share now", PERCENT),
-        ("Part of the PSI", RATIO),
+        (header, None, drift.labels),
+        ("Accounts before", COUNT, drift.expected),
+        ("Accounts now", COUNT, drift.actual),
+        ("Share before", PERCENT, shares(drift.expected).tolist()),
+        ("Share now", PERCENT, shares(drift.actual).tolist()),
+        ("Part of the PSI", RATIO, psi_parts(drift.expected, drift.actual).tolist()),
     ]
-    before, now = max(sum(drift.expected), 1), max(sum(drift.actual), 1)
-    parts = psi_parts(drift.expected, drift.actual).tolist()
-    rows = zip(drift.labels, drift.expected, drift.actual, parts, strict=True)
-    return page.table(
-        columns, [(label, e, a, e / before, a / now, part) for label, e, a, part in rows if e or a]
-    )
+    if drift.points:
+        columns += [("Points", "General", drift.points), ("Points moved", _SIGNED, drift.moves.tolist())]
+    rows = zip(*(column[2] for column in columns), strict=True)
+    return page.table([column[:2] for column in columns], [row for row in rows if row[1] or row[2]])
+
+
+def _grid(
+    page: Page,
+    header: str,
+    periods: Sequence[Review],
+    rows: Mapping[str, Sequence[float | None]],
+    number_format: str,
+) -> None:
+    """A column for each period, in as many tables as the page's width needs."""
+    for start in range(0, len(periods), _FIGURES):
+        part = slice(start, start + _FIGURES)
+        if start:
+            page.starts.append(page.row)
+            page.gap()
+        body: list[list[Content]] = [[name, *values[part]] for name, values in rows.items()]
+        page.table([(header, None), *((period.table_name, number_format) for period in periods[part])], body)
+
+
+def _chart(
+    page: Page,
+    table: Area,
+    titles: tuple[str, str, str],
+    grey: int,
+    blue: int,
+    y_format: str,
+    labels: tuple[str, str] = ("Expected", "Actual"),
+) -> None:
+    """Two columns of a table, side by side. One that is empty is left out."""
+    series = [
+        plotted(label, table, 1, column, colour)
+        for label, column, colour in zip(labels, (grey, blue), (MID_GREY, ACCENT), strict=True)
+        if any(page.cells[row, column][0] is not None for row in range(table.top, table.bottom + 1))
+    ]
+    if series:
+        page.chart("column", titles, page.room(_CHART_ROWS), *series, y_format=y_format)
+
+
+def _light(page: Page, table: Area, column: int) -> None:
+    for row in range(table.top, table.bottom + 1):
+        word, style = page.cells[row, column]
+        if light := _LIGHTS.get(str(word).lower()):
+            page.put(row, column, word, replace(style, bold=True, colour=_COLOURS[light][0]))

@@ -1,0 +1,147 @@
+"""All that monitoring needs to know of a table. They are sums, so a database can work them out as well as numpy."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from xlscore.arrays import Flags, Floats, Ints
+from xlscore.errors import Note
+from xlscore.evaluate.figures import Figures, figures
+from xlscore.evaluate.ranking import Ranking
+from xlscore.options import Options
+from xlscore.sample.expression import names, parse_condition
+from xlscore.sample.rows import Rows
+from xlscore.table.table import Table
+
+BAD, GOOD, UNKNOWN = range(3)
+UNDATED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """How the accounts are spread over the values of one thing, such as a characteristic's bins."""
+
+    values: Floats
+    accounts: Floats
+    """Months × outcomes (`BAD`, `GOOD`, `UNKNOWN`) × values."""
+
+    @classmethod
+    def of(cls, value: Floats | Ints, place: Ints, weight: Floats, months: int, size: int = 0) -> Self:
+        """``place`` is 3 × the month's index + the outcome. With a ``size``, the values are codes below it."""
+        values, codes = (np.arange(size), value) if size else np.unique(value, return_inverse=True)
+        sums = np.bincount(place * len(values) + codes.astype(np.intp), weight, months * 3 * len(values))
+        return cls(values.astype(np.float64), sums.reshape(months, 3, len(values)).astype(np.float64))
+
+    def within(self, months: Flags) -> Floats:
+        return self.accounts[months].sum(axis=(0, 1))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Cohorts(Rows):
+    """Loans with a known outcome. An entry is one row, or all that share its month, risk, decision and outcome.
+
+    ``weight`` is their accounts, and ``cost`` and ``pd`` are means. A cost that is not known is NaN.
+    """
+
+    month: Ints
+    risk: Floats
+    pd: Floats
+    """NaN for a card that gives none."""
+    grade: Ints
+    is_accepted: Flags
+    rows: Floats
+    squares: Floats
+    """Entries × 3: the sums of w², w²·cost and w²·cost², from which standard errors follow."""
+
+    def take(self, rows: Ints | Flags) -> Self:
+        columns = {item.name: getattr(self, item.name) for item in fields(self)}
+        return replace(self, **{name: values[rows] for name, values in columns.items() if values is not None})
+
+    def ranking(self, *, as_expected: bool = False) -> Ranking:
+        """By the risk score, with the outcomes as they were, or as the PDs expect them."""
+        is_bad = self.pd if as_expected else (~self.is_good).astype(np.float64)
+        _, rank = np.unique(self.risk, return_inverse=True)
+        good, bad = (
+            np.bincount(rank, self.weight * share).astype(np.float64) for share in (1 - is_bad, is_bad)
+        )
+        seen = [
+            effective(self.total(side), self.squares[side, 0].sum()) for side in (self.is_good, ~self.is_good)
+        ]
+        return Ranking(good, bad, (seen[0], seen[1]))
+
+    def figures_of(self, decided: Ints) -> Figures:
+        """As they would be from the rows one by one."""
+        found, rows, is_wrong = figures(self, decided), self.rows.sum(), decided != self.labels
+        mean, (_, linear, quadratic) = found.mean_cost, self.squares[is_wrong].sum(axis=0)
+        scatter = max(quadratic - 2 * mean * linear + mean**2 * self.squares[:, 0].sum(), 0.0)
+        error = math.sqrt(scatter * rows / (rows - 1)) / self.accounts if rows > 1 else 0.0
+        return replace(found, rows=int(rows), standard_error=error)
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    months: Ints
+    """Rising, as 12 × the year + the month from 0, or `UNDATED`."""
+    rows: Floats
+    """Months × outcomes, as is ``squares``, the sum of the squared weights."""
+    squares: Floats
+    bins: tuple[Spread, ...]
+    """Of the card as it was fitted, as is ``scores``, so that an edit by hand does not pass for drift."""
+    scores: Spread
+    decisions: Spread
+    cohorts: Cohorts
+
+    @classmethod
+    def of(
+        cls,
+        months: Ints,
+        place: Ints,
+        every: Cohorts,
+        bins: tuple[Spread, ...],
+        scores: Spread,
+        decisions: Spread,
+    ) -> Self:
+        """``every`` has the loans without an outcome too, and ``place`` is theirs, as `Spread.of` takes it."""
+        rows, squares = (
+            np.bincount(place, values, 3 * len(months)).reshape(-1, 3).astype(np.float64)
+            for values in (every.rows, every.squares[:, 0])
+        )
+        return cls(months, rows, squares, bins, scores, decisions, every.take(every.labels != UNKNOWN))
+
+    @property
+    def by_outcome(self) -> Floats:
+        return self.decisions.accounts.sum(axis=(0, 2))
+
+    def scaled(self, factors: Floats) -> Self:
+        """With the weights of each outcome multiplied by its factor."""
+
+        def spread(old: Spread) -> Spread:
+            return Spread(old.values, old.accounts * factors[:, None])
+
+        cohorts, by_cohort = self.cohorts, factors[self.cohorts.labels]
+        return replace(
+            self,
+            squares=self.squares * factors**2,
+            bins=tuple(map(spread, self.bins)),
+            scores=spread(self.scores),
+            decisions=spread(self.decisions),
+            cohorts=replace(
+                cohorts, weight=cohorts.weight * by_cohort, squares=cohorts.squares * by_cohort[:, None] ** 2
+            ),
+        )
+
+
+def effective(accounts: float, squares: float) -> float:
+    """How many rows of equal weight would tell as much (Kish)."""
+    return float(accounts**2 / squares) if squares else 0.0
+
+
+def absent_outcomes(table: Table, options: Options) -> Note | None:
+    """New applicants have no outcomes yet, which is no fault."""
+    needed = names(parse_condition(options.bad_if, "bad_if")) if options.bad_if else (options.label or "",)
+    if all(map(table.find, needed)):
+        return None
+    where = f'the table has no outcomes under "{needed[0]}"' if needed[0] else "no outcome column is named"
+    return Note(f"Gini, defaults and the realised cost are not measured, since {where}.")

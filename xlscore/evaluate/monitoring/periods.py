@@ -1,0 +1,46 @@
+"""Dates become months, and months become the periods that are reported."""
+
+import numpy as np
+
+from xlscore.arrays import Flags, Floats, Ints
+from xlscore.errors import InputError
+from xlscore.evaluate.monitoring.counts import UNDATED
+from xlscore.table.dates import EPOCH
+from xlscore.table.table import Column, Table
+
+MOST_MONTHS = 24
+LEAST_ROWS_A_MONTH = 200
+
+
+def months_of(table: Table, column: Column) -> Ints:
+    """From dates, or from numbers such as 202401 and 20240131."""
+    numbers = column.checked_numbers()
+    is_dated = np.isfinite(numbers)
+    values = numbers[is_dated]
+    if column.kind == "date":
+        days = np.datetime64(EPOCH.date()) + np.floor(values).astype(np.int64)
+        found = days.astype("M8[M]").astype(np.int64) + 12 * 1970
+    else:
+        year, month = np.divmod(np.where(values > 1e7, values // 100, values), 100)
+        if not len(values) or not ((year >= 1900) & (year < 2200) & np.isin(month, range(1, 13))).all():
+            raise InputError(
+                f'"{column.name}" holds no dates. Enter dates such as 2024-01-31, or months such as 202401.',
+                table.place(column),
+            )
+        found = (12 * year + month - 1).astype(np.int64)
+    months = np.full(len(numbers), UNDATED, dtype=np.int64)
+    months[is_dated] = found
+    return months
+
+
+def periods_of(months: Ints, rows: Floats) -> dict[str, Flags]:
+    """Each period's name and which of the months it has. Many months, or thin ones, are joined into quarters."""
+    is_dated = months != UNDATED
+    if not is_dated.any():
+        return {}
+    is_monthly = is_dated.sum() <= MOST_MONTHS and np.median(rows[is_dated]) >= LEAST_ROWS_A_MONTH
+    is_monthly |= np.ptp(months[is_dated]) < 3
+    names = np.array(
+        [f"{m // 12}-{m % 12 + 1:02}" if is_monthly else f"{m // 12} Q{m % 12 // 3 + 1}" for m in months]
+    )
+    return {name: names == name for name in names[is_dated].tolist()}

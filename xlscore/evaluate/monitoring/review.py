@@ -1,0 +1,256 @@
+"""A card and the counts of a table become a review: of the whole table, and of each month or quarter."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from xlscore.arrays import Flags, Floats, Ints
+from xlscore.errors import Note, notes_json
+from xlscore.evaluate.figures import Figures
+from xlscore.evaluate.monitoring.counts import BAD, GOOD, UNDATED, UNKNOWN, Cohorts, Counts, effective
+from xlscore.evaluate.monitoring.performance import Performance, performance
+from xlscore.evaluate.monitoring.periods import periods_of
+from xlscore.evaluate.monitoring.verdict import VERDICTS, Cause, drift_causes, performance_causes, worst
+from xlscore.evaluate.ranking import band_edges, band_labels, band_numbers
+from xlscore.evaluate.stability import Drift, score_bands, shares
+from xlscore.model.decision import DECISIONS
+from xlscore.model.scorecard import ScoreBands, Scorecard
+
+RISK_BANDS = 5
+_MOST_CAUSES = 4
+
+
+@dataclass(frozen=True)
+class Review:
+    table_name: str
+    """Or the name of a period."""
+    rows: int
+    mean_score: float
+    decisions: dict[str, float]
+    """The share of each decision."""
+    score: Drift | None
+    characteristics: tuple[Drift, ...]
+    """Empty, and ``score`` None, where there is nothing to compare with."""
+    performance: Performance | None
+    causes: tuple[Cause, ...]
+    periods: tuple["Review", ...] = ()
+    against: str = ""
+    """What the drift is measured against."""
+    realised: dict[str, Figures] = field(default_factory=dict)
+    """Of the card and the baselines, on the rows whose outcome is known, if there are any."""
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def verdict(self) -> str:
+        return worst(self.causes)
+
+    @property
+    def headline(self) -> str:
+        texts = [cause.text for cause in self.causes[:_MOST_CAUSES]]
+        if more := len(self.causes) - len(texts):
+            texts.append(f"and {more} more")
+        return f"{self.verdict.capitalize()}: {'; '.join(texts) or self._all_clear()}."
+
+    def _all_clear(self) -> str:
+        found = self.performance
+        tested = {
+            "the population": self.characteristics,
+            "Gini": found and math.isfinite(found.gini_error),
+            "the defaults": found and found.total.expected is not None,
+        }
+        done, left = ([name for name, was in tested.items() if bool(was) == side] for side in (True, False))
+        sentences = [f"nothing has changed by more than chance or a small amount in {_listed(done)}"] * bool(
+            done
+        )
+        sentences += [f"{_listed(left)} could not be tested"] * bool(left)
+        return "; ".join(sentences)
+
+    def to_json(self) -> dict[str, Any]:
+        return self._figures() | {
+            "realised": {
+                name.lower().replace(" ", "_"): asdict(rule) for name, rule in self.realised.items()
+            },
+            "bins": {drift.name: _bins_json(drift) for drift in self.characteristics},
+            "periods": [{"period": period.table_name} | period._figures() for period in self.periods],
+            **notes_json(self.notes),
+        }
+
+    def _figures(self) -> dict[str, Any]:
+        found = self.performance
+        return {
+            "verdict": self.verdict,
+            "causes": [asdict(cause) for cause in self.causes],
+            "rows": self.rows,
+            "mean_score": self.mean_score,
+            "score_psi": self.score and self.score.psi,
+            "characteristic_psi": {drift.name: drift.psi for drift in self.characteristics},
+            "points_moved": {drift.name: drift.points_moved for drift in self.characteristics},
+            "decisions": self.decisions,
+            "gini": found and found.gini,
+            "expected_gini": found and found.expected_gini,
+            "defaults": found and asdict(found.total),
+            "bands": [asdict(band) for band in found.bands] if found else [],
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class _Reference:
+    """The population that drift is measured against."""
+
+    name: str
+    rows: float
+    bins: Sequence[Floats]
+    bands: ScoreBands | None
+
+
+def review(card: Scorecard, counts: Counts, table_name: str) -> Review:
+    fitted, notes = card.as_fitted(), []
+    if is_training := _is_training(fitted, counts):
+        learned = np.array([sum(fitted.sections[0].bad), sum(fitted.sections[0].good), 0.0])
+        counts = counts.scaled(learned / np.where(learned > 0, counts.by_outcome, 1))
+        counts = replace(counts, rows=counts.rows * (np.arange(3) != UNKNOWN))
+        notes.append(Note("this is the training table, so only the rows that were learned from are counted."))
+    is_counted = counts.decisions.accounts.sum(axis=(1, 2)) > 0
+    months = periods_of(np.where(is_counted, counts.months, UNDATED), counts.rows.sum(axis=1))
+    reference = _reference(fitted, counts, months)
+    bands = risk_bands(card, counts.cohorts)
+    whole = _reviewed(table_name, fitted, counts, is_counted, reference, bands, is_mature=True)
+    parts = tuple(
+        _reviewed(name, fitted, counts, chosen, reference, bands, is_mature=False)
+        for name, chosen in months.items()
+        if len(months) > 1
+    )
+    # The training table is the yardstick, and only an edit by hand can make a card fail on it.
+    causes = [*whole.causes, *_latest_causes(parts)] if card.edits or not is_training else []
+    if reference is None:
+        message = (
+            "the card has no training counts, so drift is not measured. With the option date, it is measured"
+        )
+        notes.append(Note(f"{message} against the first month or quarter."))
+    return replace(
+        whole,
+        causes=tuple(sorted(causes, key=lambda cause: -VERDICTS.index(cause.level))),
+        periods=parts,
+        against=reference.name if reference else "",
+        realised=realised(counts.cohorts),
+        notes=tuple(notes),
+    )
+
+
+def realised(cohorts: Cohorts) -> dict[str, Figures]:
+    if not len(cohorts) or np.isnan(cohorts.cost).any():
+        return {}
+    accept, reject = (np.full(len(cohorts), label, dtype=np.int8) for label in (GOOD, BAD))
+    rules = {"Card": cohorts.is_accepted.astype(np.int8), "Accept all": accept, "Reject all": reject}
+    return {name: cohorts.figures_of(decided) for name, decided in rules.items()}
+
+
+def risk_bands(card: Scorecard, cohorts: Cohorts) -> tuple[Ints, list[str]]:
+    """Each cohort's grade, or for want of grades its band of the risk score; and their names, the safest first."""
+    if card.policy.grades or not len(cohorts):
+        return cohorts.grade, [f"Grade {grade.name}" for grade in card.policy.grades]
+    edges = band_edges(cohorts.risk, RISK_BANDS, cohorts.weight)
+    names = [f"Risk score {label}" for label in band_labels(edges.tolist())]
+    return len(edges) - band_numbers(cohorts.risk, edges), names[::-1]
+
+
+def _is_training(card: Scorecard, counts: Counts) -> bool:
+    """Whether each class is spread over the bins exactly as in training."""
+    return card.has_counts and all(
+        np.allclose(
+            shares(learned), shares(spread.accounts[:, label].sum(axis=0).tolist()), rtol=0, atol=1e-7
+        )
+        for section, spread in zip(card.sections, counts.bins, strict=True)
+        for label, learned in ((BAD, section.bad), (GOOD, section.good))
+    )
+
+
+def _reference(card: Scorecard, counts: Counts, periods: dict[str, Flags]) -> _Reference | None:
+    if card.has_counts:
+        bins = [np.add(section.good, section.bad) for section in card.sections]
+        bands = card.bands if any(card.bands.counts) else None
+        return _Reference("the training table", _training_rows(card), bins, bands)
+    if len(periods) < 2:
+        return None
+    name, first = next(iter(periods.items()))
+    accounts = counts.scores.within(first)
+    bands = score_bands(counts.scores.values[accounts > 0], accounts[accounts > 0])
+    return _Reference(name, _seen(counts, first), [spread.within(first) for spread in counts.bins], bands)
+
+
+def _training_rows(card: Scorecard) -> float:
+    return float(sum(card.sections[0].row_counts)) or math.inf
+
+
+def _seen(counts: Counts, months: Flags) -> float:
+    return effective(counts.decisions.within(months).sum(), counts.squares[months].sum())
+
+
+def _reviewed(
+    name: str,
+    card: Scorecard,
+    counts: Counts,
+    months: Flags,
+    reference: _Reference | None,
+    bands: tuple[Ints, list[str]],
+    *,
+    is_mature: bool,
+) -> Review:
+    score, characteristics = _drifts(card, counts, months, reference) if reference else (None, ())
+    causes, found = list(drift_causes([score, *characteristics] if score else characteristics)), None
+    if (chosen := np.isin(counts.cohorts.month, counts.months[months])).any():
+        freedom = card.bin_count - len(card.sections)
+        found = performance(
+            counts.cohorts.take(chosen), bands[0][chosen], bands[1], _training_rows(card), freedom
+        )
+        causes = [*performance_causes(found, is_mature=is_mature), *causes]
+    decisions = shares(counts.decisions.within(months).tolist()).tolist()
+    return Review(
+        name,
+        int(counts.rows[months].sum()),
+        float(np.average(counts.scores.values, weights=counts.scores.within(months))),
+        dict(sorted(zip(DECISIONS, decisions, strict=True))),
+        score,
+        characteristics,
+        found,
+        tuple(causes),
+    )
+
+
+def _drifts(
+    card: Scorecard, counts: Counts, months: Flags, reference: _Reference
+) -> tuple[Drift | None, tuple[Drift, ...]]:
+    noise = 1 / reference.rows + 1 / _seen(counts, months)
+    characteristics = tuple(
+        Drift(s.name, s.labels, tuple(before.tolist()), tuple(now.within(months).tolist()), s.points, noise)
+        for s, before, now in zip(card.sections, reference.bins, counts.bins, strict=True)
+    )
+    if (bands := reference.bands) is None:
+        return None, characteristics
+    numbers = band_numbers(counts.scores.values, np.array(bands.edges))
+    actual = np.bincount(numbers, counts.scores.within(months), len(bands.counts))
+    labels = tuple(band_labels(bands.edges))
+    return Drift("Score", labels, bands.counts, tuple(actual.tolist()), noise=noise), characteristics
+
+
+def _latest_causes(periods: Sequence[Review]) -> list[Cause]:
+    """A recent change is diluted in the whole. Outcomes lag, so the last period that has some counts as well."""
+    latest = [*periods[-1:], *[period for period in periods if period.performance][-1:]]
+    return [
+        Cause(cause.level, f"in {period.table_name}, {cause.text}")
+        for period in {period.table_name: period for period in latest}.values()
+        for cause in period.causes
+    ]
+
+
+def _bins_json(drift: Drift) -> list[dict[str, Any]]:
+    columns = shares(drift.expected).tolist(), shares(drift.actual).tolist(), drift.moves.tolist()
+    keys = "bin", "share_before", "share", "points_moved"
+    return [dict(zip(keys, row, strict=True)) for row in zip(drift.labels, *columns, strict=True)]
+
+
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,0 +1,73 @@
+"""Green, amber or red. A change counts only if it is large enough to matter, and too large to be chance."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from xlscore.evaluate.monitoring.performance import Defaults, Performance
+from xlscore.evaluate.stability import Drift
+
+VERDICTS = GREEN, AMBER, RED = "green", "amber", "red"
+
+# Standard errors. A sound card passes the first once in 200 tests; the second is for each of many grades.
+SURE, SURE_OF_A_BAND = 2.58, 3.1
+MORE_DEFAULTS = {RED: 1.3, AMBER: 1.1}
+"""Actual over expected defaults."""
+FEWER_DEFAULTS, MORE_IN_A_BAND = 0.7, 1.5
+LEAST_IN_A_BAND = 20
+GINI_LOST = {RED: 1 / 3, AMBER: 0.15}
+"""As a share of the expected Gini."""
+LEAST_GINI = 0.3
+"""What is expected of a card that has no PDs."""
+
+
+@dataclass(frozen=True)
+class Cause:
+    level: str
+    text: str
+
+
+def worst(causes: Iterable[Cause]) -> str:
+    return max((cause.level for cause in causes), key=VERDICTS.index, default=GREEN)
+
+
+def drift_causes(drifts: Iterable[Drift]) -> Iterator[Cause]:
+    for drift in sorted(drifts, key=lambda drift: (bool(drift.points), -drift.psi)):
+        if drift.verdict == "stable":
+            continue
+        level, verb = (RED, "shifted") if drift.verdict == "shifted" else (AMBER, "moved")
+        text = f"the score has {verb} (PSI {drift.psi:.2f})"
+        if drift.points:
+            change = f"{drift.points_moved:+.1f} points on the mean score"
+            text = f'"{drift.name}" has {verb} (PSI {drift.psi:.2f}, {change})'
+        yield Cause(level, text)
+
+
+def performance_causes(found: Performance, *, is_mature: bool = True) -> Iterator[Cause]:
+    """Loans that are not ``is_mature`` have had less time to default, so few defaults are no sign."""
+    if found.gini is not None:
+        expected = LEAST_GINI if found.expected_gini is None else found.expected_gini
+        lost = expected - found.optimism - found.gini
+        levels = [level for level, share in GINI_LOST.items() if lost >= share * expected]
+        if expected - found.gini > SURE * found.gini_error and levels:
+            promise = "at least " * (found.expected_gini is None) + f"{expected:.2f}"
+            yield Cause(levels[0], f"Gini is {found.gini:.2f}, where {promise} was expected")
+    if (ratio := found.total.ratio) is None:
+        return
+    levels = [level for level, least in MORE_DEFAULTS.items() if ratio >= least]
+    if levels and found.total.sigmas > SURE:
+        yield Cause(levels[0], _against(found.total))
+    elif is_mature and ratio <= FEWER_DEFAULTS and found.total.sigmas < -SURE:
+        yield Cause(AMBER, f"{_against(found.total)}: the card is too cautious, or the loans are still young")
+    else:
+        for band in found.bands:
+            if (
+                band.rows >= LEAST_IN_A_BAND
+                and band.sigmas > SURE_OF_A_BAND
+                and (band.ratio or 0) >= MORE_IN_A_BAND
+            ):
+                yield Cause(AMBER, f'in "{band.name}", {_against(band)}')
+
+
+def _against(defaults: Defaults) -> str:
+    counts = f"{defaults.actual:,.0f} against {defaults.expected:,.0f}"
+    return f"defaults are {defaults.ratio:.2f} times those expected ({counts})"
