@@ -102,17 +102,25 @@ def validate(
 
 
 def score_file(
-    model: Model | FilePath, data: Data, output: FilePath | None = None, **options: Unpack[TableKeywords]
+    model: Model | FilePath,
+    data: Data,
+    output: FilePath | None = None,
+    *,
+    into: str | None = None,
+    replace: bool = False,
+    **options: Unpack[TableKeywords],
 ) -> ScoreCounts:
     """Write scores and decisions, as ``xlscore score`` does.
 
     :param model: A card, or the JSON file or workbook that holds one.
-    :param output: A workbook or a .csv file. By default, NAME.scored.xlsx beside ``data``.
+    :param output: A workbook, or a .csv or .parquet file. By default, NAME.scored.xlsx beside ``data``.
+    :param into: In place of ``output``, a new table in the database of ``data``.
+    :param replace: Whether that table is replaced if it exists.
 
     >>> score_file(fit("german_credit.xlsx"), "german_credit.xlsx", "scores.csv", sheet="Loans").decisions.total()
     1000
     """
-    result = _run("score", data, options, output, model, write=True)
+    result = _run("score", data, {**options, "into": into, "replace": replace}, output, model, write=True)
     return getattr(result, "tally", result)
 
 

@@ -8,8 +8,10 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -19,14 +21,16 @@ TYPES = {
     "double": "double precision",
     "decimal": "decimal(18, 4)",
     "boolean": "boolean",
+    "date": "date",
 }
+PASSWORD = "s3cr3t/w@rd"
 
 
 class Database:
     """A DB-API connection."""
 
-    def __init__(self, dialect, connection, placeholder="?"):
-        self.dialect, self.connection, self.placeholder = dialect, connection, placeholder
+    def __init__(self, dialect, connection, placeholder="?", url=None):
+        self.dialect, self.connection, self.placeholder, self.url = dialect, connection, placeholder, url
 
     def load(self, columns, types, table="applicants"):
         """Replaces the table. A column with no entry in ``types`` is text."""
@@ -65,6 +69,7 @@ class SparkDatabase:
             "double": spark.DoubleType(),
             "decimal": spark.DecimalType(18, 4),
             "boolean": spark.BooleanType(),
+            "date": spark.DateType(),
         }
         schema = spark.StructType(
             [spark.StructField(name, kinds[types.get(name, "text")]) for name in columns]
@@ -80,6 +85,7 @@ class SparkDatabase:
 @contextlib.contextmanager
 def sqlite():
     sqlite3.register_adapter(Decimal, str)
+    sqlite3.register_adapter(date, str)
     with contextlib.closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
         yield Database("sqlite", connection)
 
@@ -110,27 +116,24 @@ def postgres():
 
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
-        run("initdb", "--username=test", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
+        (Path(folder) / "password").write_text(PASSWORD, encoding="utf-8")
+        login = "--username=test", "--auth=password", "--pwfile=password"
+        run("initdb", *login, "--encoding=UTF8", "--locale=C", "--no-sync")
         settings = f"-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off"
         run("pg_ctl", "start", "--wait", "--log=log", "-o", settings)
         try:
-            with psycopg.connect(
-                host="127.0.0.1",
-                port=port,
-                user="test",
-                dbname="postgres",
-                autocommit=True,
-                client_encoding="UTF8",
-            ) as connection:
-                yield Database("postgres", connection, "%s")
+            url = f"postgresql://test:{quote(PASSWORD, safe='')}@127.0.0.1:{port}/postgres"
+            with psycopg.connect(url, autocommit=True, client_encoding="UTF8") as connection:
+                yield Database("postgres", connection, "%s", url)
         finally:
             run("pg_ctl", "stop", "--wait", "--mode=immediate")
 
 
 @contextlib.contextmanager
 def spark():
-    if not os.environ.get("XLSCORE_SPARK"):
-        pytest.skip("set XLSCORE_SPARK=1 to run the SQL in local PySpark")
+    pytest.importorskip("pyspark", reason="pyspark is not installed")
+    if not shutil.which("java"):
+        pytest.skip("Java is not installed")
     from pyspark.sql import SparkSession
 
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
@@ -140,6 +143,11 @@ def spark():
             "spark.driver.host": "127.0.0.1",
             "spark.driver.bindAddress": "127.0.0.1",
             "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            # On tables this small, compiling takes longer than it saves.
+            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+            "spark.sql.codegen.wholeStage": "false",
+            "spark.sql.shuffle.partitions": "1",
             "spark.sql.warehouse.dir": folder,
         }
         with SparkSession.builder.master("local[1]").config(map=settings).getOrCreate() as session:

@@ -1,15 +1,19 @@
 """Running a use case on a file, and writing its result."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from xlscore.batch.csv import write_csv
 from xlscore.batch.destination import FilePath, check_not_input, is_same_file, lost_results, target_of
+from xlscore.engine.large import is_large
+from xlscore.engine.writing import write_table
 from xlscore.errors import InputError, Note, Place
 from xlscore.model.base import Model
 from xlscore.options import resolve
@@ -17,11 +21,13 @@ from xlscore.progress import Progress, silent
 from xlscore.report.layout.placement import Placement
 from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.table.book import Book, own_sheets
+from xlscore.table.sources.connections import is_url
 from xlscore.table.sources.csv_file import CsvBook
+from xlscore.table.sources.typed import TypedBook
 from xlscore.table.table import Table
 from xlscore.workflow.cases import CASES
 from xlscore.workflow.edits import recorded, upset_formulas
-from xlscore.workflow.loading import Arguments, applicants_table, load, open_data
+from xlscore.workflow.loading import Arguments, applicants_table, load, open_data, require_card
 from xlscore.workflow.result import Result
 from xlscore.workflow.score import ScoreCounts, scored_chunks
 
@@ -48,13 +54,18 @@ def run(
     """Runs a use case by its name. With ``write`` its sheets are saved even if no place is given for them."""
     model_path = _path(model)
     card = model if model is None or isinstance(model, Model) else load(model)
-    if card and name == "score" and output and not in_place and Path(output).suffix.lower() == ".csv":
-        return Written(_score_to_csv(card, data, arguments, Path(output), progress), Path(output))
+    if card and name == "score":
+        arguments = dict(arguments)
+        into, replace = arguments.pop("into", None), bool(arguments.pop("replace", False))
+        if into or replace:
+            return _score_into(card, open_data(data, arguments), into, replace, bool(output or in_place))
+        if not in_place and (target := _scores_file(data, arguments, output)):
+            return Written(_score_to_file(card, data, arguments, target, progress), target)
     use_case = partial(CASES[name].run, arguments=arguments, progress=progress, model=card)
     is_json = name == "import" and output and not in_place and Path(output).suffix.lower() == ".json"
     if is_json or CASES[name].is_document:
         book = open_data(data, arguments)
-        target = Path(output) if output else (_path(data) or Path(book.name)).with_suffix(".docx")
+        target = Path(output) if output else _beside(data, book, ".docx")
         if not is_json and target.suffix.lower() != ".docx":
             raise InputError("a document's name must end in .docx. Choose another.", Place(str(target)))
         check_not_input(target, _path(data), model_path)
@@ -84,6 +95,8 @@ def write_result(
     arguments = arguments or {}
     book, source = open_data(data, arguments), _path(data)
     reason = obstacle(source) if source else "it is not a file"
+    if is_url(data) and not (output or in_place):
+        output = _beside(data, book, ".scored.xlsx")
     target = target_of(source, output, in_place, reason, model_path)
     replaces = os.path.exists(target) and not is_same_file(target, source)  # noqa: PTH110 - It never raises.
     if replaces:
@@ -93,7 +106,12 @@ def write_result(
             target, model_path, *(_path(settings.get(name)) for name in ("test", "rejects", "data"))
         )
     notes = []
-    if reason and source and source.suffix.lower() not in (".csv", ".tsv", ".txt"):
+    if (
+        reason
+        and source
+        and source.suffix.lower() not in (".csv", ".tsv", ".txt")
+        and not isinstance(book, TypedBook)
+    ):
         message = f"the results are in a new workbook with a copy of the table, because {reason}."
         notes.append(Note(message, Place(source.name), "warning"))
     host = None if reason else source
@@ -107,14 +125,41 @@ def write_result(
     return Written(result, target, tuple(notes))
 
 
-def _score_to_csv(
+def _score_into(model: Model, book: Book, table: str | None, replace: bool, has_output: bool) -> Written:
+    if not table:
+        raise InputError(
+            "the option replace is for the table that the option into names. Set both, or neither."
+        )
+    if has_output:
+        raise InputError("both an output and the option into are asked for. Keep one of them.")
+    decisions = write_table(require_card(model, "run in a database"), book, table, replace=replace)
+    return Written(ScoreCounts(decisions), None, (Note(f"the scores are in the table {table}."),))
+
+
+def _scores_file(data: Any, arguments: Arguments, output: FilePath | None) -> Path | None:
+    """Where the scores go, unless to a workbook. Those of a table too large for one go to Parquet."""
+    if output:
+        return Path(output) if Path(output).suffix.lower() in (".csv", ".parquet") else None
+    is_workbook = (source := _path(data)) and source.suffix.lower().startswith(".xls")
+    if is_workbook or not is_large(book := open_data(data, arguments)):
+        return None
+    if source is None:
+        raise InputError(
+            "the table is too large for a workbook. Name a table for the scores with the option into, or a "
+            ".parquet or .csv file as the output.",
+            Place(book.name),
+        )
+    return _beside(data, book, ".scored.parquet")
+
+
+def _score_to_file(
     model: Model, data: Any, arguments: Arguments, target: Path, progress: Progress
 ) -> ScoreCounts:
-    """A CSV file is read, scored and written a part at a time, so it may be of any length."""
+    """All but a workbook is read, scored and written a part at a time, so it may be of any length."""
     check_not_input(target, _path(data))
     options, tally = resolve(arguments), ScoreCounts()
     tables: Iterable[Table]
-    if isinstance(book := open_data(data, arguments), CsvBook):
+    if isinstance(book := open_data(data, arguments), CsvBook | TypedBook):
         tables = book.stream(
             options.decimal,
             needed=[*model.columns, model.record.identifier],
@@ -129,9 +174,22 @@ def _score_to_csv(
 
     chunks = scored_chunks(model, watched(), tally)
     header, first = next(chunks)
-    write_csv(target, header, chain([first], (columns for _, columns in chunks)))
+    write = (
+        write_csv if target.suffix.lower() == ".csv" else resolve_name("xlscore.batch.parquet:write_parquet")
+    )
+    write(target, header, chain([first], (columns for _, columns in chunks)))
     return tally
 
 
+def _beside(data: Any, book: Book, ending: str) -> Path:
+    """A file beside the data's, or for a database one in this folder that is named after the table."""
+    source = _path(data)
+    return (
+        source.with_name(source.stem + ending)
+        if source
+        else Path(re.sub(r"[^\w -]", "_", book.name) + ending)
+    )
+
+
 def _path(data: Any) -> Path | None:
-    return Path(data) if isinstance(data, str | os.PathLike) else None
+    return Path(data) if isinstance(data, str | os.PathLike) and not is_url(data) else None

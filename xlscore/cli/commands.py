@@ -111,11 +111,13 @@ _cutoff = click.option(
 _data = click.option(
     "--data", metavar="TABLE", help="Past loans, which give the card its PD and monitoring baseline."
 )
+_into = click.option("--into", metavar="NAME", help="Write the scores as a new table in TABLE's database.")
+_replace = click.option("--replace", is_flag=True, help="Replace that table if it exists.")
 _FLAGS = {
     "fit": [_save_card, _json],
     "import": [_cutoff, _data, _save_card, _json],
     "set_up": [],
-    "score": [],
+    "score": [_into, _replace],
 }
 for _case in CASES.values():
     if _case.name != "export":

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from xlscore.engine.large import in_engine, is_large
+from xlscore.engine.sampling import drawn
 from xlscore.errors import InputError, Note, Place, XlscoreError
 from xlscore.model.base import Model
 from xlscore.model.load import load_model
@@ -37,9 +39,9 @@ class Job:
 
 
 def open_data(data: object, arguments: Arguments) -> Book:
-    """A file or a table in memory. How to open it cannot come from a Setup sheet, which would be inside it."""
-    options = resolve({name: arguments.get(name) for name in ("encoding", "separator")})
-    return open_book(data, options.encoding, options.separator)
+    """A file, a database or a table in memory. How to open it never comes from a Setup sheet."""
+    options = resolve({name: arguments.get(name) for name in ("encoding", "separator", "table", "query")})
+    return open_book(data, options.encoding, options.separator, options.table, options.query)
 
 
 def read_options(book: Book, arguments: Arguments) -> tuple[Options, list[Note]]:
@@ -74,6 +76,9 @@ def _sheet_named(book: Book, source: object) -> str | None:
 
 
 def learning_table(book: Book, options: Options) -> Table:
+    if is_large(book):
+        with in_engine(book, options.decimal) as large:
+            return drawn(large, options)
     others = {
         _sheet_named(book, options.rejects): "table of the refused",
         sheet_to_test(book, options): "test table",
