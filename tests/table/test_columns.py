@@ -122,7 +122,7 @@ def test_an_identifier_that_reads_as_a_number_keeps_its_text(read, cells):
 @pytest.mark.parametrize(
     ("cells", "unit", "numbers"),
     [
-        ([" 36 months", "1 month", "60 Months", 12], "month", [36, 1, 60, 12]),
+        ([" 36 months", "01 month", "60 Months", 12], "month", [36, 1, 60, 12]),
         (["1,5 Jahre", "1 Jahr", "1.200 Jahre"], "year", [1.5, 1, 1200]),
         (["$500/month", "$1,600.50/month"], "/month", [500, 1600.5]),
         (["12.5 % p.a.", "3% p.a."], "p.a", [0.125, 0.03]),

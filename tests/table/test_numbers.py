@@ -50,7 +50,24 @@ def test_a_written_number_has_its_value(text, number):
 
 
 @pytest.mark.parametrize(
-    "text", ["3+", "1-5", "<0", "1.2.3", "1,23,4", "12 34", "--3", "(3", "1e999", "inf", "2 D", "1_0", ""]
+    "text",
+    [
+        "3+",
+        "1-5",
+        "<0",
+        "1.2.3",
+        "1,23,4",
+        "12 34",
+        "--3",
+        "(3",
+        "1e999",
+        "inf",
+        "2 D",
+        "1.50 h",
+        "45 dB",
+        "1_0",
+        "",
+    ],
 )
 def test_what_only_resembles_a_number_is_none(text):
     assert number_readings(text) is None

@@ -61,9 +61,7 @@ class Vocabulary:
     @cached_property
     def measures(self) -> list[tuple[str, str]]:
         """Each entry's number and unit."""
-        return [
-            split_unit(e) if isinstance(e, str) and not e[:3].isalpha() else ("", "") for e in self.entries
-        ]
+        return [split_unit(e) if isinstance(e, str) else ("", "") for e in self.entries]
 
     @cached_property
     def kinds(self) -> Ints:

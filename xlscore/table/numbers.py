@@ -20,7 +20,8 @@ _NOT_SIGNS = re.compile(r"[^-+()]")
 _TYPOGRAPHY = str.maketrans("−–’", "--'", INVISIBLE)
 _ACCOUNTING_ZERO = re.compile(rf"{CURRENCY} *-|- +{CURRENCY}")
 CREDIT_OR_DEBIT = re.compile(
-    r"(?P<amount>[^-(]*[0-9])[^-(a-z0-9]*\(?(?P<side>cr|dr|db|(?:(?<=[.,]\d\d)|(?<=[.,]\d\d ))[cdhs])\.?\)?"
+    r"(?P<amount>[^-(]*[0-9])[^-(a-z0-9]*\(?"
+    r"(?P<side>cr|dr|(?-i:Db|DB)|(?:(?<=[.,]\d\d)|(?<=[.,]\d\d ))(?-i:[CDHS]))\.?\)?"
     r"|(?P<first>cr|dr)\.? (?P<later>[^-(]*[0-9])",
     re.IGNORECASE,
 )
@@ -95,11 +96,15 @@ def read_number(text: str) -> float | None:
 
 def split_unit(text: str) -> tuple[str, str]:
     """The number and the unit of ``36 months``, which is ``month``. Any other text has the unit ``""``."""
+    if text[:3].isalpha() or text[-2:].isdigit():
+        return text, ""
     found = _MEASURE.fullmatch(" ".join(unicodedata.normalize("NFKC", text).split()))
     if not found or number_readings(text) or not number_readings(found["number"]):
         return text, ""
     word = found["unit"].lower()
-    return found["number"], _UNITS.get(word, word.removesuffix("s") if len(word) > 2 else word)
+    return re.sub(r"^0+(?=\d)", "", found["number"]), _UNITS.get(
+        word, word.removesuffix("s") if len(word) > 2 else word
+    )
 
 
 def shown_digits(number: int, number_format: str) -> str | None:
