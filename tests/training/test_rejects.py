@@ -51,6 +51,10 @@ def test_a_column_that_the_refused_lack_is_named_and_keeps_its_effect(years):
     assert inference.card.pd(KNOWN) == pytest.approx(inference.without.pd(KNOWN), abs=0.05)
 
 
+def test_the_row_filter_applies_to_the_refused_too():
+    assert len(inferred(where="years >= 10")[1].refused) == sum(years >= 10 for years in REFUSED["years"])
+
+
 def test_refused_applicants_with_none_of_the_cards_columns_are_an_error():
     with pytest.raises(InputError, match="none of the card's columns"):
         inferred({"colour": ["red", "blue"], "size": [1, 2]})

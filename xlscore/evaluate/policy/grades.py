@@ -13,6 +13,8 @@ from xlscore.evaluate.policy.strategy import earnings
 from xlscore.model.decision import Policy
 from xlscore.sample.rows import Rows
 
+TOO_LOW = "PD too low"
+
 
 @dataclass(frozen=True)
 class GradeFigures:
@@ -24,8 +26,8 @@ class GradeFigures:
     bad_rate: float | None = None
     p_value: float | None = None
     """The chance of so many bad loans, or more, if the mean PD is right."""
-    is_too_low: bool = False
-    """Whether the PD fails that test, with allowance for there being several grades (Bonferroni)."""
+    verdict: str = "No loans"
+    """Whether the PD is too low or cautious, with allowance for there being several grades (Bonferroni)."""
 
 
 @dataclass(frozen=True)
@@ -54,14 +56,16 @@ def grade_figures(policy: Policy, held_out: HeldOut, confidence: float) -> tuple
             continue
         expected, observed = rows.mean(pd, among), rows.mean(~rows.is_good, among)
         size = _rows_worth(rows, among, expected)
-        chance = binomial_tail(round(observed * size), size, expected)
-        tested = expected, observed, chance, chance < (1 - confidence) / len(policy.grades)
+        bad, least = round(observed * size), (1 - confidence) / len(policy.grades)
+        as_many, as_few = binomial_tail(bad, size, expected), binomial_tail(size - bad, size, 1 - expected)
+        verdict = TOO_LOW if as_many < least else "PD cautious" if as_few < least else "Agrees"
+        tested = expected, observed, as_many, verdict
         found.append(GradeFigures(grade.name, grade.highest_pd, loans, loans / rows.accounts, *tested))
     return tuple(found)
 
 
 def grade_warnings(grades: tuple[GradeFigures, ...]) -> list[Note]:
-    failed = [f"{g.name} ({g.bad_rate:.1%} bad, PD {g.mean_pd:.1%})" for g in grades if g.is_too_low]
+    failed = [f"{g.name} ({g.bad_rate:.1%} bad, PD {g.mean_pd:.1%})" for g in grades if g.verdict == TOO_LOW]
     message = (
         f"on held-out loans these grades have more bad loans than their PD allows: {', '.join(failed)}. "
         "Fit again on recent loans, or take the observed rates for pricing."

@@ -65,7 +65,7 @@ def cutoff_sheet(name: str, card: Scorecard, validation: Validation) -> Sheet:
     if training:
         trained = Strategy.of(training, card.score(training.table), steps.cutoffs)
         columns.append(("Cost on the training rows", columns[1][1], trained.mean_cost.tolist()))
-    widths = [max(12.5, len(f"{np.nanmax(np.abs([0, *values])):,.0f}") + 3) for _, _, values in columns]
+    widths = [max(13, len(f"{np.nanmax(np.abs([0, *values])):,.0f}") + 3) for _, _, values in columns]
     page = Page.titled(name, widths, "Cut-off", about)
     _what_if(page, fine, _columns(fine, half, volume), card.cutoff)
 
@@ -94,7 +94,7 @@ def _columns(strategy: Strategy, half: float, volume: str) -> list[Column]:
         ("Approval rate", PERCENT, strategy.approval_rate),
         ("Bad rate of the accepted", PERCENT, strategy.bad_rate),
         ("Accepted", COUNT, strategy.accepted),
-        ("Bad among them", COUNT, strategy.bad),
+        ("Bad accepted", COUNT, strategy.bad),
         (volume, money_format(float(strategy.volume[0])), strategy.volume),
         ("Profit", money_format(float(np.abs(strategy.profit).max())), strategy.profit),
     ]

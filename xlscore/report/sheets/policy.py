@@ -10,7 +10,7 @@ from xlscore.report.sheets.summary import figures_table
 
 def policy_sheet(name: str, policy: Policy, validation: Validation) -> Sheet:
     about = f"The card's grades and rules, held out by {validation.held_out.how}."
-    page = Page.titled(name, [34 if validation.rules else 16, *[12] * 6, 13], "Policy", about)
+    page = Page.titled(name, [34 if validation.rules else 16, *[13] * 6, 14], "Policy", about)
     if validation.grades:
         _grades(page, validation.grades, validation.options.confidence)
     if validation.rules:
@@ -24,7 +24,7 @@ def _grades(page: Page, grades: tuple[GradeFigures, ...], confidence: float) -> 
     about = (
         "The p-value is the chance of so many bad loans, or more, if the mean PD is right (exact binomial test). "
         f"Under {(1 - confidence) / len(grades):.3f}, which is {1 - confidence:.0%} shared among the grades, the PD "
-        "is too low."
+        "is too low. With as small a chance of so few, it is cautious."
     )
     page.heading("Grades", about)
     area = page.listing(
@@ -38,7 +38,7 @@ def _grades(page: Page, grades: tuple[GradeFigures, ...], confidence: float) -> 
         (
             "Test",
             None,
-            ["PD too low" if g.is_too_low else "Passed" if g.loans else "No loans" for g in grades],
+            [grade.verdict for grade in grades],
         ),
     )
     series = plotted("Mean PD", area, 1, 5, MID_GREY), plotted("Bad rate", area, 1, 6, ACCENT)

@@ -47,12 +47,13 @@ def summary_sheet(name: str, evaluation: Evaluation) -> Sheet:
     page.chart(
         "bar", ("Held-out cost beside the baselines", "Rule", costs.name), page.room(7 + len(rules)), costs
     )
+    page.notes([note for note in evaluation.notes if note.level == "warning"])
     _decision(page, validation)
-    _ranking(page, validation)
+    _ranking(page, validation, evaluation.rejects is not None)
     _bounds(page, evaluation)
-    page.notes(evaluation.notes)
     _rows(page, evaluation.reading)
     _left_out(page, evaluation.left_out, f"Columns that the {noun.lower()} does not use")
+    page.notes([note for note in evaluation.notes if note.level != "warning"])
     return page.sheet()
 
 
@@ -96,7 +97,7 @@ def _decision(page: Page, validation: Validation) -> None:
         page.fact("Inputs", sentences.INPUTS[options.inputs])
 
 
-def _ranking(page: Page, validation: Validation) -> None:
+def _ranking(page: Page, validation: Validation, is_inferred: bool) -> None:
     held_out, confidence = validation.held_out, validation.options.confidence
     if not held_out.ranking:
         return
@@ -108,6 +109,7 @@ def _ranking(page: Page, validation: Validation) -> None:
     if held_out.pd is not None:
         rows = held_out.sample
         meaning = f"The probability of default, beside a bad rate of {rows.mean(~rows.is_good):.1%}."
+        meaning += " Reject inference raises it." * is_inferred
         page.fact("Mean PD, held out", rows.mean(held_out.pd), PERCENT, meaning)
     if (late := validation.out_of_time) and late.ranking:
         baseline = min(figures.mean_cost for figures in late.baselines.values())

@@ -173,8 +173,8 @@ def _gains(page: Page, rows: Rows, risk: Floats, digits: int) -> None:
         ("Loans", COUNT, loans.tolist()),
         ("Bad", COUNT, bad.tolist()),
         ("Bad rate", PERCENT, (bad / loans).tolist()),
-        ("Share of all bad so far", PERCENT, (bad.cumsum() / bad.sum()).tolist()),
-        ("Share of all good so far", PERCENT, ((loans - bad).cumsum() / (loans - bad).sum()).tolist()),
+        ("Of all bad, so far", PERCENT, (bad.cumsum() / bad.sum()).tolist()),
+        ("Of all good, so far", PERCENT, ((loans - bad).cumsum() / (loans - bad).sum()).tolist()),
         ("Lift", "0.00", (bad / loans / rows.mean(~rows.is_good)).tolist()),
     )
 
@@ -223,7 +223,7 @@ def _record(page: Page, validation: Validation, on: CardOnSheet | None) -> None:
 
 
 def _listed(settings: Mapping[str, Any]) -> str:
-    return "; ".join(f"{name} = {_shown(value)}" for name, value in settings.items())
+    return "\n".join(f"{name} = {_shown(value)}" for name, value in settings.items())
 
 
 def _shown(value: object) -> str:
