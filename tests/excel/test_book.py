@@ -89,3 +89,24 @@ def test_an_empty_sheet_has_no_table(open_live, saved):
 
 def test_errors_that_xlwings_does_not_name_are_still_errors():
     assert [_cell(code) for code in (-2146826243, -2146826238)] == [CellError("#SPILL!"), CellError("#CALC!")]
+
+
+def test_merged_cells_padded_numbers_and_hidden_rows_are_read_as_from_the_file(open_live, saved):
+    def dress(sheet):
+        for top in range(2, 62, 10):
+            sheet.merge_cells(f"A{top}:A{top + 9}")
+        for row in range(2, 50):
+            sheet.cell(row, 2).number_format = "00000"
+        for row in (5, 6, 40):
+            sheet.row_dimensions[row].hidden = True
+
+    rows = [["region", "postcode", "age", "outcome"]]
+    rows += [
+        [f"R{i // 10}", 2345 + i % 3, None if i % 7 == 3 else 20 + i, "bad" if i % 3 else "good"]
+        for i in range(60)
+    ]
+    path = saved(rows, dress)
+    live = LiveBook(open_live(path)).table("Loans")
+    assert described(live) == described(open_book(path).table("Loans"))
+    assert (live.column("region").value(59), live.column("postcode").value(0)) == ("R5", "02345")
+    assert any("3 hidden rows" in note.message for note in live.notes)

@@ -12,11 +12,11 @@ from openpyxl.worksheet.table import Table
 from tests.support.comparing import assert_same_formulas, assert_same_values, looks_of
 from tests.support.live_excel import AUTOMATIC, MANUAL, R1C1, VERY_HIDDEN
 from tests.support.reports import example_report
-from xlscore.batch.workbook import save_report
+from xlscore.batch.xlsx.workbook import save_report
 from xlscore.errors import XlscoreError
 from xlscore.excel.live.drawing import draw
 from xlscore.host.ranges import rectangles
-from xlscore.report.layout.sheet import Bulk, BulkColumn, Report, Sheet, Style
+from xlscore.report.layout.sheet import Area, Bulk, BulkColumn, Chart, Report, Series, Sheet, Style
 from xlscore.table.book import MARK
 
 AWKWARD = ["1-5", "007", "=x", "'quoted", "TRUE", "#N/A", "5%", "(3)", "+1", "@a", "1e5", "Mar 5", " padded "]
@@ -228,3 +228,21 @@ def test_rectangles_hold_each_cell_once(cells):
         for column in range(area.left, area.right + 1)
     ]
     assert sorted(covered) == sorted(cells)
+
+
+def test_number_formats_are_given_in_the_users_notation(book, excel):
+    excel.use_signs(",", ".", "JMT")
+    formats = {"0.0%": 0.234, '#,##0 "days, mod."': 12345.0, "yyyy-mm-dd": 45000.0}
+    cells = {
+        (row, 1): (value, Style(number_format=code)) for row, (code, value) in enumerate(formats.items(), 1)
+    }
+    line = Series("Bad rate", Area(1, 1, 3, 1), Area(1, 1, 3, 1), "112233", is_second=True)
+    series = [dataclasses.replace(line, name="Loans", is_second=False), line]
+    chart = Chart("column", "Age", "", "Loans", series, Area(1, 3, 9, 9), second_format="0.0%")
+    draw(book, Report([Sheet("Formats", cells, widths={1: 30}, charts=[chart])]))
+    sheet = book.sheets["Formats"]
+    assert (sheet["A1"].api.Text, sheet["A3"].api.Text) == ("23.4%", "2023-03-15")
+    assert sheet["A2"].api.Text.startswith("12,345 days")
+    drawn = sheet.api.charts.items[0].Chart
+    assert [item.AxisGroup for item in drawn.series] == [1, 2]
+    assert drawn.axes["second"].TickLabels.NumberFormatLocal == "0,0%"

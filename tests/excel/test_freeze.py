@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.comparing import cells_of
+from tests.support.object_model import Collection, ExcelObject
 from xlscore.excel import macros
 from xlscore.excel.functions.calls import arguments_of
 
@@ -77,3 +78,31 @@ def test_a_workbook_without_the_functions_is_told_so(open_live, loans_file, wind
 )
 def test_arguments_are_split_at_their_own_commas(formula, arguments):
     assert arguments_of(formula, "COSTSCORE") == arguments
+
+
+def test_a_text_longer_than_any_formula_does_not_stand_in_the_way(book):
+    book.sheets["About"]["A3"].value = "x" * 8_300
+    macros.freeze()
+    assert book.sheets["About"].api.functions == {}
+
+
+def test_a_name_of_a_spill_gets_its_plain_address(book):
+    spill = book.sheets["About"].range("C1#").address
+    name = ExcelObject("Excel.Name", Name="card", RefersTo="=About!$C$1#")
+    vars(book.api)["Names"] = Collection("Excel.Names", items=[name])
+    macros.freeze()
+    assert name.RefersTo == f"=About!{spill}"
+
+
+def test_a_name_or_a_conditional_format_that_calls_the_addin_stops_it(book, windows):
+    about, call = book.sheets["About"], "=COSTSCORE_VCBOUND(200,15)>1"
+    rule = ExcelObject("Excel.FormatCondition", Type=2, AppliesTo=about["A1:A9"].api, Formula1=call)
+    about.api.conditions += [ExcelObject("Excel.ColorScale", Type=3), rule]
+    macros.freeze()
+    vars(book.api)["Names"] = Collection(
+        "Excel.Names", items=[ExcelObject("Excel.Name", Name="bound", RefersTo=call)]
+    )
+    macros.freeze()
+    assert windows.alerts[0].startswith("About: the conditional format of A1:A9 calls the add-in")
+    assert 'the name "bound" calls the add-in' in windows.alerts[1]
+    assert about["C1"].formula.startswith("=COSTSCORE_FIT")

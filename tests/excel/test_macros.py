@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 
+import docx
 import openpyxl
 import pytest
 
@@ -10,7 +11,7 @@ from tests.support.comparing import assert_same_formulas, assert_same_values, ce
 from tests.support.live_excel import AUTOMATIC
 from xlscore.batch.jobs import write_result
 from xlscore.excel import macros
-from xlscore.workflow import compare, fit, monitor, score, setup, validate
+from xlscore.workflow import compare, fit, monitor, score, screen, setup, validate
 from xlscore.workflow.export import export
 from xlscore.workflow.loading import load, model_in
 
@@ -56,7 +57,12 @@ def test_a_learners_button_writes_batch_modes_sheets(method, same_as_batch, wind
 
 @pytest.mark.parametrize(
     ("macro", "use_case"),
-    [(macros.set_up, setup.set_up), (macros.check, setup.check), (macros.compare, compare.compare)],
+    [
+        (macros.set_up, setup.set_up),
+        (macros.check, setup.check),
+        (macros.compare, compare.compare),
+        (macros.screen, screen.screen),
+    ],
 )
 def test_the_other_buttons_on_a_table_write_batch_modes_sheets(macro, use_case, same_as_batch):
     macro()
@@ -130,7 +136,7 @@ def test_a_button_that_needs_a_card_says_so(book, windows, macro):
 
 
 def test_a_failure_of_excel_is_a_message_and_a_log(book, excel, windows, tmp_path):
-    def busy(Before):
+    def busy(*places):
         raise OSError("Excel is busy")
 
     vars(book.api.Sheets)["Add"] = busy
@@ -144,5 +150,88 @@ def test_a_failure_of_excel_is_a_message_and_a_log(book, excel, windows, tmp_pat
 def test_example_opens_a_new_copy_each_time(book, excel):
     macros.example()
     macros.example()
-    assert [item.Name for item in excel.Workbooks][1:] == ["german_credit.xlsx", "german_credit 2.xlsx"]
+    assert [item.Name for item in excel.Workbooks][1:] == ["loan_book.xlsx", "loan_book 2.xlsx"]
     assert openpyxl.load_workbook(excel.ActiveWorkbook.FullName, read_only=True)["Loans"].max_row >= 1001
+
+
+def cancel(windows, monkeypatch):
+    def message_box(window, text, title, style):
+        windows.alerts.append(text)
+        return 2
+
+    monkeypatch.setattr(windows.engine.win32api, "MessageBox", message_box)
+
+
+@pytest.mark.parametrize("typed", ["Agreed with Risk", 7.0, "=1+1"])
+def test_a_button_asks_before_it_overwrites_what_was_typed(typed, book, windows, monkeypatch):
+    macros.check()
+    macros.check()
+    assert windows.alerts == []
+    cell = book.sheets["Check"]["Q3"]
+    cell.value = typed
+    before = cell.value
+    with monkeypatch.context() as patch:
+        cancel(windows, patch)
+        macros.check()
+    assert "Check!Q3" in windows.alerts[0]
+    assert cell.value == before
+    macros.check()
+    macros.check()
+    assert (len(windows.alerts), cell.value) == (2, None)
+
+
+def test_sheets_that_the_command_line_wrote_are_replaced_unasked(
+    open_live, loans_file, windows, run, tmp_path
+):
+    run("fit", loans_file, "-o", "fitted.xlsx")
+    open_live(tmp_path / "fitted.xlsx")
+    macros.fit()
+    assert windows.alerts == []
+
+
+def test_a_formula_that_will_read_another_bin_is_named(book, windows):
+    macros.fit()
+    row = book.sheets["Scorecard"]["A1:A60"].value.index("Income") + 1
+    book.sheets["About"]["B1"].formula = f"=Scorecard!C{row}"
+    book.sheets["Loans"]["C1"].value = "Salary"
+    go_to(book, "Loans")
+    macros.fit()
+    assert windows.alerts[-1].startswith("About!B1: ")
+
+
+def test_a_button_in_a_csv_file_warns_that_saving_would_lose_the_table(
+    open_live, windows, tmp_path, monkeypatch
+):
+    (tmp_path / "loans.csv").write_text("age,outcome\n" + "30,good\n20,bad\n" * 20, encoding="ascii")
+    book = open_live(tmp_path / "loans.csv")
+    cancel(windows, monkeypatch)
+    macros.check()
+    assert "Save As" in windows.alerts[0]
+    assert book.sheet_names == ["loans"]
+
+
+def test_report_writes_the_document_where_the_user_says(book, excel, windows, tmp_path):
+    macros.fit()
+    names, excel.chosen_file = book.sheet_names, False
+    macros.report()
+    assert (windows.alerts, list(tmp_path.glob("*.docx"))) == ([], [])
+    excel.chosen_file = str(tmp_path / "Modèle")
+    macros.report()
+    cells = {cell.text for table in docx.Document(tmp_path / "Modèle.docx").tables for cell in table._cells}
+    assert "Income" in cells
+    assert (windows.alerts, book.sheet_names) == ([f"Written to {tmp_path / 'Modèle.docx'}"], names)
+
+
+def test_import_makes_a_typed_card_the_workbooks_own(book, windows):
+    typed = book.sheets.add("Old card")
+    typed["A1"].value = [
+        ["Characteristic", "Bin", "Points"],
+        *(["Home", "rent", 10], ["Home", "own", 30], ["Income", "<50", 1], ["Income", "50+", 5]),
+        ["Cut-off", None, 20],
+    ]
+    macros.import_()
+    go_to(book, "New ones")
+    macros.score()
+    new = book.sheets["New ones"]["C2:D4"].value
+    expected = [{"rent": 10, "own": 30}[home] + (1 if income < 50 else 5) for income, home in new]
+    assert book.names["xlscore_scores"].refers_to_range.value[:3] == expected

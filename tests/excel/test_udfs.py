@@ -5,8 +5,7 @@ import pytest
 from pyopenvba.interpreter import VBAErrorValue
 
 import xlscore
-from tests.support.vba import excel_with, to_vba
-from xlscore.excel.live.contents import typed
+from tests.support.vba import excel_with, put
 
 VALUE_ERROR = VBAErrorValue(2015)
 TABLE, CARD, BLANK = 'Range("A1:F81")', 'Range("AA1").CurrentRegion', 'Range("Z99")'
@@ -38,11 +37,6 @@ def excel(addin, windows, loan_rows, batch):
     put(excel, "AA1", batch["card"])
     put(excel, "H1", [["cost", "Stake"]])
     return excel
-
-
-def put(excel, corner, rows):
-    cells = excel.evaluate(f'Range("{corner}").Resize({len(rows)}, {len(rows[0])})')
-    cells.vba_set("Value", to_vba([list(map(typed, row)) for row in rows]))
 
 
 def column(values):

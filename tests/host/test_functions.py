@@ -39,7 +39,7 @@ def test_a_card_is_learned_again_only_when_a_cell_changes(loan_rows):
         ("dipol", None, "DIPOL makes no card"),
         (None, [["method", "dipol"]], "DIPOL makes no card"),
         ("forest", None, "Enter one of"),
-        (None, [["lable", "Outcome"]], 'Did you mean "label"'),
+        (None, [["labell", "Outcome"]], 'Did you mean "label"'),
         (None, [["Stake"]], "two columns"),
     ],
 )
@@ -71,3 +71,30 @@ def test_an_unseen_value_is_flagged_and_referred(loan_rows):
         [["refer"]],
         [["unseen: Home"]],
     )
+
+
+@pytest.mark.parametrize("letter", ["x", "😀"])
+def test_no_cell_of_a_card_is_too_long_for_excel_and_nothing_of_it_is_lost(loan_rows, letter):
+    header, *rows = loan_rows
+    rows = [[*header[:3], "Home " + letter * 300, *header[4:]]] + [
+        [*r[:3], letter * 600 + r[3], *r[4:]] for r in rows
+    ]
+    card = COSTSCORE_FIT(rows, None, [["keep", rows[0][3]]])
+    refusal = COSTSCORE_FIT(rows, None, [["label", letter * 400]])
+    assert max(len(str(cell).encode("utf-16-le")) for row in card + refusal for cell in row) <= 2 * 255
+    assert COSTSCORE(rows, card) == [[score] for score in xlscore.fit(rows, keep=[rows[0][3]]).score(rows)]
+    assert COSTSCORE(rows, card, "flags") == [[""]] * 80
+
+
+def test_weights_grades_and_rules_work_as_in_python(loan_rows):
+    options = {"weight": "Stake", "grades": 3, "rule": 'reject if Loan = "L001": Known fraud'}
+    card = COSTSCORE_FIT(loan_rows, None, [list(item) for item in options.items()])
+    model = xlscore.fit(loan_rows, **options)
+    assert COSTSCORE(loan_rows, card, "risk") == [[score] for score in model.risk_score(loan_rows)]
+    assert COSTSCORE(loan_rows, card, "reasons")[1][0] == "Known fraud"
+    assert COSTSCORE([row[1:] for row in loan_rows], card, "pd") == COSTSCORE(loan_rows, card, "pd")
+    grades = [grade for [grade] in COSTSCORE(loan_rows, card, "grade")]
+    by_risk = [grade for _, grade in sorted(zip(-model.risk_score(loan_rows), grades, strict=True))]
+    assert list(dict.fromkeys(by_risk)) == [grade.name for grade in model.policy.grades]
+    with pytest.raises(xlscore.XlscoreError, match="no grades"):
+        COSTSCORE(loan_rows, COSTSCORE_FIT(loan_rows), "grade")

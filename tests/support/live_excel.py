@@ -4,6 +4,7 @@ Sheets, cells, formulas, formats and names are LibreOffice's. Charts, drop-downs
 checked against Excel's type library and remembered, but not drawn.
 """
 
+import re
 from pathlib import Path
 from unittest.mock import MagicMock
 
@@ -29,6 +30,15 @@ class Application(ExcelObject):
         vars(self).update(
             mode=AUTOMATIC, Workbooks=Workbooks(items=[], app=self), Version="played by LibreOffice"
         )
+        self.use_signs(".", ",", "ymd")
+
+    def use_signs(self, decimal, thousands, date):
+        """Those of number formats. With a decimal comma, the arguments of an array formula need semicolons."""
+        places = {3: decimal, 4: thousands} | dict(enumerate(date, 19))
+        vars(self)["International"] = tuple(places.get(place) for place in range(1, 46))
+
+    def GetSaveAsFilename(self, suggestion, kinds):
+        return self.chosen_file
 
     ActiveSheet = property(lambda self: self.ActiveWorkbook.ActiveSheet)
     ActiveWindow = property(lambda self: self.ActiveSheet.window)
@@ -89,9 +99,9 @@ class Workbook(ExcelObject):
 
 
 class Sheets(Collection):
-    def Add(self, Before):
+    def Add(self, Before=None, After=None):
         assert not self.book.is_grouped, "Excel adds a sheet for each one that is selected"
-        name, index = f"Sheet{self.Count + 100}", Before.Index - 1
+        name, index = f"Sheet{self.Count + 100}", Before.Index - 1 if Before else After.Index
         self.book.document.Sheets.insertNewByName(name, index)
         self.items.insert(index, Worksheet(self.book, self.book.document.Sheets.getByName(name)))
         self.items[index].Activate()
@@ -104,7 +114,7 @@ class Worksheet(ExcelObject):
         self.visibility, self.pivots = VISIBLE, Collection("Excel.PivotTables", items=[])
         self.window, self.charts = ExcelObject("Excel.Window"), ChartObjects(items=[])
         self.selection = Range(self, 1, 1, 1, 1)
-        self.validations, self.functions = {}, {}
+        self.validations, self.functions, self.conditions = {}, {}, []
 
     Name = property(lambda self: self.sheet.Name, lambda self, name: self.sheet.setName(name))
     Index = property(lambda self: self.Parent.Sheets.items.index(self) + 1)
@@ -149,6 +159,16 @@ class Worksheet(ExcelObject):
             if item.DataArea.Sheet == self.Index - 1
         ]
         return Collection("Excel.ListObjects", items=tables)
+
+    def Evaluate(self, formula):
+        """By LibreOffice, on a sheet of its own."""
+        sheets = self.Parent.document.Sheets
+        sheets.insertNewByName("Evaluate", sheets.Count)
+        cells = sheets.getByName("Evaluate").getCellRangeByPosition(0, 0, 0, self.UsedRange.height - 1)
+        cells.setArrayFormula(to_calc("=" + re.sub(r"(?<![:\w])(?=\$[A-Z])", f"'{self.Name}'!", formula)))
+        values = cells.DataArray
+        sheets.removeByName("Evaluate")
+        return values
 
     def ChartObjects(self):
         return self.charts
@@ -225,9 +245,9 @@ class Chart(ExcelObject):
         return self.series
 
     def Axes(self, kind, group):
-        return self.axes.setdefault(kind, ExcelObject("Excel.Axis"))
+        return self.axes.setdefault(kind if group == 1 else "second", ExcelObject("Excel.Axis"))
 
 
 class SeriesCollection(Collection):
     def NewSeries(self):
-        self.items.append(ExcelObject("Excel.Series", Name=""))
+        self.items.append(ExcelObject("Excel.Series", Name="", AxisGroup=1))

@@ -118,8 +118,10 @@ class Range(ExcelObject):
     Height = property(lambda self: self.cells.Size.Height / _POINTS)
     MergeArea = property(lambda self: self._grown("collapseToMergedArea"))
     CurrentRegion = property(lambda self: self._grown("collapseToCurrentRegion"))
-    MergeCells = property(lambda self: None if self.cells.getIsMerged() else False)
     HasArray = False
+    Text = property(lambda self: self.cells.getCellByPosition(0, 0).String)
+    FormatConditions = property(lambda self: self.Worksheet.conditions)
+    FormulaLocal = property(lambda self: self.Formula.replace(",", ";").replace(".", ","))
     WrapText = _setting("IsTextWrapped")
     IndentLevel = _setting("ParaIndent", lambda level: level * 353)
     VerticalAlignment = _setting("VertJustify", {-4160: 1, -4108: 2}.__getitem__)
@@ -134,11 +136,33 @@ class Range(ExcelObject):
         self.cells.Rows.Height = round(points * _POINTS)
 
     def _set_format(self, code):
+        """As Excel may through COM, it reads the code in the user's notation."""
         formats, locale = self.Worksheet.Parent.document.NumberFormats, struct("lang.Locale", "en", "US", "")
+        if self._has_decimal_comma:
+            code = code.translate(str.maketrans(",.JMT", ".,ymd"))
         key = formats.queryKey(code, locale, True)
         self.cells.NumberFormat = key if key >= 0 else formats.addNew(code, locale)
 
-    ColumnWidth, RowHeight, NumberFormat = (property(None, f) for f in (_set_width, _set_height, _set_format))
+    def _format(self):
+        if len({alike.NumberFormat for alike in self.cells.UniqueCellFormatRanges}) == 1:
+            return self.Worksheet.Parent.document.NumberFormats.getByKey(self.cells.NumberFormat).FormatString
+        return None
+
+    _has_decimal_comma = property(lambda self: self.Worksheet.Application.International[2] == ",")
+    ColumnWidth, RowHeight = property(None, _set_width), property(None, _set_height)
+    NumberFormat = NumberFormatLocal = property(_format, _set_format)
+
+    @property
+    def MergeCells(self):
+        """Whether all of its cells are in merged areas, or None if only some are."""
+        places = self._places([self.cells.RangeAddress])
+        if not self.cells.getIsMerged():
+            return False
+        return all(self(i + 1, j + 1).MergeArea.Count > 1 for i, j in places) or None
+
+    @property
+    def HasFormula(self):
+        return None if self.Worksheet.functions or self.cells.queryFormulaCells(7).Count else False
 
     @property
     def Validation(self):
@@ -211,6 +235,8 @@ class Range(ExcelObject):
 
     def _formulas(self):
         rows = [[to_excel(text.removeprefix("'")) for text in row] for row in self.cells.FormulaArray]
+        if self.Count > 1 and any(len(text) > 8192 for row in rows for text in row):
+            raise ComError("a text is longer than any formula")
         for (row, column), (formula, _) in self.Worksheet.functions.items():
             if self.top <= row <= self.bottom and self.left <= column <= self.right:
                 rows[row - self.top][column - self.left] = formula
@@ -226,7 +252,14 @@ class Range(ExcelObject):
         return None
 
     Value, Value2 = property(_value, _write), property(lambda self: self._read({_LOGICAL: bool}))
-    Formula = Formula2 = FormulaArray = property(_formulas, _write)
+    Formula = Formula2 = property(_formulas, _write)
+
+    def _write_array(self, formula):
+        if self._has_decimal_comma and ";" not in formula:
+            raise ComError("the formula is not in the user's notation")
+        self._write(formula.replace(",", ".").replace(";", ",") if self._has_decimal_comma else formula)
+
+    FormulaArray = property(_formulas, _write_array)
 
     def _forget_functions(self):
         functions = self.Worksheet.functions

@@ -25,6 +25,7 @@ from pyopenvba.interpreter import (
 from pyopenvba.interpreter._preprocess import strip_directives
 
 from tests.support.windows import ERROR_BASE, MISSING_ARGUMENT, ComTime, range_interface
+from xlscore.excel.live.contents import typed
 
 PLATFORMS = {
     "Win32": {"VBA7": True, "Win64": False, "Mac": False},
@@ -163,3 +164,8 @@ def to_vba(value):
         return VBAArray([(0, len(value) - 1), (0, len(value[0]) - 1)], items=items)
     assert type(value) in (float, int, str, bool, type(None)), f"COM cannot carry {value!r}"
     return VBAInt(value, "Long") if type(value) is int else EMPTY if value is None else value
+
+
+def put(excel, corner, rows):
+    cells = excel.evaluate(f'Range("{corner}").Resize({len(rows)}, {len(rows[0])})')
+    cells.vba_set("Value", to_vba([list(map(typed, row)) for row in rows]))

@@ -2,11 +2,13 @@
 
 from functools import partial
 
+from xlscore.excel.addin.ribbon import function_name
 from xlscore.excel.buttons.selftest import run_self_test
 from xlscore.excel.buttons.session import button_press, open_example
 from xlscore.excel.functions.freeze import carry_out, plan_freeze
 from xlscore.host.buttons import BUTTONS
 from xlscore.host.pressing import press
+from xlscore.workflow.example import example_path
 
 
 def freeze() -> None:
@@ -19,7 +21,7 @@ def freeze() -> None:
 
 def example() -> None:
     with button_press() as host:
-        open_example(host.workbook.app)
+        open_example(host.workbook.app, example_path("loan_book"))
 
 
 def self_test() -> None:
@@ -32,4 +34,4 @@ def _press(name: str) -> None:
         press(name, host)
 
 
-globals().update({name: partial(_press, name) for name in BUTTONS})
+globals().update({function_name(name): partial(_press, name) for name in BUTTONS})

@@ -20,6 +20,12 @@ from xlscore.table.layout import known_layout
 from xlscore.table.table import Table
 from xlscore.table.text import fold
 
+_KEYS = {"risk": "risk_score"}
+_LACKING = {
+    "grade": "grades. Fit it with the option grades.",
+    "pd": "probabilities of default, since it was made elsewhere.",
+}
+
 
 @dataclass(frozen=True)
 class Applicants:
@@ -51,7 +57,7 @@ class Applicants:
 
     def table(self, card: Scorecard) -> Table:
         """The card's columns, in the rows that are not empty. No row is taken for a title or a total."""
-        needed = {fold(name) for item in card.characteristics for name in item.columns}
+        needed = {fold(name) for name in card.columns}
         titles = [title if fold(title) in needed else "" for title in map(cell_text, self.header)]
         if not any(titles):
             raise InputError(
@@ -72,6 +78,8 @@ class Applicants:
 def output_columns(scored: Scored, output: str) -> dict[int, BulkColumn]:
     """The columns of an output, each under its number on a Scores sheet, where the identifier comes first."""
     columns = scored_columns(scored)
+    if output in _LACKING and _KEYS.get(output, output) not in columns:
+        raise InputError(f"this card has no {_LACKING[output]}")
     if output == "points":
         assert scored.points is not None
         return dict(
@@ -80,5 +88,5 @@ def output_columns(scored: Scored, output: str) -> dict[int, BulkColumn]:
     return {
         number: column
         for number, (key, column) in enumerate(columns.items(), 2)
-        if key == output or (output == "reasons" and key.startswith("reason_"))
+        if key == _KEYS.get(output, output) or (output == "reasons" and key.startswith("reason_"))
     }

@@ -12,10 +12,14 @@ from xlscore.workflow.cases import CASES, UseCase
 from xlscore.workflow.loading import Arguments
 from xlscore.workflow.result import Result
 
+_GUIDED = (
+    "On a table of 0/1 attributes it is the published one. On others it is guided by a Bayes card, "
+    "unless Setup says that its inputs are plain."
+)
 _LEARNERS = {
-    "pocket": ("Pocket", "Learn a points card with the pocket algorithm."),
-    "perceptron": ("Cost perceptron", "Learn a points card with the cost-weighted perceptron."),
-    "svm": ("SVM", "Learn a points card with a linear support vector machine."),
+    "pocket": ("Pocket", f"Learn a points card with the pocket algorithm. {_GUIDED}"),
+    "perceptron": ("Cost perceptron", f"Learn a points card with the cost-weighted perceptron. {_GUIDED}"),
+    "svm": ("SVM", f"Learn a points card with a linear support vector machine. {_GUIDED}"),
     "bayes": ("Bayes", "Learn a points card by the Bayes rule, with each applicant's expected profit."),
     "dipol": ("DIPOL", "Learn a piecewise linear classifier. It has regions, not points."),
 }

@@ -5,7 +5,7 @@ They return rows of plain values, or raise `XlscoreError`, which the add-in's VB
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -35,6 +35,9 @@ T = TypeVar("T")
 _LONGEST_TEXT = 255
 """VBA cannot hand Excel longer text in an array."""
 _REMEMBERED = 32
+_CONTINUED = "+"
+_WITH_RULES = ("decision", "reasons", "flags")
+"""The other outputs do not need the columns that only the policy's rules read."""
 _PROBLEM = "xlscore: "
 _SETTINGS = "[settings]"
 _fits: dict[bytes, Scorecard] = {}
@@ -46,6 +49,8 @@ def COSTSCORE(applicants: Any, card: Any, output: Any = None, headers: Any = Non
     wanted = output_name(output)
     try:
         model = card_in(CellRange.of(card))
+        if wanted not in _WITH_RULES:
+            model = replace(model, policy=replace(model.policy, rules=()))
         given = Applicants.of(CellRange.of(applicants), CellRange.of(headers))
         table = given.table(model)
         if wanted == "score":
@@ -58,7 +63,7 @@ def COSTSCORE(applicants: Any, card: Any, output: Any = None, headers: Any = Non
         raise
     result = np.full((len(given.rows), len(columns)), "", dtype=object)
     for j, column in enumerate(columns):
-        words = np.array([*(word[:_LONGEST_TEXT] for word in column.texts), ""], dtype=object)
+        words = np.array([*(_start(word) for word in column.texts), ""], dtype=object)
         result[table.row_numbers - given.top, j] = (
             column.numbers if column.text_codes is None else words[column.text_codes]
         )
@@ -72,7 +77,7 @@ def COSTSCORE_FIT(table: Any, method: Any = None, settings: Any = None) -> Spill
         card = fitted_card(CellRange.of(table), text(method, "method"), CellRange.of(settings))
     except XlscoreError as error:
         return _reason(error)
-    return [["" if cell is None else cell for cell in row] for row in card_grid(card)]
+    return _with_short_texts([["" if cell is None else cell for cell in row] for row in card_grid(card)])
 
 
 def COSTSCORE_CUTOFF(scores: Any, is_bad: Any, costs: Any = None) -> Spill:
@@ -99,7 +104,9 @@ def card_in(block: CellRange) -> Scorecard:
     if isinstance(first := block.rows[0][0], str) and first.startswith(_PROBLEM):
         raise InputError(first.removeprefix(_PROBLEM))
     return _remembered(
-        _cards, block.rows, lambda: read_card(block.with_blanks(), block.sheet, block.top, block.left)
+        _cards,
+        block.rows,
+        lambda: read_card(_with_whole_texts(block.with_blanks()), block.sheet, block.top, block.left),
     )
 
 
@@ -149,4 +156,32 @@ def _remembered(memory: dict[bytes, T], content: object, make: Callable[[], T]) 
 
 
 def _reason(error: XlscoreError) -> Spill:
-    return [[f"{_PROBLEM}{error}"]]
+    return [[_start(f"{_PROBLEM}{error}")]]
+
+
+def _start(text: str) -> str:
+    """As much as fits, in Excel's own units."""
+    return text.encode("utf-16-le", "ignore")[: 2 * _LONGEST_TEXT].decode("utf-16-le", "ignore")
+
+
+def _with_short_texts(grid: Spill) -> Spill:
+    """What does not fit in a cell goes on in a further column, after a bar that keeps it text."""
+    for column, header in enumerate(grid[0]):  # It also visits the columns that are added.
+        texts = {i: cell for i, row in enumerate(grid) if isinstance(cell := row[column], str)}
+        if long := {i: cell for i, cell in texts.items() if _start(cell) != cell}:
+            for i, row in enumerate(grid):
+                if i in long:
+                    row[column] = _start(long[i])
+                row.append(f"|{long[i][len(row[column]) :]}" if i in long else "")
+            grid[0][-1] = header + _CONTINUED
+    return grid
+
+
+def _with_whole_texts(grid: Spill) -> Spill:
+    headers = grid[0]
+    for column, header in reversed(list(enumerate(headers))):
+        if (earlier := str(header).removesuffix(_CONTINUED)) != header and earlier in headers:
+            for row in grid[1:]:
+                if row[column]:
+                    row[headers.index(earlier)] = f"{row[headers.index(earlier)]}{str(row[column])[1:]}"
+    return grid

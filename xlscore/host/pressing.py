@@ -2,16 +2,23 @@
 
 import tempfile
 import traceback
+from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
-from xlscore.host.buttons import act
+from xlscore.errors import Place
+from xlscore.host.buttons import BUTTONS, act
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
-from xlscore.table.book import Book
+from xlscore.saving import copies_kept
+from xlscore.table.book import Book, own_sheets
+from xlscore.table.cells import Grid
+from xlscore.workflow.edits import FORMULA, edited_cells, recorded, upset_formulas
 
-_MOST_NOTES = 5
-_TOLD = ("set_up", "score", "validate")
+_MOST_LINES = 6
+_ONE_SHEET_ONLY = (".csv", ".tsv", ".txt", ".prn")
+_TOLD = ("set_up", "score", "validate", "import")
 """The results whose sheets do not hold their message and notes."""
 
 
@@ -30,17 +37,74 @@ class Host(Protocol):
 
     def confirm(self, question: str) -> bool: ...
 
+    def formulas(self, sheet: str) -> Mapping[tuple[int, int], str]:
+        """By row and column, in Excel's notation. Text that starts with ``=`` may be among them."""
+
+    def save_as(self, suggestion: str) -> Path | None:
+        """Where the user wants a file of about this name, or None if they cancel."""
+
 
 def press(name: str, host: Host) -> None:
     host.progress("Reading the workbook")
     book = host.book()
     result = act(name, book, host.active_sheet(), host.progress)
-    host.draw(result.report(Placement(book)))
-    if name in _TOLD:
-        lines = [result.message, *map(str, result.notes[:_MOST_NOTES])]
-        if len(result.notes) > _MOST_NOTES:
-            lines.append(f"… and {len(result.notes) - _MOST_NOTES:,} more notes.")
+    if BUTTONS[name].case.is_document:
+        _save_document(host, book, result)
+        return
+    report = recorded(result.report(Placement(book)), book)
+    if (question := _question(host, book, report)) and not host.confirm(question):
+        return
+    notes = upset_formulas(book, report, _users_formulas(host, book))
+    host.draw(report)
+    lines = [result.message, *map(str, (*notes, *result.notes))] if name in _TOLD else list(map(str, notes))
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [f"… and {len(lines) - _MOST_LINES:,} more notes."]
+    if lines:
         host.tell("\n\n".join(lines))
+
+
+def _save_document(host: Host, book: Book, document: Any) -> None:
+    from xlscore.batch.word import save_document
+
+    if path := host.save_as(f"{Path(book.name).stem} model.docx"):
+        with copies_kept() as notes:
+            save_document(document, path)
+        host.tell("\n\n".join([f"Written to {path}", *map(str, notes)]))
+
+
+def _question(host: Host, book: Book, report: Report) -> str:
+    """What could be lost by drawing the report, or nothing."""
+    risks = []
+    if Path(book.name).suffix.lower() in _ONE_SHEET_ONLY:
+        risks.append(
+            f"{book.name} is a text file, such as CSV, which holds one sheet. If you save it with a result sheet "
+            "in view, that sheet takes the place of your table. Use File > Save As, and choose .xlsx."
+        )
+    if edited := edited_cells(book, report, partial(_entries, host, book)):
+        places = "; ".join(map(str, edited[:_MOST_LINES])) + ("; and more" if edited[_MOST_LINES:] else "")
+        risks.append(
+            f"What you typed in these places will be overwritten, and that cannot be undone: {places}. "
+            "To keep it, cancel, and copy the sheet."
+        )
+    return "\n\n".join([*risks, "Go on?"]) if risks else ""
+
+
+def _entries(host: Host, book: Book, sheet: str) -> Grid:
+    formulas = host.formulas(sheet)
+    return [
+        [
+            cell if formulas.get((row, column), cell) == cell else FORMULA
+            for column, cell in enumerate(cells, 1)
+        ]
+        for row, cells in enumerate(book.cells(sheet), 1)
+    ]
+
+
+def _users_formulas(host: Host, book: Book) -> Iterator[tuple[Place, str]]:
+    ours = own_sheets(book).values()
+    for sheet in book.sheet_names():
+        if sheet not in ours:
+            yield from ((Place(sheet, *at), text) for at, text in host.formulas(sheet).items())
 
 
 def unexpected(error: Exception) -> str:

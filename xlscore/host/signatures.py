@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-OUTPUTS = ("score", "decision", "points", "pd", "reasons", "flags")
+OUTPUTS = ("score", "decision", "points", "pd", "reasons", "flags", "risk", "grade")
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,9 @@ SIGNATURES = (
         "Learns a points card from past loans, and spills it with its cut-off and VC bound.",
         {"table": "The past loans, with their column names and outcome."},
         {
-            "method": "One of pocket, perceptron, svm, bayes, auto. Default: perceptron.",
-            "settings": "Two columns, with options such as label, bad, gain and loss, and their values.",
+            "method": "One of pocket, perceptron, svm, bayes, auto. Default: bayes, or perceptron on 0/1 attributes. "
+            "On other tables the first three are guided by Bayes, unless the option inputs is plain.",
+            "settings": "Two columns, with options such as bad, gain, loss, weight, grades and rule, and their values.",
         },
     ),
     Signature(

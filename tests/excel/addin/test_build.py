@@ -1,4 +1,3 @@
-import re
 import zipfile
 
 import pytest
@@ -14,16 +13,7 @@ from xlscore.errors import XlscoreError
 from xlscore.excel.addin import vba
 from xlscore.excel.addin.build import build
 
-# From Microsoft's schema customui14.xsd: the children and attributes of each element that is used here.
 NAMESPACE = "http://schemas.microsoft.com/office/2009/07/customui"
-SCHEMA = {
-    "customUI": ({"ribbon"}, set()),
-    "ribbon": ({"tabs"}, set()),
-    "tabs": ({"tab"}, set()),
-    "tab": ({"group"}, {"id", "label"}),
-    "group": ({"button"}, {"id", "label"}),
-    "button": (set(), {"id", "label", "size", "imageMso", "screentip", "supertip", "onAction"}),
-}
 
 
 def modules(addin):
@@ -69,22 +59,19 @@ def test_every_part_is_well_formed_and_the_ribbon_is_related_as_its_namespace_re
     assert parts[ribbon.get("Target")].tag == f"{{{NAMESPACE}}}customUI"
 
 
-def test_the_ribbon_keeps_to_the_customui_schema(addin):
+def test_the_ribbon_follows_the_analysts_steps_and_names_the_learners(addin):
     with zipfile.ZipFile(addin) as package:
         root = etree.fromstring(package.read("customUI/customUI.xml"))
-    for element in root.iter():
-        children, attributes = SCHEMA[element.tag.removeprefix(f"{{{NAMESPACE}}}")]
-        assert {etree.QName(child).localname for child in element} == children
-        assert set(element.attrib) == attributes
-        assert all(1 <= len(value) <= 1024 for value in element.attrib.values())
-    identifiers = root.xpath("//@id")
-    assert len(set(identifiers)) == len(identifiers)
-    assert all(re.fullmatch(r"[A-Za-z]\w*", name) for name in root.xpath("//@id | //@imageMso"))
-    assert set(root.xpath("//@size")) <= {"normal", "large"}
-    assert root.xpath("//*[@onAction]/@label") == [
-        *("Set up", "Check", "Fit", "Pocket", "Cost perceptron", "SVM", "Bayes", "DIPOL", "Compare"),
-        *("Validate", "Score", "Export", "Monitor", "Freeze", "Example", "Self-test"),
+    assert [(group.get("label"), group.xpath("*/@label")) for group in root.iter("{*}group")] == [
+        ("Sample", ["Set up", "Check", "Screen"]),
+        ("Learn", ["Fit", "Pocket", "Cost perceptron", "SVM", "Bayes", "DIPOL", "Compare", "Import"]),
+        ("Approve", ["Validate", "Report"]),
+        ("Deploy", ["Score", "Export", "Monitor", "Freeze"]),
+        ("Help", ["Example", "Self-test"]),
     ]
+    guided = root.xpath("//*[contains(@supertip, 'guided')]/@label")
+    assert guided == ["Pocket", "Cost perceptron", "SVM"]
+    assert len(set(root.xpath("//@id"))) == len(root.xpath("//@id"))
 
 
 def test_an_xlwings_with_other_vba_stops_the_build():

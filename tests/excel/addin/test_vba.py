@@ -35,7 +35,7 @@ def test_every_button_reaches_a_python_macro_of_its_own(addin, platform):
     for action in actions:
         excel.run(action, NOTHING)
     macros = {re.search(r"import ([\w.]+); \1\.(\w+)\(\)", command).groups() for command in outside.commands}
-    assert len(macros) == len(actions) == 16
+    assert len(macros) == len(actions) == 19
     assert all(callable(getattr(importlib.import_module(module), name)) for module, name in macros)
     assert excel.dialogs == []
 
@@ -44,8 +44,8 @@ def test_windows_starts_the_interpreter_that_built_the_addin(addin):
     python = r"C:\Users\Zoë Łoś\venv\Scripts\python.exe"
     excel, outside = excel_with(addin)
     excel.run("XlscoreFit", NOTHING)
-    assert f'"{python}" -P -B -c "import xlwings.utils;' in outside.commands[0]
-    assert f'"{python}" -P -B -c ' in excel.evaluate("XLPyCommand()")
+    assert f'"{python}" -P -c "import xlwings.utils;' in outside.commands[0]
+    assert f'"{python}" -P -c ' in excel.evaluate("XLPyCommand()")
     assert excel.evaluate("Application.StatusBar") is False
 
 

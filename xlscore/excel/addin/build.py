@@ -25,7 +25,7 @@ from xlscore.version import __version__
 _SETTINGS_PART = "xl/worksheets/sheet1.xml"
 
 
-def build(target: Path, machine: Machine | None = None) -> None:
+def build(target: Path, machine: Machine | None = None, *, is_update: bool = False) -> None:
     """Write an add-in that runs the machine's interpreter: by default, the one that is running."""
     if target.suffix.lower() != ".xlam":
         raise InputError("Excel only loads an add-in named .xlam. Give it that ending.", Place(str(target)))
@@ -35,19 +35,20 @@ def build(target: Path, machine: Machine | None = None) -> None:
     for part, pattern, replacement in (
         (_SETTINGS_PART, "<sheetData>.*</sheetData>", f"<sheetData>{rows}</sheetData>"),
         ("xl/workbook.xml", r"_myaddin\.conf", "xlscore.conf"),
+        ("xl/workbook.xml", r' defaultImageDpi="32767"', ""),  # The schema does not allow xlwings' value.
         ("_rels/.rels", r"\d+/relationships/ui/extensibility", "2007/relationships/ui/extensibility"),
         ("docProps/core.xml", "<dc:title ?/>", "<dc:title>xlscore</dc:title>"),
     ):
         before, after = re.split(pattern, parts[part].decode(), flags=re.DOTALL)
         parts[part] = (before + replacement + after).encode()
-    with atomic_write(target) as file, zipfile.ZipFile(file, "w") as package:
+    with atomic_write(target, is_update=is_update) as file, zipfile.ZipFile(file, "w") as package:
         for name, content in parts.items():
             package.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
 
 
 def settings_for(machine: Machine) -> dict[str, str]:
     """They are kept in cells, which hold any path, whereas VBA source has only one code page."""
-    interpreter = str(machine.interpreter)
+    interpreter = str(machine.interpreter_for_excel)
     return {
         "INTERPRETER_WIN": interpreter,
         "INTERPRETER_MAC": f"{shlex.quote(interpreter)} -P",

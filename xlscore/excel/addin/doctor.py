@@ -1,13 +1,14 @@
 """Checks for the usual reasons why an xlwings add-in fails, each with its remedy."""
 
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
 from xlscore.errors import XlscoreError
 from xlscore.excel.addin.build import read_settings, settings_for
-from xlscore.excel.addin.machine import Machine
+from xlscore.excel.addin.machine import Machine, is_ansi, read_registry
 from xlscore.host.findings import Finding
 
 _INSTALL = 'Close Excel and run "xlscore addin install".'
@@ -72,17 +73,30 @@ def _imports(machine: Machine, subject: str, modules: str, remedy: str) -> Findi
     """Whether the interpreter, started as Excel starts it, can import the modules."""
     environment = {key: value for key, value in machine.environment.items() if key != "PYTHONPATH"}
     command = [str(machine.interpreter), "-P", "-c", f"import {modules}"]
-    try:
-        run = subprocess.run(command, capture_output=True, env=environment, timeout=120)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return Finding(subject, "problem", f"{machine.interpreter} does not start ({error}). {_INSTALL}")
-    reason = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    # Not a pipe: that stays open as long as any program that the child has started, such as Wine's desktop.
+    with tempfile.TemporaryFile() as log:
+        try:
+            run = subprocess.run(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment, timeout=120
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return Finding(subject, "problem", f"{machine.interpreter} does not start ({error}). {_INSTALL}")
+        log.seek(0)
+        reason = log.read().decode(errors="replace").strip().rpartition("\n")[2]
     return Finding.of(subject, run.returncode == 0, f"imports {modules}", f"{reason}. {remedy}")
 
 
 def _windows(machine: Machine) -> Iterator[Finding]:
     yield _imports(
         machine, "pywin32", "pythoncom, win32com.client", "Run: pip install --force-reinstall pywin32"
+    )
+
+    yield Finding.of(
+        "Path",
+        is_ansi(str(machine.interpreter_for_excel)),
+        "xlwings can spell Python's",
+        f"{machine.interpreter} has letters outside this computer's code page, and no short name, so the "
+        r"worksheet functions give #N/A. Install xlscore in a folder such as C:\xlscore.",
     )
 
     version = metadata.version("xlwings")
@@ -97,7 +111,7 @@ def _windows(machine: Machine) -> Iterator[Finding]:
         f"In a virtual environment, run: pip install --force-reinstall --no-deps xlwings=={version}",
     )
 
-    excel = str(machine.registry(_EXCEL_PATH, "") or "")
+    excel = str(read_registry(_EXCEL_PATH, "") or "")
     local = Path(machine.environment.get("LOCALAPPDATA") or machine.home / "AppData/Local")
     if "WindowsApps" in excel or (not excel and any(local.glob("Packages/Microsoft.Office.Desktop*"))):
         store = (
@@ -109,7 +123,7 @@ def _windows(machine: Machine) -> Iterator[Finding]:
             "Excel", bool(excel), excel, "No desktop Excel was found. Install it, or use xlscore fit."
         )
 
-    blocks = {effect for key, name, stops, effect in _POLICIES if str(machine.registry(key, name)) in stops}
+    blocks = {effect for key, name, stops, effect in _POLICIES if str(read_registry(key, name)) in stops}
     yield Finding.of(
         "Policy",
         not blocks,

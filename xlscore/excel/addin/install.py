@@ -14,7 +14,7 @@ def install(machine: Machine | None = None) -> str:
     machine = machine or Machine()
     with _changing(machine.addin):
         machine.addin.parent.mkdir(parents=True, exist_ok=True)
-        build(machine.addin, machine)
+        build(machine.addin, machine, is_update=True)
     if machine.is_mac:
         with _changing(machine.script):
             machine.script.parent.mkdir(parents=True, exist_ok=True)

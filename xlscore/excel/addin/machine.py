@@ -1,8 +1,9 @@
 """The computer that the add-in is for, and where its Excel keeps things."""
 
+import ctypes
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
@@ -34,6 +35,11 @@ def read_registry(key: str, name: str) -> object:
     return None
 
 
+def is_ansi(text: str) -> bool:
+    """Whether Windows' functions that do not speak Unicode can be given it."""
+    return sys.platform != "win32" or text.encode("mbcs", "replace").decode("mbcs") == text
+
+
 @dataclass(frozen=True)
 class Machine:
     platform: str = field(default_factory=lambda: sys.platform)
@@ -41,11 +47,19 @@ class Machine:
     environment: Mapping[str, str] = field(default_factory=lambda: os.environ)
     interpreter: Path = field(default_factory=lambda: Path(sys.executable))
     """Not resolved: behind a virtual environment's link is a Python without xlscore."""
-    registry: Callable[[str, str], object] = read_registry
 
     @property
     def is_mac(self) -> bool:
         return self.platform == "darwin"
+
+    @property
+    def interpreter_for_excel(self) -> Path:
+        """xlwings loads its DLL and starts its server by ANSI calls. The folder's short name suits those."""
+        if sys.platform == "win32" and not is_ansi(str(self.interpreter)):
+            short = ctypes.create_unicode_buffer(32_768)
+            if ctypes.windll.kernel32.GetShortPathNameW(str(self.interpreter.parent), short, len(short)):
+                return Path(short.value, self.interpreter.name)
+        return self.interpreter
 
     @property
     def addin(self) -> Path:

@@ -1,5 +1,6 @@
 """The ribbon tab: its XML, and the VBA that leads each button to a function of `macros`."""
 
+import keyword
 from xml.etree import ElementTree
 
 from xlscore.host import buttons
@@ -17,7 +18,7 @@ GROUPS["Deploy"]["freeze"] = (
     "Replace the COSTSCORE functions by native formulas, which need no add-in.",
 )
 GROUPS["Help"] = {
-    "example": ("Example", "Open a workbook of 1,000 real loans to try the buttons on."),
+    "example": ("Example", "Open a synthetic loan book to try the buttons on."),
     "self_test": ("Self-test", "Run the buttons and functions on the example, and check each result."),
 }
 _ICONS = {
@@ -25,6 +26,7 @@ _ICONS = {
     "perceptron": "ChartTrendline", "svm": "ChartTypeXYScatterInsertGallery", "bayes": "PercentStyle",
     "dipol": "ChartTypeAreaInsertGallery", "compare": "ChartTypeColumnInsertGallery", "score": "Calculator",
     "validate": "DataValidation", "monitor": "WatchWindow", "export": "ExportTextFile", "freeze": "PasteFormulas",
+    "screen": "Filter", "import": "ImportExcel", "report": "ExportWord",
     "example": "FileOpen", "self_test": "AcceptInvitation",
 }  # fmt: skip
 
@@ -51,11 +53,15 @@ def ribbon_xml() -> bytes:
 def callbacks_vba() -> str:
     return "Option Explicit\n" + "".join(
         f"\nPublic Sub {_callback(macro)}(control As IRibbonControl)\n"
-        f'    XlscoreRun "import xlscore.excel.macros; xlscore.excel.macros.{macro}()"\n'
+        f'    XlscoreRun "import xlscore.excel.macros; xlscore.excel.macros.{function_name(macro)}()"\n'
         "End Sub\n"
         for macros in GROUPS.values()
         for macro in macros
     )
+
+
+def function_name(macro: str) -> str:
+    return f"{macro}_" if keyword.iskeyword(macro) else macro
 
 
 def _callback(macro: str) -> str:

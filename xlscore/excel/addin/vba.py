@@ -19,7 +19,8 @@ _CHANGES = (
     # Nothing joins the Python path: no folder, no part of a workbook's name, not the working directory.
     (r"PYTHONPATH = AddExcelDir & .*", 'PYTHONPATH = "false"'),
     (r"ToPosixPath\(\w+Workbook\.FullName\)", '""'),
-    (r'" -B -c ', '" -P -B -c '),
+    # Python may keep its bytecode, without which each press would compile numpy and the rest again.
+    (r'" -B -c ', '" -P -c '),
     # A sheet named like a Python file is not code.
     (r'Right\$\(sht\.Name, 3\) = "\.py"', "False"),
     # The setting is already quoted for the shell.

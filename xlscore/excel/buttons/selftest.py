@@ -2,6 +2,7 @@
 
 import math
 import platform
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -24,14 +25,16 @@ from xlscore.host.ranges import bulk_values
 from xlscore.progress import Progress, silent
 from xlscore.report.layout.page import HEADLINE, Page
 from xlscore.report.layout.placement import Placement
-from xlscore.report.layout.sheet import Formula, Sheet
+from xlscore.report.layout.sheet import Formula, Sheet, Style
 from xlscore.table.sources.opening import open_book
 from xlscore.version import __version__
 from xlscore.workflow.example import example_path
 from xlscore.workflow.loading import read_job
 
-_BUTTONS = sorted(BUTTONS, key=lambda name: name != "dipol")
-"""DIPOL comes before the cards, since the later steps need a card."""
+_BUTTONS = sorted(
+    (name for name in BUTTONS if name not in ("import", "report")), key=lambda name: name != "dipol"
+)
+"""Those that write sheets about loans. DIPOL comes before the cards, since the later steps need a card."""
 _VARYING = "Seconds"
 """The header of the one column that differs from run to run."""
 
@@ -60,6 +63,7 @@ def _steps(book: Any, twin: Path) -> Iterator[tuple[str, Callable[[], int]]]:
     loans = read_job(open_book(twin), {}).reading.table.name
     for name in _BUTTONS:
         yield BUTTONS[name].label, partial(_try_button, book, twin, loans, name)
+    yield "A displayed number", partial(_try_display, book)
     if native.is_mac():
         return
     probes: list[Probe] = []
@@ -88,6 +92,21 @@ def _try_button(book: Any, twin: Path, loans: str, name: str) -> int:
     return sum(_compare(book.sheets[sheet.name], _values(sheet)) for sheet in report.sheets)
 
 
+def _try_display(book: Any) -> int:
+    """Values alone would not show that Excel has misread a number format."""
+    placement = Placement(LiveBook(book))
+    sheet = Sheet(
+        placement.name("selftest"), {(1, 1): (12.3456, Style(number_format="#,##0.0%"))}, widths={1: 20}
+    )
+    draw(book, placement.report([sheet]))
+    shown = native.get(book.sheets[sheet.name].range((1, 1)), native.SHOWN_TEXT)
+    if not re.fullmatch(r"1\D234\D6\s?%", shown.strip()):
+        raise InputError(
+            f"1,234.6% is shown as {shown}, so number formats are misread. The values are not affected."
+        )
+    return 1
+
+
 def _prepare(book: Any, twin: Path, probes: list[Probe]) -> int:
     placement = Placement(LiveBook(book))
     sheet, made = probes_for(open_book(twin), placement.name("probes", "Self-test functions"))
@@ -99,7 +118,14 @@ def _prepare(book: Any, twin: Path, probes: list[Probe]) -> int:
 def _try_function(book: Any, probe: Probe) -> int:
     """As an array formula, which every release of Excel has."""
     sheet = book.sheets[probe.sheet]
-    range_of(sheet, probe.area).formula_array = probe.formula
+    cells = range_of(sheet, probe.area)
+    try:
+        cells.formula_array = probe.formula
+    except Exception:  # Outside English, Excel may want its own separators. A plain cell translates them.
+        cells[0, 0].formula = probe.formula
+        local = native.get(cells[0, 0], native.LOCAL_FORMULA)
+        cells[0, 0].clear_contents()
+        cells.formula_array = local
     return _compare(sheet, probe.cells)
 
 

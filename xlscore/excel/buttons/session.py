@@ -14,10 +14,10 @@ import xlwings
 from xlscore.errors import Place, XlscoreError
 from xlscore.excel.live import native
 from xlscore.excel.live.book import LiveBook
+from xlscore.excel.live.cells import read_formulas
 from xlscore.excel.live.drawing import draw
 from xlscore.host.pressing import unexpected
 from xlscore.report.layout.sheet import Report
-from xlscore.workflow.example import example_path
 
 _TITLE = "xlscore"
 
@@ -47,6 +47,12 @@ class ExcelHost:
     def confirm(self, question: str) -> bool:
         return self.workbook.app.alert(question, _TITLE, buttons="ok_cancel") == "ok"
 
+    def formulas(self, sheet: str) -> dict[tuple[int, int], str]:
+        return read_formulas(self.workbook.sheets[sheet]) if sheet in self.workbook.sheet_names else {}
+
+    def save_as(self, suggestion: str) -> Path | None:
+        return native.ask_for_file_name(self.workbook.app, suggestion)
+
 
 @contextmanager
 def button_press() -> Iterator[ExcelHost]:
@@ -70,9 +76,8 @@ def _select(book: Any, place: Place | None) -> None:
             sheet.range((place.row or 1, place.column or 1)).select()
 
 
-def open_example(app: Any, source: Path | None = None) -> Any:
+def open_example(app: Any, source: Path) -> Any:
     """A copy, opened read-only so that Save asks where to keep it. Excel opens no two files of one name."""
-    source = source or example_path()
     taken = {book.name.casefold() for book in app.books}
     names = (source.name if n == 1 else f"{source.stem} {n}{source.suffix}" for n in count(1))
     copy = Path(tempfile.mkdtemp(prefix="xlscore-")) / next(n for n in names if n.casefold() not in taken)

@@ -6,15 +6,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from xlscore.errors import Place
-from xlscore.excel.live.cells import area_of, read_range
+from xlscore.excel.live.cells import area_of, read_formulas, read_range
 from xlscore.host.functions import COSTSCORE_FIT
-from xlscore.host.ranges import CellRange, as_rows
+from xlscore.host.ranges import CellRange
 from xlscore.host.signatures import SIGNATURES
 from xlscore.report.layout.sheet import Area
 
 TEXT = r'"(?:[^"]|"")*"'
 SHEET = r"'(?:[^']|'')+'|[\w.]+"
 _CALL = re.compile(rf"(?<![\w.])(?:{'|'.join(item.name for item in SIGNATURES)})\(", re.IGNORECASE)
+
+
+def needs_addin(formula: str) -> bool:
+    return bool(_CALL.search(re.sub(TEXT, "", formula)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +31,6 @@ class CellFormula:
     @property
     def place(self) -> Place:
         return Place(self.sheet.name, self.row, self.column)
-
-    @property
-    def needs_addin(self) -> bool:
-        return bool(_CALL.search(re.sub(TEXT, "", self.text)))
 
     @property
     def is_text(self) -> bool:
@@ -48,11 +48,8 @@ class CellFormula:
 
 def formulas_in(book: Any) -> Iterator[CellFormula]:
     for sheet in book.sheets:
-        used = sheet.used_range
-        for row, texts in enumerate(as_rows(used.formula), used.row):
-            for column, text in enumerate(texts, used.column):
-                if isinstance(text, str) and text.startswith("="):
-                    yield CellFormula(sheet, row, column, text)
+        for (row, column), text in read_formulas(sheet).items():
+            yield CellFormula(sheet, row, column, text)
 
 
 def arguments_of(expression: str, function: str) -> list[str] | None:

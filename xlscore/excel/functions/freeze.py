@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
-from xlscore.errors import InputError, column_letters
+from xlscore.errors import InputError, Place, column_letters
 from xlscore.excel.functions.calls import (
     SHEET,
     TEXT,
@@ -19,13 +19,14 @@ from xlscore.excel.functions.calls import (
     arguments_of,
     evaluate,
     formulas_in,
+    needs_addin,
     unquoted,
 )
 from xlscore.excel.live.book import LiveBook
 from xlscore.excel.live.cells import range_of, read_range
 from xlscore.excel.live.contents import typed
 from xlscore.excel.live.drawing import draw, quiet, refuse_protected
-from xlscore.excel.live.native import is_mac
+from xlscore.excel.live.native import conditional_formulas, is_mac
 from xlscore.host.applicants import Applicants, output_columns
 from xlscore.host.arguments import output_name
 from xlscore.host.functions import Spill, card_in
@@ -59,6 +60,8 @@ class Plan:
     values: list[tuple[CellFormula, Area, Spill]] = field(default_factory=list)
     dependents: list[CellFormula] = field(default_factory=list)
     """Formulas that referred to a spill, with its plain address in place of ``#``."""
+    names: dict[str, str] = field(default_factory=dict)
+    """The same, of defined names."""
 
     @property
     def question(self) -> str:
@@ -79,6 +82,8 @@ def plan_freeze(book: Any) -> Plan:
         raise InputError(
             "Freeze needs Excel for Windows, as the functions do. Here, press Score for native formulas."
         )
+    names = {item.name: item.refers_to for item in book.names}
+    _refuse_calls_outside_cells(book, names)
     formulas = list(formulas_in(book))
     results = dict(_results(formulas))
     if not results:
@@ -99,7 +104,9 @@ def plan_freeze(book: Any) -> Plan:
     )
     for calls, number in zip(groups.values(), numbers, strict=False):
         _plan_group(plan, calls, number)
-    plan.dependents = list(_dependents(formulas, results))
+    spills = {str(formula.place): area for formula, area in results.items()}
+    plan.dependents = list(_dependents(formulas, spills))
+    plan.names = {name: new for name, old in names.items() if (new := _unspilled(old, "", spills)) != old}
     return plan
 
 
@@ -114,12 +121,28 @@ def carry_out(book: Any, plan: Plan, progress: Progress) -> None:
                 setattr(cells, attribute, rows)
         for formula in plan.dependents:
             formula.sheet.range((formula.row, formula.column)).formula2 = formula.text
+        for name, reference in plan.names.items():
+            book.names[name].refers_to = reference
+
+
+def _refuse_calls_outside_cells(book: Any, names: dict[str, str]) -> None:
+    """They have no cell whose value could be kept."""
+    uses = [(f'the name "{name}"', Place(book.name), text) for name, text in names.items()]
+    for sheet in book.sheets:
+        for cells, text in conditional_formulas(sheet):
+            uses.append((f"the conditional format of {cells.replace('$', '')}", Place(sheet.name), text))
+    for use, place, text in uses:
+        if needs_addin(text):
+            raise InputError(
+                f"{use} calls the add-in, so nothing was frozen. Put that call in a cell, and refer to the cell.",
+                place,
+            )
 
 
 def _results(formulas: list[CellFormula]) -> Iterator[tuple[CellFormula, Area]]:
     """Every cell of an array formula shows the formula, and only the first of them counts."""
     for formula in formulas:
-        if formula.needs_addin and not formula.is_text:
+        if needs_addin(formula.text) and not formula.is_text:
             area = formula.result_area()
             if (area.top, area.left) == (formula.row, formula.column):
                 yield formula, area
@@ -163,24 +186,26 @@ def _plan_group(plan: Plan, calls: list[_Call], number: int) -> None:
         height, width = call.area.bottom - call.area.top + 1, call.area.right - call.area.left + 1
         found = (row_on_scores.get(call.applicants.top + i) for i in range(height))
         as_text = (
-            '&""' if call.output in ("reasons", "flags") else ""
+            '&""' if call.output in ("reasons", "flags", "grade") else ""
         )  # Else a link to an empty cell shows 0.
         link, letters = f"={quoted(scores.name)}!", columns(call.output)[:width]
         links = [[f"{link}{letter}{row}{as_text}" if row else None for letter in letters] for row in found]
         plan.native.append((call.formula, call.area, links))
 
 
-def _dependents(formulas: list[CellFormula], results: dict[CellFormula, Area]) -> Iterator[CellFormula]:
-    spills = {str(formula.place): area for formula, area in results.items()}
-
-    def plain(match: re.Match[str], home: str) -> str:
-        area = match[2] and spills.get(f"{unquoted(match[1] or home)}!{match[2].replace('$', '')}")
-        return match[0].removesuffix(f"{match[2]}#") + str(area) if area else match[0]
-
+def _dependents(formulas: list[CellFormula], spills: dict[str, Area]) -> Iterator[CellFormula]:
     for formula in formulas:
-        if "#" in formula.text and not formula.needs_addin:
-            on_its_sheet = functools.partial(plain, home=quoted(formula.sheet.name))
-            text = re.sub(rf"{TEXT}|(?:({SHEET})!)?(\$?[A-Z]+\$?\d+)#", on_its_sheet, formula.text)
+        if "#" in formula.text and not needs_addin(formula.text):
+            text = _unspilled(formula.text, formula.sheet.name, spills)
             if text != formula.text and not formula.is_text:
                 refuse_protected(formula.sheet)
                 yield replace(formula, text=text)
+
+
+def _unspilled(formula: str, sheet: str, spills: dict[str, Area]) -> str:
+    def plain(match: re.Match[str]) -> str:
+        home = unquoted(match[1]) if match[1] else sheet
+        area = match[2] and spills.get(f"{home}!{match[2].replace('$', '')}")
+        return match[0].removesuffix(f"{match[2]}#") + str(area) if area else match[0]
+
+    return re.sub(rf"{TEXT}|(?:({SHEET})!)?(\$?[A-Z]+\$?\d+)#", plain, formula)

@@ -63,8 +63,9 @@ def probes_for(book: Book, name: str) -> tuple[Sheet, list[Probe]]:
         columns = (bulk_values(c, slice(0, _APPLICANTS)) for c in output_columns(scored, output).values())
         return list(map(list, zip(*columns, strict=True)))
 
+    outputs = [name for name in OUTPUTS if name != "grade" or card.policy.grades]
     calls: dict[str, tuple[str, list[list[Any]]]] = {
-        **{f"COSTSCORE, {out}": (f'COSTSCORE({some},{_CARD},"{out}")', results(out)) for out in OUTPUTS},
+        **{f"COSTSCORE, {out}": (f'COSTSCORE({some},{_CARD},"{out}")', results(out)) for out in outputs},
         "COSTSCORE, one row": (f"COSTSCORE({first},{_CARD},,{header})", results("score")[:1]),
         "COSTSCORE_FIT": (fit, card_grid(card)),
         "COSTSCORE of COSTSCORE_FIT": (f"COSTSCORE({some},{fit})", results("score")),

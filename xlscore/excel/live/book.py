@@ -1,13 +1,13 @@
 """A workbook that is open in Excel, as the use cases read it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, replace
 from typing import Any
 
 from xlscore.errors import InputError, NoTableError, Place
 from xlscore.excel.live import native
 from xlscore.excel.live.cells import area_of, range_of, read_range
-from xlscore.host.ranges import CellRange
+from xlscore.excel.live.looks import hidden_rows, merged_areas, with_shown_digits
 from xlscore.report.layout.sheet import Area
 from xlscore.table.block import block_of_rows
 from xlscore.table.cells import Cell
@@ -15,9 +15,6 @@ from xlscore.table.grid import read_block
 from xlscore.table.layout import Hints
 from xlscore.table.limits import MAX_CELLS
 from xlscore.table.table import Table
-
-_HEADER_ROWS = 30
-"""Merged cells matter only in a header and are slow to find, so only rows of text among these are searched."""
 
 
 class LiveBook:
@@ -54,8 +51,9 @@ class LiveBook:
         if sheet not in self._worksheets:
             raise NoTableError("this is a chart. Click in the table of loans.", Place(sheet))
         cells = range_of(self._worksheets[sheet], self._used_area(sheet))
-        block = read_range(cells)
-        hints = Hints(self._cursor_on(sheet), list(_merged_headers(cells, block)))
+        block, rewritten = with_shown_digits(cells, read_range(cells))
+        merged = list(merged_areas(cells, block))
+        hints = Hints(self._cursor_on(sheet), merged, hidden_rows=hidden_rows(cells), rewritten=rewritten)
         hints = _with_excel_table(hints, self._worksheets[sheet], len(block.rows))
         return read_block(sheet, block_of_rows(block.rows, block.top, block.left), hints, decimal)
 
@@ -103,18 +101,3 @@ def _with_excel_table(hints: Hints, sheet: Any, rows: int) -> Hints:
         return hints
     area = max(areas, key=lambda a: (a[2] - a[0]) * (a[3] - a[1] + 1))
     return replace(hints, excel_table=area, totals_row=area[2] if tables[area].show_totals else None)
-
-
-def _merged_headers(cells: Any, block: CellRange) -> Iterator[tuple[int, int, int, int]]:
-    if cells[:_HEADER_ROWS, :].merge_cells is False and not native.is_mac():
-        return  # Windows says None of a mixture; what a Mac says is not documented.
-    for i, row in enumerate(block.rows[:_HEADER_ROWS]):
-        if float in map(type, row):
-            continue
-        below = block.rows[i + 1] if i + 1 < len(block.rows) else row
-        for j, cell in enumerate(row):
-            neighbours = (below[j], *row[j + 1 : j + 2])
-            if isinstance(cell, str) and cell and (None in neighbours or "" in neighbours):
-                area = area_of(cells[i, j].merge_area)
-                if (area.top, area.left) != (area.bottom, area.right):
-                    yield astuple(area)

@@ -1,7 +1,7 @@
 """Excel's values become cells, once, where they come in: for macros and worksheet functions alike."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import chain
 from typing import Any
@@ -43,6 +43,34 @@ class CellRangeAccessor(RawValueAccessor):  # type: ignore[misc]
 
 def read_range(cells: Any) -> CellRange:
     return cells.options(CellRangeAccessor).value
+
+
+def read_formulas(sheet: Any) -> dict[tuple[int, int], str]:
+    """By row and column. Text that starts with ``=`` is among them, since Excel gives it in the same way."""
+    used = sheet.used_range
+    if not native.is_mac() and native.get(used, native.HAS_FORMULA) is False:
+        return {}
+    return dict(_formulas(used))
+
+
+def _formulas(cells: Any) -> Iterator[tuple[tuple[int, int], str]]:
+    """Excel gives none of a range that holds a text longer than any formula. Halving it finds that cell."""
+    try:
+        rows = as_rows(cells.formula)
+    except Exception:
+        height, width = cells.shape
+        if height > 1:
+            yield from chain(_formulas(cells[: height // 2, :]), _formulas(cells[height // 2 :, :]))
+        elif width > 1:
+            yield from chain(_formulas(cells[:, : width // 2]), _formulas(cells[:, width // 2 :]))
+        elif not isinstance(cells.value, str):
+            raise
+        return
+    left = cells.column
+    for row, texts in enumerate(rows, cells.row):
+        for column, text in enumerate(texts, left):
+            if isinstance(text, str) and text.startswith("="):
+                yield (row, column), text
 
 
 def range_of(sheet: Any, area: Area) -> Any:

@@ -44,9 +44,12 @@ def draw_chart(target: Any, chart: Chart, number: int) -> None:
     else:
         drawn.legend.visible = False
 
-    x, y = drawn.category_axis, drawn.value_axis
-    _dress_axis(x, chart.x_title, chart.x_format, chart.x_range if chart.kind == "scatter" else None)
-    _dress_axis(y, chart.y_title, chart.y_format, chart.y_range)
+    x, y, app = drawn.category_axis, drawn.value_axis, target.book.app
+    _dress_axis(app, x, chart.x_title, chart.x_format, chart.x_range if chart.kind == "scatter" else None)
+    _dress_axis(app, y, chart.y_title, chart.y_format, chart.y_range)
+    if any(series.is_second for series in chart.series):
+        _dress_axis(app, drawn.secondary_value_axis, chart.second_title, chart.second_format, None)
+        drawn.secondary_value_axis.minimum_scale = 0.0
     if chart.kind == "scatter":
         x.crosses = y.crosses = "minimum"
     if chart.kind == "bar":
@@ -56,7 +59,9 @@ def draw_chart(target: Any, chart: Chart, number: int) -> None:
 
 def _dress_series(drawn: Any, series: Series, is_line: bool) -> None:
     colour = f"#{series.colour}"
-    if not is_line:
+    if series.is_second:
+        drawn.set(chart_type="line_markers", axis_group="secondary")
+    elif not is_line:
         drawn.set(name=series.name, fill_color=colour)
         return
     drawn.set(name=series.name, line_color=colour, marker_style="circle" if series.markers else "none")
@@ -66,9 +71,11 @@ def _dress_series(drawn: Any, series: Series, is_line: bool) -> None:
         native.put(drawn, native.LINE_STYLE, _LINES[series.line])
 
 
-def _dress_axis(axis: Any, title: str, number_format: str, limits: tuple[float, float] | None) -> None:
+def _dress_axis(
+    app: Any, axis: Any, title: str, number_format: str, limits: tuple[float, float] | None
+) -> None:
     axis.title = title or None
     if number_format != "General":
-        axis.number_format = number_format
+        native.set_number_format(axis, number_format, app)
     if limits and -math.inf < limits[0] < limits[1] < math.inf:
         axis.set(minimum_scale=float(limits[0]), maximum_scale=float(limits[1]))

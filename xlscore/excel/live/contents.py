@@ -76,7 +76,7 @@ def _line_above(cells: Any, colour: str) -> None:
 
 # In this order, since an indent changes the alignment of a cell that has none yet.
 _SETTERS: dict[str, Callable[[Any, Any], None]] = {
-    "number_format": lambda cells, value: setattr(cells, "number_format", value),
+    "number_format": lambda cells, value: native.set_number_format(cells, value, cells.sheet.book.app),
     "bold": lambda cells, value: setattr(cells.font, "bold", value),
     "italic": lambda cells, value: setattr(cells.font, "italic", value),
     "size": lambda cells, value: setattr(cells.font, "size", value),

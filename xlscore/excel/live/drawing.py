@@ -13,6 +13,7 @@ from xlscore.host.ranges import runs
 from xlscore.progress import Progress, silent
 from xlscore.report.layout.sheet import Area, Report, Sheet
 from xlscore.table.book import MARK
+from xlscore.workflow.edits import RECORD
 
 _QUIET = {"screen_updating": False, "enable_events": False, "calculation": "manual"}
 _ANY_LENGTH = 9999
@@ -89,10 +90,9 @@ def _refuse_tables(sheet: Any) -> None:
 def _blank_sheet(book: Any, name: str) -> Any:
     """An earlier one is cleared, not deleted, so that the user's references to it keep working."""
     if name not in [sheet.name for sheet in book.sheets]:
-        # To add after the last sheet, xlwings moves that sheet, which Excel refuses for a very hidden one.
         last = next(filter(native.is_shown, reversed(list(book.sheets))), book.sheets[-1])
         native.show(last)  # With a group selected, Excel would add as many sheets as it has.
-        return book.sheets.add(name, after=last)
+        return native.add_sheet(book, name, last)
     target = book.sheets[name]
     native.show(target)
     if native.get(target, native.HAS_FILTER):
@@ -118,7 +118,7 @@ def _set_names(book: Any, report: Report) -> None:
             existing[name].refers_to = "=" + area.on(sheet)
         else:
             book.names.add(name, "=" + area.on(sheet))
-        if name.startswith(MARK):
+        if name.startswith((MARK, RECORD)):
             native.put(book.names[name], native.IS_VISIBLE, False)
     for name in report.retired_names:
         if name in existing:

@@ -1,7 +1,10 @@
 """The few things that xlwings has no call for, in COM's words for Windows and AppleScript's for a Mac."""
 
+import re
 import sys
+from collections.abc import Iterator
 from functools import reduce
+from pathlib import Path
 from typing import Any, NamedTuple
 
 
@@ -35,6 +38,9 @@ STANDARD_WIDTH = Term("Range", "EntireColumn.UseStandardWidth", "entire_column.u
 INDENT = Term("Range", "IndentLevel", "indent_level")
 REFUSES_OTHERS = Term("Range", "Validation.ShowError", "validation.show_error")
 UNROUNDED = Term("Range", "Value2", "value2")
+SHOWN_TEXT = Term("Range", "Text", "string_value")
+HAS_FORMULA = Term("Range", "HasFormula", "has_formula")
+LOCAL_FORMULA = Term("Range", "FormulaLocal", "formula_local")
 IS_VISIBLE = Term("Name", "Visible", "visible")
 REFERENCE_STYLE = Term("Application", "ReferenceStyle", "reference_style")
 CURSOR_ROW = Term("Application", "ActiveCell.Row", "active_cell.first_row_index")
@@ -53,6 +59,10 @@ PORTRAIT, LANDSCAPE = Constant(1, "portrait"), Constant(2, "landscape")
 A1_STYLE = Constant(1, "A1")
 MANUAL_BREAK = Constant(-4135, "page_break_manual")
 DASHED, NO_LINE = Constant(-4115, "dash"), Constant(-4142, "line_style_none")
+
+_LOCAL_SIGNS = {".": 3, ",": 4, "y": 19, "m": 20, "d": 21}
+"""The place of each sign of a number format among Excel's international settings."""
+_RULES_WITH_FORMULAS = (1, 2)
 
 
 def is_mac() -> bool:
@@ -94,6 +104,42 @@ def is_shown(sheet: Any) -> bool:
 def sheet_names(book: Any) -> list[str]:
     """With the chart sheets, which xlwings leaves out."""
     return list(book.api.sheets.name.get()) if is_mac() else [sheet.Name for sheet in book.api.Sheets]
+
+
+def add_sheet(book: Any, name: str, after: Any) -> Any:
+    """On Windows xlwings miscounts where there are chart sheets, and may move a sheet of the user's."""
+    if is_mac():
+        return book.sheets.add(name, after=after)
+    book.api.Worksheets.Add(None, after.api).Name = name
+    return book.sheets[name]
+
+
+def set_number_format(target: Any, code: str, app: Any) -> None:
+    """Of a range or a chart's axis. Through COM, ``NumberFormat`` may be read in English or in local notation."""
+    settings = () if is_mac() else app.api.International
+    local = {sign: settings[index - 1] for sign, index in _LOCAL_SIGNS.items() if settings}
+    translated = re.sub(r'"[^"]*"|\\.|\[.*?\]|.', lambda match: local.get(match[0], match[0]), code)
+    if translated == code:
+        target.number_format = code
+    else:
+        owner = target.api if hasattr(target, "address") else target.api.TickLabels
+        owner.NumberFormatLocal = translated
+
+
+def conditional_formulas(sheet: Any) -> Iterator[tuple[str, str]]:
+    """The cells and formula of each conditional format that has one. Only for Windows."""
+    for rule in sheet.api.Cells.FormatConditions:
+        if rule.Type in _RULES_WITH_FORMULAS:
+            yield rule.AppliesTo.Address, rule.Formula1
+
+
+def ask_for_file_name(app: Any, suggestion: str) -> Path | None:
+    ending = Path(suggestion).suffix
+    if is_mac():
+        name = app.api.get_save_as_filename(initial_filename=suggestion)
+    else:
+        name = app.api.GetSaveAsFilename(suggestion, f"Document (*{ending}), *{ending}")
+    return Path(name.removesuffix(ending) + ending) if isinstance(name, str) and name != "FALSE" else None
 
 
 def add_series(chart: Any) -> Any:
