@@ -65,10 +65,6 @@ def truth(value: bool) -> Element:
     return text_node("Constant", str(value).lower(), dataType="boolean")
 
 
-def integer(value: int) -> Element:
-    return text_node("Constant", str(value), dataType="integer")
-
-
 def document(root: Element) -> str:
     etree.cleanup_namespaces(root)
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + etree.tostring(

@@ -160,20 +160,21 @@ class Pmml:
             text = apply("replace", text, f" ?({units})$", " ")
             bare = apply("if", apply("isNotMissing", ref(self._text(item.name))), apply("trimBlanks", text))
             text = ref(self.derive(f"{item.name} (without unit)", "string", bare))
-        number = apply("xlscore_number", text)
-        if item.is_date:
-            day = apply("xlscore_day", text)
-            number = apply("if", apply("isNotMissing", day), day, number)
-        return self.derive(f"{item.name} (number)", "double", number)
+        number = self.derive(f"{item.name} (number)", "double", apply("xlscore_number", text))
+        if not item.is_date:
+            return number
+        digits = ref(self.derive(f"{item.name} (date)", "double", apply("xlscore_date", text)))
+        day = apply("if", apply("isMissing", digits), ref(number), apply("xlscore_day", digits))
+        return self.derive(f"{item.name} (number or day)", "double", day)
 
 
 def functions() -> Element:
     """Trimmed, lower-case text, and the number or the day that such text holds. Each is missing where there is none."""
     cell = ref("cell")
 
-    def define(name: str, data_type: str, body: Element) -> Element:
+    def define(name: str, data_type: str, body: Element, given: str = "string") -> Element:
         present = apply("if", apply("isNotMissing", cell), body)
-        return field("DefineFunction", name, data_type, field("ParameterField", "cell", "string"), present)
+        return field("DefineFunction", name, data_type, field("ParameterField", "cell", given), present)
 
     def fits(pattern: str) -> Element:
         return apply("matches", cell, pattern)
@@ -183,23 +184,22 @@ def functions() -> Element:
     for value in (0, 1):
         words = [word for word in BOOLEANS if BOOLEANS[word] == value]
         number = apply("if", apply("isIn", cell, *words), str(value), number)
+    digits = apply("replace", cell, "^(....)-(..)-(..).*", "$1$2$3")
     code = apply("if", apply("not", fits(CODE_PATTERN)), apply("xlscore_number", cell))
     return node(
         "TransformationDictionary",
         define("xlscore_text", "string", apply("if", fits(r"[^\s\p{Z}]"), text)),
         define("xlscore_number", "double", number),
         define("xlscore_numeric_code", "double", code),
-        define("xlscore_digits", "double", apply("replace", cell, "^0", "+")),
-        define("xlscore_day", "double", apply("if", fits(DATE_PATTERN), _serial(cell))),
+        define("xlscore_date", "double", apply("if", fits(DATE_PATTERN), digits)),
+        define("xlscore_day", "double", _serial(cell), given="double"),
     )
 
 
-def _serial(text: Element) -> Element:
-    """Excel's number for the day of 2024-01-31, counted in years that start in March, so that a leap day comes last."""
-    year, month, day = (
-        apply("xlscore_digits", apply("substring", text, elements.integer(start), elements.integer(length)))
-        for start, length in ((1, 4), (6, 2), (9, 2))
-    )
+def _serial(digits: Element) -> Element:
+    """Excel's number for the day 20240131, counted in years that start in March, so that a leap day comes last."""
+    year, months = (apply("floor", apply("/", digits, size)) for size in (10_000, 100))
+    month, day = apply("-", months, apply("*", year, 100)), apply("-", digits, apply("*", months, 100))
     is_early = apply("lessThan", month, 3)
     year = apply("-", year, apply("if", is_early, 1, 0))
     month = apply("+", month, apply("if", is_early, 9, -3))
