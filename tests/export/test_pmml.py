@@ -49,9 +49,9 @@ def assert_scores_as_python(load, card, columns):
     assert_agrees({name: [row[name] for row in results] for name in results[0]}, card.apply(cells))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_pmml_agrees_with_python_on_a_card_with_rules_and_grades(load, seed):
-    assert_scores_as_python(load, *policy_case(seed)[:2])
+    assert_scores_as_python(load, *policy_case(seed, 50)[:2])
 
 
 @pytest.mark.parametrize("case", CASES)

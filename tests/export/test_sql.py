@@ -1,10 +1,13 @@
 import math
+import random
+from dataclasses import replace
 
 import pytest
 import sqlglot
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import xlscore
 from tests.support import databases
 from tests.support.deployment import (
     CASES,
@@ -20,7 +23,7 @@ from tests.support.deployment import (
 from tests.support.policies import assert_agrees, policy_case
 from xlscore.errors import XlscoreError
 from xlscore.export.sql import DIALECTS, to_sql
-from xlscore.model.bins import Blank
+from xlscore.model.bins import Blank, Range
 from xlscore.table.text import category_key
 
 RESULTS = ["score", "decision", "pd", "risk_score", "reason_1", "reason_2", "reason_3", "reason_4"]
@@ -199,3 +202,50 @@ def test_a_number_that_no_double_holds_does_not_stop_the_statement(database, tex
     card = make_card(number("amount", [1]))
     _, rows = run(database, card, {"amount": [text, "2"]}, {})
     assert rows[1][0] == card.sections[0].points[1]
+
+
+def decisions(database, item, values, kind):
+    _, rows = run(database, make_card(item, cutoff=-999.5), {item.name: values}, {item.name: kind})
+    return [row[1] for row in rows]
+
+
+def test_text_whose_point_may_separate_thousands_is_referred_among_amounts_only(database):
+    amount, ratio = (replace(number("x", [edge]), known=Range(-0.5, 50_000)) for edge in (1000, 0.5))
+    texts = ["1.234", "1.23", "0.234", "123.456", "1234"]
+    assert decisions(database, amount, texts, "text") == ["refer", *["accept"] * 4]
+    assert decisions(database, amount, [1.234], "double") == ["accept"]
+    assert decisions(database, ratio, ["1.234"], "text") == ["accept"]
+
+
+def test_text_written_as_a_double_is_not_that_category(database):
+    assert decisions(database, category("x", "25", "a"), ["25", "2.5E+1"], "text") == ["accept", "refer"]
+
+
+@pytest.mark.parametrize("kind", ["double", "text"])
+def test_a_value_on_a_long_edge_falls_in_the_bin_that_starts_there(database, kind):
+    edges = sorted({round(random.Random(k).random(), 7) for k in range(40)} | {0.3185451, 0.002877, 0.023859})
+    values = edges if kind == "double" else list(map(repr, edges))
+    assert_scores_as_python(database, make_card(number("x", edges)), {"x": values}, {"x": kind})
+
+
+def test_dates_of_the_databases_own_type_are_read(database):
+    if database.dialect in ("sqlite", "spark"):
+        pytest.skip("SQLite has no such type, and the Spark session no catalogue")
+    card = make_card(replace(number("day", [43_831]), is_date=True))
+    database.execute("DROP TABLE IF EXISTS days")
+    database.execute(
+        "CREATE TABLE days AS SELECT TIMESTAMP '2019-12-31 23:30' AS day UNION SELECT DATE '2020-01-01'"
+    )
+    _, rows = database.select(
+        f"SELECT score FROM ({to_sql(card, database.dialect, 'days')}) AS s ORDER BY day"
+    )
+    assert tuple(row[0] for row in rows) == card.sections[0].points[:2]
+
+
+@pytest.mark.parametrize("header", ["Loan\namount", "Loan  amount", "Amount "])
+def test_a_fitted_card_finds_a_column_under_its_header_as_written(database, header):
+    columns = {
+        header: [k % 50 * 100 for k in range(200)],
+        "class": ["bad" if k % 50 < 15 + k % 7 else "good" for k in range(200)],
+    }
+    assert_scores_as_python(database, xlscore.fit(columns), columns, {header: "integer"})

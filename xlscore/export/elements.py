@@ -12,7 +12,7 @@ from xlscore.table.text import number_text
 Element: TypeAlias = Any
 
 _NAMESPACE = "http://www.dmg.org/PMML-4_4"
-_OPTYPES = {"string": "categorical", "double": "continuous", "integer": "continuous"}
+_OPTYPES = {"string": "categorical", "double": "continuous"}
 
 
 def node(tag: str, *children: Element, **attributes: str) -> Element:

@@ -5,7 +5,7 @@ from typing import Any
 
 from xlscore.errors import InputError
 from xlscore.export import elements
-from xlscore.export.elements import Element, apply, field, node, reduce, ref, text_node
+from xlscore.export.elements import Element, apply, field, node, reduce, ref
 from xlscore.export.pmml_cells import Pmml, functions
 from xlscore.model.hosts import rendered
 from xlscore.model.scorecard import Scorecard
@@ -132,18 +132,14 @@ class _Builder(Pmml):
         above: Element = len(reasons.texts) + 1
         for place in range(1, reasons.count + 1):
             weaker = [apply("if", apply("lessThan", rank, above), rank, 0) for rank in ranks]
-            above = self._working(f"rank of reason {place}", "integer", reduce("max", weaker))
-            rows = [
-                node("row", text_node("rank", str(rank)), text_node("reason", text))
-                for rank, text in enumerate(reasons.texts or [""], 1)
-            ]
-            pair = node("FieldColumnPair", field=above.get("field"), column="rank")
-            words = node(
-                "MapValues", pair, node("InlineTable", *rows), outputColumn="reason", dataType="string"
-            )
+            above = self._working(f"rank of reason {place}", "double", reduce("max", weaker))
             if place <= len(own):
                 self._output(f"reason_code_{place}", "string", feature="reasonCode", rank=str(place))
-            self._output(f"reason_{place}", "string", words)
+            self._output(
+                f"reason_{place}",
+                "string",
+                apply("if", apply("greaterThan", above, 0), _text_of(above, reasons.texts or [""])),
+            )
 
     def _sum(self, name: str, by_bin: list[Any]) -> str:
         terms = [
@@ -162,3 +158,11 @@ class _Builder(Pmml):
             field("OutputField", name, data_type, *map(elements.expression, expression), **attributes)
         )
         return ref(name)
+
+
+def _text_of(rank: Element, texts: list[str], first: int = 1) -> Element:
+    """By halving, since evaluators disagree on a table whose keys are numbers."""
+    if not (half := len(texts) // 2):
+        return texts[0]
+    lower, upper = _text_of(rank, texts[:half], first), _text_of(rank, texts[half:], first + half)
+    return apply("if", apply("lessThan", rank, first + half), lower, upper)

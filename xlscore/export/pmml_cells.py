@@ -48,23 +48,37 @@ class Pmml:
         self.numbers = {fold(item.name): item for item in card.characteristics if item.kind == "number"}
         self.names = set(self.inputs.values())
         self.derived: list[Element] = []
+        self._optional: set[str] = set()
         self._by_content: dict[bytes, str] = {}
 
     def call(self, function: str, *arguments: Any) -> Any:
         if (value := constant(function, arguments)) is not None:
             return value
         result = apply(_FUNCTIONS.get(function, function.lower()), *arguments)
-        a, b = arguments[0], arguments[-1]
+        given = [
+            apply("isNotMissing", x)
+            for x in arguments
+            if etree.iselement(x) and x.get("field") in self._optional
+        ]
+        if not given:
+            return result
+        if function[0] in "<=>":
+            return apply("if", reduce("and", given), result, elements.truth(False))
+        a, b = arguments
         if function == "/":
-            return apply("if", apply("notEqual", b, 0), result)
+            result = apply("if", apply("notEqual", b, 0), result)
         if function == "^":
-            is_whole = self.call("=", b, apply("floor", b))
-            is_real = apply("and", is_whole, apply("or", self.call("<", a, 0), self.call(">=", b, 0)))
-            return apply("if", apply("or", self.call(">", a, 0), is_real), result)
-        if function in ("MIN", "MAX"):
-            # These two would pass over a missing value.
-            return apply("if", self.call("<" if function == "MIN" else ">", a, b), a, b)
-        return result
+            is_whole = apply("equal", b, apply("floor", b))
+            is_real = apply(
+                "and", is_whole, apply("or", apply("lessThan", a, 0), apply("greaterOrEqual", b, 0))
+            )
+            result = apply("if", apply("or", apply("greaterThan", a, 0), is_real), result)
+        return self._perhaps(self.derive("term", "double", apply("if", reduce("and", given), result)))
+
+    def _perhaps(self, name: str) -> Element:
+        """A field that may be missing, which an evaluator refuses to compare."""
+        self._optional.add(name)
+        return ref(name)
 
     def first(self, cases: Sequence[tuple[Any, Any]], otherwise: Any) -> Element:
         for test, value in reversed(cases):
@@ -75,7 +89,9 @@ class Pmml:
         return words[code]
 
     def number(self, column: str) -> Element:
-        return ref(self._number(self.numbers.get(fold(column)) or Characteristic(column, "number", (), True)))
+        return self._perhaps(
+            self._number(self.numbers.get(fold(column)) or Characteristic(column, "number", (), True))
+        )
 
     def is_empty(self, column: str) -> Element:
         return is_in(self._text(column), EMPTIES)
@@ -87,7 +103,7 @@ class Pmml:
         return self.call("=", self.code(listed(column, keys)), 0)
 
     def surely(self, comparison: Element) -> Element:
-        return is_in(self.derive("comparison", "double", apply("if", comparison, 1, 0)), [1])
+        return comparison
 
     def tests(self, item: Characteristic) -> Tests:
         """The first that holds gives the bin."""

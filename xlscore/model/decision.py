@@ -25,7 +25,7 @@ PD_TOLERANCE = 1e-9
 """A PD on a grade's limit has that grade, whichever way a host rounds its last digit."""
 
 _RULE = re.compile(
-    r"""\s*(reject|refer)\s+if\b((?:"[^"]*"|\[[^]]*]|(?<!\w)'[^']*'|\d:\d\d|[^:])+)(?::(.*))?""", re.I | re.S
+    r"""\s*(reject|refer)\s+if\b((?:"[^"]*"|\[[^]]*]|(?<!\w)'[^']*'|[^:])+)(?::(.*))?""", re.I | re.S
 )
 
 
