@@ -36,12 +36,15 @@ def test_the_form_agrees_with_python_as_it_opens_and_on_typed_answers(tmp_path, 
         answers = {name: values[k] for name, values in columns.items()}
         answers["car"] = cars[answers["own"], answers["lease"]]
         for label, cell in form(book["Calculator"]).items():
-            cell.value = answers.get(label, cell.value)
+            if label in answers:
+                cell.value = answers[label]
         book.save(path)
 
     opened, *typed = recalculated_all([tmp_path / "new.xlsx", *paths], tmp_path)
     for name, [stored] in results(tmp_path / "new.xlsx").items():
-        assert (results(opened)[name][0] or "") == pytest.approx(stored or ""), name
+        assert (results(opened)[name][0] or "") == (
+            pytest.approx(stored or 0) if isinstance(stored, float) else stored or ""
+        ), name
     for k, path in enumerate(typed):
         scored = card.apply(as_cells({name: [values[k]] for name, values in columns.items()}))
         assert_agrees(results(path), scored)

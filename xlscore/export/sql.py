@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from xlscore.errors import InputError
 from xlscore.export.dialects import BY_NAME, Dialect, figure
-from xlscore.export.sql_cells import Sql, total
+from xlscore.export.sql_cells import Sql
 from xlscore.model.decision import MOST_REASONS
 from xlscore.model.hosts import rendered
 from xlscore.model.scorecard import Scorecard
@@ -112,7 +112,7 @@ class _Steps(Sql):
         for name in card.rule_numbers:
             is_word = f"{self.number(name)} IS NULL AND NOT {self.is_blank(name)}"
             unseen.append(self._add("bins", name, "unseen", self.first([(is_word, 1)], 0)))
-        totals["unseen"] = f"SIGN({self._total(unseen)})"
+        totals["unseen"] = f"SIGN({self.total(unseen)})"
         risk = "(score - deal_points)" if card.has_deal else "score"
         steps["decisions"]["decision"] = self.decider.decision("score", "unseen = 1", self.catches)
         steps["decisions"]["risk_score"] = risk
@@ -147,10 +147,7 @@ class _Steps(Sql):
             self.steps["result"][f"reason_{place}"] = self._case(f"rank_{place}", words, "NULL", "\n    ")
 
     def _sum(self, by_bin: Sequence[Sequence[float] | None]) -> str:
-        return self._total([self._lookup(j, values) for j, values in enumerate(by_bin) if values])
-
-    def _total(self, terms: list[str]) -> str:
-        return self.dialect.aggregate(terms) or total(terms)
+        return self.total([self._lookup(j, values) for j, values in enumerate(by_bin) if values])
 
     def _lookup(self, section: int, by_bin: Sequence[float], usual: float | None = None) -> str:
         own: Section = self.card.sections[section]

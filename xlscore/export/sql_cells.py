@@ -83,9 +83,14 @@ class Sql:
 
     def bin(self, item: Characteristic) -> str:
         """The code that `Characteristic.codes` gives."""
-        return self.first(
-            self._group_tests(item) if item.kind == "group" else self._value_tests(item), item.unseen
+        return (
+            self._group_bin(item)
+            if item.kind == "group"
+            else self.first(self._value_tests(item), item.unseen)
         )
+
+    def total(self, terms: list[str]) -> str:
+        return self.dialect.aggregate(terms) or _bracketed(terms)
 
     def _value_tests(self, item: Characteristic) -> list[tuple[str, int]]:
         found, is_category = matches(item), item.kind == "category"
@@ -112,18 +117,18 @@ class Sql:
             return [f"{number} >= {self.dialect.exact(float(match.range.lower))}"]
         return [f"{number} IS NOT NULL"]
 
-    def _group_tests(self, item: Characteristic) -> list[tuple[str, int]]:
-        flags = []
-        for column in item.columns:
+    def _group_bin(self, item: Characteristic) -> str:
+        """A 1 counts its place plus the count of columns, so that no two together pass for one."""
+        count, terms = len(item.columns), []
+        for place, column in enumerate(item.columns, count):
             text = self._text(column, list(BOOLEANS), is_category=True)
             whens = [self._plain(column, text), (self._is_any(text, blank_words(item)), "0")]
-            flags.append(
-                self.named(column, "number", self.first(whens + self._booleans(text, BOOLEANS), None))
-            )
-        size = total([f"ABS({flag})" for flag in flags], " ")
-        rest = [(f"{size} = 0", len(flags))] * item.has_rest
-        members = [(f"{flag} = 1", code) for code, flag in enumerate(flags)]
-        return [*rest, (f"COALESCE({size}, 0) <> 1", item.unseen), *members]
+            flag = self.named(column, "number", self.first(whens + self._booleans(text, BOOLEANS), None))
+            terms.append(f"CASE {flag} WHEN 0 THEN 0 WHEN 1 THEN {place} ELSE {2 * count} END")
+        codes = [f"WHEN {count + code} THEN {code}" for code in range(count)] + [
+            f"WHEN 0 THEN {count}"
+        ] * item.has_rest
+        return f"CASE {self.total(terms)}\n    {' '.join(codes)} ELSE {item.unseen}\n  END"
 
     def _text(self, name: str, words: Sequence[str], is_category: bool) -> str:
         column = self._column(name)
@@ -184,8 +189,8 @@ def _is_amount(item: Characteristic) -> bool:
     return is_large and all(edge == int(edge) for edge in item.edges)
 
 
-def total(terms: list[str], gap: str = "\n    ") -> str:
+def _bracketed(terms: list[str]) -> str:
     if len(terms) > _TERMS_PER_BRACKET:
         starts = range(0, len(terms), _TERMS_PER_BRACKET)
-        return total([f"({total(terms[i : i + _TERMS_PER_BRACKET], gap)})" for i in starts], gap)
-    return f"{gap}+ ".join(terms)
+        return _bracketed([f"({_bracketed(terms[i : i + _TERMS_PER_BRACKET])})" for i in starts])
+    return "\n    + ".join(terms)
