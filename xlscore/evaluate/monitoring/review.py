@@ -73,7 +73,6 @@ class Review:
             "realised": {
                 name.lower().replace(" ", "_"): asdict(rule) for name, rule in self.realised.items()
             },
-            "bins": {drift.name: _bins_json(drift) for drift in self.characteristics},
             "periods": [{"period": period.table_name} | period._figures() for period in self.periods],
             **notes_json(self.notes),
         }
@@ -88,6 +87,7 @@ class Review:
             "score_psi": self.score and self.score.psi,
             "characteristic_psi": {drift.name: drift.psi for drift in self.characteristics},
             "points_moved": {drift.name: drift.points_moved for drift in self.characteristics},
+            "bins": {drift.name: _bins_json(drift) for drift in self.characteristics},
             "decisions": self.decisions,
             "gini": found and found.gini,
             "expected_gini": found and found.expected_gini,

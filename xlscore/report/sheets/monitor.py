@@ -40,7 +40,7 @@ def monitor_sheet(name: str, review: Review) -> Sheet:
         "A change counts only if it is large enough to matter, and too large to be chance."
     )
     width = fitting_width((drift.name for drift in drifts), 32, 44)
-    page = Page.titled(name, [width, *[11.5] * _FIGURES], "Monitoring", about)
+    page = Page.titled(name, [width, *[13] * _FIGURES], "Monitoring", about)
     page.gap()
     colour, fill = _COLOURS[review.verdict]
     if len(review.causes) > 1:
@@ -75,7 +75,7 @@ def large_validation_sheet(
     notes: Sequence[Note],
 ) -> Sheet:
     about = f'The card as it stands, on the {review.rows:,} rows of "{review.table_name}".'
-    page = Page.titled(name, [32, *[11.5] * _FIGURES], "Validation", about)
+    page = Page.titled(name, [32, *[13] * _FIGURES], "Validation", about)
     page.gap()
     page.say(headline, HEADLINE)
     page.heading("Cost")
@@ -111,7 +111,7 @@ def _performance(page: Page, found: Performance) -> None:
         ("Mean PD", PERCENT, (row.mean_pd for row in rows)),
         ("Bad rate", PERCENT, (row.bad_rate for row in rows)),
         ("Actual ÷ expected", _TIMES, (row.ratio for row in rows)),
-        ("Gap in standard errors", _SIGNED, (row.expected and row.sigmas for row in rows)),
+        ("Gap in std. errors", _SIGNED, (row.expected and row.sigmas for row in rows)),
         stressed=[len(rows) - 1],
     )
     bands = replace(area, bottom=area.bottom - 1)
@@ -127,7 +127,7 @@ def _periods(page: Page, periods: Sequence[Review]) -> None:
         ("Rows", COUNT, (period.rows for period in periods)),
         ("Mean score", "0.0", (period.mean_score for period in periods)),
         ("Accepted", PERCENT, (period.decisions["accept"] for period in periods)),
-        ("PSI of the score", RATIO, (period.score.psi if period.score else None for period in periods)),
+        ("Score PSI", RATIO, (period.score.psi if period.score else None for period in periods)),
         (
             "Highest other PSI",
             RATIO,
@@ -169,47 +169,52 @@ def _score(page: Page, review: Review) -> None:
     page.heading("Score", f"The mean score is {review.mean_score:,.1f}.{index} Decisions: {decisions}.")
     if review.score:
         titles = "Applicants by score", "Score", "Share of applicants"
-        _chart(page, _bins(page, review.score, "Score"), titles, 4, 5, "0%", ("Before", "Now"))
+        _chart(page, _bins(page, review.score, "Score"), titles, 3, 4, "0%", ("Before", "Now"))
 
 
 def _characteristics(page: Page, drifts: Sequence[Drift], periods: Sequence[Review]) -> None:
     page.heading(
         "Characteristics",
-        f"A population stability index (PSI) under {WATCH}, or within chance, is stable. Up to {SHIFTED} it wants "
-        "watching, and above that it has shifted. The points moved add up to the change of the mean score.",
+        f"A population stability index (PSI) under {WATCH}, or what chance can give, is stable. Up to {SHIFTED} it "
+        "wants watching, and above that it has shifted. The points moved add up to the change of the mean score.",
     )
     area = page.listing(
         ("Characteristic", None, (drift.name for drift in drifts)),
         ("PSI", RATIO, (drift.psi for drift in drifts)),
-        ("Most by chance", RATIO, (drift.chance for drift in drifts)),
-        ("Points moved", _SIGNED, (drift.points_moved for drift in drifts)),
+        ("By chance", RATIO, (drift.chance for drift in drifts)),
+        ("Points moved", _SIGNED, (_tenths(drift.points_moved) for drift in drifts)),
         ("Verdict", None, (drift.verdict for drift in drifts)),
     )
     _light(page, area, 5)
+    by_period = [{drift.name: drift for drift in period.characteristics} for period in periods]
     if periods:
-        by_period = [{drift.name: drift for drift in period.characteristics} for period in periods]
         page.heading("PSI by period")
         indices = {drift.name: [known[drift.name].psi for known in by_period] for drift in drifts}
         _grid(page, "Characteristic", periods, indices, RATIO)
         page.heading("Points moved by period")
-        moves = {drift.name: [known[drift.name].points_moved for known in by_period] for drift in drifts}
+        moves = {
+            drift.name: [_tenths(known[drift.name].points_moved) for known in by_period] for drift in drifts
+        }
         _grid(page, "Characteristic", periods, moves, _SIGNED)
     for drift in drifts:
         page.heading(f"{drift.name} by bin")
-        _bins(page, drift, "Bin")
+        _bins(page, drift, "Bin", (periods[-1].table_name, by_period[-1][drift.name]) if periods else None)
 
 
-def _bins(page: Page, drift: Drift, header: str) -> Area:
-    columns = [
+def _bins(page: Page, drift: Drift, header: str, latest: tuple[str, Drift] | None = None) -> Area:
+    columns: list[tuple[str, str | None, Sequence[Content]]] = [
         (header, None, drift.labels),
-        ("Accounts before", COUNT, drift.expected),
-        ("Accounts now", COUNT, drift.actual),
+        ("Accounts", COUNT, drift.actual),
         ("Share before", PERCENT, shares(drift.expected).tolist()),
         ("Share now", PERCENT, shares(drift.actual).tolist()),
-        ("Part of the PSI", RATIO, psi_parts(drift.expected, drift.actual).tolist()),
+        *([(f"Share in {latest[0]}", PERCENT, shares(latest[1].actual).tolist())] if latest else []),
+        ("Part of PSI", RATIO, psi_parts(drift.expected, drift.actual).tolist()),
     ]
     if drift.points:
-        columns += [("Points", "General", drift.points), ("Points moved", _SIGNED, drift.moves.tolist())]
+        columns += [
+            ("Points", "General", drift.points),
+            ("Points moved", _SIGNED, [*map(_tenths, drift.moves)]),
+        ]
     rows = zip(*(column[2] for column in columns), strict=True)
     return page.table([column[:2] for column in columns], [row for row in rows if row[1] or row[2]])
 
@@ -248,6 +253,11 @@ def _chart(
     ]
     if series:
         page.chart("column", titles, page.room(_CHART_ROWS), *series, y_format=y_format)
+
+
+def _tenths(points: float) -> float:
+    """So that no move shows as -0.0."""
+    return float(points) if abs(points) >= 0.05 else 0.0
 
 
 def _light(page: Page, table: Area, column: int) -> None:
