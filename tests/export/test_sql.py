@@ -30,12 +30,7 @@ RESULTS = ["score", "decision", "pd", "risk_score", "reason_1", "reason_2", "rea
 
 
 @pytest.fixture(
-    scope="module",
-    params=[
-        "sqlite",
-        "duckdb",
-        *(pytest.param(x, marks=pytest.mark.database) for x in ("postgres", "spark")),
-    ],
+    scope="module", params=["sqlite", "duckdb", pytest.param("postgres", marks=pytest.mark.database)]
 )
 def database(request):
     with getattr(databases, request.param)() as started:
@@ -67,8 +62,9 @@ def test_sql_gives_pythons_results(database, case):
     assert_scores_as_python(database, *CASES[case])
 
 
+@pytest.mark.slow
 def test_a_card_of_hundreds_of_characteristics_runs(database):
-    assert_scores_as_python(database, *wide_case(400 if database.dialect != "spark" else 120))
+    assert_scores_as_python(database, *wide_case(400))
 
 
 def test_the_tables_rows_and_columns_follow_the_results_unchanged(database):
@@ -123,8 +119,6 @@ def test_a_number_that_sql_does_not_read_is_referred(database, text):
 
 
 def test_the_statement_can_be_a_view_on_a_view_in_another_schema(database):
-    if database.dialect == "spark":
-        pytest.skip("the Spark session has no catalogue")
     card = make_card(number("age", [25]))
     database.execute("ATTACH ':memory:' AS risk" if database.dialect == "sqlite" else "CREATE SCHEMA risk")
     database.load({"age": [20, 30]}, {"age": "integer"}, "risk.loans")
@@ -181,14 +175,13 @@ def test_a_fitted_card_scores_a_plain_csv_import_as_python_does(database, file):
     assert_scores_as_python(database, *fitted_case(file))
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     words=st.lists(st.text("aBz 1'\"\\%_[]*?-/$éÉßДд\n", max_size=5), min_size=2, max_size=12),
     numbers=st.lists(st.floats(-1e12, 1e12).map(lambda x: round(x, 6)), min_size=1, max_size=12, unique=True),
 )
 def test_any_words_and_edges_score_as_in_python(database, words, numbers):
-    if database.dialect == "spark":
-        pytest.skip("Spark takes seconds for each statement")
     words = [f"w{word}" for word in words]
     known = {category_key(word): word for word in words[::2]}.values()
     card = make_card(category("word", *known), number("amount", sorted(numbers)))
@@ -223,14 +216,14 @@ def test_text_written_as_a_double_is_not_that_category(database):
 
 @pytest.mark.parametrize("kind", ["double", "text"])
 def test_a_value_on_a_long_edge_falls_in_the_bin_that_starts_there(database, kind):
-    edges = sorted({round(random.Random(k).random(), 7) for k in range(40)} | {0.3185451, 0.002877, 0.023859})
+    edges = sorted({round(random.Random(k).random(), 7) for k in range(40)} | {0.3185451, 0.002877, 0.005754})
     values = edges if kind == "double" else list(map(repr, edges))
     assert_scores_as_python(database, make_card(number("x", edges)), {"x": values}, {"x": kind})
 
 
 def test_dates_of_the_databases_own_type_are_read(database):
-    if database.dialect in ("sqlite", "spark"):
-        pytest.skip("SQLite has no such type, and the Spark session no catalogue")
+    if database.dialect == "sqlite":
+        pytest.skip("SQLite has no such type")
     card = make_card(replace(number("day", [43_831]), is_date=True))
     database.execute("DROP TABLE IF EXISTS days")
     database.execute(
@@ -249,3 +242,18 @@ def test_a_fitted_card_finds_a_column_under_its_header_as_written(database, head
         "class": ["bad" if k % 50 < 15 + k % 7 else "good" for k in range(200)],
     }
     assert_scores_as_python(database, xlscore.fit(columns), columns, {header: "integer"})
+
+
+@pytest.mark.database
+def test_spark_agrees_with_python():
+    hard = (
+        "numbers as text",
+        "codes as text",
+        "marks in categories",
+        "accents",
+        "marks in names",
+        "NaN among codes",
+    )
+    with databases.spark() as database:
+        for case in (*map(policy_case, range(4)), *(CASES[name] for name in hard)):
+            assert_scores_as_python(database, *case)

@@ -9,14 +9,10 @@ from decimal import Decimal
 
 import numpy as np
 
+import xlscore
 from tests.support.reference import reference
 from xlscore.model.bins import Blank, Characteristic, Member, Values, ranges
 from xlscore.model.scorecard import BayesTerms, OddsCurve, Scorecard, Section
-from xlscore.options.merge import resolve
-from xlscore.sample.reading import read_sample
-from xlscore.table.book import choose_table
-from xlscore.table.sources.opening import open_book
-from xlscore.training.card import train_card
 
 
 def number(name, edges, *others):
@@ -289,9 +285,7 @@ def fitted_case(file):
     with path.open(encoding="utf-8", newline="") as lines:
         header, *rows = csv.reader(lines)
     rows = [rows[i] for i in np.random.default_rng(2).permutation(len(rows))]
-    resolved = resolve(FITTED[file])
-    table = choose_table(open_book([header, *rows[:600]]), None, None, lambda table: None)
-    card = train_card(read_sample(table, resolved).sample, resolved).model
+    card = xlscore.fit([header, *rows[:600]], **FITTED[file], grades=5)
     return _case(
         replace(card, refer_band=5),
         dict(zip(header, map(list, zip(*rows[600:850], strict=True)), strict=True)),

@@ -12,6 +12,7 @@ from xlscore.model.hosts import rendered
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import Section
 from xlscore.sample.expression import Condition, Term
+from xlscore.table.sources.database import name_parts
 
 DIALECTS = tuple(BY_NAME)
 STEPS = {
@@ -24,13 +25,12 @@ STEPS = {
     "strongest": "The strongest reasons",
     "result": "The results",
 }
-_QUOTED = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|\[(?:[^]]|]])+]'
 
 
 def to_sql(card: Scorecard, dialect: str = "sqlite", table: str = "applicants") -> str:
     """One SELECT that gives what a scored table has, then the table's own columns."""
     speech = _dialect(dialect)
-    return scoring_select(card, dialect, ".".join(speech.name(part) for part in _name_parts(table)))
+    return scoring_select(card, dialect, ".".join(speech.name(part) for part in name_parts(table)))
 
 
 def scoring_select(card: Scorecard, dialect: str, source: str) -> str:
@@ -182,16 +182,3 @@ def _dialect(name: str) -> Dialect:
     if name not in BY_NAME:
         raise InputError(f'there is no SQL dialect "{name}". Use one of: {", ".join(DIALECTS)}.')
     return BY_NAME[name]
-
-
-def _name_parts(table: str) -> list[str]:
-    """The parts of ``schema.table``. One that holds a dot is given in quotes, backticks or brackets."""
-    part = rf"\s*({_QUOTED}|[^.\s][^.]*)\s*"
-    if not re.fullmatch(rf"{part}(\.{part})*", table):
-        raise InputError(
-            f'"{table}" is not a table\'s name. Give one such as risk.applicants, or risk."loans 2.0".'
-        )
-    parts = [found.strip() for found in re.findall(rf"{part}(?:\.|$)", table)]
-    return [
-        name[1:-1].replace(name[-1] * 2, name[-1]) if re.fullmatch(_QUOTED, name) else name for name in parts
-    ]

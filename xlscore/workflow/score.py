@@ -136,6 +136,3 @@ def identifier_of(model: Model, table: Table) -> str | None:
     used.add(fold(str(model.record.settings.get("label"))))
     column = find_identifier(table, used, model.record.identifier)
     return column.name if column else None
-
-
-Tally = ScoreCounts

@@ -215,9 +215,8 @@ class ScoreFormulas:
             return self._add(title, values, reading.formula)
         if column is None:
             return self._add(title, replace(values, is_fixed=missed), reading.formula)
-        is_text = missed if column.dates is None else missed & ~(column.dates & ~np.isnan(column.numbers))
         written = BulkColumn(
-            np.where(missed, column.numbers, np.nan), np.where(is_text, column.text_codes, -1), column.texts
+            np.where(missed, column.numbers, np.nan), np.where(missed, column.text_codes, -1), column.texts
         )
         codes = None if values.text_codes is None else np.where(missed, values.text_codes, -1)
         cell, was = self.at.source(column), self._add(f"{title}, as written", written)
@@ -226,6 +225,12 @@ class ScoreFormulas:
             BulkColumn(np.where(missed, np.asarray(values.numbers), np.nan), codes, values.texts),
         )
         is_same = f"EXACT({cell},{was})"
+        if (
+            column.dates is not None
+            and (is_spelled := missed & column.dates & (column.text_codes >= 0)).any()
+        ):
+            day = self._add(f"{title}, as a date", BulkColumn(np.where(is_spelled, column.numbers, np.nan)))
+            is_same = f'OR({is_same},AND({day}<>"",{cell}={day}))'
         if column.is_rewritten:  # The cell is merged with one above it, or shows zeros that it does not hold.
             is_same = (
                 f'OR({is_same},{cell}="",IFERROR({cell}=SUBSTITUTE(SUBSTITUTE({was},"-","")," ","")*1,FALSE))'

@@ -1,1 +1,0 @@
-from xlscore.model.load import load_model as load_model
