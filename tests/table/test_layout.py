@@ -206,6 +206,7 @@ CELLS = st.one_of(
 PLACES = st.integers(1, 8)
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(
     st.lists(st.lists(CELLS, max_size=6) | st.sampled_from(CLEAN), max_size=14),
@@ -219,6 +220,7 @@ def test_any_grid_gives_a_table_or_a_message(rows, at, merged):
         assert table.header_row < table.row_numbers.min()
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(
     st.lists(

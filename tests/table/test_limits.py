@@ -23,6 +23,7 @@ from xlscore.table.sources import sheet_check
         (lambda: "a,b\n" + "1," * limits.MAX_ROW_BYTES, "a row holds more than"),
     ],
 )
+@pytest.mark.slow
 def test_an_oversized_csv_file_is_refused(tmp_path, text, limit):
     with pytest.raises(XlscoreError, match=limit):
         table_of(save_text(tmp_path, text()))
@@ -34,6 +35,7 @@ def test_a_cell_may_be_as_long_as_in_excel_and_no_longer():
         table_of({"a": ["x" * 32_768]})
 
 
+@pytest.mark.slow
 def test_a_workbook_that_unzips_to_far_more_than_its_size_is_refused(tmp_path):
     path = save_workbook(tmp_path / "t.xlsx", Loans=CLEAN)
     with pytest.raises(XlscoreError, match="unzips to over 200 times"):

@@ -89,6 +89,7 @@ def test_a_formatted_amount_reads_back(cents, marks, form):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=1000)
 @given(st.text("0123456789.,'-+() %€eE/:jan\u0663²") | st.text())
 def test_any_text_has_finite_readings_or_none(text):

@@ -89,6 +89,7 @@ def cells_of(text):
     return {place: cell for place, cell in cells if cell is not None}
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(st.text('aä;;""\n\r ', max_size=16))
 def test_fields_are_those_of_the_standard_library(text):
@@ -107,6 +108,7 @@ NUMBERS = st.one_of(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.lists(NUMBERS, min_size=1))
 def test_a_field_is_its_text_or_exactly_the_float_of_it(texts):
@@ -114,6 +116,7 @@ def test_a_field_is_its_text_or_exactly_the_float_of_it(texts):
         assert cell == text or cell == float(text.replace(",", "."))
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.binary(max_size=40) | st.text('ab1.,;\t"\n\r \0', max_size=60).map(str.encode))
 def test_any_bytes_give_a_table_or_a_message(tmp_path, content):

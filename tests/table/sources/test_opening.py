@@ -114,6 +114,7 @@ HOSTS = {
 
 
 @pytest.mark.parametrize("host", HOSTS.values(), ids=HOSTS)
+@pytest.mark.slow
 def test_every_host_gives_one_card_and_an_applicant_scores_alone_as_in_a_batch(tmp_path, host):
     columns = awkward_loans()
     odd = ["12%", "1,5", "none", "TRUE", "Total", "2020-01-01", "$5", "1E3"]
@@ -136,7 +137,6 @@ OTHER_FILES = {
     "JSON": b'[{"age": 30}]',
     "a PDF document": b"%PDF-1.7\n",
     "SYLK": b"ID;PWXL;N;E\r\nP;PGeneral\r\n",
-    "a SQLite database": b"SQLite format 3\0\x10\0\x01\x01",
     "truncated": gzip.compress(csv_text(CLEAN).encode())[:-20],
 }
 

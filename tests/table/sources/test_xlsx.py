@@ -40,6 +40,7 @@ def comparable(rows):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("is_ours", [True, False])
+@pytest.mark.slow
 def test_every_cell_is_the_one_that_openpyxl_reads(is_ours):
     paths = sorted((WORKBOOKS if is_ours else reference("workbooks")).rglob("*.xlsx"))
     assert paths
@@ -164,6 +165,7 @@ def test_a_formula_gives_its_stored_number_text_blank_or_error(tmp_path):
     assert '"#REF!" at B5' in notes_of(table)
 
 
+@pytest.mark.slow
 def test_damaged_xml_gives_a_table_or_a_message(tmp_path):
     source, rng = save_workbook(tmp_path / "plain.xlsx", Loans=CLEAN[:5]), random.Random(0)
 

@@ -42,7 +42,6 @@ _OTHER_TEXT = {
 }
 _OTHER_FILES = {
     rb"%PDF": ("a PDF document", _EXPORT),
-    rb"SQLite format": ("a SQLite database", "Name it as sqlite:///FILE, with the option table."),
     rb"....Standard (?:Jet|ACE)": ("an Access database", _EXPORT),
     rb"[\x03\x30\x83\xf5].[\x01-\x0c][\x01-\x1f]...\0": ("a dBASE table", _IN_EXCEL),
     rb"ARROW1": ("an Arrow or Feather file", "Save the table as Parquet or .csv."),
