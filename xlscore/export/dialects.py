@@ -36,6 +36,8 @@ class Dialect(ABC):
     """Whether the column ``{}`` has a type that can hold NaN, where the database has NaN."""
     is_text = ""
     """Whether the column ``{}`` holds text, and not a number that was printed."""
+    is_plain = ""
+    """Whether the column ``{0}`` holds a number that can be cast as it is, where that saves much time."""
 
     def name(self, name: str) -> str:
         opening, closing = self.quotes
@@ -152,6 +154,7 @@ class DuckDB(Dialect):
     regex = "regexp_matches({}, '{}')"
     is_float = "typeof({}) IN ('FLOAT', 'DOUBLE')"
     is_text = "typeof({}) = 'VARCHAR'"
+    is_plain = "typeof({0}) IN ('DOUBLE', 'BIGINT', 'INTEGER') AND isfinite(TRY_CAST({0} AS DOUBLE))"
 
     def day(self, text: str) -> str:
         return f"TRY_CAST(substr({text}, 1, 10) AS DATE) - DATE '1899-12-30'"

@@ -136,6 +136,8 @@ class Sql:
         if is_category and self.dialect.is_float:
             # The word NaN is a category, but a float's NaN is a blank.
             text = f"NULLIF({text}, CASE WHEN {self.dialect.is_float.format(column)} THEN 'nan' ELSE '' END)"
+        if not is_category and self.dialect.is_plain:
+            text = f"CASE WHEN {self.dialect.is_plain.format(column)} THEN '0' ELSE {text} END"
         return self.named(name, "text", f"COALESCE({text}, '')")
 
     def _number_text(self, item: Characteristic) -> str:
@@ -144,7 +146,9 @@ class Sql:
     def _number(self, item: Characteristic) -> str:
         dialect, text = self.dialect, self._number_text(item)
         is_number, number = self._plain(item.name, text)
-        whens = []
+        column, whens = self._column(item.name), []
+        if dialect.is_plain:
+            whens.append((dialect.is_plain.format(column), f"TRY_CAST({column} AS {dialect.double})"))
         if self.has_decimal_comma or _is_amount(item):
             # Text such as 1.234 may mean a thousand times as much, which only the rest of its column could tell.
             tests = [f"{text} LIKE '%_.___'", f"{text} NOT LIKE '0%'", self._is_text(item.name)]

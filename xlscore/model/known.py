@@ -57,7 +57,10 @@ def _reach(numbers: Floats, least: float) -> float:
     highest, lowest = float(numbers.max()), float(numbers.min())
     reach = highest + max(highest - lowest or abs(highest) or 1.0, least)
     if highest > 0:
-        reach = max(reach, highest * math.sqrt(highest / float(np.median(numbers[numbers > 0]))))
+        reach = max(
+            reach,
+            highest * math.sqrt(highest / float(np.quantile(numbers[numbers > 0], 0.5, method="lower"))),
+        )
     if not 1e-300 < (margin := reach - highest) < 1e300:
         return math.inf
     digits = 1 - math.floor(math.log10(margin))

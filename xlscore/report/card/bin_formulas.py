@@ -154,7 +154,7 @@ class _Part:
         known = (item.known.lower, item.known.upper) if item.known != Range() else ()
         for mark in (*item.edges, *item.special_numbers, *known):
             # Spreadsheets compare to 15 digits.
-            misses |= (column.numbers != mark) & np.isclose(column.numbers, mark, rtol=1e-13, atol=0)
+            misses |= (column.numbers != mark) & (np.abs(column.numbers / 2 - mark / 2) < abs(mark) * 5e-14)
         return misses
 
     def _match(self, value: str) -> str:
