@@ -24,7 +24,8 @@ def _own_record_of_written_files(tmp_path_factory):
     """So that the tests leave no checksums in the user's folder of settings."""
     folder = tmp_path_factory.mktemp("settings")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CONFIG_HOME", str(folder))
+        for name in "XDG_CONFIG_HOME", "LOCALAPPDATA":
+            patch.setenv(name, str(folder))
         yield
 
 

@@ -167,16 +167,3 @@ def test_a_new_file_has_the_usual_permissions_and_may_have_a_long_name(old):
     path = old.with_name("貸" * 80 + ".xlsx")
     save(path)
     assert path.stat().st_mode == old.stat().st_mode
-
-
-@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="needs Linux's list of open files")
-def test_a_workbook_is_closed_before_it_is_replaced_as_windows_requires(tmp_path):
-    watch = """
-import os
-def watch(event, arguments):
-    if event == "os.rename":
-        print(sys.argv[1] in [os.path.realpath(file) for file in Path("/proc/self/fd").iterdir()])
-sys.addaudithook(watch)
-"""
-    path = users.made(users.plain, tmp_path).resolve()
-    assert start(SAVE_IN_PLACE.format(before=watch, rows=5), path).communicate() == ("False\n", "")

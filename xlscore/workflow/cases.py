@@ -36,11 +36,10 @@ class UseCase:
     ) -> Any:
         """Its `Result`. Where it needs a model and none is given, it takes the book's own."""
         function = resolve_name(f"xlscore.workflow.{self.function}")
-        last = [progress] if "progress" in function.__annotations__ else []
         if not self.needs_model:
-            return function(book, arguments, *last)
+            return function(book, arguments, progress)
         return function(
-            model or resolve_name("xlscore.workflow.loading:model_in")(book), book, arguments, *last
+            model or resolve_name("xlscore.workflow.loading:model_in")(book), book, arguments, progress
         )
 
 

@@ -1,1 +1,0 @@
-from xlscore.batch.xlsx.workbook import save_report as save_report
