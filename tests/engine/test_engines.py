@@ -23,7 +23,7 @@ from tests.support.loans import loans, read_csv, save_csv, save_workbook
 from xlscore.engine import large, sampling
 from xlscore.errors import FileError, InputError, XlscoreError
 from xlscore.table.sources import typed
-from xlscore.table.sources.opening import open_book
+from xlscore.table.sources.connections import engine_of
 
 ROWS = 3000
 TYPES = {
@@ -231,13 +231,21 @@ def test_scores_are_written_in_the_database_and_replace_no_table_unasked(stored,
 
 
 def test_a_failure_while_writing_leaves_the_old_table(stored):
-    engine = open_book(stored.data, **stored.options).engine
+    engine = engine_of(stored.database.session if stored.name == "spark" else stored.data)
     engine.create(kept := engine.quoted("kept"), "SELECT 7 AS x", replace=False)
     failing = "abs(-9223372036854775807 - (CASE WHEN id = 2999 THEN 1 ELSE 0 END))"
     with pytest.raises(XlscoreError):
         engine.create(kept, f"SELECT {failing} AS x FROM loans", replace=True)
     assert stored.database.select("SELECT x FROM kept")[1] == [(7,)]
     assert not [name for name in engine.tables() if "xlscore" in name]
+
+
+@pytest.mark.database
+def test_a_spark_frame_stays_cached_and_leaves_no_view(sources, card):
+    frame = sources("spark").data.limit(5).cache()
+    assert len(card.score(frame)) == 5
+    assert frame.storageLevel.useMemory
+    assert not [table for table in frame.sparkSession.catalog.listTables() if "xlscore" in table.name]
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from pyarrow import parquet
 
 import xlscore
 from tests.support.loans import loans, read_csv, save_csv, table_of
+from tests.support.sas import save_catalogue, save_sas
 from xlscore.errors import FileError, XlscoreError
 from xlscore.table.dates import serial
 from xlscore.table.sources import typed
@@ -81,6 +82,18 @@ def test_spss_values_are_their_labels_and_declared_missing_values_are_blank(tmp_
     assert values(path, "home") == ["Propriétaire", "Rent", None]
     assert values(path, "income") == [10, None, 30]
     assert values(path, "area") == ["North", "s", None]
+
+
+def test_sas_values_are_the_labels_of_the_catalogue_beside_them(tmp_path):
+    days = [(dt.date(2024, 1, 31) - dt.date(1960, 1, 1)).days] * 3
+    columns = {"home": [1, 2, "A"], "income": [10.5, "Z", 20], "day": days, "month": days, "quarter": days}
+    formats = {"home": "HOME8.", "day": "DATE9.", "month": "MONYY7.", "quarter": "YYQ6."}
+    path = save_sas(tmp_path / "loans.sas7bdat", columns, formats)
+    assert values(path, "home") == [1, 2, None]
+    save_catalogue(tmp_path / "formats.sas7bcat", "HOME", {1: "Own", 2: "Rent"})
+    assert values(path, "home") == ["Own", "Rent", None]
+    assert values(path, "income") == [10.5, None, 20]
+    assert {values(path, name)[0] for name in ("day", "month", "quarter")} == {serial(dt.date(2024, 1, 31))}
 
 
 def test_parquet_types_are_read_as_the_same_values_in_python_are(tmp_path):

@@ -178,7 +178,8 @@ class SparkEngine(Engine):
     def _running(self) -> Iterator[None]:
         try:
             for name, frame in self._views.items():
-                frame.createOrReplaceTempView(name)
+                # With a plan of its own, or dropping the view would take the frame out of the cache.
+                frame.where("true").createOrReplaceTempView(name)
             yield
         except (XlscoreError, MemoryError):
             raise

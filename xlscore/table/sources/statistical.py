@@ -1,5 +1,6 @@
 """SAS, SPSS and Stata files: a value is read as its label, and whatever they count as missing is blank."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,8 @@ from xlscore.table.sources.typed import TypedBook, from_extra
 _READERS = {"SAS": "read_sas7bdat", "SAS transport": "read_xport", "SPSS": "read_sav", "Stata": "read_dta"}
 # Stata's months, quarters and half-years are counted from 1960, and the library leaves them as numbers.
 _MONTHS_A_STEP = {"%tm": 1, "%tq": 3, "%th": 6}
+# The formats of days in SAS and SPSS, of which the library knows only the commonest.
+_DAYS = re.compile(r"DATE(?!TIME|AMPM)|DDMMYY|MMDDYY|MMYY|MONYY|YYM|YYQ|W[EO]..DAT|[BE]8601DA|MOYR|QYR")
 _SAS = bytes(12) + b"\xc2\xea\x81\x60\xb3\x14\x11\xcf"
 
 
@@ -52,10 +55,13 @@ class StatisticalBook(TypedBook):
         )
 
     def parts(self, size: int) -> Iterator[Sequence[Cells]]:
-        labels = self._labels()
+        labels, formats = self._labels(), filter(None, self._about.original_variable_types.values())
+        days = [spelled for name in formats if _DAYS.match(name) for spelled in (name, name.rstrip("."))]
         # Each part is sought from the start of a compressed file, so they are made few.
         for start in range(0, self.rows, size := 4 * size):
-            columns, _ = self._read(_READERS[self.package], self.path, row_offset=start, row_limit=size)
+            columns, _ = self._read(
+                _READERS[self.package], self.path, row_offset=start, row_limit=size, extra_date_formats=days
+            )
             yield [self._cells(name, columns.pop(name), labels.get(name)) for name in self.names]
 
     def _cells(self, name: str, values: Any, labels: Mapping[Any, str] | None) -> Cells:
