@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
+import psycopg
 import pyarrow as pa
 import pytest
 import sqlalchemy
@@ -202,6 +203,19 @@ def test_a_large_csv_file_as_people_save_it_is_read_as_a_small_one(card, tmp_pat
 
 
 @pytest.mark.usefixtures("as_large")
+@pytest.mark.parametrize("zone", ["UTC", "+05:00"])
+def test_a_large_partitioned_folder_with_a_time_zone_is_read_as_a_small_one(card, tmp_path, zone):
+    moments = [dt.datetime.combine(day, dt.time(22), dt.UTC) for day in LOANS["opened"]]
+    table = pa.table(LOANS | {"opened": pa.array(moments, pa.timestamp("us", zone))})
+    parquet.write_to_dataset(table, tmp_path, partition_cols=["housing"])
+    found, expected = (
+        xlscore.monitor(card, data, date="opened").to_json() for data in (tmp_path, table.to_pydict())
+    )
+    assert "run in the engine" in found["notes"][0]
+    assert flat(found) == pytest.approx(flat(expected), abs=1e-9)
+
+
+@pytest.mark.usefixtures("as_large")
 def test_the_scores_of_a_large_file_go_to_parquet(sources, card):
     xlscore.score_file(card, path := sources("dta").data)
     assert (
@@ -308,6 +322,18 @@ def test_an_unreachable_database_is_named_as_that_without_the_password(url):
         with pytest.raises(XlscoreError, match=r"cannot be reached|URL cannot be read") as caught:
             xlscore.fit(url.format(closed.getsockname()[1]), table="loans")
     assert "hunter2" not in "".join(traceback.format_exception(caught.value))
+
+
+@pytest.mark.database
+def test_an_open_connection_survives_a_mistake_and_keeps_its_work(sources, card):
+    with psycopg.connect(sources("postgres").data) as connection:
+        with pytest.raises(InputError, match="no such table"):
+            xlscore.fit(connection, table="absent")
+        connection.execute("CREATE TABLE mine AS SELECT 1 AS x")
+        with pytest.raises(InputError, match="this table exists"):
+            xlscore.score_file(card, connection, table="loans", into="mine")
+        assert xlscore.monitor(card, connection, table="loans").stability.rows == ROWS
+        assert connection.execute("SELECT x FROM mine").fetchall() == [(1,)]
 
 
 @pytest.mark.database

@@ -44,14 +44,19 @@ def in_engine(book: Book, decimal: str | None) -> Iterator[DatabaseBook]:
 
     with TemporaryDirectory(prefix="xlscore-") as folder:
         engine = duckdb_engine(memory_limit=_MEMORY, temp_directory=folder)
+        engine.remedy = f"Check {book.name}, and the free space in {Path(folder).parent}."
         assert isinstance(book, TypedBook | CsvBook)
-        if isinstance(book, ParquetBook):
-            files, names, notes = book.files, list(book.names), ()
+        if isinstance(book, ParquetBook) and set(book.zones.values()) <= {"UTC"}:
+            files, names, notes, zoned, is_hive = book.files, list(book.names), (), book.zones, book.is_folder
         else:
-            files, names, notes = _as_parquet(book, decimal, Path(folder))
+            (files, names, notes), zoned, is_hive = _as_parquet(book, decimal, Path(folder)), {}, False
+        columns = [
+            f"{quoted} AT TIME ZONE 'UTC' AS {quoted}" if name in zoned else quoted
+            for name, quoted in zip(names, map(engine.quoted, names), strict=True)
+        ]
         listed = ", ".join(map(BY_NAME["duckdb"].literal, files))
-        select = f"SELECT {', '.join(map(engine.quoted, names))} FROM read_parquet([{listed}], union_by_name = true)"
-        yield DatabaseBook(engine, f"({select})", book.name, notes)
+        source = f"read_parquet([{listed}], union_by_name = true, hive_partitioning = {is_hive})"
+        yield DatabaseBook(engine, f"(SELECT {', '.join(columns)} FROM {source})", book.name, notes)
 
 
 def dialect_of(book: DatabaseBook) -> Dialect:

@@ -123,6 +123,9 @@ def test_a_partitioned_folder_is_one_table(tmp_path):
     (tmp_path / "_SUCCESS").touch()
     found = dict(zip(values(tmp_path, "id"), values(tmp_path, "housing"), strict=True))
     assert found == dict(zip(LOANS["id"], LOANS["housing"], strict=True))
+    parquet.write_table(pa.table({"other": [1]}), tmp_path / "other.parquet")
+    with pytest.raises(FileError, match="different columns"):
+        table_of(tmp_path)
 
 
 def test_scores_in_parquet_are_those_in_csv(tmp_path, monkeypatch):

@@ -17,6 +17,10 @@ Row = Sequence[Any]
 _URL = re.compile(r"\s*[A-Za-z][\w+.-]+://")
 _DIALECTS = {"postgresql": "postgres", "mssql": "sqlserver"}
 _DRIVERS = {"sqlite3": "sqlite", "duckdb": "duckdb", "psycopg": "postgres", "psycopg2": "postgres"}
+_LOST = re.compile(
+    r"(?i)(terminating|lost|closed the) connection|connection (\w+ ){0,3}(closed|lost|reset|timed out)"
+    r"|closed database|consuming input failed|communication link|server has gone"
+)
 _PASSWORD = re.compile(r"(?i)(?:pwd|pass\w*|secret|token)=\{?([^;&}]+)")
 
 
@@ -56,6 +60,8 @@ class Engine(ABC):
 
 class Database(Engine):
     """Through Python's database API. ``connect`` gives a connection for the time of one statement."""
+
+    remedy = "Check the option table or query."
 
     def __init__(
         self, dialect: str, connect: Callable[[], AbstractContextManager[Any]], secrets: Sequence[str] = ()
@@ -113,6 +119,13 @@ class Database(Engine):
                 cursor = connection.cursor(**settings)
                 try:
                     yield cursor
+                except Exception:
+                    if (
+                        self.dialect == "postgres"
+                    ):  # Its transaction is lost, and it refuses all else until told so.
+                        with suppress(Exception):
+                            connection.rollback()
+                    raise
                 finally:
                     with suppress(Exception):
                         cursor.close()
@@ -131,11 +144,11 @@ class Database(Engine):
                 f"the database cannot be reached ({cause}). Check that it is running, and the URL's host, port, "
                 "database, user and password."
             )
-        if re.search(r"(?i)connection|closed database|communication link|server has gone", cause):
+        if _LOST.search(cause):
             return FileError(
                 f"the connection to the database was lost ({cause}). Nothing was written. Try again."
             )
-        return InputError(f"the database refused a statement ({cause}). Check the option table or query.")
+        return InputError(f"the database refused a statement ({cause}). {self.remedy}")
 
 
 class SparkEngine(Engine):
@@ -240,7 +253,7 @@ def _from_url(text: str) -> Database:
             "sqlite:///loans.db, with %40 for an @ in the password."
         )
     backend = url.get_backend_name()
-    if backend in ("sqlite", "duckdb") and not url.query and not Path(url.database or "").is_file():
+    if backend in ("sqlite", "duckdb") and "uri" not in url.query and not Path(url.database or "").is_file():
         raise FileError(f'there is no database file "{url.database or ""}". Check the path in the URL.')
     if backend == "duckdb":
         return duckdb_engine(url.database)

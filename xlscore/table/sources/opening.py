@@ -53,7 +53,7 @@ def open_book(
 
 def _typed_file(path: Path, encoding: str | None) -> Book | None:
     with reading(path):
-        head, is_folder = b"", path.is_dir() and any(path.glob("**/*.parquet"))
+        head, is_folder = b"", path.is_dir() and any([*path.glob("*.parquet"), *path.glob("*=*/")])
         if path.is_file():
             with path.open("rb") as file:
                 head = file.read(32)

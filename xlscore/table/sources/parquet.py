@@ -20,10 +20,20 @@ from xlscore.table.text import number_text
 
 class ParquetBook(TypedBook):
     def __init__(self, path: Path) -> None:
-        self.name = path.name
+        self.name, self.is_folder = path.absolute().name, path.is_dir()
+        if (path / "_delta_log").is_dir():
+            raise FileError(
+                "this is a Delta table, whose files hold deleted rows too. Pass it as a Spark frame, or export it.",
+                Place(self.name),
+            )
         with self._reading():
             self._data = dataset.dataset(path, format="parquet", partitioning="hive")
             self._rows = self._data.count_rows()
+            layouts = {frozenset(file.physical_schema.names) for file in self._data.get_fragments()}
+        if len(layouts) > 1:
+            raise FileError(
+                "the files in this folder have different columns. Name one of them.", Place(self.name)
+            )
 
     @property
     def files(self) -> list[str]:
@@ -33,6 +43,11 @@ class ParquetBook(TypedBook):
     def names(self) -> Sequence[str]:
         """Without the row numbers that pandas stores for a frame that was filtered."""
         return [name for name in self._data.schema.names if not name.startswith("__index_level_")]
+
+    @property
+    def zones(self) -> dict[str, str]:
+        """The time zone of each column that has one."""
+        return {field.name: field.type.tz for field in self._data.schema if getattr(field.type, "tz", None)}
 
     @property
     def rows(self) -> int:

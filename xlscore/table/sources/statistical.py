@@ -81,13 +81,10 @@ class StatisticalBook(TypedBook):
         catalogue = next((path for path in beside if path.is_file()), None)
         if not (catalogue and self.package.startswith("SAS")):
             return self._about.variable_value_labels
-        formats = {
-            name.upper(): by for name, by in self._read("read_sas7bcat", catalogue)[1].value_labels.items()
-        }
+        formats = self._read("read_sas7bcat", catalogue)[1].value_labels
+        labels = {_format_name(name): by_value for name, by_value in formats.items()}
         named = self._about.original_variable_types
-        return {
-            name: formats.get((named[name] or "").upper().rstrip(".0123456789"), {}) for name in self.names
-        }
+        return {name: labels.get(_format_name(named[name] or ""), {}) for name in self.names}
 
     def _read(self, reader: str, path: Path, **settings: Any) -> tuple[dict[str, Any], Any]:
         library = self._library
@@ -101,3 +98,8 @@ class StatisticalBook(TypedBook):
                 "if its text is at fault, set the option encoding.",
                 Place(path.name),
             ) from error
+
+
+def _format_name(written: str) -> str:
+    """Without its width."""
+    return written.upper().rstrip(".0123456789")
