@@ -105,3 +105,9 @@ def test_a_bin_without_training_rows_is_named_and_gets_neutral_points_and_a_refe
     scored = card.apply({"days": [10, 210, -8888, "?!"]})
     assert scored.decision.tolist() == ["accept", "refer", "refer", "refer"]
     assert len(set(scored.score[1:])) == 1
+
+
+def test_a_count_that_started_at_one_reads_so_on_the_card_and_its_reason_stays_true_of_nought():
+    card = make_card(seen(number("loans", [2, 3]), [1, 2, 3, 4]))
+    assert card.sections[0].labels[:3] == ("1", "2", "3 or more")
+    assert card.sections[0].wordings[0] == "loans: 1 or less"

@@ -1,5 +1,7 @@
 """The sheet's own formulas give Python's results, as LibreOffice calculates them."""
 
+from dataclasses import replace
+
 import openpyxl
 import pytest
 
@@ -143,3 +145,29 @@ def test_formulas_agree_with_python_on_cards_with_rules_and_grades(tmp_path):
         assert_sheet_has(path, *case)
         assert_sheet_has(calculated, *case)
         assert xlscore.load(calculated).apply(case[1]).score.tolist() == case[0].score(case[1]).tolist()
+
+
+def test_formulas_follow_edits_to_each_kind_of_cell_on_a_card_with_deal_points(tmp_path):
+    card, columns, _ = policy_case(1, 120)
+    card = replace(card, policy=replace(card.policy, rules=card.policy.rules[1:2]))
+    source, path = save_workbook(tmp_path / "in.xlsx", Loans=columns), tmp_path / "edited.xlsx"
+    xlscore.score_file(card, source, path)
+    book = openpyxl.load_workbook(path)
+    card_cell(book, "Risk points", Value="boat").value += 7
+    card_cell(book, "Deal points", Characteristic="age").value = -4
+    card_cell(book, "Points", Characteristic="term").value = 30
+    card_cell(book, "Risk points", Type="or blank").value += 1
+    card_cell(book, "Referred", Referred="yes").value = None
+    card_cell(book, "Below", Characteristic="income", Type="other").value = None
+    card_cell(book, "Reason", Type="rule").value = "Our policy"
+    card_cell(book, "Value", Type="grade").value = 0.2
+    book.save(path)
+
+    uncalculated, calculated = xlscore.load(path), recalculated(path, tmp_path / "out")
+    edited = xlscore.load(calculated)
+    assert edited.sections == uncalculated.sections
+    assert edited.sections[2].labels[-2] == "boat, van, tent, hut"
+    assert edited.sections[2].points[-2] == card.sections[2].points[-2] + 7
+    assert edited.as_fitted().sections[0] == card.sections[0]
+    assert len(edited.edits) == 5
+    assert_sheet_has(calculated, edited, source)

@@ -87,6 +87,8 @@ class Characteristic:
     """The training range with a margin. A number outside it is unseen, unless it is a special code."""
     units: tuple[str, ...] = ()
     """How training spelled the unit of its numbers, as in ``36 months``; the commonest first."""
+    lowest: float | None = None
+    """The least whole number in training, so that a first range that held only 1 reads "1"."""
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -105,7 +107,10 @@ class Characteristic:
         labels = [bin.label for bin in self.bins]
         if self.kind == "number":
             labels[: len(self.edges) + 1] = range_labels(
-                self.edges, self.is_date, self.is_whole, self.known.lower
+                self.edges,
+                self.is_date,
+                self.is_whole,
+                self.known.lower if self.lowest is None else self.lowest,
             )
             if self.units:
                 labels[: len(self.edges) + 1] = [

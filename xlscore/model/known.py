@@ -22,7 +22,7 @@ NEGATIVE_CODES = -0.5
 
 
 def as_seen(item: Characteristic, table: Table) -> Characteristic:
-    """With ``is_whole``, ``known`` and ``units`` from the values that fall in its ranges."""
+    """With ``is_whole``, ``lowest``, ``known`` and ``units`` from the values that fall in its ranges."""
     if item.kind != "number":
         return item
     column = table.column(item.name)
@@ -37,7 +37,9 @@ def as_seen(item: Characteristic, table: Table) -> Characteristic:
     lower, upper = -_reach(-numbers, least), _reach(numbers, least)
     if numbers.min() >= 0:
         lower = max(lower, NEGATIVE_CODES)
-    return replace(item, is_whole=is_whole, known=Range(lower, upper))
+    return replace(
+        item, is_whole=is_whole, lowest=float(numbers.min()) if is_whole else None, known=Range(lower, upper)
+    )
 
 
 def _spellings(column: Column) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ _LAST_DAY = 2_958_465
 
 
 def range_labels(edges: Sequence[float], is_date: bool, is_whole: bool, lowest: float) -> list[str]:
-    """``lowest`` is the least value that the first range can hold."""
+    """``lowest`` is the least value that the first range holds."""
     if not edges:
         return ["any date" if is_date else "any number"]
     if is_date and all(edge == int(edge) and 0 < edge <= _LAST_DAY for edge in edges):

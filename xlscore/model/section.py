@@ -104,8 +104,8 @@ class Section:
 
     @property
     def default_wordings(self) -> list[str]:
-        """A reason for each of the characteristic's answers."""
-        answers = self.characteristic.answers
+        """A reason for each of the characteristic's answers, which is true below the training range too."""
+        answers = replace(self.characteristic.answers, lowest=None)
         labels = (
             "not given" if bin == Blank() else x for bin, x in zip(answers.bins, answers.labels, strict=True)
         )

@@ -24,8 +24,8 @@ _COUNTED = {_SHARE: look.PERCENT, grid.GOOD: COUNT, grid.BAD: COUNT, "Bad rate":
 _SETTING_FORMATS = {"cutoff": "General", "bound": look.RATIO}
 _TEXTS = (grid.NAME, grid.BIN, grid.TYPE, grid.VALUE, grid.REASON, grid.REFERRED)
 _WIDTHS = {
-    grid.NAME: (18, 40),
-    grid.BIN: (26, 40),
+    grid.NAME: (18, 32),
+    grid.BIN: (24, 34),
     grid.VALUE: (12, 30),
     grid.REASON: (30, 50),
     _IMPORTANCE: (11, 11),
@@ -79,12 +79,20 @@ def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
         for header, number_format in formats.items():
             style = _style(row.type, header, number_format, is_first, header in printed, card.has_deal)
             page.put(number, columns[header], contents[number].get(header), style)
+        if len(title := str(row.cells[grid.NAME])) + 2 > page.widths[1] and (is_first or row.section is None):
+            page.put(number, 1, title, replace(page.cells[number, 1][1], wrap=True))
+            page.heights.setdefault(number, look.text_height(title, page.widths[1] - 2))
         if is_first and before:
             page.starts.append(number)
         if row.type == "record":
             page.heights[number] = 0
         elif len(label := str(contents[number].get(grid.BIN))) + 2 > page.widths[2]:
-            page.heights.setdefault(number, look.text_height(label, page.widths[2] - 1))
+            height = max(page.heights.get(number, 1), look.text_height(label, page.widths[2] - 1))
+            page.heights[number] = page.heights.get(number, 1) and height
+    for number in on.rows_of("rule"):
+        reason = Formula(f'={on.local(grid.REASON, number)}&""', on.rows[number].cells[grid.REASON])
+        page.put(number, 4, reason, replace(page.cells[number, 2][1], wrap=False))
+        page.merged.append(Area(number, 4, number, len(printed)))
     for number, header, content in working_cells(on):
         page.put(number, columns[header], content)
     page.row = area.bottom + 1
