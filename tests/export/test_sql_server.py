@@ -4,7 +4,7 @@ import pytest
 import sqlglot
 from sqlglot import exp
 
-from tests.support.deployment import wide_case
+from tests.support.deployment import category, make_card, wide_case
 from tests.support.policies import policy_case
 from xlscore.export.sql import to_sql
 
@@ -45,7 +45,9 @@ def is_step(select):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "case", [policy_case(0), policy_case(1), wide_case(40)], ids=["rules", "more rules", "wide"]
+    "case",
+    [policy_case(0), policy_case(1), wide_case(40), [make_card(category("zip", *map(str, range(1000))))]],
+    ids=["rules", "more rules", "wide", "many categories"],
 )
 def test_no_expression_grows_past_the_limit(case):
-    assert 1000 < largest_expression(to_sql(case[0], "sqlserver")) < MOST_PARTS
+    assert 100 < largest_expression(to_sql(case[0], "sqlserver")) < MOST_PARTS

@@ -71,6 +71,10 @@ class Dialect(ABC):
         """A sum, where the database needs it in another form than a + b."""
         return ""
 
+    def once(self, expression: str) -> str:
+        """An expression that a later step reads many times."""
+        return expression
+
     def largest(self, values: Sequence[str], place: int) -> str:
         """The value in this place from the top, which is 1."""
         rows = ", ".join(f"({value})" for value in values)
@@ -208,7 +212,7 @@ class Postgres(Dialect):
 class SQLServer(Dialect):
     """It writes each step's expressions into those of the next, and refuses one of over 65,535 parts.
 
-    That stops at a subquery over several rows, so the sums and the ranking are such subqueries.
+    That stops at a subquery over several rows, so cells, bins, sums and the ranking are such subqueries.
     """
 
     quotes = ("[", "]")
@@ -223,6 +227,9 @@ class SQLServer(Dialect):
     def aggregate(self, terms: Sequence[str]) -> str:
         rows = ",\n    ".join(f"({term})" for term in (*terms, "0"))
         return f"(SELECT SUM(term) FROM (VALUES {rows}) AS terms(term))"
+
+    def once(self, expression: str) -> str:
+        return f"(SELECT MAX(term) FROM (VALUES ({expression}), (NULL)) AS terms(term))"
 
     def largest(self, values: Sequence[str], place: int) -> str:
         rows, order = (

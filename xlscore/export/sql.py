@@ -68,7 +68,7 @@ class _Steps(Sql):
         self.used: set[str] = set()
         self.by_answer = with_reasons
         items = [item.answers if with_reasons else item for item in card.characteristics]
-        self.bins = [self._add("bins", item.name, "bin", self.bin(item)) for item in items]
+        self.bins = [self._add("bins", item.name, "bin", dialect.once(self.bin(item))) for item in items]
         self.catches = [
             self._add("bins", "rule", "catch", self.first([(rendered(self, rule.tree), 1)], 0)) + " = 1"
             for rule in card.policy.rules
@@ -81,7 +81,7 @@ class _Steps(Sql):
 
     def named(self, column: str, reading: str, expression: str) -> str:
         if expression not in self.names:
-            self.names[expression] = self._add(reading, column, reading, expression)
+            self.names[expression] = self._add(reading, column, reading, self.dialect.once(expression))
         return self.names[expression]
 
     def nested(self, table: str) -> str:
