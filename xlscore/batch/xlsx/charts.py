@@ -1,6 +1,7 @@
 """Drawing a chart with openpyxl."""
 
 import math
+from functools import cache
 from typing import Any
 
 from openpyxl.chart import BarChart, LineChart, ScatterChart
@@ -156,6 +157,7 @@ def _line(colour: str | None, points: float = 0.75) -> Any:
     return LineProperties(w=round(points * _POINT), solidFill=colour, noFill=colour is None)
 
 
+@cache
 def _lettering(size: int, colour: str, bold: bool = False) -> Any:
     return CharacterProperties(sz=100 * size, b=bold, solidFill=colour, latin=Font(FONT))
 
@@ -167,6 +169,7 @@ def _title(text: str, size: int, colour: str, bold: bool = False) -> Any:
     return Title(tx=Text(rich=RichText(p=[paragraph])), overlay=False)
 
 
+@cache
 def _labels() -> Any:
     properties = ParagraphProperties(defRPr=_lettering(9, _SOFT_INK))
     return RichText(p=[Paragraph(pPr=properties, endParaRPr=CharacterProperties(), r=[])])

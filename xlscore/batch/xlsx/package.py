@@ -7,6 +7,7 @@ import shutil
 import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 from urllib.parse import unquote
@@ -78,6 +79,7 @@ class Package:
         self._members = {_key(member.filename): member for member in self._zip.infolist()}
         self._parsed: dict[str, tuple[Element, bytes]] = {}
         self._written: dict[str, tuple[str, Iterable[bytes]]] = {}
+        self._linked: set[str] = set()
 
     def __contains__(self, part: str) -> bool:
         return _key(part) in self._members or _key(part) in self._written
@@ -113,8 +115,8 @@ class Package:
         """Make an empty part, named by the first number that is free in ``pattern``."""
         names = map(pattern.format, itertools.chain([first], itertools.count(2)))
         # Some programs leave links to parts that they never wrote, and their types. Ours inherit neither.
-        linked = self._reachable()
-        part = next(name for name in names if name not in self and _key(name) not in linked)
+        self._linked = self._linked or self._reachable()
+        part = next(name for name in names if name not in self and _key(name) not in self._linked)
         self._remove(part)
         self.write(part, ())
         self.set_content_type(part, content_type)
@@ -148,7 +150,7 @@ class Package:
             self.write_xml(
                 _links_part(part), etree.Element(f"{{{_LINKS}}}Relationships", nsmap={None: _LINKS})
             )
-        taken = {link.id for link in self.links(part)}
+        taken = {entry.get("Id") for entry in self.xml(_links_part(part))}
         free = next(name for n in itertools.count(1) if (name := f"rId{n}") not in taken)
         path = posixpath.relpath("/" + target, "/" + posixpath.dirname(part))
         attributes = {"Id": free, "Type": f"{RELATIONS}/{kind}", "Target": path}
@@ -162,7 +164,8 @@ class Package:
         entries.remove(next(entry for entry in entries if entry.get("Id", "") == link.id))
         if not len(entries):
             self._remove(_links_part(part))
-        for orphan in before - self._reachable():
+        self._linked = self._reachable()
+        for orphan in before - self._linked:
             self._remove(orphan)
 
     def check(self) -> None:
@@ -219,15 +222,18 @@ class Package:
                 entry.getparent().remove(entry)
 
 
+@cache
 def _key(part: str) -> str:
     return unquote(part).replace("\\", "/").lstrip("/").lower()
 
 
+@cache
 def _links_part(part: str) -> str:
     folder, name = posixpath.split(part)
     return posixpath.join(folder, "_rels", name + ".rels")
 
 
+@cache
 def _resolve(part: str, target: str) -> str:
     path = re.sub("#.*", "", target).replace("\\", "/")
     return path and posixpath.normpath(posixpath.join("/", posixpath.dirname(part), path)).lstrip("/")
