@@ -72,7 +72,7 @@ def test_a_number_in_another_unit_than_trainings_is_flagged():
     ("edges", "is_whole", "labels"),
     [
         ([1, 2, 3], True, ("0", "1", "2", "3 or more")),
-        ([2.5, 10], True, ("2 or less", "3 to 9", "10 or more")),
+        ([2.5, 10], True, ("0 to 2", "3 to 9", "10 or more")),
         ([2500, 1e6], True, ("below 2,500", "2,500 to below 1,000,000", "1,000,000 or more")),
         ([2015], True, ("below 2015", "2015 or more")),
         ([0.25, 3], False, ("below 0.25", "0.25 to below 3", "3 or more")),
@@ -110,4 +110,4 @@ def test_a_bin_without_training_rows_is_named_and_gets_neutral_points_and_a_refe
 def test_a_count_that_started_at_one_reads_so_on_the_card_and_its_reason_stays_true_of_nought():
     card = make_card(seen(number("loans", [2, 3]), [1, 2, 3, 4]))
     assert card.sections[0].labels[:3] == ("1", "2", "3 or more")
-    assert card.sections[0].wordings[0] == "loans: 1 or less"
+    assert card.sections[0].wordings[0] == "loans: 0 to 1"

@@ -21,7 +21,8 @@ def range_labels(edges: Sequence[float], is_date: bool, is_whole: bool, lowest: 
     firsts = [math.ceil(edge) for edge in edges]
     if is_whole and max(map(abs, firsts)) < LARGEST_COUNT and len(set(firsts)) == len(firsts):
         between = (f"{a}" if a == b - 1 else f"{a} to {b - 1}" for a, b in pairwise(firsts))
-        first = f"{firsts[0] - 1}" if lowest > firsts[0] - 2 else f"{firsts[0] - 1} or less"
+        last = firsts[0] - 1
+        first = f"{last}" if lowest > last - 1 else f"0 to {last}" if -1 < lowest <= 0 else f"{last} or less"
         return [first, *between, f"{firsts[-1]} or more"]
     are_years = all(1900 <= edge <= 2100 and edge == int(edge) for edge in edges) and is_whole
     texts = [number_text(edge) if are_years else amount_text(edge) for edge in edges]

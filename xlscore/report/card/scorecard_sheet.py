@@ -29,6 +29,9 @@ _WIDTHS = {
     grid.VALUE: (12, 30),
     grid.REASON: (30, 50),
     _IMPORTANCE: (11, 11),
+    grid.RISK: (7, 7),
+    grid.DEAL: (7, 7),
+    _LEVEL: (7, 7),
 }
 
 # By the card's name, for sheets that are not drawn again whenever the card is.
