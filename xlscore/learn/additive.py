@@ -32,11 +32,6 @@ class Belief:
     """The share of the likeliest strengths that is used. Edges chosen on the same rows flatter them."""
 
 
-ODDS = Belief(sharing=10, caution=0.6)
-DECISIONS = Belief(sharing=10, caution=0.3)
-AMOUNTS = Belief(sharing=0.3, caution=0.5)
-"""Many characteristics say a little of the odds, but one or two say nearly all of an amount."""
-
 FIRST_STRENGTH = 0.03
 PANEL_BINS = 300
 MOST_STEPS = 12
@@ -84,24 +79,26 @@ def fit_log_odds(
     return _fit(codes, shapes, slopes, start or flat, belief)
 
 
-def fit_log_mean(codes: Codes, shapes: Shapes, amount: Floats) -> Additive:
+def fit_log_mean(codes: Codes, shapes: Shapes, amount: Floats, weight: Floats, belief: Belief) -> Additive:
     """The logarithm of the mean of amounts, none negative and not all zero.
 
     The quasi-likelihood has a variance in proportion to mean^1.5, which allows both zeros and long tails.
     """
-    flat = _flat(codes, shapes, amount.mean())
-    if np.ptp(amount) <= 1e-9 * amount.mean():
+    weight = effective(weight)
+    mean = np.average(amount, weights=weight)
+    flat = _flat(codes, shapes, mean)
+    if np.ptp(amount) <= 1e-9 * mean:
         return flat
-    amount = amount / amount.mean()
+    amount = amount / mean
 
     def slopes(margins: Floats) -> tuple[Floats, Floats]:
         root = np.exp((margins - flat.plane.offset) / 2)
         observed = amount / root
         residual = observed - root
-        dispersion = 0.01 + (residual @ (residual / root) + 10) / len(amount)
-        return residual / dispersion, (observed + root) / (2 * dispersion)
+        precision = weight / (0.01 + ((weight * residual) @ (residual / root) + 10) / weight.sum())
+        return residual * precision, (observed + root) * precision / 2
 
-    return _fit(codes, shapes, slopes, flat, AMOUNTS)
+    return _fit(codes, shapes, slopes, flat, belief)
 
 
 def _flat(codes: Codes, shapes: Shapes, level: float) -> Additive:
@@ -149,10 +146,8 @@ class _Panel:
 
     def step(self, slope: Floats, curvature: Floats) -> Hyperplane:
         """A Newton step, with the strengths brought up to date. The offset has no prior, and is solved out."""
-        gradient, hessian = _sums(self.codes, slope, curvature)
-        mass, total = hessian.diagonal().copy(), curvature.sum()
-        hessian -= np.outer(mass, mass / total)
-        target = gradient - mass * (slope.sum() / total) + hessian @ self.weights
+        gradient, hessian, mass = centred_sums(self.codes, slope, curvature)
+        total, target = curvature.sum(), gradient + hessian @ self.weights
         self._update_strengths(hessian, target)
         prior = self.belief.caution * self._prior()
         change = prior @ np.linalg.solve(np.eye(len(mass)) + hessian @ prior, target) - self.weights
@@ -182,13 +177,18 @@ def margins_of(plane: Hyperplane, codes: Codes) -> Floats:
     return margins
 
 
-def _sums(codes: Codes, slope: Floats, curvature: Floats) -> tuple[Floats, Floats]:
-    """Xᵀ·slope and Xᵀ·diag(curvature)·X, where X is the rows × bins matrix of zeros and ones."""
+def centred_sums(codes: Codes, slope: Floats, curvature: Floats) -> tuple[Floats, Floats, Floats]:
+    """Xᵀ·slope and Xᵀ·diag(curvature)·X with an offset solved out, and each bin's curvature.
+
+    X is the rows × bins matrix of zeros and ones.
+    """
     size, rows = int(codes.starts[-1]) + 1, np.arange(len(codes))
     gradient, half = np.zeros(size), np.zeros((size, size))
     loops().sum_rows(*_cells(codes), rows, slope, gradient)
     loops().sum_products(*_cells(codes), rows, curvature, half)
-    return gradient[:-1], (half + half.T)[:-1, :-1]
+    hessian = (half + half.T)[:-1, :-1]
+    mass, total = hessian.diagonal().copy(), curvature.sum()
+    return gradient[:-1] - mass * (slope.sum() / total), hessian - np.outer(mass, mass / total), mass
 
 
 def _cells(codes: Codes) -> tuple[Ints, Floats]:

@@ -39,6 +39,15 @@ class Hyperplane:
     """One per column of a matrix, or one per bin of `Codes`, whatever their basis."""
     offset: float
 
+    def __add__(self, other: "Hyperplane") -> "Hyperplane":
+        return Hyperplane(self.weights + other.weights, self.offset + other.offset)
+
+    def __sub__(self, other: "Hyperplane") -> "Hyperplane":
+        return self + other * -1
+
+    def __mul__(self, factor: float) -> "Hyperplane":
+        return Hyperplane(self.weights * factor, self.offset * factor)
+
     def margins(self, inputs: Inputs) -> Floats:
         if not isinstance(inputs, Codes):
             return inputs @ self.weights + self.offset

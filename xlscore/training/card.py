@@ -1,28 +1,27 @@
 """From a sample and options to a scorecard."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from xlscore.arrays import Floats
-from xlscore.errors import Note
+from xlscore.learn.additive import logistic
 from xlscore.learn.inputs import Hyperplane
 from xlscore.learn.threads import one_blas_thread
 from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
-from xlscore.sample.sample import Predictor, Sample
-from xlscore.training.bins.binning import make_characteristics
+from xlscore.sample.sample import Sample
+from xlscore.training import remarks
+from xlscore.training.bins.coarse import lone_bins
 from xlscore.training.defaults import settled
-from xlscore.training.scale.cutoff import best_cutoff, meets_limits
-from xlscore.training.scale.points import Points, total, whole_points
-from xlscore.training.sections import make_section, tidied
-from xlscore.training.selection import choose_characteristics
+from xlscore.training.plans import Plan, make_plan
+from xlscore.training.scale.cutoff import chosen_cutoff
+from xlscore.training.scale.points import whole_points
+from xlscore.training.sections import make_section, tidy_groups, with_blank_points, with_neutral
+from xlscore.training.strict.selection import why_not
 from xlscore.training.trained import Trained
-from xlscore.training.weights.design import Design, Learned, bin_rows, make_design, ordered_bins
-from xlscore.training.weights.methods import learn_weights
-
-NOTABLE_CHANGE = 0.03
+from xlscore.training.weights.bayes import realised
 
 
 @one_blas_thread()
@@ -31,104 +30,72 @@ def train_card(
 ) -> Trained:
     """A card by ``options.method``. Characteristics that are given are kept exactly: none is merged or dropped."""
     options = settled(sample, options)
-    is_free = characteristics is None
-    offered = make_characteristics(sample, options) if characteristics is None else tuple(characteristics)
-    bins = bin_rows(sample, offered)
-    design = make_design(sample, offered, bins)
-    notes = list(_left_out(len(sample) - len(design.cost)))
-    items = offered
-    if is_free and options.max_characteristics and options.max_characteristics < len(offered):
-        chosen = choose_characteristics(design, options.max_characteristics)
-        items, bins = tuple(offered[j] for j in chosen), [bins[j] for j in chosen]
-        design = make_design(sample, items, bins)
-    by_name = {predictor.name: predictor for predictor in sample.predictors}
-    predictors = [by_name.get(item.name) or Predictor(item.name, item.kind, item.columns) for item in items]
+    plan = make_plan(sample, options, characteristics)
+    design, learned, classings = plan.design, plan.learned, plan.design.classings
+    weights = _by_characteristic(plan, learned.risk, learned.deal)
+    for classing, part in zip(classings, weights, strict=True):
+        with_blank_points(classing, part, options.shape == "strict")
+    bins, is_exact = [classing.codes for classing in classings], design.is_separated_by(learned.plane)
+    points = whole_points(weights, learned.plane.offset, bins, sample, is_exact, options)
+    cutoff, moved = chosen_cutoff(points.scores, points.cutoff, sample, options)
 
-    orders = [_rising_bins(item, predictor) for item, predictor in zip(items, predictors, strict=True)]
-    learned = learn_weights(design, orders, options)
-    plane = learned.plane
-    weights = _with_neutral(plane, design, items, orders)
-    terms = _terms(learned, design, items, orders)
-    log_odds = total([term[0] for term in terms if term is not None], bins) if learned.terms else None
-    points = whole_points(
-        weights, plane.offset, bins, sample.is_good, design.is_separated_by(plane), options, log_odds
+    sections, left_out = [], dict(plan.left_out)
+    may_drop = plan.is_strict and characteristics is None
+    has_points = [
+        np.ptp(part, axis=1).any() or x.predictor.is_kept
+        for part, x in zip(points.by_bin, classings, strict=True)
+    ]
+    staying = [j for j, stays in enumerate(has_points) if stays or not may_drop] or [0]
+    terms = _terms(plan, staying) if options.method == "bayes" else [None] * len(classings)
+    for j, (classing, part) in enumerate(zip(classings, points.by_bin, strict=True)):
+        if j not in staying:
+            left_out[classing.name] = why_not(classing)
+            continue
+        groups = [[code] for code in range(classing.item.unseen)]
+        if characteristics is None:
+            groups = tidy_groups(classing, part, terms[j], plan.is_strict)
+        sections.append(make_section(classing, part, terms[j], sample, groups))
+
+    dimension = sum(classing.item.unseen - 1 for classing in plan.offered) + 1
+    inputs = options.inputs if options.method != "bayes" else None
+    card = Scorecard(
+        tuple(sections),
+        cutoff,
+        points.curve,
+        str(options.method),
+        options.refer_band,
+        dimension,
+        inputs=inputs or "",
     )
-    cutoff = points.cutoff
-    limits = options.min_approval, options.max_bad_rate
-    if not meets_limits(points.scores > cutoff, sample.is_good, *limits):
-        cutoff = best_cutoff(points.scores, sample.is_good, sample.cost, *limits)
-
-    sections = tuple(
-        make_section(item, points.by_bin[j], terms[j], bins[j], sample.is_good, predictors[j].reason)
-        for j, item in enumerate(items)
+    breaches = remarks.on_free_shape(plan, card) if options.shape == "free" else ()
+    notes = (
+        *remarks.on_plan(plan, sample, card),
+        *learned.notes,
+        *breaches,
+        *moved,
+        *remarks.on_points(points, cutoff),
     )
-    if is_free:
-        sections = tuple(map(tidied, sections, predictors))
-    dimension = sum(len(item.bins) for item in offered) - len(offered) + 1
-    card = Scorecard(sections, cutoff, points.curve, str(options.method), options.refer_band, dimension)
-    return Trained(card, (*notes, *learned.notes, *_cutoff_notes(points, cutoff)), learned.tuned)
-
-
-def _rising_bins(characteristic: Characteristic, predictor: Predictor) -> list[int]:
-    """The bins whose points must not fall from one to the next."""
-    return ordered_bins(characteristic)[:: predictor.direction] if predictor.direction else []
-
-
-def _with_neutral(
-    plane: Hyperplane, design: Design, items: tuple[Characteristic, ...], orders: list[list[int]]
-) -> list[Floats]:
-    """Each characteristic's weights, with the training rows' mean for unseen values and for bins without rows.
-
-    An empty bin in a row of ranges, or in a monotone order, keeps the weight that its neighbours gave it.
-    """
-    parts = []
-    for part, counts, item, order in zip(
-        design.split(plane.weights), design.counts, items, orders, strict=True
-    ):
-        neutral = part @ counts / counts.sum()
-        is_learned = counts > 0
-        is_learned[ordered_bins(item) if item.kind == "number" else order] = True
-        parts.append(np.append(np.where(is_learned, part, neutral), neutral))
-    return parts
-
-
-def _terms(
-    learned: Learned, design: Design, items: tuple[Characteristic, ...], orders: list[list[int]]
-) -> list[Floats] | list[None]:
-    if learned.terms is None:
-        return [None] * len(items)
-    terms = (
-        [part + plane.offset / len(items) for part in _with_neutral(plane, design, items, orders)]
-        for plane in learned.terms
+    return Trained(
+        card,
+        notes,
+        learned.tuned,
+        left_out,
+        lambda: tuple(lone_bins(x, options.max_bins) for x in plan.offered if x.name in left_out),
+        all(x.kind != "number" or x.edges is not None for x in sample.predictors) and not may_drop,
     )
-    return [np.array(parts) for parts in zip(*terms, strict=True)]
 
 
-def _left_out(rows: int) -> Iterator[Note]:
-    if rows:
-        yield Note(
-            f"{rows:,} {'row has' if rows == 1 else 'rows have'} a group of 0/1 columns without exactly one 1. "
-            "The card counts such rows, but was not learned from them."
-        )
+def _by_characteristic(plan: Plan, *planes: Hyperplane) -> list[Floats]:
+    parts = zip(*(plan.design.split(plane.weights) for plane in planes), strict=True)
+    return [with_neutral(x, np.array(own)) for x, own in zip(plan.design.classings, parts, strict=True)]
 
 
-def _cutoff_notes(points: Points, cutoff: float) -> Iterator[Note]:
-    if points.changed > NOTABLE_CHANGE:
-        yield Note(
-            f"on this scale, whole points change {points.changed:.0%} of the learner's decisions. Raise the "
-            "option pdo, or leave the card unscaled.",
-            level="warning",
-        )
-    if cutoff != points.cutoff:
-        yield Note(
-            f"the cut-off was moved from {points.cutoff:,} to {cutoff:,} to keep within the limits on the "
-            "approval rate and the bad rate."
-        )
-    accepted = points.scores > cutoff
-    if accepted.all() or not accepted.any():
-        yield Note(
-            f"the card {'accepts' if accepted[0] else 'rejects'} every training row: with these costs, the "
-            "characteristics tell too little to do better. Check the costs (the options gain and loss say how much "
-            "more a bad loan loses than a good one earns), or add characteristics.",
-            level="warning",
-        )
+def _terms(plan: Plan, staying: list[int]) -> list[Floats]:
+    """The Bayes rule's terms. Their intercepts, and the means of those that leave, are spread over those that stay."""
+    design, risk = plan.design, plan.learned.risk
+    assert plan.learned.amounts is not None
+    planes = risk, *realised(design, plan.learned.amounts, logistic(-design.margins(risk)))
+    terms = _by_characteristic(plan, *planes)
+    common = np.array([plane.offset for plane in planes])
+    common += sum(part[:, -1] for j, part in enumerate(terms) if j not in staying)
+    return [part + common[:, None] / len(staying) for part in terms]

@@ -1,69 +1,104 @@
 """Laying out one characteristic on the card: its points and counts, in the order that reads best."""
 
 import math
-from dataclasses import astuple, replace
 
 import numpy as np
 
-from xlscore.arrays import Flags, Floats, Ints
-from xlscore.model.bins import Characteristic, ranges
-from xlscore.model.scorecard import BayesTerms, Section
-from xlscore.sample.sample import Predictor
+from xlscore.arrays import Floats, Ints
+from xlscore.model.bins import Blank
+from xlscore.model.section import BayesTerms, Section, plain
+from xlscore.sample.rows import Rows
+from xlscore.training.bins.classing import Classing, Groups, membership
 
 MOST_COST_RATIO = 2.0
 
 
-def make_section(
-    characteristic: Characteristic,
-    points: Ints,
-    terms: Floats | None,
-    bins: Ints,
-    is_good: Flags,
-    reason: str,
-) -> Section:
-    """``terms`` has a row each for the Bayes rule's log-odds, log gain and log loss."""
-    bad, good = np.bincount(2 * bins + is_good, minlength=2 * len(points)).reshape(-1, 2).T
-    return _section(characteristic, points, good, bad, reason, terms)
+def with_neutral(classing: Classing, weights: Floats) -> Floats:
+    """Rows of weights by bin, with the training mean for unseen values and for bins without rows.
 
-
-def tidied(section: Section, predictor: Predictor) -> Section:
-    """Neighbouring ranges with equal points as one, and categories from best to worst.
-
-    The analyst's edges and groups stay as they were given, and so do categories that are numbers.
+    An empty bin within an order keeps the weight that its neighbours gave it.
     """
-    item = section.characteristic
-    points, good, bad = np.array(section.points), np.array(section.good), np.array(section.bad)
-    terms = np.array(astuple(section.terms)) if section.terms else None
-    places = np.arange(len(points))
-    if item.edges and predictor.edges is None:
-        firsts = _first_ranges(points[: len(item.edges) + 1], terms)
-        bins = (*ranges([item.edges[first - 1] for first in firsts[1:]]), *item.bins[len(item.edges) + 1 :])
-        places = np.concatenate([firsts, places[len(item.edges) + 1 :]])
-        if terms is not None:
-            size = good + bad + 1e-6
-            terms = np.add.reduceat(terms * size, places, axis=1) / np.add.reduceat(size, places)
-        good, bad = np.add.reduceat(good, places), np.add.reduceat(bad, places)
-    elif item.kind == "category" and predictor.groups is None and not item.special_numbers:
-        places[: item.blank] = np.argsort(-points[: item.blank], kind="stable")
-        bins = tuple(item.bins[place] for place in places[:-1])
-        good, bad, terms = good[places], bad[places], None if terms is None else terms[:, places]
-    else:
-        return section
-    return _section(replace(item, bins=bins), points[places], good, bad, section.reason, terms)
+    neutral = weights @ classing.shares[0] / classing.shares[0].sum()
+    is_learned = classing.size > 0
+    is_learned[classing.line] |= classing.is_ordered
+    return np.column_stack([np.where(is_learned, weights, neutral[:, None]), neutral])
 
 
-def _section(
-    item: Characteristic, points: Ints, good: Ints, bad: Ints, reason: str, terms: Floats | None
+def with_blank_points(classing: Classing, weights: Floats | Ints, is_capped: bool) -> None:
+    """Set a blank's risk and deal weights as the analyst has asked, or hold both within the best answer's."""
+    answers = [code for code in classing.line if classing.size[code]]
+    if Blank() not in classing.item.bins or not answers:
+        return
+    (risk, deal), blank, asked = weights, classing.item.blank, classing.predictor.blank
+    totals = (risk + deal)[answers]
+    if asked == "neutral":
+        weights[:, blank] = weights[:, -1]
+    elif asked == "worst":
+        risk[blank] = risk.min()
+        deal[blank] = totals.min() - risk[blank]
+    elif is_capped and not asked:
+        risk[blank] = min(risk[blank], risk[answers].max())
+        deal[blank] = min(deal[blank], totals.max() - risk[blank])
+
+
+def make_section(
+    classing: Classing, points: Ints, terms: Floats | None, rows: Rows, groups: Groups
 ) -> Section:
-    shares = None if terms is None else BayesTerms(*map(tuple, terms.round(6).tolist()))
-    return Section(item, tuple(points.tolist()), tuple(good.tolist()), tuple(bad.tolist()), reason, shares)
+    """``points`` has a row each for risk and deal, and ``terms`` for the log-odds, log gain and log loss."""
+    members = membership([*groups, [classing.item.unseen]])
+    size = len(members)
+    good, bad = (counts @ members for counts in rows.counts(classing.codes, size))
+    seen = np.bincount(classing.codes, minlength=size)
+    risk, deal = points[:, members.argmax(axis=0)]
+    if terms is not None:
+        terms = (terms * (seen + 1e-6)) @ members / ((seen + 1e-6) @ members)
+    return Section(
+        classing.grouped(groups),
+        tuple((risk + deal).tolist()),
+        _plain(good),
+        _plain(bad),
+        classing.predictor.reason,
+        None if terms is None else BayesTerms(*map(tuple, terms.round(6).tolist())),
+        deal_points=tuple(deal.tolist()) if deal.any() else None,
+        rows=_plain(seen @ members) if rows.is_weighted else None,
+    )
 
 
-def _first_ranges(points: Ints, terms: Floats | None) -> list[int]:
-    """The first of each run of equal points. Loans of very different size stay apart, for their expected profit."""
-    firsts = [0]
-    for code in range(1, len(points)):
-        ratio = 1.0 if terms is None else math.exp(np.abs(terms[1:, code] - terms[1:, firsts[-1]]).max())
-        if points[code] != points[code - 1] or ratio > MOST_COST_RATIO:
-            firsts.append(code)
-    return firsts
+def _plain(counts: Floats) -> tuple[float, ...]:
+    return tuple(plain(float(f"{count:.12g}")) for count in counts.tolist())
+
+
+def tidy_groups(classing: Classing, points: Ints, terms: Floats | None, is_strict: bool) -> Groups:
+    """Neighbours with equal points as one, and categories from best to worst. What the analyst gave stays."""
+    predictor, line = classing.predictor, classing.line
+    codes = range(classing.item.unseen)
+    is_analysts = (
+        predictor.groups is not None or classing.item.kind == "group" or (is_strict and classing.is_given)
+    )
+    if is_analysts or (
+        not is_strict
+        and (
+            predictor.edges is not None
+            or (classing.item.kind == "category" and classing.item.special_numbers)
+        )
+    ):
+        return [[code] for code in codes]
+    if not classing.is_ordered:
+        line = sorted(line, key=lambda code: tuple(-points[:, code]))
+    groups: Groups = []
+    for code in line:
+        if (
+            groups
+            and (is_strict or classing.item.kind == "number")
+            and _are_alike(groups[-1][0], code, points, None if is_strict else terms)
+        ):
+            groups[-1].append(code)
+        else:
+            groups.append([code])
+    return [*groups, *([code] for code in codes if code not in line)]
+
+
+def _are_alike(first: int, second: int, points: Ints, terms: Floats | None) -> bool:
+    """Loans of very different size stay apart, for their expected profit."""
+    ratio = 1.0 if terms is None else math.exp(np.abs(terms[1:, first] - terms[1:, second]).max())
+    return bool((points[:, first] == points[:, second]).all()) and ratio <= MOST_COST_RATIO

@@ -1,6 +1,6 @@
 """What training returns."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from xlscore.errors import Note
@@ -17,5 +17,7 @@ class Trained:
     """The settings that were chosen on the training rows, by a name that an analyst can read."""
     left_out: Mapping[str, str] = field(default_factory=dict)
     """Why each predictor that is not on the card is not, in words that follow its name and a colon."""
-    candidates: tuple[Characteristic, ...] = ()
-    """Every predictor with its bins, on the card or not."""
+    candidates: Callable[[], tuple[Characteristic, ...]] = tuple
+    """Gives those predictors, each with bins by its own bad rates. A fold has no need of them."""
+    is_fixed: bool = False
+    """Whether the bins were fixed before the outcomes were seen."""

@@ -193,7 +193,7 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
         door,
         fitted.bounds,
     )
-    return Fit(job, evaluation, test[0] if test else None, learn.rejects, trained.candidates)
+    return Fit(job, evaluation, test[0] if test else None, learn.rejects, trained.candidates())
 
 
 def _train(job: Job, learn: Learning, progress: Progress) -> _Fitted:
@@ -213,7 +213,7 @@ def _train(job: Job, learn: Learning, progress: Progress) -> _Fitted:
     bounds = None
     if isinstance(model, Scorecard):
         size = len(sample), model.dimension, len(model.sections)
-        bounds = card_bounds(*size, training.error_rate, options.confidence, is_fixed=False)
+        bounds = card_bounds(*size, training.error_rate, options.confidence, trained.is_fixed)
         model = replace(
             model, vc_bound=bounds.bound, bands=score_bands(model.score(sample.table), sample.weight)
         )

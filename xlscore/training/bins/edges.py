@@ -8,13 +8,9 @@ from xlscore.arrays import Floats, Ints
 from xlscore.learn.additive import effective
 from xlscore.learn.inputs import without_negative_costs
 from xlscore.sample.sample import Sample
-
-EVEN_STEPS = 20
-TAIL_GROWTH = 1.6
-WIDTH_CHARGE = 200.0
-"""In log-likelihood, for a range's squared share of the rows. Where the outcomes say little, it evens them."""
-NOISE_MARGIN = 1.5
-RATIO_WEIGHT = 0.3
+from xlscore.training.bins.trends import likelihood
+from xlscore.training.evidence import evidence_weights
+from xlscore.training.tuning import EVEN_STEPS, NOISE_MARGIN, RATIO_WEIGHT, TAIL_GROWTH, WIDTH_CHARGE
 
 
 def least_accounts(rows: int) -> int:
@@ -23,14 +19,15 @@ def least_accounts(rows: int) -> int:
 
 
 def evidence_of(sample: Sample) -> Floats:
-    """What each row adds to its range: good or not, its cost as good, its cost as bad, and log(gain ÷ loss)."""
+    """What a row adds to its range: its weight in all and as good, its cost as either class, and log(gain ÷ loss)."""
     is_good, cost = without_negative_costs(sample.is_good, sample.cost)
-    weight, ratio = effective(cost), np.zeros(len(sample))
+    size = evidence_weights(sample)
+    weight, ratio = effective(cost * sample.weight), np.zeros(len(sample))
     if sample.gain is not None and sample.loss is not None:
         known = (sample.gain > 0) & (sample.loss > 0)
         logs = np.log(sample.gain[known]) - np.log(sample.loss[known])
         ratio[known] = logs - logs.sum() / max(len(logs), 1)
-    return np.column_stack([is_good, weight * is_good, weight * ~is_good, ratio])
+    return np.column_stack([size, size * is_good, weight * is_good, weight * ~is_good, size * ratio])
 
 
 def choose_edges(numbers: Floats, evidence: Floats, most_bins: int, least: int) -> list[float]:
@@ -41,20 +38,18 @@ def choose_edges(numbers: Floats, evidence: Floats, most_bins: int, least: int) 
     rows = np.flatnonzero(~np.isnan(numbers))
     rows = rows[np.argsort(numbers[rows])]
     ordered = numbers[rows]
-    edges = _candidates(ordered, least) if len(rows) >= 2 * least else []
-    if not edges:
+    if not (edges := candidate_edges(ordered, least)):
         return []
-    bounds, first = np.unique(np.searchsorted(ordered, edges), return_index=True)
-    bounds = np.concatenate([[0], bounds, [len(rows)]])
-    sums = np.add.reduceat(evidence.take(rows, axis=0), bounds[:-1])
-    merit = _merits(np.column_stack([np.diff(bounds), sums]))
+    bounds = np.concatenate([[0], np.searchsorted(ordered, edges), [len(rows)]])
+    merit = _merits(np.add.reduceat(evidence.take(rows, axis=0), bounds[:-1]))
     merit[bounds - bounds[:, None] < least] = -math.inf
-    return [edges[first[bound - 1]] for bound in _best_partition(merit, most_bins)]
+    return [edges[bound - 1] for bound in _best_partition(merit, most_bins)]
 
 
-def _candidates(ordered: Floats, least: int) -> list[float]:
+def candidate_edges(ordered: Floats, least: int) -> list[float]:
     """Round edges at about even steps of the rows, at finer steps in the tails, and on both sides of a tie."""
-    rows = len(ordered)
+    if (rows := len(ordered)) < 2 * least:
+        return []
     tail = least * TAIL_GROWTH ** np.arange(1, 20)
     tail = tail[tail < rows / EVEN_STEPS]
     wanted = np.concatenate(
@@ -69,7 +64,8 @@ def _candidates(ordered: Floats, least: int) -> list[float]:
     slack[np.isin(cuts, [left[is_heavy], right[is_heavy]])] = least // 4
     lows = ordered[np.maximum(cuts - slack, least) - 1]
     highs = ordered[np.minimum(cuts + slack, rows - least)]
-    return sorted(set(map(roundest, lows.tolist(), highs.tolist())))
+    edges = sorted(set(map(roundest, lows.tolist(), highs.tolist())))
+    return [edges[first] for first in np.unique(np.searchsorted(ordered, edges), return_index=True)[1]]
 
 
 def roundest(low: float, high: float) -> float:
@@ -99,10 +95,9 @@ def _merits(sums: Floats) -> Floats:
 
 def _likelihoods(good: Floats, bad: Floats) -> Floats:
     """Each range's log-likelihood, times the share of the differences among ranges that is more than noise."""
-    good, bad = np.maximum(good, 1e-9), np.maximum(bad, 1e-9)
-    likelihood = good * np.log(good / (good + bad)) + bad * np.log(bad / (good + bad))
-    chi_squared, freedom = 2 * (np.trace(likelihood, 1) - likelihood[0, -1]), len(likelihood) - 2
-    return likelihood * max(0.02, 1 - NOISE_MARGIN * freedom / max(chi_squared, 1e-9))
+    fit = likelihood(good, bad)
+    chi_squared, freedom = 2 * (np.trace(fit, 1) - fit[0, -1]), len(fit) - 2
+    return fit * max(0.02, 1 - NOISE_MARGIN * freedom / max(chi_squared, 1e-9))
 
 
 def _best_partition(merit: Floats, most_bins: int) -> list[int]:

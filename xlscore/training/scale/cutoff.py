@@ -5,7 +5,10 @@ import math
 import numpy as np
 
 from xlscore.arrays import Flags, Floats
-from xlscore.errors import InputError
+from xlscore.errors import InputError, Note
+from xlscore.options import Options
+from xlscore.sample.rows import Rows
+from xlscore.training.tuning import CHEAPER_Z
 
 _SLACK = 1e-9
 
@@ -16,10 +19,12 @@ def best_cutoff(
     cost: Floats,
     min_approval: float | None = None,
     max_bad_rate: float | None = None,
+    weight: Floats | None = None,
 ) -> float:
     """Scores above it are accepted. It lies between two scores, and ends in .5 if all of them are whole.
 
-    Of cut-offs with the same cost, the one that accepts most is taken.
+    Of cut-offs with the same cost, the one that accepts most is taken. ``cost`` is of the whole row, and
+    ``weight`` is its accounts.
     """
     values, position = np.unique(scores, return_inverse=True)
 
@@ -29,17 +34,33 @@ def best_cutoff(
 
     costs = accepted(np.where(is_good, -cost, cost))
     if min_approval is not None or max_bad_rate is not None:
-        costs[~_allowed(accepted(None), accepted(~is_good), min_approval, max_bad_rate)] = math.inf
+        costs[
+            ~_allowed(
+                accepted(weight),
+                accepted(~is_good * (1 if weight is None else weight)),
+                min_approval,
+                max_bad_rate,
+            )
+        ] = math.inf
     best = int(np.argmax(costs <= costs.min() + 1e-12 * np.abs(cost).sum()))
     return _between(values.astype(np.float64), best)
 
 
-def meets_limits(
-    accepted: Flags, is_good: Flags, min_approval: float | None, max_bad_rate: float | None
-) -> bool:
-    count, bad = accepted.sum(), (accepted & ~is_good).sum()
-    is_enough = min_approval is None or count >= min_approval * len(accepted) - _SLACK
-    return bool(is_enough and (max_bad_rate is None or bad <= max_bad_rate * count + _SLACK))
+def chosen_cutoff(scores: Floats, own: float, rows: Rows, options: Options) -> tuple[float, list[Note]]:
+    """The learner's ``own``, unless it breaks the analyst's limits or another is clearly cheaper."""
+    limits = options.min_approval, options.max_bad_rate
+    best = best_cutoff(scores, rows.is_good, rows.stake, *limits, rows.weight)
+    accepted = scores > own
+    count, bad = rows.total(accepted), rows.total(accepted & ~rows.is_good)
+    is_enough = count >= (options.min_approval or 0) * rows.accounts - _SLACK
+    saved = rows.cost_of(accepted) - rows.cost_of(scores > best)
+    if not is_enough or (options.max_bad_rate is not None and bad > options.max_bad_rate * count + _SLACK):
+        why = "to keep within the limits on the approval rate and the bad rate"
+    elif rows.mean(saved) > CHEAPER_Z * rows.standard_error(saved):
+        why = "which costs clearly less on the training rows"
+    else:
+        return own, []
+    return best, [Note(f"the cut-off was moved from the learner's {own:,} to {best:,}, {why}.")]
 
 
 def _allowed(count: Floats, bad: Floats, min_approval: float | None, max_bad_rate: float | None) -> Flags:

@@ -4,52 +4,76 @@ import math
 
 import numpy as np
 
-from xlscore.arrays import Flags, Floats
+from xlscore.arrays import Floats
 from xlscore.learn.additive import logistic
 from xlscore.model.scorecard import OddsCurve
+from xlscore.sample.rows import Rows
+from xlscore.training.evidence import evidence_weights
+from xlscore.training.tuning import KNOT_QUANTILES, MOST_OPTIMISM, OPTIMISM, STIFFNESS
 
-KNOT_QUANTILES = (0.02, 0.15, 0.4, 0.7, 0.95)
-STIFFNESS = 5.0
-"""The penalty on the squared distance, in log-odds, of each knot from the straight line."""
 MOST_LEVELS = 2000
-OPTIMISM, MOST_OPTIMISM = 0.5, 0.9
-"""The χ² that each of a card's dimensions gains by chance, and the most of the score's that is put down to it."""
 
 
-def odds_line(scores: Floats, is_good: Flags, dimension: int) -> tuple[float, float]:
+def odds_line(scores: Floats, rows: Rows, dimension: int) -> tuple[float, float]:
     """The slope, never below zero, and the intercept of the log-odds by score."""
-    return _line(*_levels(scores, is_good, dimension))
+    slope, intercept = _line(*_levels(scores, rows, dimension))
+    return slope, intercept + _shift(intercept + slope * scores, rows)
 
 
-def odds_curve(scores: Floats, is_good: Flags, dimension: int) -> OddsCurve:
+def odds_curve(scores: Floats, rows: Rows, dimension: int) -> OddsCurve:
     """A rising curve through at most five knots, which bends only as far as the rows bear out."""
-    levels, good, count = _levels(scores, is_good, dimension)
+
+    def curve(knots: Floats, log_odds: Floats) -> OddsCurve:
+        log_odds = log_odds + _shift(OddsCurve(tuple(knots), tuple(log_odds)).at(scores), rows)
+        return OddsCurve(tuple(knots.tolist()), tuple(log_odds.round(6).tolist()))
+
+    levels, good, count = _levels(scores, rows, dimension)
     slope, intercept = _line(levels, good, count)
     knots = np.unique(np.quantile(scores, KNOT_QUANTILES).round())
     while len(knots) > 2:
         hats = [OddsCurve(tuple(knots), tuple(row)).at(levels) for row in np.eye(len(knots))]
         log_odds = _logistic_fit(np.transpose(hats), good, count, intercept + slope * knots, STIFFNESS)
         if (rise := np.diff(log_odds)).min() > 0:
-            return OddsCurve(tuple(knots.tolist()), tuple(log_odds.round(6).tolist()))
+            return curve(knots, log_odds)
         knots = np.delete(knots, min(int(rise.argmin()) + 1, len(knots) - 2))
     ends = np.array([scores.min(), max(scores.max(), scores.min() + 1)])
-    return OddsCurve(tuple(ends.tolist()), tuple((intercept + slope * ends).round(6).tolist()))
+    return curve(ends, intercept + slope * ends)
 
 
-def _levels(scores: Floats, is_good: Flags, dimension: int) -> tuple[Floats, Floats, Floats]:
+def _shift(log_odds: Floats, rows: Rows) -> float:
+    """What makes the mean PD of weighted rows the portfolio's bad rate."""
+    if not rows.is_weighted or not 0 < (rate := rows.mean(rows.is_good)) < 1:
+        return 0.0
+    return matching_offset(log_odds, rate, rows.weight)
+
+
+def matching_offset(log_odds: Floats, mean: float, weight: Floats) -> float:
+    """What must be added to the log-odds for the probabilities to have this mean."""
+    mean = min(max(mean, 1e-12), 1 - 1e-12)
+    offset = math.log(mean / (1 - mean)) - np.average(log_odds, weights=weight)
+    for _ in range(50):
+        chance = logistic(log_odds + offset)
+        step = weight @ (mean - chance) / (weight @ (chance * (1 - chance)) + 1e-300)
+        offset += np.clip(step, -2, 2)
+        if abs(step) < 1e-5:
+            break
+    return float(offset)
+
+
+def _levels(scores: Floats, rows: Rows, dimension: int) -> tuple[Floats, Floats, Floats]:
     """Rows of nearly the same score taken together: their score, how many are good, and how many there are.
 
     A card tells its own training rows apart better than new ones, the more so the more points it had to learn.
     So the outcomes are drawn toward the overall rate by the share of the score's χ² that chance would give.
     """
+    weight = evidence_weights(rows)
     level = ((scores - scores.min()) * (MOST_LEVELS / (np.ptp(scores) or 1.0))).astype(np.intp)
-    count = np.bincount(level).astype(np.float64)
+    count, total, good = (np.bincount(level, weight * values) for values in (1, scores, rows.is_good))
     used = count > 0
-    levels, good = np.bincount(level, scores)[used] / count[used], np.bincount(level, is_good)[used]
-    count = count[used]
-    rate = (good.sum() + 0.5) / (len(scores) + 1)
-    centred = scores - scores.mean()
-    chi_squared = (centred @ is_good) ** 2 / ((centred @ centred or 1.0) * rate * (1 - rate))
+    levels, good, count = total[used] / count[used], good[used], count[used]
+    rate = (good.sum() + 0.5) / (count.sum() + 1)
+    centred = levels - np.average(levels, weights=count)
+    chi_squared = (centred @ good) ** 2 / ((centred**2 @ count or 1.0) * rate * (1 - rate))
     chance = OPTIMISM * dimension / max(chi_squared, OPTIMISM * dimension / MOST_OPTIMISM)
     return levels, good + chance * (rate * count - good), count
 

@@ -9,6 +9,7 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.model.scorecard import OddsCurve
 from xlscore.options import Options
+from xlscore.sample.rows import Rows
 from xlscore.training.scale.odds import odds_curve, odds_line
 
 SPANS = tuple(
@@ -22,60 +23,56 @@ BASE_SCORE, BASE_ODDS, PDO = 600.0, 50.0, 20.0
 @dataclass(frozen=True, eq=False)
 class Points:
     by_bin: Sequence[Ints]
-    """For each characteristic the points of its bins, and last those of an unseen value."""
+    """For each characteristic a row of risk points and one of deal points: by bin, and last for an unseen value."""
     cutoff: float
     curve: OddsCurve
     scores: Floats
-    """Of the training rows."""
+    """Of the training rows, as is ``risk_scores``."""
+    risk_scores: Floats
     changed: float
     """The share of the learner's decisions on them that rounding changed."""
 
 
-def total(by_bin: Sequence[Floats | Ints], bins: list[Ints]) -> Floats:
-    """Each row's sum over the characteristics."""
+def total(by_bin: Sequence[Floats | Ints], bins: Sequence[Ints], parts: slice = slice(None)) -> Floats:
+    """Each row's sum over the characteristics, of these ``parts`` of their points."""
     sums = np.zeros(len(bins[0]))
     for values, column in zip(by_bin, bins, strict=True):
-        sums += values.astype(np.float64).take(column)
+        sums += values[parts].sum(axis=0, dtype=np.float64).take(column)
     return sums
 
 
-def whole_points(
-    weights: list[Floats],
-    offset: float,
-    bins: list[Ints],
-    is_good: Flags,
-    is_exact: bool,
-    options: Options,
-    log_odds: Floats | None = None,
-) -> Points:
-    """``weights`` have an entry for unseen values too. With ``is_exact``, rounding may change no decision.
+RISK = slice(1)
 
-    ``log_odds`` are the rows' own, where the learner gives them; a scale then follows those.
-    """
-    lowest = [part.min() for part in weights]
+
+def whole_points(
+    weights: list[Floats], offset: float, bins: list[Ints], rows: Rows, is_exact: bool, options: Options
+) -> Points:
+    """``weights`` are laid out as `Points.by_bin` is. With ``is_exact``, rounding may change no decision."""
+    lowest = [part.min(axis=1, keepdims=True) for part in weights]
+    if options.is_scaled:  # A typical deal gets no points, so that the score stays near the scale.
+        lowest = [np.array([low[0], part[1, -1:]]) for low, part in zip(lowest, weights, strict=True)]
     weights = [part - low for part, low in zip(weights, lowest, strict=True)]
     sums = total(weights, bins)
-    threshold = _in_gap(sums, -offset - sum(lowest))
+    threshold = _in_gap(sums, -offset - float(np.sum(lowest)))
     accepted = sums > threshold
-    dimension = sum(len(part) - 2 for part in weights) + 1
+    dimension = sum(len(np.unique(part[0, :-1].round(9))) - 1 for part in weights) + 1
     if options.is_scaled:
-        curve = _promised_curve(options)
-        slope, intercept = odds_line(sums, is_good, dimension)
-        if log_odds is not None and np.ptp(sums) > 1e-9 and (line := np.polyfit(sums, log_odds, 1))[0] > 0:
-            slope, intercept = line
+        curve, risk = _promised_curve(options), total(weights, bins, RISK)
+        slope, intercept = odds_line(risk, rows, dimension)
         factor = (curve.scores[1] - curve.scores[0]) / math.log(2)
         scale, shift = factor * slope, curve.scores[0] + factor * (intercept - curve.log_odds[0])
         by_bin = _rounded(weights, scale)
-        common = round(shift + (scale * sums - total(by_bin, bins)).mean())
-        by_bin = [part + (common + j) // len(by_bin) for j, part in enumerate(by_bin)]
-        scores = total(by_bin, bins)
+        common = round(shift + rows.mean(scale * risk - total(by_bin, bins, RISK)))
+        bearers = [part for part in by_bin if part[0].any()] or by_bin[:1]
+        for j, part in enumerate(bearers):
+            part[0] += (common + j) // len(bearers)
     else:
         scale, shift = _smallest_scale(weights, bins, sums, threshold, is_exact), 0.0
         by_bin = _rounded(weights, scale)
-        scores = total(by_bin, bins)
-        curve = odds_curve(scores, is_good, dimension)
+    scores, risk = total(by_bin, bins), total(by_bin, bins, RISK)
+    curve = curve if options.is_scaled else odds_curve(risk, rows, dimension)
     cutoff = _closest_cutoff(scores, accepted, shift + scale * threshold)
-    return Points(by_bin, cutoff, curve, scores, float(np.mean((scores > cutoff) != accepted)))
+    return Points(by_bin, cutoff, curve, scores, risk, float(np.mean((scores > cutoff) != accepted)))
 
 
 def _rounded(weights: list[Floats], scale: float) -> list[Ints]:
@@ -85,7 +82,7 @@ def _rounded(weights: list[Floats], scale: float) -> list[Ints]:
 def _smallest_scale(
     weights: list[Floats], bins: list[Ints], sums: Floats, threshold: float, is_exact: bool
 ) -> float:
-    widest = max(part.max() for part in weights)
+    widest = max(np.ptp(part, axis=1).max() for part in weights)
     if widest <= 1e-9:
         return 0.0
     allowed = 0 if is_exact else math.ceil(MOST_CHANGED * len(sums)) - 1

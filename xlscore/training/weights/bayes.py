@@ -1,96 +1,97 @@
 """The Bayes rule as a card: log-odds + log gain − log loss > 0 (Geibel and Wysotzki, rule 2)."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from xlscore.arrays import Flags, Floats
-from xlscore.learn.additive import DECISIONS, ODDS, Additive, fit_log_mean, fit_log_odds, logistic, margins_of
-from xlscore.learn.inputs import Codes, Hyperplane
+from xlscore.learn.additive import Additive, Belief, Shapes, fit_log_mean, fit_log_odds
+from xlscore.learn.inputs import Hyperplane
+from xlscore.training.evidence import evidence_weights, prior_shift
+from xlscore.training.tuning import AMOUNTS, DECISIONS, FAR_WEIGHT, HALF_WEIGHTED_ROWS, ODDS
 from xlscore.training.weights.design import Design, Learned
 
 NEXT_TO_NOTHING = 1e-6
 """In mean costs: what stands for an expected gain or loss of zero, which has no logarithm."""
-HALF_WEIGHTED_ROWS = 2000
-FAR_WEIGHT = 0.2
 
-
-@dataclass(frozen=True, eq=False)
-class Rule:
-    """The three terms, each an additive model on the same bins."""
-
-    odds: Additive
-    gain: Hyperplane
-    loss: Hyperplane
-
-    @property
-    def plane(self) -> Hyperplane:
-        return _combined(self.odds.plane, self.gain, self.loss)
+Amounts = tuple[Hyperplane, Hyperplane]
 
 
 def learn_bayes(design: Design) -> Learned:
-    """The rule. Where costs vary by applicant, it is fitted again with most weight near the cut-off.
-
-    The odds that decide are then those that matter to the cost, and a poorer default probability than plain
-    ones. So the points come from the former, and the default probability and the profit from the latter.
-    """
+    """The free shape. Where costs vary by applicant, the odds are fitted again with most weight near the cut-off."""
     flipped = design.without_negative_costs()
-    codes, shapes = design.codes, design.tied_shapes
-    rule = fit_rule(flipped)
-    plain = fit_log_odds(codes, shapes, design.is_good, np.ones(len(codes)), ODDS, rule.odds).plane
-    deciding, gain, loss = plain, rule.gain, rule.loss
-    if flipped is not design or gain.weights.any() or loss.weights.any():
-        nearness = FAR_WEIGHT + np.exp(-(margins_of(rule.plane, codes) ** 2) / 2)
-        weight = nearness * _size_weights(codes, gain, loss)
-        deciding = fit_log_odds(codes, shapes, flipped.is_good, weight, DECISIONS, rule.odds).plane
-        good = logistic(margins_of(plain, codes))
-        gain, loss = (
-            _matched(gain, design, good, design.is_good),
-            _matched(loss, design, 1 - good, ~design.is_good),
-        )
-    return Learned(_combined(deciding, rule.gain, rule.loss), (plain, gain, loss))
+    first = fit_rule(flipped)
+    assert first.amounts is not None and first.strengths is not None
+    start = Additive(first.risk, first.strengths)
+    if flipped is design and not any(term.weights.any() for term in first.amounts):
+        return replace(first, risk=log_odds(design, 1.0, ODDS, start).plane)
+    weight = nearness(design.margins(first.plane)) * size_weights(design, first.amounts)
+    return replace(first, risk=log_odds(flipped, weight, DECISIONS, start).plane)
 
 
-def _matched(term: Hyperplane, design: Design, chance: Floats, is_own: Flags) -> Hyperplane:
-    """A log gain or loss, shifted so that its expected total is what its class really made or lost."""
-    realised, expected = design.cost[is_own].sum(), chance @ np.exp(margins_of(term, design.codes))
-    return (
-        Hyperplane(term.weights, term.offset + float(np.log(realised / expected))) if realised > 0 else term
-    )
+def fit_rule(design: Design) -> Learned:
+    """The three terms, each an additive model on the same bins, from a design without negative costs."""
+    gain, loss = amounts = log_amounts(design)
+    odds = log_odds(design, size_weights(design, amounts), DECISIONS)
+    return Learned(odds.plane, gain - loss, amounts, odds.strengths)
 
 
-def fit_rule(design: Design) -> Rule:
-    """From a design without negative costs."""
-    gain = _log_expected(design, design.gain, design.is_good)
-    loss = _log_expected(design, design.loss, ~design.is_good)
-    weight = _size_weights(design.codes, gain, loss)
-    odds = fit_log_odds(design.codes, design.tied_shapes, design.is_good, weight, DECISIONS)
-    return Rule(odds, gain, loss)
+def log_odds(
+    design: Design,
+    weight: Floats | float,
+    belief: Belief,
+    start: Additive | None = None,
+    shapes: Shapes | None = None,
+) -> Additive:
+    """Of the portfolio. ``weight`` must follow from the bins alone, and then leaves the odds unbiased."""
+    shift = design.flat(prior_shift(design))
+    start = start and replace(start, plane=start.plane - shift)
+    weight = weight * evidence_weights(design)
+    odds = fit_log_odds(design.codes, shapes or design.shapes, design.is_good, weight, belief, start)
+    return replace(odds, plane=odds.plane + shift)
 
 
-def loan_sizes(codes: Codes, gain: Hyperplane, loss: Hyperplane, power: float) -> Floats:
-    """A power of √(expected gain × expected loss), relative to the typical loan's."""
-    logs = margins_of(Hyperplane((gain.weights + loss.weights) / 2, 0.0), codes)
-    return np.exp(power * (logs - logs.mean()))
-
-
-def _size_weights(codes: Codes, gain: Hyperplane, loss: Hyperplane) -> Floats:
-    """Large loans weigh more, as far as the table has rows to spare.
-
-    Weights that follow from the bins alone, and not from the outcome, leave the odds unbiased.
-    """
-    return loan_sizes(codes, gain, loss, 0.5 * len(codes) / (len(codes) + HALF_WEIGHTED_ROWS))
+def log_amounts(design: Design) -> Amounts:
+    """The logarithms of the expected gain and loss, from a design without negative costs."""
+    gain, loss = design.gain, design.loss
+    first = _log_expected(design, gain, design.is_good)
+    if gain is not None and loss is not None and gain.sum() > 0 and (ratio := loss.sum() / gain.sum()) > 0:  # noqa: SIM102
+        if np.allclose(ratio * gain, loss, rtol=1e-3, atol=0):
+            return first, first + design.flat(float(np.log(ratio)))
+    return first, _log_expected(design, loss, ~design.is_good)
 
 
 def _log_expected(design: Design, amount: Floats | None, is_own: Flags) -> Hyperplane:
-    """The log of the expected gain or loss: from every row where it is known, or else from its own class."""
+    """From every row where the amount is known, or else from the costs of its own class."""
     rows = np.flatnonzero(is_own if amount is None else ~np.isnan(amount))
-    amount = (design.cost if amount is None else amount)[rows]
-    if amount.any():
-        return fit_log_mean(design.codes[rows], design.tied_shapes, amount).plane
-    level = (design.cost.mean() or 1.0) * (NEXT_TO_NOTHING if len(rows) else 1.0)
-    return Hyperplane(np.zeros(design.codes.starts[-1]), float(np.log(level)))
+    amount, weight = (design.cost if amount is None else amount)[rows], design.weight[rows]
+    if amount @ weight:
+        return fit_log_mean(design.codes[rows], design.shapes, amount, weight, AMOUNTS).plane
+    return design.flat(float(np.log((design.cost.mean() or 1.0) * (NEXT_TO_NOTHING if len(rows) else 1.0))))
 
 
-def _combined(first: Hyperplane, plus: Hyperplane, minus: Hyperplane) -> Hyperplane:
-    return Hyperplane(first.weights + plus.weights - minus.weights, first.offset + plus.offset - minus.offset)
+def realised(design: Design, amounts: Amounts, pd: Floats) -> Amounts:
+    """Each shifted so that its expected total is what its class really made or lost."""
+
+    def shifted(term: Hyperplane, chance: Floats, is_own: Flags) -> Hyperplane:
+        total, expected = design.stake[is_own].sum(), design.total(chance * np.exp(design.margins(term)))
+        return term + design.flat(float(np.log(total / expected))) if total > 0 < expected else term
+
+    if not any(term.weights.any() for term in amounts):
+        return amounts
+    return shifted(amounts[0], 1 - pd, design.is_good), shifted(amounts[1], pd, ~design.is_good)
+
+
+def loan_sizes(design: Design, amounts: Amounts, power: float) -> Floats:
+    """A power of √(expected gain × expected loss), relative to the typical loan's."""
+    logs = design.margins(amounts[0] + amounts[1]) / 2
+    return np.exp(power * (logs - logs.mean()))
+
+
+def size_weights(design: Design, amounts: Amounts) -> Floats:
+    """Large loans weigh more, as far as the table has rows to spare."""
+    return loan_sizes(design, amounts, 0.5 * len(design) / (len(design) + HALF_WEIGHTED_ROWS))
+
+
+def nearness(margins: Floats) -> Floats:
+    return FAR_WEIGHT + np.exp(-(margins**2) / 2)

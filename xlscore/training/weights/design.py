@@ -1,9 +1,10 @@
-"""The training rows as bin codes, with what is known beforehand of each characteristic's shape."""
+"""The training rows as bin codes, and what a learner makes of them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
@@ -11,137 +12,116 @@ from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, Note, Place
 from xlscore.learn.additive import margins_of
 from xlscore.learn.inputs import Codes, Hyperplane, without_negative_costs
-from xlscore.model.bins import Characteristic, Member, Range, Values
+from xlscore.sample.rows import Rows
 from xlscore.sample.sample import Sample
 from xlscore.table.limits import MAX_BINS
-from xlscore.table.text import category_key, key_number
+from xlscore.training.bins.classing import Classing, Groups, membership
 from xlscore.training.weights.shapes import shapes_of
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class Design(Rows):
     """What a learner is given. Rows with a value that has no bin are left out."""
 
     codes: Codes
-    is_good: Flags
-    cost: Floats
-    gain: Floats | None
-    loss: Floats | None
-    counts: tuple[Ints, ...]
-    """For each characteristic, the rows in each bin."""
-    shapes: tuple[Floats, ...]
-    """For each characteristic, what `shapes_of` gives."""
-    ties: tuple[Floats, ...]
-    """For each characteristic, a matrix that averages the bins which must have equal points."""
+    classings: tuple[Classing, ...]
+    pools: tuple[Ints, ...]
+    """For each characteristic, the same number for bins that must have equal points."""
 
     def split(self, weights: Floats) -> list[Floats]:
         """The weights of all bins, by characteristic."""
         return [weights[first:last] for first, last in pairwise(self.codes.starts.tolist())]
 
     @cached_property
-    def tied_shapes(self) -> list[Floats]:
-        return [tie @ shape @ tie.T for tie, shape in zip(self.ties, self.shapes, strict=True)]
+    def ties(self) -> list[Floats]:
+        """For each characteristic, the matrix that averages within its pools."""
+        both = zip(self.pools, self.classings, strict=True)
+        parts = [(pools[:, None] == pools) * (classing.size + 1e-6) for pools, classing in both]
+        return [part / part.sum(axis=1, keepdims=True) for part in parts]
 
-    def accepted_by(self, plane: Hyperplane) -> Flags:
-        return margins_of(plane, self.codes) > 0
+    @cached_property
+    def shapes(self) -> list[Floats]:
+        both = zip(self.ties, self.classings, strict=True)
+        return [tie @ shapes_of(classing.item, classing.size) @ tie.T for tie, classing in both]
+
+    def margins(self, plane: Hyperplane) -> Floats:
+        return margins_of(plane, self.codes)
+
+    def flat(self, offset: float = 0.0) -> Hyperplane:
+        return Hyperplane(np.zeros(self.codes.starts[-1]), offset)
 
     def is_separated_by(self, plane: Hyperplane) -> bool:
         is_good, cost = without_negative_costs(self.is_good, self.cost)
-        return not cost[self.accepted_by(plane) != is_good].any()
+        return not cost[(self.margins(plane) > 0) != is_good].any()
 
-    def without_negative_costs(self) -> "Design":
+    def without_negative_costs(self) -> Self:
         """Rows with a negative cost change class, and then each row tells only of its own class's costs."""
         if not any((amount < 0).any() for amount in (self.cost, self.gain, self.loss) if amount is not None):
             return self
         is_good, cost = without_negative_costs(self.is_good, self.cost)
-        return replace(self, is_good=is_good, cost=cost, gain=None, loss=None)
+        return replace(self.with_cost(cost), labels=is_good.astype(np.int8))
 
-    def take(self, rows: Ints | Flags) -> "Design":
-        return replace(
-            self,
-            codes=self.codes[rows],
-            is_good=self.is_good[rows],
-            cost=self.cost[rows],
-            gain=None if self.gain is None else self.gain[rows],
-            loss=None if self.loss is None else self.loss[rows],
-        )
+    def take(self, rows: Ints | Flags) -> Self:
+        return replace(super().take(rows), codes=self.codes[rows])
 
-    def keep(self, chosen: list[int]) -> "Design":
-        """With only these characteristics."""
-        starts = np.cumsum([0, *(len(self.counts[j]) for j in chosen)])
-        shift = (self.codes.starts[chosen] - starts[:-1]).astype(np.uint16)
-        return replace(
-            self,
-            codes=Codes(np.ascontiguousarray(self.codes.bins[:, chosen] - shift), starts),
-            counts=tuple(self.counts[j] for j in chosen),
-            shapes=tuple(self.shapes[j] for j in chosen),
-            ties=tuple(self.ties[j] for j in chosen),
-        )
+    def merged(self, chosen: Sequence[int], groups: Sequence[Groups], classings: Sequence[Classing]) -> Self:
+        """The same rows with only these characteristics, in coarser bins."""
+        starts = np.cumsum([0, *map(len, groups)])
+        bins = np.empty((len(self), len(chosen)), dtype=np.uint16)
+        for k, (j, own) in enumerate(zip(chosen, groups, strict=True)):
+            recode = (starts[k] + membership(own).argmax(axis=1)).astype(np.uint16)
+            bins[:, k] = recode[self.codes.bins[:, j] - np.uint16(self.codes.starts[j])]
+        pools = tuple(np.arange(len(own)) for own in groups)
+        return replace(self, codes=Codes(bins, starts), classings=tuple(classings), pools=pools)
+
+    def part(self, most: int) -> Self:
+        """At most this many rows, always the same."""
+        return self if len(self) <= most else self.take(some_rows(len(self), most))
 
 
-def bin_rows(sample: Sample, characteristics: tuple[Characteristic, ...]) -> list[Ints]:
-    """For each characteristic, each row's bin."""
-    total = sum(len(item.bins) for item in characteristics)
-    if total > MAX_BINS:
-        largest = max(characteristics, key=lambda item: len(item.bins))
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """A card method's weights, before they become whole points. It accepts where the sum of the two is above 0."""
+
+    risk: Hyperplane
+    deal: Hyperplane
+    amounts: tuple[Hyperplane, Hyperplane] | None = None
+    """The logarithms of the expected gain and loss."""
+    strengths: Floats | None = None
+    """Of the prior's shapes, as `Additive` has them."""
+    tuned: Mapping[str, float | int | str] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def plane(self) -> Hyperplane:
+        return self.risk + self.deal
+
+
+def some_rows(rows: int, most: int) -> Ints:
+    return np.arange(rows) if rows <= most else np.sort(np.random.default_rng(0).choice(rows, most, False))
+
+
+def make_design(sample: Sample, classings: Sequence[Classing]) -> Design:
+    starts = np.cumsum([0, *(classing.item.unseen for classing in classings)])
+    if starts[-1] > MAX_BINS:
+        largest = max((classing.item for classing in classings), key=lambda item: item.unseen)
         raise InputError(
-            f"the card would have {total:,} bins, and the limit is {MAX_BINS:,}. Lower the option "
-            "max_bins, or leave columns out with the option exclude: "
-            f'"{largest.name}" has {len(largest.bins):,}.',
+            f"the card would have {starts[-1]:,} bins, and the limit is {MAX_BINS:,}. Lower the option "
+            f'max_bins, or leave columns out with the option exclude: "{largest.name}" has {largest.unseen:,}.',
             Place(sample.table.name),
         )
-    return [item.codes(sample.table) for item in characteristics]
-
-
-def make_design(sample: Sample, characteristics: tuple[Characteristic, ...], bins: list[Ints]) -> Design:
-    starts = np.cumsum([0, *(len(item.bins) for item in characteristics)])
-    codes = np.empty((len(sample), len(bins)), dtype=np.uint16)
+    codes = np.empty((len(sample), len(classings)), dtype=np.uint16)
     is_whole = np.ones(len(sample), dtype=bool)
-    for j, (item, column) in enumerate(zip(characteristics, bins, strict=True)):
-        codes[:, j] = column + np.uint16(starts[j])
-        is_whole &= column != item.unseen
+    for j, classing in enumerate(classings):
+        codes[:, j] = classing.codes + np.uint16(starts[j])
+        is_whole &= classing.codes != classing.item.unseen
     if not is_whole.any():
         raise InputError(
             "every row has a group of 0/1 columns without exactly one 1, so there is nothing to learn from. "
             "Correct those columns, or leave them out with the option exclude.",
             Place(sample.table.name),
         )
-    rows = slice(None) if is_whole.all() else is_whole
-    counts = tuple(
-        np.bincount(column[rows], minlength=item.unseen)
-        for item, column in zip(characteristics, bins, strict=True)
-    )
-    design = Design(
-        Codes(codes, starts),
-        sample.is_good,
-        sample.cost,
-        sample.gain,
-        sample.loss,
-        counts,
-        tuple(shapes_of(item, count) for item, count in zip(characteristics, counts, strict=True)),
-        tuple(np.eye(len(count)) for count in counts),
-    )
+    pools = tuple(np.arange(classing.item.unseen) for classing in classings)
+    rows = {item.name: getattr(sample, item.name) for item in fields(Rows)}
+    design = Design(Codes(codes, starts), tuple(classings), pools, **rows)
     return design if is_whole.all() else design.take(is_whole)
-
-
-def ordered_bins(characteristic: Characteristic) -> list[int]:
-    """The bins that have an order, from the lowest: ranges, a group's columns, or categories that are numbers."""
-    bins = characteristic.bins
-    if characteristic.kind != "category":
-        return [code for code, bin in enumerate(bins) if isinstance(bin, Range | Member)]
-    lowest = {}
-    for code, bin in enumerate(bins):
-        if isinstance(bin, Values):
-            numbers = [n for value in bin.values if (n := key_number(category_key(value))) is not None]
-            if numbers:
-                lowest[code] = min(numbers)
-    return sorted(lowest, key=lowest.__getitem__)
-
-
-@dataclass(frozen=True, eq=False)
-class Learned:
-    plane: Hyperplane
-    terms: tuple[Hyperplane, Hyperplane, Hyperplane] | None = None
-    """The Bayes rule's log-odds, log gain and log loss."""
-    tuned: Mapping[str, float | int | str] = field(default_factory=dict)
-    notes: tuple[Note, ...] = ()

@@ -1,4 +1,4 @@
-"""What the pocket algorithm, the cost perceptron and the SVM are fed, and how their settings are chosen."""
+"""The pocket algorithm, the cost perceptron and the SVM on a design, and how their settings are chosen."""
 
 import math
 from dataclasses import dataclass, replace
@@ -10,19 +10,15 @@ from xlscore.learn.additive import effective
 from xlscore.learn.inputs import Codes, Hyperplane
 from xlscore.learn.perceptron import perceptron
 from xlscore.learn.pocket import pocket
+from xlscore.model.bins import Member
 from xlscore.options import Options
 from xlscore.sample.rows import fold_numbers
-from xlscore.training.weights.bayes import fit_rule, loan_sizes
-from xlscore.training.weights.design import Design, Learned
+from xlscore.training.bins.classing import Classing
+from xlscore.training.tuning import MOST_RUNS, PERCEPTRON_STEPS, TUNING_FOLDS, TUNING_ROWS
+from xlscore.training.weights.design import Design, Learned, some_rows
 
-PILOT_ROWS, TUNING_ROWS, SMALL_TABLE = 40_000, 5_000, 500
-MOST_FURTHER_INPUTS = 300
-LEVELLING = 0.6
-"""Costs are divided by this power of the loan's size."""
-FREE_SHAPES, POCKET_FREE_SHAPES = 0.8, 0.02
-"""The weight in the basis of the prior's shapes, beside 1 for the shape that the pilot found."""
-PERCEPTRON_STEPS, MOST_RUNS = 800_000, 8
-TUNING_FOLDS = 3
+PLAIN_EPOCHS, PLAIN_STEPS = (20, 2000), 2_000_000
+"""Without a ridge the perceptron nears its optimum slowly, so a small table gets many epochs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +26,7 @@ class Examples:
     codes: Codes
     is_good: Flags
     cost: Floats
-    """None negative, with a mean of 1."""
+    """None negative."""
 
     def __getitem__(self, rows: Ints | Flags) -> "Examples":
         return Examples(self.codes[rows], self.is_good[rows], self.cost[rows])
@@ -38,93 +34,50 @@ class Examples:
     @property
     def usual_c(self) -> float:
         """The C at which the squared norm weighs against the hinge as the prior does against the likelihood."""
-        return float(effective(self.cost).mean() / 2)
+        return float(effective(self.cost).mean() / 2 / self.cost.mean())
 
 
-def learn_linear(design: Design, options: Options) -> Learned:
+def plain_examples(design: Design) -> Examples:
+    """The papers' inputs: a 0/1 column for each bin, and each row's own cost."""
     design = design.without_negative_costs()
+    basis = tuple(
+        tie[:, _has_column(classing)] for tie, classing in zip(design.ties, design.classings, strict=True)
+    )
+    is_one_hot = all(np.array_equal(vectors, np.eye(len(vectors))) for vectors in basis)
+    return Examples(replace(design.codes, basis=None if is_one_hot else basis), design.is_good, design.stake)
+
+
+def _has_column(classing: Classing) -> Flags:
+    """The 0 of a lone 0/1 column, and a group's level without a column, are rows of zeros in the table too."""
+    item, has_column = classing.item, np.ones(classing.item.unseen, dtype=bool)
+    if item.kind == "category" and item.keys.keys() == {"0", "1"} and item.keys["0"] != item.keys["1"]:
+        has_column[item.keys["0"]] = False
+    return has_column & [bin != Member("") for bin in item.bins]
+
+
+def learn_linear(design: Design, examples: Examples, options: Options) -> Learned:
+    is_plain, rows = options.inputs == "plain", len(design)
+    inputs = examples.codes, examples.is_good, examples.cost
     if options.method == "pocket":
-        return _learn_pocket(design, options.seed)
-    if options.method == "perceptron":
-        return _learn_perceptron(_smoothed(design, FREE_SHAPES), options.seed)
-    if options.svm_c == math.inf:
-        return Learned(_svm(_plain(design), math.inf))
-    examples = _smoothed(design, FREE_SHAPES)
-    if options.svm_c:
-        return Learned(_svm(examples, options.svm_c))
-    c = _cross_validated_c(examples, options.seed)
-    return Learned(_svm(examples, c), tuned={"C": c})
-
-
-def _plain(design: Design) -> Examples:
-    """The papers' inputs: a 0/1 column for each bin."""
-    is_tied = any((tie.diagonal() < 1).any() for tie in design.ties)
-    codes = replace(design.codes, basis=design.ties if is_tied else None)
-    return Examples(codes, design.is_good, design.cost / design.cost.mean())
-
-
-def _smoothed(design: Design, free_shapes: float) -> Examples:
-    """Inputs in which a step moves a characteristic's bins together, in the shapes that a pilot fit found likely.
-
-    Dividing an applicant's two costs by the same number leaves the best decision as it is, and keeps a few
-    large loans from deciding the card.
-    """
-    pilot = fit_rule(design.take(_some_rows(len(design.cost), PILOT_ROWS)))
-    covariances = []
-    for shapes, strengths, found, counts in zip(
-        design.tied_shapes,
-        pilot.odds.strengths,
-        design.split(pilot.plane.weights),
-        design.counts,
-        strict=True,
-    ):
-        found = found - found @ counts / counts.sum()
-        covariances.append(np.outer(found, found) + free_shapes * np.einsum("k,kab->ab", strengths, shapes))
-    cost = design.cost / loan_sizes(design.codes, pilot.gain, pilot.loss, LEVELLING)
-    return Examples(replace(design.codes, basis=_roots(covariances)), design.is_good, cost / cost.mean())
-
-
-def _roots(covariances: list[Floats]) -> tuple[Floats, ...]:
-    """A square root of each. A wide table keeps each one's main direction, and the largest of the others."""
-    spectra = [np.linalg.eigh(covariance) for covariance in covariances]
-    others = np.sort(np.concatenate([values[:-1] for values, _ in spectra]))
-    smallest = max(others[:-MOST_FURTHER_INPUTS].max(initial=0), 1e-12)
-    roots = []
-    for values, vectors in spectra:
-        kept = max(1, int(np.count_nonzero(values > smallest)))
-        roots.append((vectors * np.sqrt(np.where(values > 1e-12, values, 0)))[:, -kept:])
-    return tuple(roots)
-
-
-def _some_rows(rows: int, most: int) -> Ints:
-    return np.arange(rows) if rows <= most else np.sort(np.random.default_rng(0).choice(rows, most, False))
-
-
-def _learn_pocket(design: Design, seed: int) -> Learned:
-    """A long search on plain inputs fits noise, so it counts only where it ends without an error."""
-    smooth, iterations = _smoothed(design, POCKET_FREE_SHAPES), 5 * len(design.cost) + 2000
-    plane = pocket(smooth.codes, smooth.is_good, smooth.cost, seed=seed, iterations=iterations)
-    wrong = design.cost[design.accepted_by(plane) != design.is_good].sum()
-    constant = min(design.cost[design.is_good].sum(), design.cost[~design.is_good].sum())
-    if wrong and (len(design.cost) <= SMALL_TABLE or wrong < constant / 4):
-        plain = _plain(design)
-        if design.is_separated_by(other := pocket(plain.codes, plain.is_good, plain.cost, seed=seed)):
-            return Learned(other)
-    return Learned(plane)
-
-
-def _learn_perceptron(examples: Examples, seed: int) -> Learned:
-    """On a small table the order of the rows matters, so several runs are averaged."""
-    rows = len(examples.cost)
+        return Learned(
+            pocket(*inputs, seed=options.seed, iterations=None if is_plain else 5 * rows + 2000),
+            design.flat(),
+        )
+    if options.method == "svm":
+        c = options.svm_c or _cross_validated_c(examples, options.seed)
+        return Learned(_svm(examples, c), design.flat(), tuned={} if options.svm_c else {"C": c})
+    if is_plain:
+        epochs = int(np.clip(PLAIN_STEPS // rows, *PLAIN_EPOCHS))
+        return Learned(
+            perceptron(*inputs, epochs=epochs, seed=options.seed), design.flat(), tuned={"Epochs": epochs}
+        )
+    # On a small table the order of the rows matters, so several runs are averaged.
     epochs, runs = min(max(PERCEPTRON_STEPS // rows, 4), 20), min(max(10_000 // rows, 1), MOST_RUNS)
-    ridge = 2 / (examples.usual_c * rows)
-    planes = [
-        perceptron(examples.codes, examples.is_good, examples.cost, epochs=epochs, seed=run, ridge=ridge)
-        for run in np.random.SeedSequence(seed).generate_state(runs).tolist()
-    ]
-    weights = np.mean([plane.weights for plane in planes], axis=0)
-    offset = float(np.mean([plane.offset for plane in planes]))
-    return Learned(Hyperplane(weights, offset), tuned={"Epochs": epochs, "Runs averaged": runs})
+    ridge = 2 / (examples.usual_c * examples.cost.sum())
+    seeds = np.random.SeedSequence(options.seed).generate_state(runs).tolist()
+    planes = [perceptron(*inputs, epochs=epochs, seed=seed, ridge=ridge) for seed in seeds]
+    mean = sum(planes, design.flat()) * (1 / runs)
+    return Learned(mean, design.flat(), tuned={"Epochs": epochs, "Runs averaged": runs})
 
 
 def _svm(examples: Examples, c: float) -> Hyperplane:
@@ -136,7 +89,7 @@ def _svm(examples: Examples, c: float) -> Hyperplane:
 def _cross_validated_c(examples: Examples, seed: int) -> float:
     """The usual C, unless a quarter of it or four times it costs less by two standard errors."""
     candidates = [float(f"{examples.usual_c * factor:.2g}") for factor in (1, 1 / 4, 4)]
-    examples = examples[_some_rows(len(examples.cost), TUNING_ROWS)]
+    examples = examples[some_rows(len(examples.cost), TUNING_ROWS)]
     folds = fold_numbers(len(examples.cost), TUNING_FOLDS, seed)
     costs = np.zeros((len(candidates), len(folds)))
     for fold in range(min(TUNING_FOLDS, len(folds)) if len(folds) > 1 else 0):

@@ -1,50 +1,36 @@
-"""Points that only rise, or only fall: bins that break the order are tied together and learned again."""
+"""Points in a given order, from a learner that knows of none: bins that break it are tied, and learned again."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from xlscore.arrays import Floats, Ints
+from xlscore.arrays import Floats
 from xlscore.learn.inputs import Hyperplane
+from xlscore.training.bins.classing import Classing
+from xlscore.training.bins.order import Order
 from xlscore.training.weights.design import Design, Learned
 
 MOST_REFITS = 4
 
+Ordering = Callable[[Classing, Floats], Order]
+"""The order that a characteristic must keep, given the weights that it would have without one."""
 
-def learn_in_order(learn: Callable[[Design], Learned], design: Design, orders: list[list[int]]) -> Learned:
-    """``orders`` lists, for each characteristic, bins whose weights must not fall from one to the next."""
+
+def learn_in_order(learn: Callable[[Design], Learned], design: Design, ordering: Ordering) -> Learned:
+    """The risk weights keep the order, and so do their sums with the deal's. What the refits leave is averaged."""
     for _ in range(MOST_REFITS + 1):
         learned = learn(design)
-        weights = design.split(learned.plane.weights.copy())
-        ties = list(design.ties)
-        is_ordered = True
-        for j, order in enumerate(orders):
-            if (np.diff(weights[j][order]) < -1e-9).any():
-                is_ordered = False
-                pooling = _pooling(weights[j], design.counts[j], order, ties[j])
-                weights[j], ties[j] = pooling @ weights[j], pooling
-            weights[j][order] = np.maximum.accumulate(weights[j][order])
-        if is_ordered:
+        parts = design.split(learned.risk.weights), design.split(learned.deal.weights), design.pools
+        pooled = [
+            ordering(classing, risk).pooled(np.array([risk, risk + deal]), classing.size, pools)
+            for classing, risk, deal, pools in zip(design.classings, *parts, strict=True)
+        ]
+        risk, total = np.hstack([weights for weights, _ in pooled])
+        if np.allclose([risk, total], [learned.risk.weights, learned.plane.weights], rtol=0, atol=1e-9):
             break
-        design = replace(design, ties=tuple(ties))
-    return replace(learned, plane=Hyperplane(np.concatenate(weights), learned.plane.offset))
-
-
-def _pooling(weights: Floats, rows: Ints, order: list[int], tie: Floats) -> Floats:
-    """The matrix that averages adjacent violators (isotonic regression), and bins that were tied before."""
-    counts = rows + 1e-6
-
-    def mean(pool: list[int]) -> float:
-        return float(np.average(weights[pool], weights=counts[pool]))
-
-    pools: list[list[int]] = []
-    for code in order:
-        pool = [code]
-        while pools and (mean(pools[-1]) > mean(pool) or tie[pools[-1][-1], pool[0]]):
-            pool = pools.pop() + pool
-        pools.append(pool)
-    pooling = np.eye(len(weights))
-    for pool in pools:
-        pooling[np.ix_(pool, pool)] = counts[pool] / counts[pool].sum()
-    return pooling
+        design = replace(design, pools=tuple(pools for _, pools in pooled))
+    deal = np.where(np.abs(total - risk) < 1e-12, 0, total - risk)
+    return replace(
+        learned, risk=Hyperplane(risk, learned.risk.offset), deal=Hyperplane(deal, learned.deal.offset)
+    )

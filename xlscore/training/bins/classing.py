@@ -1,0 +1,162 @@
+"""A characteristic with its training rows counted, and with what may be done to its bins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from xlscore.arrays import Floats, Ints
+from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values, holds_blanks
+from xlscore.sample.sample import Predictor, Sample
+from xlscore.table.text import category_key, key_number
+from xlscore.training.bins.binning import reading_order
+from xlscore.training.bins.trends import TURNS, along, one_way, trend_fits
+from xlscore.training.tuning import LIKELY_TURN_CHI, PRIOR_BADS, TURN_CHI
+
+Groups = list[list[int]]
+"""For each coarse bin, the codes of the bins that it is made of."""
+
+
+@dataclass(frozen=True, eq=False)
+class Classing:
+    predictor: Predictor
+    item: Characteristic
+    codes: Ints
+    """Each row's bin."""
+    good: Floats
+    """For each bin, by `evidence_weights`, as is ``bad``."""
+    bad: Floats
+    shares: Floats
+    """Each bin's share of the accounts, and in a second row its share of the rows."""
+    is_given: bool
+    """Whether its bins must stay as they are."""
+    trend: str = ""
+    """Once it is settled."""
+
+    @property
+    def name(self) -> str:
+        return self.item.name
+
+    @property
+    def size(self) -> Floats:
+        return self.good + self.bad
+
+    @cached_property
+    def is_ordered(self) -> bool:
+        return (
+            self.item.kind == "number"
+            or bool(self.predictor.order)
+            or self.predictor.trend not in ("", "none")
+        )
+
+    @cached_property
+    def line(self) -> list[int]:
+        """The bins that have an order, from the lowest; of a characteristic without one, those of its answers."""
+        bins = self.item.bins
+        if self.item.kind != "category":
+            return [code for code, bin in enumerate(bins) if isinstance(bin, Range | Member)]
+        special = {category_key(value) for values in self.predictor.special for value in values}
+        given = {category_key(value): place for place, value in enumerate(self.predictor.order)}
+        places = {}
+        for code, bin in enumerate(bins):
+            keys = set(map(category_key, bin.values)) - special if isinstance(bin, Values) else set()
+            own = [given.get(key) if given else key_number(key) if self.is_ordered else code for key in keys]
+            if known := [place for place in own if place is not None]:
+                places[code] = min(known)
+        return sorted(places, key=places.__getitem__)
+
+    @cached_property
+    def fits(self) -> dict[str, float]:
+        return trend_fits(self.good[self.line], self.bad[self.line])
+
+    @cached_property
+    def trends(self) -> list[str]:
+        """Those that the points may follow: the analyst's, or the bad rate's way and each turn that it may have."""
+        if given := self.trend or self.predictor.trend or ("" if self.is_ordered else "none"):
+            return [given]
+        way = one_way(self.fits)
+        return [way, *(turn for turn in TURNS if self.fits[turn] - self.fits[way] > LIKELY_TURN_CHI)]
+
+    def is_proven(self, trend: str) -> bool:
+        """Whether the bad rates are evidence enough for one of the `trends`."""
+        return trend == self.trends[0] or self.fits[trend] - self.fits[self.trends[0]] > TURN_CHI
+
+    @cached_property
+    def own_trend(self) -> str:
+        return max(filter(self.is_proven, self.trends), key=lambda trend: self.fits[trend])
+
+    @cached_property
+    def log_odds(self) -> Floats:
+        """The weights of evidence along its own trend, drawn toward 0 where a bin has few rows."""
+        size, line = self.size + 1e-9, self.line
+        overall = (self.good.sum() + 0.5) / (size.sum() + 1)
+        rate, prior = self.good / size, PRIOR_BADS / (overall * (1 - overall))
+        if self.own_trend != "none" and line:
+            rate[line] = along(self.own_trend, rate[line], size[line])
+            pool = np.unique(rate[line], return_inverse=True)[1]
+            size[line] = np.bincount(pool, size[line])[pool]
+        rate = (rate * size + prior * overall) / (size + prior)
+        log_odds = np.log(rate / (1 - rate))
+        return log_odds - log_odds @ self.shares[1]
+
+    @cached_property
+    def curvature(self) -> Floats:
+        """Each bin's weight in a χ² of log-odds."""
+        total = self.size.sum() + 1
+        return self.size * (self.good.sum() + 0.5) * (self.bad.sum() + 0.5) / total**2
+
+    @cached_property
+    def reliability(self) -> float:
+        """The share of the χ² of its `log_odds` that is more than chance."""
+        chi_squared = float(self.log_odds**2 @ self.curvature)
+        return max(0.0, 1 - (len(np.unique(self.log_odds)) + 2) / max(chi_squared, 1e-9))
+
+    def grouped(self, groups: Groups) -> Characteristic:
+        bins = tuple(_joined([self.item.bins[code] for code in group], self.is_ordered) for group in groups)
+        return replace(self.item, bins=bins)
+
+    def merged(self, groups: Groups, trend: str = "") -> "Classing":
+        members = membership(groups)
+        recode = np.append(members.argmax(axis=1), len(groups)).astype(self.codes.dtype)
+        item = self.grouped(groups)
+        counts = self.good @ members, self.bad @ members, self.shares @ members
+        return Classing(self.predictor, item, recode[self.codes], *counts, self.is_given, trend or self.trend)
+
+
+def classing_of(
+    sample: Sample, evidence: Floats, predictor: Predictor, item: Characteristic, is_given: bool
+) -> Classing:
+    codes = item.codes(sample.table)
+    both = 2 * codes.astype(np.intp) + sample.is_good
+
+    def counted(weight: Floats | None) -> Floats:
+        return np.bincount(both, weight, 2 * item.unseen + 2).reshape(-1, 2).T[:, :-1].astype(np.float64)
+
+    rows = counted(None)
+    (bad, good), accounts = (
+        (counted(evidence), counted(sample.weight)) if sample.is_weighted else (rows, rows)
+    )
+    shares = np.array([accounts.sum(axis=0) / sample.accounts, rows.sum(axis=0) / len(sample)])
+    return Classing(predictor, item, codes, good, bad, shares, is_given)
+
+
+def membership(groups: Groups) -> Floats:
+    """Bins × groups, with a 1 for each bin's group."""
+    members = np.zeros((sum(map(len, groups)), len(groups)))
+    for place, group in enumerate(groups):
+        members[group, place] = 1
+    return members
+
+
+def _joined(bins: Sequence[Bin], is_ordered: bool) -> Bin:
+    """Neighbouring ranges, or any categories, as one bin."""
+    first, last, with_blank = bins[0], bins[-1], any(map(holds_blanks, bins))
+    if len(bins) == 1:
+        return first
+    if isinstance(first, Range) and isinstance(last, Range):
+        return Range(first.lower, last.upper, with_blank)
+    values = [value for bin in bins if isinstance(bin, Values) for value in bin.values]
+    if not is_ordered:
+        values.sort(key=lambda value: reading_order(category_key(value)))
+    return Values(tuple(values), with_blank=with_blank) if values else Blank()

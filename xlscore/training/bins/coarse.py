@@ -1,0 +1,115 @@
+"""Coarse classing: the few solid bins that best follow some wanted points, with bad rates that follow the trend."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from xlscore.arrays import Floats
+from xlscore.model.bins import Characteristic
+from xlscore.options import Options
+from xlscore.sample.sample import Sample
+from xlscore.training.bins.binning import make_characteristics
+from xlscore.training.bins.classing import Classing, Groups
+from xlscore.training.bins.fine import fine_classings
+from xlscore.training.bins.trends import along
+from xlscore.training.tuning import DIFFERS_Z, LEAST_SHARE, SOLID_SHARE, TURN_GAIN
+
+_WAYS = {"up": (1,), "down": (-1,), "peak": (1, -1), "valley": (-1, 1), "none": (0,)}
+MOST_CATEGORY_BINS = 10
+LONE_BIN_CHI = 2.0
+"""What one more bin must add to a characteristic that is classed on its own."""
+
+
+def characteristics_of(sample: Sample, options: Options) -> tuple[Characteristic, ...]:
+    """Each predictor's bins by its own bad rates, as if it were alone on the card."""
+    if options.shape == "free":
+        return make_characteristics(sample, options)
+    return tuple(lone_bins(classing, options.max_bins) for classing in fine_classings(sample))
+
+
+def lone_bins(classing: Classing, most: int) -> Characteristic:
+    return classing.grouped(
+        coarse_groups(classing, classing.log_odds, classing.curvature, LONE_BIN_CHI, most)[0]
+    )
+
+
+def coarse_groups(
+    classing: Classing, wanted: Floats, weight: Floats, charge: float, most: int, deal: Floats | None = None
+) -> tuple[Groups, str]:
+    """The groups and the trend. ``weight`` makes a χ² of squared log-odds, and each bin must gain ``charge``.
+
+    Where there are ``deal`` points to follow too, the bad rates need not follow the trend.
+    """
+    line = np.array(classing.line, dtype=np.intp)
+    trend, fitted = _best_trend(classing, wanted[line], weight[line])
+    if classing.is_given or len(line) < 2:
+        return [[code] for code in range(len(wanted))], trend
+    ways = _WAYS[trend]
+    if not classing.is_ordered:
+        ranked = np.argsort(-fitted, kind="stable")
+        line, fitted, ways, most = line[ranked], fitted[ranked], (-1,), MOST_CATEGORY_BINS
+    gains = sum(
+        _spans(weight[line] * points) ** 2 for points in ([fitted] if deal is None else [fitted, deal[line]])
+    )
+    merit = gains / np.maximum(_spans(weight[line]), 1e-9)
+    share = np.minimum(*map(_spans, classing.shares[:, line])) + 1e-12
+    merit[share < (LEAST_SHARE if deal is None else SOLID_SHARE)] = -math.inf
+    counts = _spans(classing.good[line]), np.maximum(_spans(classing.size[line]), 1e-9), share >= SOLID_SHARE
+    charge = max(charge, 1e-9)
+    while len(bounds := _best_bounds(merit - charge, *counts, ways if deal is None else (0,))) > most + 1:
+        charge *= 3
+    others = sorted(set(range(len(wanted))) - set(classing.line))
+    return [
+        *(line[first:last].tolist() for first, last in pairwise(bounds)),
+        *([code] for code in others),
+    ], trend
+
+
+def _best_trend(classing: Classing, wanted: Floats, weight: Floats) -> tuple[str, Floats]:
+    fitted = {trend: along(trend, wanted, weight) for trend in classing.trends}
+
+    def misfit(trend: str) -> float:
+        doubt = 0 if trend == classing.trends[0] else TURN_GAIN / (5 if classing.is_proven(trend) else 1)
+        return float(weight @ (fitted[trend] - wanted) ** 2) + doubt
+
+    trend = min(fitted, key=misfit)
+    return trend, fitted[trend]
+
+
+def _spans(values: Floats) -> Floats:
+    """The total from each bound between the bins to each later one."""
+    running = np.concatenate([[0], values.cumsum()])
+    return running - running[:, None]
+
+
+def _best_bounds(
+    merit: Floats, good: Floats, size: Floats, is_solid: Floats, ways: tuple[int, ...]
+) -> list[int]:
+    """The bounds of the spans with the greatest total merit, by dynamic programming over pairs of neighbours.
+
+    From span to span the share of good customers goes the first of the ``ways``, and from some span on the second.
+    """
+    end, rate = len(merit) - 1, good / size
+    best = np.full((len(ways), end + 1, end + 1), -math.inf)
+    best[0, 0], best[0, 0, end] = merit[0], max(merit[0, end], -1e300)
+    before = np.zeros(best.shape, dtype=np.intp)
+    for middle in range(1, end):
+        left, right = np.s_[:middle, middle, None], np.s_[middle, middle + 1 :]
+        rise = rate[right] - rate[left]
+        pooled = (good[left] + good[right]) / (size[left] + size[right])
+        differs = rise**2 > DIFFERS_Z**2 * pooled * (1 - pooled) * (1 / size[left] + 1 / size[right])
+        is_sound = differs | (is_solid[left] & is_solid[right])
+        for phase, way in enumerate(ways):
+            allowed = is_sound & (way * rise > 0) if way else is_sound
+            totals = np.where(allowed, best[: phase + 1, :middle, middle, None], -math.inf).reshape(
+                -1, end - middle
+            )
+            before[phase][right] = totals.argmax(axis=0)
+            best[phase][right] = totals.max(axis=0) + merit[right]
+    phase, first = divmod(int(best[:, :, end].argmax()), end + 1)
+    bounds = [end, first]
+    while first:
+        phase, first = divmod(int(before[phase, first, bounds[-2]]), first)
+        bounds.append(first)
+    return bounds[::-1]

@@ -1,0 +1,78 @@
+"""Fine classing: many small bins, cut without a look at the outcomes, of which the card's bins are then made."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from xlscore.arrays import Floats
+from xlscore.sample.sample import Predictor, Sample
+from xlscore.table.text import number_text
+from xlscore.training.bins.binning import characteristic_of, plain_numbers
+from xlscore.training.bins.classing import Classing, classing_of
+from xlscore.training.bins.edges import candidate_edges
+from xlscore.training.evidence import evidence_weights
+from xlscore.training.tuning import CODE_SHARE, CODE_Z, LEAST_FINE_ROWS, LEAST_SHARE, MOST_CODES
+
+MOST_NEGATIVE_CODES = 3
+YEARS = (1900, 2200)
+
+
+def fine_classings(sample: Sample) -> list[Classing]:
+    evidence = evidence_weights(sample)
+    return [_classing(sample, evidence, predictor) for predictor in sample.predictors]
+
+
+def _classing(sample: Sample, evidence: Floats, predictor: Predictor) -> Classing:
+    def counted(shaped: Predictor, is_given: bool) -> Classing:
+        return classing_of(sample, evidence, shaped, characteristic_of(shaped, sample.table), is_given)
+
+    if predictor.kind != "number" or predictor.edges is not None:
+        is_given = predictor.kind != "category" or predictor.groups is not None
+        classing = counted(predictor, is_given)
+        return replace(classing, is_given=True) if predictor.is_kept and len(classing.line) == 2 else classing
+    ordered = np.sort(plain_numbers(predictor, sample.table.column(predictor.name)))
+    ordered = ordered[: np.searchsorted(ordered, np.nan)]
+    values = ordered[np.r_[True, ordered[1:] != ordered[:-1]][: len(ordered)]]
+    is_free = not (predictor.special or predictor.trend or predictor.is_date)
+    special = _special_codes(ordered, values, len(sample)) if is_free else []
+    least = max(math.ceil(LEAST_SHARE * len(sample)), min(LEAST_FINE_ROWS, len(sample) // 10))
+    edges = candidate_edges(ordered[~np.isin(ordered, special)] if special else ordered, least)
+    found = tuple((number_text(code),) for code in special)
+    classing = counted(replace(predictor, edges=tuple(edges), special=predictor.special or found), False)
+    if is_free and _are_codes(classing, values):
+        return counted(replace(predictor, kind="category"), False)
+    return classing
+
+
+def _special_codes(ordered: Floats, values: Floats, rows: int) -> list[float]:
+    """Common values that are no quantities: a few negative whole numbers, and a lone value far from all others."""
+
+    def share(value: float) -> float:
+        return float(np.searchsorted(ordered, value, "right") - np.searchsorted(ordered, value)) / rows
+
+    codes: list[float] = []
+    negative = values[: np.searchsorted(values, 0)]
+    is_few = 0 < len(negative) <= min(MOST_NEGATIVE_CODES, len(values) // 3)
+    if is_few and (negative % 1 == 0).all() and sum(map(share, negative)) >= LEAST_SHARE:
+        codes, values = negative.tolist(), values[len(negative) :]
+    if len(values) >= 8:
+        first, second, last_but_one, last = (values[[0, 1, -2, -1]] / 4).tolist()
+        if last - last_but_one > last_but_one - first and share(values[-1]) >= LEAST_SHARE:
+            codes.append(float(values[-1]))
+        elif second - first > (last - second) / 2 and share(values[0]) >= LEAST_SHARE:
+            codes.append(float(values[0]))
+    return codes
+
+
+def _are_codes(classing: Classing, values: Floats) -> bool:
+    """Whether they are a few whole numbers whose bad rates plainly follow no trend."""
+    if (
+        not 3 < len(values) <= MOST_CODES
+        or (values % 1).any()
+        or YEARS[0] < values[0] < values[-1] < YEARS[1]
+    ):
+        return False
+    fits, bins = classing.fits, len(classing.line)
+    explained = max(fits["peak"], fits["valley"])
+    return fits["none"] - explained > max(bins + CODE_Z * math.sqrt(2 * bins), CODE_SHARE * explained)

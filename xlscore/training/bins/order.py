@@ -1,0 +1,95 @@
+"""Which of a characteristic's bins must have at least as many points as which."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from xlscore.arrays import Flags, Floats, Ints
+from xlscore.model.bins import Blank
+from xlscore.training.bins.classing import Classing
+from xlscore.training.bins.trends import along
+from xlscore.training.tuning import CLEAR_LOG_ODDS, CLEAR_Z, LEAST_AGREEMENT, LEAST_SHARE
+
+
+@dataclass(frozen=True, eq=False)
+class Order:
+    pairs: Ints
+    """In each row a bin, and a bin that must not have more points than it."""
+    answers: list[int]
+    blank: int | None = None
+    """A bin that must not have more points than the best of the ``answers``."""
+
+    def pooled(self, points: Floats, weight: Floats, pools: Ints | None = None) -> tuple[Floats, Ints]:
+        """Points in this order, and a number for each pool of bins that were averaged to make them so.
+
+        ``points`` may have several rows, which are all put in order by the same pools.
+        """
+        points, weight = np.array(points, ndmin=2), weight + 1e-9 * (weight.sum() or 1.0)
+        pools = np.arange(len(weight)) if pools is None else pools.copy()
+        while True:
+            pairs = self.pairs
+            if self.blank is not None and self.answers:
+                pairs = np.vstack([pairs, [self.answers[int(points[0, self.answers].argmax())], self.blank]])
+            excess = (points[:, pairs[:, 1]] - points[:, pairs[:, 0]]).max(axis=0)
+            if excess.max(initial=0) <= 0:
+                return points, pools
+            is_in = np.isin(pools, pools[pairs[excess.argmax()]])
+            pools[is_in] = pools[is_in][0]
+            points[:, is_in] = np.average(points[:, is_in], axis=1, weights=weight[is_in], keepdims=True)
+
+
+def asked_order(classing: Classing, points: Floats, weight: Floats, caps_blank: bool) -> Order:
+    """Along the trend, which turns where ``points`` would have it; and for blanks what the analyst has asked."""
+    line, trend = np.array(classing.line, dtype=np.intp), classing.trend or classing.predictor.trend or "none"
+    pairs = np.empty((0, 2), dtype=np.intp)
+    if trend != "none" and len(line):
+        fitted = along(trend, points[line], weight[line])
+        turn = {"up": len(line), "down": 0, "peak": fitted.argmax(), "valley": fitted.argmin()}[trend]
+        rises = (np.arange(len(line) - 1) < turn) != (trend == "valley")
+        neighbours = np.column_stack([line[:-1], line[1:]])
+        pairs = np.where(rises[:, None], neighbours[:, ::-1], neighbours)
+    answers = [code for code in classing.line if classing.size[code]]
+    if Blank() not in classing.item.bins:
+        return Order(pairs, answers)
+    blank, asked = classing.item.blank, classing.predictor.blank
+    if asked == "worst":
+        pairs = np.vstack([pairs, *([code, blank] for code in answers)])
+    return Order(pairs, answers, blank if caps_blank and not asked else None)
+
+
+def strict_order(classing: Classing, points: Floats, weight: Floats, is_wary: bool = False) -> Order:
+    """Also by the bad rates: where they clearly differ, or else wherever, if ``points`` would still oppose them."""
+    asked = asked_order(classing, points, weight, caps_blank=True)
+    size = classing.size + 1e-9
+    rate = classing.good / size
+    pooled = (classing.good[:, None] + classing.good) / (size[:, None] + size)
+    z = (rate[:, None] - rate) / np.sqrt(pooled * (1 - pooled) * (1 / size[:, None] + 1 / size) + 1e-12)
+    log_odds = np.log((classing.good + 0.5) / (classing.bad + 0.5))
+    is_bound = classing.shares.min(axis=0) >= LEAST_SHARE
+    is_clear = (z > CLEAR_Z) & (log_odds[:, None] - log_odds > CLEAR_LOG_ODDS)
+    is_safer = is_clear | ((z > 0) & is_bound & is_bound[:, None])
+
+    def with_pairs(is_above: Flags) -> Order:
+        if classing.predictor.trend not in ("", "none"):  # The analyst's trend overrules the bad rates.
+            is_above[np.ix_(classing.line, classing.line)] = False
+        if Blank() in classing.item.bins and classing.predictor.blank != "own":
+            is_above[classing.item.blank, slice(None) if classing.predictor.blank else classing.line] = False
+        return replace(asked, pairs=np.vstack([asked.pairs, np.argwhere(is_above)]))
+
+    order = with_pairs(is_clear.copy())
+    is_wary = is_wary or agreement(classing, order.pooled(points, weight)[0][0]) < LEAST_AGREEMENT
+    return with_pairs(is_safer) if is_wary else order
+
+
+def agreement(classing: Classing, points: Floats) -> float:
+    """The correlation of the points with the share of good customers: over all bins or the answers, if less."""
+
+    def among(codes: list[int] | slice) -> float:
+        size = classing.size[codes]
+        if np.count_nonzero(size) < 2 or np.ptp(points[codes][size > 0]) < 1e-9:
+            return 1.0
+        moments = np.cov(points[codes], classing.good[codes] / (size + 1e-9), aweights=size, bias=True)
+        return float(moments[0, 1] / math.sqrt(moments[0, 0] * moments[1, 1] + 1e-300))
+
+    return min(among(slice(None)), among(classing.line))

@@ -1,0 +1,118 @@
+"""From a sample to the bins and weights of its card, in the strict shape or the free one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlscore.arrays import Floats
+from xlscore.learn.resample import resample
+from xlscore.model.bins import Characteristic
+from xlscore.options import Options
+from xlscore.sample.sample import Predictor, Sample
+from xlscore.training.bins.binning import make_characteristics
+from xlscore.training.bins.classing import Classing, classing_of
+from xlscore.training.bins.fine import fine_classings
+from xlscore.training.bins.order import Order, asked_order, strict_order
+from xlscore.training.defaults import has_only_attributes
+from xlscore.training.evidence import evidence_weights
+from xlscore.training.strict.full import fit_full
+from xlscore.training.strict.projection import project
+from xlscore.training.strict.selection import choose, choose_deal, why_not
+from xlscore.training.strict.shortlist import shortlist
+from xlscore.training.tuning import MOST_CHARACTERISTICS, PILOT_ROWS
+from xlscore.training.weights.bayes import fit_rule, learn_bayes
+from xlscore.training.weights.design import Design, Learned, make_design
+from xlscore.training.weights.methods import learn_guided, learn_plain
+from xlscore.training.weights.monotone import learn_in_order
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    design: Design
+    learned: Learned
+    offered: Sequence[Classing]
+    """Every candidate, in the bins that the choice began with."""
+    left_out: Mapping[str, str]
+    is_strict: bool
+
+
+def make_plan(sample: Sample, options: Options, given: Sequence[Characteristic] | None) -> Plan:
+    """Characteristics that are ``given`` stay as they are, and so do those of a table of 0/1 attributes."""
+    is_strict = options.shape == "strict" and not has_only_attributes(sample)
+    if is_strict and given is None:
+        offered = fine_classings(sample)
+    else:
+        evidence, by_name = evidence_weights(sample), {item.name: item for item in sample.predictors}
+        offered = [
+            classing_of(
+                sample, evidence, by_name.get(x.name) or Predictor(x.name, x.kind, x.columns), x, True
+            )
+            for x in given or make_characteristics(sample, options)
+        ]
+    if options.resample:
+        sample = _resampled(sample, options.resample, options.seed)
+    most = None if given else options.max_characteristics or (MOST_CHARACTERISTICS if is_strict else None)
+    return _strict(sample, offered, most, options) if is_strict else _free(sample, offered, most, options)
+
+
+def _strict(sample: Sample, offered: list[Classing], most: int | None, options: Options) -> Plan:
+    listed = shortlist(sample, offered, most or len(offered))
+    left_out = {classing.name: why_not(classing) for j, classing in enumerate(offered) if j not in listed}
+    full = fit_full(make_design(sample, [offered[j] for j in listed]))
+    room = (most or len(offered) + 1) - sum(classing.predictor.is_kept for classing in offered) * bool(most)
+    deal, deal_weights = choose_deal(
+        full, 0 if options.inputs == "plain" else max(room - 1, 0) if room < 4 else room
+    )
+    chosen, why = choose(full, deal, most, options.max_bins) if most else (list(range(len(listed))), {})
+    design, learned = project(full, chosen, deal, deal_weights, options.max_bins)
+
+    def ordering(classing: Classing, points: Floats) -> Order:
+        return strict_order(classing, points, classing.size)
+
+    if options.inputs == "guided":
+        learned = learn_guided(design, learned, ordering, options)
+    elif options.inputs == "plain":
+        learned = learn_plain(design, ordering, options)
+    return Plan(design, learned, offered, left_out | why, True)
+
+
+def _free(sample: Sample, offered: list[Classing], most: int | None, options: Options) -> Plan:
+    chosen = offered
+    while most and len(chosen) > max(most, sum(classing.predictor.is_kept for classing in offered)):
+        chosen = _without_weakest(make_design(sample, chosen), 1 + (len(chosen) - most) // 3)
+    design = make_design(sample, chosen)
+
+    def ordering(classing: Classing, points: Floats) -> Order:
+        return asked_order(classing, points, classing.size, caps_blank=options.shape == "strict")
+
+    if options.method == "bayes":
+        learned = learn_in_order(learn_bayes, design, ordering)
+    elif options.inputs == "plain":
+        learned = learn_plain(design, ordering, options)
+    else:
+        pilot = learn_in_order(fit_rule, design.part(PILOT_ROWS).without_negative_costs(), ordering)
+        learned = learn_guided(design, pilot, ordering, options)
+    why = f"the card has its {most} characteristics, and each of them moves the score more"
+    return Plan(design, learned, offered, {x.name: why for x in offered if x not in chosen}, False)
+
+
+def _without_weakest(design: Design, count: int) -> list[Classing]:
+    """Those go that move the Bayes card's score least."""
+    parts = design.split(fit_rule(design.without_negative_costs()).plane.weights)
+    spread = {
+        classing: np.cov(part, aweights=classing.size, bias=True)
+        for classing, part in zip(design.classings, parts, strict=True)
+        if not classing.predictor.is_kept
+    }
+    weakest = sorted(spread, key=lambda classing: float(spread[classing]))[:count]
+    return [classing for classing in design.classings if classing not in weakest]
+
+
+def _resampled(sample: Sample, factor: float, seed: int) -> Sample:
+    """Every draw has the same cost, and a row that is drawn k times stands once for all k."""
+    draws = np.bincount(resample(sample.stake, factor, seed), minlength=len(sample))
+    each = np.abs(sample.stake).sum() / draws.sum()
+    return sample.with_cost(
+        np.sign(sample.cost) * draws * each / np.where(sample.weight > 0, sample.weight, 1)
+    )

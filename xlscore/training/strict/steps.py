@@ -1,0 +1,43 @@
+"""A characteristic's points as a staircase: any steps of no negative height keep its bins in their order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlscore.arrays import Floats
+from xlscore.training.bins.classing import Classing, Groups, membership
+from xlscore.training.bins.coarse import coarse_groups
+from xlscore.training.bins.order import strict_order
+from xlscore.training.strict.full import FullModel
+
+
+@dataclass(frozen=True, eq=False)
+class Staircase:
+    groups: Groups
+    coarse: Classing
+    steps: Floats
+    """Coarse bins × steps, with a 1 for each step that a bin stands on."""
+
+    @property
+    def fine_steps(self) -> Floats:
+        return membership(self.groups) @ self.steps
+
+
+def staircase(
+    full: FullModel,
+    j: int,
+    wanted: Floats,
+    deal: Floats | None,
+    charge: float,
+    most: int,
+    is_wary: bool = False,
+) -> Staircase:
+    """For the characteristic ``j``, from the weights that are wanted for all fine bins."""
+    places, fine = full.places([j]), full.design.classings[j]
+    wanted, mass = wanted[places], full.mass[places]
+    groups, trend = coarse_groups(fine, wanted, mass, charge, most, None if deal is None else deal[places])
+    members, coarse = membership(groups), fine.merged(groups, trend)
+    weight = (mass + 1e-9) @ members
+    means = ((mass + 1e-9) * wanted) @ members / weight
+    levels = strict_order(coarse, means, weight, is_wary).pooled(means, weight)[0][0]
+    return Staircase(groups, coarse, (levels[:, None] >= np.unique(levels)[1:]).astype(np.float64))

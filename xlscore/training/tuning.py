@@ -1,0 +1,96 @@
+"""The rules of the strict shape, and every constant of a card's training that was chosen by trial.
+
+The trials were on the data sets of docs/benchmarks.md. One value serves all tables. "χ²" is twice a log-likelihood.
+"""
+
+from xlscore.learn.additive import Belief
+
+# The strict shape: what a credit committee expects.
+MOST_CHARACTERISTICS = 15
+MOST_BINS = 90
+SOLID_SHARE, LEAST_SHARE = 0.05, 0.01
+"""A bin holds the first share of the accounts, or the second if its bad rate differs from its neighbours'."""
+DIFFERS_Z = 1.64
+"""One-sided 5%, since the trend says which way the difference should go."""
+CLEAR_Z, CLEAR_LOG_ODDS = 3.0, 0.25
+"""Bins whose bad rates are this far apart, by both measures, never get their points the other way round."""
+LEAST_AGREEMENT = 0.3
+"""The least correlation between a characteristic's points and its bins' shares of good customers."""
+TURN_CHI, LIKELY_TURN_CHI = 14.0, 8.0
+"""What a turn must add to the fit of a one-way trend. The second will do if the full model shows the turn too."""
+TURN_GAIN = 3.0
+"""The χ² by which the full model must then prefer the turn."""
+REPEAT_CORRELATION = 0.9
+LEAST_CHI, LEAST_CHI_SHARE = 0.3, 0.001
+"""A characteristic stays if it adds this χ², and this share of the full model's."""
+BIN_CHI_SHARE = 0.0001
+"""The share of that χ² which one more bin must add. It rises until the card is short enough."""
+MOST_DEAL_CHARACTERISTICS = 3
+LEAST_DEAL_SHARE, LEAST_DEAL_CHI_SHARE = 0.03, 0.003
+"""Deal points must explain this share of the deal's variance, and amount to this share of the risk's."""
+
+# Fine bins, and the full model on them.
+EVEN_STEPS, TAIL_GROWTH = 20, 1.6
+"""Edges are tried at every 5% of the rows, and closer in the tails, where arrears and outliers lie."""
+LEAST_FINE_ROWS = 5
+MOST_CODES = 40
+"""Whole numbers with more values than this are amounts, ages or counts, however their bad rates run."""
+CODE_Z, CODE_SHARE = 4.0, 0.25
+"""Numbers are codes if no trend explains their bad rates: what is left is this clear, and this large beside it."""
+SHORTLIST, DEAL_SHORTLIST = 36, 4
+"""The full model's characteristics. More slow it, and none of them would reach the card."""
+SHORTLIST_ROWS = 20_000
+PRIOR_BADS = 3.0
+"""A bin's own odds are drawn toward the overall ones by this many customers of the rarer class."""
+OWN_SHAPE = 0.5
+"""The prior's weight on a number's own weights of evidence, which can have a step that no smooth trend has."""
+DECIDING_SHARE = 0.3
+"""The full model's share of the fit near the cut-off. More of it decides a little better, and ranks worse."""
+STEP_RIDGE = 2.0
+"""Holds the steps between bins steady where characteristics are nearly collinear."""
+SPREAD_CURVATURE = 0.3
+"""The share of a row's weight that ignores how sure the full model is of it. A shorter card is less sure."""
+REFIT_STRENGTH = 0.1
+"""The prior's strength on how far the chosen characteristics move to stand in for the others."""
+
+# Edges of the free shape.
+WIDTH_CHARGE = 200.0
+"""In log-likelihood, for a range's squared share of the rows. Where the outcomes say little, it evens them."""
+NOISE_MARGIN = 1.5
+"""Differences among ranges count as far as they exceed this multiple of what chance gives."""
+RATIO_WEIGHT = 0.3
+"""Of the ratio of gain to loss, beside the bad rate."""
+
+# The Bayes rule.
+FULL = Belief(sharing=6, caution=0.5)
+ODDS = Belief(sharing=10, caution=0.6)
+DECISIONS = Belief(sharing=10, caution=0.3)
+"""Edges chosen on the same rows flatter the strengths, and weighted rows do so the more."""
+AMOUNTS = Belief(sharing=0.3, caution=0.5)
+"""Many characteristics say a little of the odds, but one or two say nearly all of an amount."""
+HALF_WEIGHTED_ROWS = 2000
+"""Weights by a loan's size cost rows, so a table of this many gets them at half their power."""
+FAR_WEIGHT = 0.2
+"""Of a row far from the cut-off, beside 1.2 for one on it."""
+
+# Guided inputs.
+PILOT_ROWS, TUNING_ROWS, TUNING_FOLDS = 40_000, 5_000, 3
+MOST_FURTHER_INPUTS = 300
+LEVELLING = 0.6
+"""Costs are divided by this power of the loan's size, so that a few large loans do not decide the card."""
+MOST_IMBALANCE = 1.5
+"""Between the classes' total costs. Past it the hinge sees only one tail of the scores, and ranks the rest badly."""
+FREE_SHAPES, POCKET_FREE_SHAPES = 0.3, 0.02
+"""The weight of the prior's shapes, beside 1 for the pilot's. Pocket has no margin to keep it from fitting noise."""
+SMALL_TABLE = 500
+"""Up to this many rows, classes are often separable, and pocket looks for that on plain inputs."""
+PERCEPTRON_STEPS, MOST_RUNS = 800_000, 8
+
+# The cut-off and the PD.
+CHEAPER_Z = 2.5
+"""The cheapest cut-off on the training rows is lucky, so it must beat the learner's by this many standard errors."""
+KNOT_QUANTILES = (0.02, 0.15, 0.4, 0.7, 0.95)
+STIFFNESS = 5.0
+"""The penalty on the squared distance, in log-odds, of each knot from the straight line."""
+OPTIMISM, MOST_OPTIMISM = 0.5, 0.9
+"""The χ² that each of a card's dimensions gains by chance, and the most of the score's that is put down to it."""
