@@ -76,7 +76,9 @@ def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
             show_json(done.result.to_json(), notes, done.path)
         else:
             show(done.result.message if name in ("setup", "score") else str(done.result), notes, done.path)
-        if name in ("setup", "screen") and not (as_json or getattr(done.result, "is_large", False)):
+        if (name == "setup" and done.result.is_read) or (
+            name == "screen" and not (as_json or getattr(done.result, "is_large", False))
+        ):
             click.echo(f'Edit its yellow cells, and then run: xlscore fit "{done.path}" --in-place')
         if name == "check" and done.result.findings.error:
             raise done.result.findings.error

@@ -76,7 +76,7 @@ def unused_options(options: Options, method: str) -> list[Note]:
             users = ", ".join(option.methods)
             if option.is_promise:
                 raise InputError(
-                    f"{method} has no points and no cut-off, so it cannot keep to the option {option.name}. "
+                    f"{method.upper()} has no points and no cut-off, so it cannot keep to the option {option.name}. "
                     f"Remove the option, or choose a method that makes a card: {users}."
                 )
             message = f"the option {option.name} is not used by {method}, only by {users}."

@@ -139,6 +139,8 @@ def parted(value: str) -> tuple[str, ...]:
 
 def joined(value: Any) -> str:
     """One value or several, as the text that `parted` divides."""
+    if isinstance(value, str) and not parted(value):
+        raise ValueError("one or more outcomes divided by semicolons")
     if isinstance(value, str) or not isinstance(value, Iterable):
         return text(value)
     return "; ".join(_quoted(item) if re.search('[;"]', item) else item for item in map(text, value))

@@ -125,6 +125,10 @@ def read_rejects(job: Job) -> Table | None:
                 Place(table.name),
             )
 
+    if _sheet_named(job.book, job.options.rejects) == job.reading.table.name:
+        raise InputError(
+            "the option rejects names the sheet of the loans. Name that of the refused applicants."
+        )
     return None if job.options.rejects is None else _second_table(job, "rejects", None, require)
 
 

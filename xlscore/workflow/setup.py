@@ -56,6 +56,8 @@ class Setup:
     reading: Reading | None
     problem: XlscoreError | None
     notes: tuple[Note, ...] = ()
+    is_read: bool = True
+    """False if the table's values could not be read, or only by a guess. Such a table is not copied."""
 
     @property
     def message(self) -> str:
@@ -64,7 +66,8 @@ class Setup:
         return "The Setup sheet is filled in. Enter the costs, check the outcome, and fit a card."
 
     def report(self, placement: Placement) -> Report:
-        table = None if self.table is None else placement.table(self.table)
+        is_shown = self.is_read or placement.book
+        table = placement.table(self.table) if is_shown and self.table is not None else None
         # A place in a CSV file is none in the workbook that gets a copy of it.
         problem = "" if not self.problem else str(self.problem) if placement.book else self.problem.message
         return placement.report([setup_of(placement, table, self.options, self.reading, problem=problem)])
@@ -107,13 +110,12 @@ def set_up(book: Book, arguments: Arguments, progress: Progress = silent) -> Set
     options, _ = read_options(book, arguments)
     if arguments.get("sheet") and not find_sheet(book, options.sheet or ""):
         learning_table(book, options)  # Its error lists the sheets.
-    notes, is_clear = [], True
+    notes = []
     try:
         table = learning_table(book, options)
     except XlscoreError as error:
         if not (tables := _readable_tables(book, options)):
-            return Setup(options, None, None, error)
-        is_clear = False
+            return Setup(options, None, None, error, is_read=False)
         table = max(
             tables, key=lambda table: (table.name == find_sheet(book, options.sheet or ""), len(table))
         )
@@ -121,9 +123,12 @@ def set_up(book: Book, arguments: Arguments, progress: Progress = silent) -> Set
             notes.append(
                 Note("this is the largest table. Setup's row sheet names another.", Place(table.name))
             )
+        try:
+            table = book.table(table.name, options.decimal)
+        except XlscoreError as unclear:
+            return Setup(options, table, None, unclear, tuple(notes), is_read=False)
     try:
-        # Read again where it took a guess at the decimal mark, so that the problem is told.
-        reading = read_sample(table if options.decimal or is_clear else book.table(table.name), options)
+        reading = read_sample(table, options)
     except XlscoreError as error:
         with suppress(XlscoreError):
             if statuses(table, options) and not options.bad_if:
