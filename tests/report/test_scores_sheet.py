@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 
 import xlscore
+from tests.support.deployment import category, make_card, number
 from tests.support.loans import (
     awkward_loans,
     card_cell,
@@ -18,6 +19,7 @@ from tests.support.loans import (
 from tests.support.office import recalculated, recalculated_all
 from tests.support.policies import assert_agrees, policy_case, with_real_dates
 from tests.support.reference import WORKBOOKS
+from xlscore.model.bins import Blank
 from xlscore.report.card import scores_sheet
 
 pytestmark = pytest.mark.office
@@ -117,7 +119,7 @@ def test_sorting_the_table_never_gives_a_cleaned_cell_another_rows_points(tmp_pa
     columns["income"] = [value and f"{value:.0f}" for value in columns["income"]]
     columns["amount"] = [f"€ {value}" if k % 4 == 0 else value for k, value in enumerate(columns["amount"])]
     path = save_workbook(tmp_path / "in.xlsx", Loans=columns)
-    card = xlscore.fit_workbook(path, in_place=True, method="pocket").model
+    card = xlscore.fit_workbook(path, in_place=True, method="pocket", keep="amount").model
     assert_sheet_has(recalculated(path, tmp_path / "before"), card, columns)
 
     book = openpyxl.load_workbook(path)
@@ -171,3 +173,15 @@ def test_formulas_follow_edits_to_each_kind_of_cell_on_a_card_with_deal_points(t
     assert edited.as_fitted().sections[0] == card.sections[0]
     assert len(edited.edits) == 5
     assert_sheet_has(calculated, edited, source)
+
+
+def test_an_error_value_pasted_as_text_is_a_blank(tmp_path):
+    card = make_card(number("x", [1], Blank()), category("y", "a", Blank()))
+    source = save_workbook(tmp_path / "in.xlsx", Loans={"id": [1, 2], "x": [5, 5], "y": ["a", "a"]})
+    book = openpyxl.load_workbook(source)
+    for cell in book["Loans"][3][1:]:
+        cell.value, cell.data_type = "#N/A", "s"
+    book.save(source)
+    xlscore.score_file(card, source, tmp_path / "out.xlsx")
+    assert "refer" not in card.apply(source).decision.tolist()
+    assert_sheet_has(recalculated(tmp_path / "out.xlsx", tmp_path), card, source)

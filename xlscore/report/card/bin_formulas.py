@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlscore.arrays import Flags, Ints
+from xlscore.export.matching import EMPTIES
 from xlscore.model.bins import Characteristic, Range
 from xlscore.report.card import grid
 from xlscore.report.card.placed import CardOnSheet
@@ -52,9 +53,9 @@ def bin_reading(on: CardOnSheet, section: int, table: Table, source: Callable[[C
         )
     if item.kind == "number":
         blank_words = sorted(BLANK_WORDS - item.keys.keys())
-        formula = part.number_formula(source(column), blank_words)
+        formula = part.number_formula(column, source(column), blank_words)
     else:
-        blank_words, formula = [], part.category_formula(source(column))
+        blank_words, formula = [], part.category_formula(column, source(column))
     is_missed = part.misses(column, item, card_rows, blank_words) | _is_unlike_its_cell(column, item.is_date)
     return CellReading(formula, values, is_missed, column)
 
@@ -65,7 +66,7 @@ def number_reading(column: Column, cell: str) -> CellReading:
     is_word = np.array([*(fold(text) not in BLANK_WORDS for text in column.texts), False])[column.text_codes]
     values = BulkColumn(column.numbers, np.where(is_word & np.isnan(column.numbers), 0, -1), ["?"])
     is_missed = (is_word & ~_is_digits(column)) | _is_unlike_its_cell(column, True)
-    return CellReading(_by_type(cell, '""', word, f"{cell}*1"), values, is_missed, column)
+    return CellReading(_by_type(column, cell, '""', word, f"{cell}*1"), values, is_missed, column)
 
 
 def key_reading(column: Column, cell: str) -> CellReading:
@@ -75,16 +76,24 @@ def key_reading(column: Column, cell: str) -> CellReading:
     is_plain = [_is_sure(text) and _simple(text) == category_key(text) for text in column.texts]
     is_missed = ~np.array([*is_plain, True])[column.text_codes] | _is_unlike_its_cell(column, False)
     values = BulkColumn(numbers, np.where(np.isnan(numbers), codes, -1), keys)
-    return CellReading(_by_type(cell, '""', f"LOWER(TRIM({cell}))", f"{cell}*1"), values, is_missed, column)
+    return CellReading(
+        _by_type(column, cell, '""', f"LOWER(TRIM({cell}))", f"{cell}*1"), values, is_missed, column
+    )
 
 
 def is_listed(text: str, words: Sequence[str]) -> str:
     return f'ISNUMBER(FIND("|"&{text}&"|","|{"|".join(words)}|"))'
 
 
-def _by_type(cell: str, blank: str, word: str, number: str) -> str:
+def _is_empty(column: Column, cell: str) -> str:
+    """Error values that were pasted as text are blanks too. Only a column with blanks can hold one."""
+    text = f'IFERROR(TRIM({cell}),"")'
+    return is_listed(f"LOWER({text})", EMPTIES) if column.is_blank.any() else f'{text}=""'
+
+
+def _by_type(column: Column, cell: str, blank: str, word: str, number: str) -> str:
     is_word = f'AND(ISTEXT({cell}),IFERROR({cell}*1&""<>{cell},TRUE))'
-    return f'IF(IFERROR(TRIM({cell}),"")="",{blank},IF({is_word},{word},{number}))'
+    return f"IF({_is_empty(column, cell)},{blank},IF({is_word},{word},{number}))"
 
 
 def _is_unlike_its_cell(column: Column, takes_dates: bool) -> Flags:
@@ -105,12 +114,12 @@ class _Part:
         self.blank = self._row(self.blanks) if self.blanks else self.other
         self.listed = {k: value for k in self.values if (value := on.rows[k].cells[grid.VALUE]) is not None}
 
-    def category_formula(self, cell: str) -> str:
+    def category_formula(self, column: Column, cell: str) -> str:
         has_numbers = any(not isinstance(value, str) for value in self.listed.values())
         value = f"IF(ISTEXT({cell}),{cell},{cell}*1)" if has_numbers else cell
-        return f'IF(IFERROR(TRIM({cell}),"")="",{self.blank},{self._match(value)})'
+        return f"IF({_is_empty(column, cell)},{self.blank},{self._match(value)})"
 
-    def number_formula(self, cell: str, blank_words: list[str]) -> str:
+    def number_formula(self, column: Column, cell: str, blank_words: list[str]) -> str:
         number = self._row(self.ranges)
         if len(self.ranges) > 1:
             number += f"+IFERROR(MATCH({cell}*1,{self._cells(grid.FROM, self.ranges[1:])},1),0)"
@@ -124,7 +133,7 @@ class _Part:
         word = self._match(cell)
         if self.blanks:
             word = f"IF({is_listed(f'LOWER(TRIM({cell}))', blank_words)},{self.blank},{word})"
-        return _by_type(cell, self.blank, word, number)
+        return _by_type(column, cell, self.blank, word, number)
 
     def group_formula(self, cells: list[str], has_rest: bool) -> str:
         ones = [f"IFERROR({cell}*1,0)" for cell in cells]
