@@ -35,9 +35,10 @@ class Wine:
         self.run("wineboot", "--init")
         self.run("winecfg", "-v", "win10")
         shutil.copy(folder / "bcryptprimitives.dll", self.prefix / "drive_c/windows/system32")
+        self.wait()  # A program that starts while the set-up is ending gets no COM.
         return self
 
-    def run(self, *command, cwd=None, status=0, timeout=900):
+    def run(self, *command, cwd=None, status=0, timeout=480):
         """Its output. Python needs a pipe, whose end is not awaited, since Wine's services inherit it."""
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         with subprocess.Popen(["wine", *command], cwd=cwd, env=self.environment, **streams) as process:
@@ -51,8 +52,11 @@ class Wine:
         assert process.returncode == status, output
         return output
 
-    def remove(self):
+    def wait(self):
         subprocess.run(["wineserver", "--wait"], env=self.environment, timeout=120)
+
+    def remove(self):
+        self.wait()
         shutil.rmtree(self.prefix)
 
     @property
