@@ -140,6 +140,7 @@ def test_cutoff_risk_and_bound(excel, batch, loan_rows):
         f'COSTSCORE(Range("A2:F2"), {CARD})',
         f"COSTSCORE({TABLE}, {TABLE})",
         f'COSTSCORE({TABLE}, {CARD}, "grade")',
+        f'COSTSCORE({TABLE}, {CARD}, "rating")',
         "COSTSCORE_CUTOFF(Array(1, 2), Array(1, 0, 1))",
         "COSTSCORE_CUTOFF(Array(1, CVErr(2042)), Array(1, 0))",
         "COSTSCORE_RISK(Array(1, 2), Array(1, 2), 1)",

@@ -38,6 +38,7 @@ def test_a_card_is_learned_again_only_when_a_cell_changes(loan_rows):
     [
         ("dipol", None, "DIPOL makes no card"),
         (None, [["method", "dipol"]], "DIPOL makes no card"),
+        (None, [["rejects", "Refused"]], "Use the Fit button"),
         ("forest", None, "Enter one of"),
         (None, [["labell", "Outcome"]], 'Did you mean "label"'),
         (None, [["Stake"]], "two columns"),

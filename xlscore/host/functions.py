@@ -117,6 +117,10 @@ def fitted_card(table: CellRange, method: str | None, settings: CellRange) -> Sc
             raise InputError("the settings need two columns: options, and their values.", settings.place())
         if resolve({"method": method}, given).method == "dipol":
             raise InputError("DIPOL makes no card. Use its button, or another method.")
+        if given.get("rejects") is not None:
+            raise InputError(
+                "a function sees only its arguments, so it takes no rejects. Use the Fit button."
+            )
         model, _ = fit_model(_ArgumentsBook(table, settings), {"method": method, "sheet": table.sheet})
         assert isinstance(model, Scorecard)
         return model
