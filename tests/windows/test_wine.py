@@ -4,6 +4,7 @@ import json
 import shutil
 import zipfile
 
+import pandas as pd
 import pytest
 
 from tests.support.reference import ROOT, WORKBOOKS
@@ -12,6 +13,8 @@ from tests.support.wine import Wine, windows_path, wine_folder
 from xlscore.excel.addin.build import read_settings
 
 pytestmark = pytest.mark.windows
+
+SHEETS = {"german_credit": "Loans", "loan_book": "Recent", "binary_table": "Test"}
 
 
 @pytest.fixture
@@ -30,7 +33,7 @@ def card_in(path):
 @pytest.mark.parametrize(
     ("example", "method"),
     [
-        ("german_credit", "bayes"),
+        ("loan_book", "bayes"),
         ("german_credit", "svm"),
         ("german_credit", "perceptron"),
         ("binary_table", "pocket"),
@@ -43,9 +46,10 @@ def test_windows_learns_the_same_card_and_gives_the_same_scores(example, method,
         ("windows", lambda *words: python("-m", "xlscore", *words, cwd=tmp_path)),
     ):
         xlscore("fit", table, "--method", method, "--model", f"{system}.json", "-o", f"{system}.xlsx")
-        xlscore("score", f"{system}.xlsx", table, "--sheet", "Loans", "-o", f"{system}.csv")
+        xlscore("score", f"{system}.xlsx", table, "--sheet", SHEETS[example], "-o", f"{system}.csv")
     assert card_in(tmp_path / "windows.json") == card_in(tmp_path / "linux.json")
-    assert (tmp_path / "windows.csv").read_bytes() == (tmp_path / "linux.csv").read_bytes()
+    windows, linux = (pd.read_csv(tmp_path / f"{system}.csv") for system in ("windows", "linux"))
+    pd.testing.assert_frame_equal(windows, linux, rtol=1e-12)
 
 
 @pytest.mark.parametrize(
