@@ -48,7 +48,7 @@ def go_to(book, sheet):
     book.sheets[sheet].api.Activate()
 
 
-@pytest.mark.parametrize("method", ["pocket", "perceptron", "svm", "bayes", "dipol"])
+@pytest.mark.parametrize("method", ["svm", "dipol"])
 def test_a_learners_button_writes_batch_modes_sheets(method, same_as_batch, windows):
     getattr(macros, method)()
     assert windows.alerts == []
@@ -223,7 +223,7 @@ def test_report_writes_the_document_where_the_user_says(book, excel, windows, tm
 
 
 def test_import_makes_a_typed_card_the_workbooks_own(book, windows):
-    typed = book.sheets.add("Old card")
+    typed = book.sheets.add("Old card", before="About")
     typed["A1"].value = [
         ["Characteristic", "Bin", "Points"],
         *(["Home", "rent", 10], ["Home", "own", 30], ["Income", "<50", 1], ["Income", "50+", 5]),

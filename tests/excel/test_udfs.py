@@ -47,10 +47,11 @@ def test_a_whole_range_gets_batch_modes_results(excel, batch):
     assert excel.evaluate(f"COSTSCORE({TABLE}, {CARD})") == column(batch["Score"])
     assert excel.evaluate(f'COSTSCORE({TABLE}, {CARD}, " Decision")') == column(batch["Decision"])
     assert excel.evaluate(f'COSTSCORE({TABLE}, {CARD}, "flags")') == column(batch["Flags"])
+    assert excel.evaluate(f'COSTSCORE({TABLE}, {CARD}, "risk")') == column(batch["Risk score"])
     assert [pd for [pd] in excel.evaluate(f'COSTSCORE({TABLE}, {CARD}, "pd")')] == pytest.approx(batch["PD"])
     for output, headers in {
         "points": ["Band", "Income", "Home"],
-        "reasons": ["Reason 1", "Reason 2", "Reason 3"],
+        "reasons": ["Reason 1", "Reason 2", "Reason 3", "Reason 4"],
     }.items():
         result = excel.evaluate(f'COSTSCORE({TABLE}, {CARD}, "{output}")')
         assert list(map(list, zip(*result, strict=True))) == [batch[header] for header in headers]
@@ -98,7 +99,7 @@ def test_an_edited_point_changes_the_score(excel, batch, loan_rows):
 
 
 def test_a_fitted_card_has_batch_modes_figures_and_scores_alike(excel, batch):
-    fit = f'COSTSCORE_FIT({TABLE}, "perceptron", Range("H1:I1"))'
+    fit = f'COSTSCORE_FIT({TABLE}, "bayes", Range("H1:I1"))'
     figures = {row[0]: row[2] for row in excel.evaluate(fit)}
     assert (figures["Cut-off"], figures["VC bound"]) == (batch["cutoff"], pytest.approx(batch["bound"]))
     assert excel.evaluate(f"COSTSCORE({TABLE}, {fit})") == column(batch["Score"])

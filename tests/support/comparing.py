@@ -33,10 +33,10 @@ def _is_same(found, expected):
 
 
 def assert_same_formulas(live, batch):
-    """LibreOffice leaves out the quotes that a sheet's name does not need, and writes TRUE as a function."""
+    """LibreOffice leaves out needless quotes, writes TRUE as a function, and 1E+10 in full."""
     found, expected = (
         {
-            (name, at): re.sub(r"'|(?<=TRUE)\(\)|(?<=FALSE)\(\)", "", text)
+            (name, at): re.sub(r"'|(?<=TRUE)\(\)|(?<=FALSE)\(\)", "", text.replace("1E+10", "10000000000"))
             for name, cells in cells_of(path, values=False).items()
             for at, text in cells.items()
             if isinstance(text, str) and text.startswith("=") and text not in ("=TRUE()", "=FALSE()")

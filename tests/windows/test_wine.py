@@ -1,6 +1,7 @@
 """Windows Python under Wine, driven from Linux."""
 
 import json
+import re
 import shutil
 import zipfile
 
@@ -76,7 +77,7 @@ def test_the_bundle_installs_and_works_on_a_windows_with_nothing_else(run, tmp_p
         bundle.extractall(wine.prefix / "drive_c/Mes données (2024)")
     folder = wine.prefix / "drive_c/Mes données (2024)/xlscore"
     listed = (folder / "Licences/List.txt").read_text(encoding="utf-8")
-    assert "\ncvxopt " in listed
+    assert re.search(r"\ncvxopt .*: GPL", listed)
     assert any(
         b"GNU GENERAL PUBLIC LICENSE" in path.read_bytes() for path in folder.glob("Licences/cvxopt/*")
     )
@@ -98,6 +99,9 @@ def test_the_bundle_installs_and_works_on_a_windows_with_nothing_else(run, tmp_p
     double_click("xlscore.cmd", "fit", example, "--method", "svm", "--model", "card.json", "-o", "card.xlsx")
     run("fit", WORKBOOKS / "german_credit.xlsx", "--method", "svm", "--model", "card.json", "-o", "card.xlsx")
     assert card_in(folder / "card.json") == card_in(tmp_path / "card.json")
+
+    (folder / "loans.csv").write_text("âge;outcome\n" + "30,5;good\n20,5;bad\n" * 40, encoding="cp1252")
+    assert "80" in double_click("xlscore.cmd", "check", "loans.csv")
 
     double_click("Uninstall.cmd")
     assert not addin.exists()

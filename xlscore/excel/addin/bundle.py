@@ -20,9 +20,11 @@ from xlscore.workflow.example import EXAMPLES, example_path
 
 _FETCHED_PYTHON = "python=3.12"
 _RUNTIME = ("python.exe", "pythonw.exe", "*.dll", "DLLs/*", "Lib/**/*.py", "Library/bin/*.dll")
-"""What it takes to run, of a Python from python.org or from conda-forge."""
+"""What it takes to run, of a Python from python.org or from conda-forge. `_wmi` is optional, and ends Wine."""
 _UNNEEDED = {"site-packages", "test", "tests", "idlelib", "_wmi.pyd"}
 _SITE = "Python/Lib/site-packages"
+_UNSTATED = {"cvxopt": "GPL-3.0-or-later"}
+"""The licence of a package whose metadata give its text, and not its name."""
 _LICENCE_NAMES = ("licen", "copying", "notice")
 
 Member = tuple[str, Path | str]
@@ -161,8 +163,10 @@ def _licences(python: Path, site: Path) -> Iterator[Member]:
             for c in package.metadata.get_all("Classifier") or ()
             if c.startswith("License")
         ]
-        title = stated[0] if 0 < len(stated[0]) < 80 else ", ".join(classes) or "see its folder"
-        index.append(f"{package.name} {package.version}: {title}")
+        title = stated[0] if 0 < len(stated[0]) < 80 else ", ".join(classes)
+        index.append(
+            f"{package.name} {package.version}: {title or _UNSTATED.get(package.name, 'see its folder')}"
+        )
         for item in package.files or ():
             if any(
                 word in part.lower() for part in item.parts for word in _LICENCE_NAMES
