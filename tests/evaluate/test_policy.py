@@ -105,7 +105,16 @@ def test_a_score_of_either_direction_is_cut_at_the_cards_approval_rate(sign, bet
 
 
 @pytest.mark.parametrize(
-    "words", [("Approved", "Not approved"), ("ja", "nein"), (1, 0), (0, 1), (True, False)]
+    "words",
+    [
+        ("Approved", "Not approved"),
+        ("Accept", "No"),
+        ("OK", "Declined"),
+        ("ja", "nein"),
+        (1, 0),
+        (0, 1),
+        (True, False),
+    ],
 )
 def test_a_decision_is_read_however_it_is_written(words):
     theirs, ours = OLD > 0, SCORE > 1

@@ -51,6 +51,12 @@ def test_a_column_that_the_refused_lack_is_named_and_keeps_its_effect(years):
     assert inference.card.pd(KNOWN) == pytest.approx(inference.without.pd(KNOWN), abs=0.05)
 
 
+def test_a_value_that_no_accepted_loan_has_is_named():
+    trained, inference = inferred(REFUSED | {"housing": ["boat"] * 30 + REFUSED["housing"][30:]})
+    assert any('"housing" (30)' in note.message for note in trained.notes)
+    assert set(inference.refused.column("housing").categories.labels) == {"own", "rent", "free"}
+
+
 def test_the_row_filter_applies_to_the_refused_too():
     assert len(inferred(where="years >= 10")[1].refused) == sum(years >= 10 for years in REFUSED["years"])
 

@@ -77,12 +77,16 @@ def beside_development(held_out: HeldOut, development: Mapping[str, Any]) -> str
 
 
 def against_incumbent(incumbent: Incumbent) -> str:
-    gap, gain = incumbent.gini_gain, incumbent.at_equal_approval.gain
+    gap = incumbent.gini_gain
     verdict = "better" if gap.low > 0 else "worse" if gap.high < 0 else "within noise"
-    return (
-        f'Against "{incumbent.column}", Gini goes from {incumbent.gini.value:.3f} to {incumbent.card_gini.value:.3f} '
-        f"({verdict}), and equal approval {'gains' if gain >= 0 else 'loses'} {money(abs(gain))} per applicant."
+    challenges = {"at its cut-off": incumbent.at_cutoff} if incumbent.is_decision else {}
+    challenges["at equal approval"] = incumbent.at_equal_approval
+    gains = " and ".join(
+        f"{'gains' if each.gain >= 0 else 'loses'} {money(abs(each.gain))} {where}"
+        for where, each in challenges.items()
     )
+    ginis = f"from {incumbent.gini.value:z.3f} to {incumbent.card_gini.value:z.3f}"
+    return f'Against "{incumbent.column}", Gini goes {ginis} ({verdict}). Per applicant, the card {gains}.'
 
 
 def scale(card: Scorecard, risk: Floats, is_promised: bool) -> str:
@@ -127,6 +131,9 @@ def bound_meaning(bounds: Bounds, confidence: float) -> str:
         )
     if bounds.is_vacuous:
         sentence = f"At 1 or more it promises nothing {size}: go by the held-out figures."
+        sentence += (
+            "" if bounds.is_fixed else " It holds only for bins fixed in advance, and these were learned."
+        )
     if bounds.rows_needed > bounds.rows:
         about = float(f"{bounds.rows_needed:.2g}")
         sentence += f" About {about:,.0f} rows would bring it within {USEFUL_GAP} of the training error."

@@ -52,7 +52,7 @@ def train_with_rejects(
         message = "none of the refused meets the option where and has a weight. Add some, or clear the option rejects."
         raise InputError(message, Place(rejects.name))
     rejects = rejects.take(is_chosen)
-    refused, lacking = _filled_in(without, sample, rejects, rng)
+    refused, lacking, strange = _filled_in(without, sample, rejects, rng)
     plain = without.pd(refused)
     pd = options.reject_odds * plain / (1 - plain + options.reject_odds * plain)
     weight = read_weights(rejects, options)
@@ -75,6 +75,13 @@ def train_with_rejects(
             f"the refused lack {names}. Each was given the values of an accepted loan of about the same risk."
         )
         notes.append(Note(message, Place(rejects.name), "warning"))
+    if strange:
+        names = ", ".join(f'"{name}" ({rows:,})' for name, rows in strange.items())
+        message = (
+            f"some of the refused have a value that no accepted loan has, in {names}. They were given that of an "
+            "accepted loan of about the same risk. Check that both tables spell the values alike."
+        )
+        notes.append(Note(message, Place(rejects.name), "warning"))
     trained = replace(
         second,
         model=card,
@@ -87,7 +94,9 @@ def train_with_rejects(
 
 def _filled_in(
     card: Scorecard, sample: Sample, rejects: Table, rng: np.random.Generator
-) -> tuple[Table, tuple[str, ...]]:
+) -> tuple[Table, tuple[str, ...], dict[str, int]]:
+    """Also the columns that the refused lack, and how many of them have a value that nothing is known of."""
+
     def has(name: str) -> bool:
         column = rejects.find(name)
         blanks = sample.table.column(name).is_blank.mean()
@@ -102,10 +111,26 @@ def _filled_in(
         )
     part = replace(card, sections=present)
     donors = _donors(part.risk_score(sample.table), sample.weight, part.risk_score(rejects), rng)
-    own = {name for item in part.characteristics for name in item.columns}
-    names = [name for item in card.characteristics for name in item.columns]
-    columns = tuple(rejects.column(n) if n in own else sample.table.column(n).take(donors) for n in names)
-    return replace(rejects, columns=columns), tuple(name for name in names if name not in own)
+    columns: list[Column] = []
+    lacking: list[str] = []
+    strange = {}
+    for section in card.sections:
+        item = section.characteristic
+        if section not in present:
+            lacking += item.columns
+            columns += [sample.table.column(name).take(donors) for name in item.columns]
+            continue
+        codes = item.codes(rejects)
+        is_strange = (codes == item.unseen) | (
+            (codes == item.blank) & (np.array(section.row_counts)[codes] == 0)
+        )
+        rows = np.where(is_strange, donors, len(sample) + np.arange(len(rejects)))
+        columns += [
+            _stacked(sample.table.column(name), rejects.column(name)).take(rows) for name in item.columns
+        ]
+        if is_strange.any():
+            strange[section.name] = int(is_strange.sum())
+    return replace(rejects, columns=tuple(columns)), tuple(lacking), strange
 
 
 def _augmented(

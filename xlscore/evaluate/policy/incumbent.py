@@ -16,7 +16,7 @@ from xlscore.table.table import Column
 
 # The beginnings of words for a decision.
 _ACCEPTS = ("accept", "approv", "grant", "pass", "fund", "book")
-_REJECTS = ("reject", "declin", "refus", "den", "fail", "not")
+_REJECTS = ("reject", "declin", "refus", "deny", "deni", "fail", "not", "unapprov")
 _CURVE_STEPS = 10
 
 
@@ -147,6 +147,8 @@ def _read(column: Column, rows: Rows) -> tuple[Floats, bool, str]:
     """Values of which the higher are better, NaN for none; whether they are decisions; and that in words."""
     codes, labels = column.categories.codes, column.categories.labels
     if column.kind == "text" and not np.isnan(said := np.array([*map(_decision, labels), np.nan])).all():
+        if len(labels) == 2:  # Beside a word that is understood, the only other one is its opposite.
+            said[:2] = np.where(np.isnan(said[:2]), 1 - said[1::-1], said[:2])
         accepts = ", ".join(f'"{label}"' for label, value in zip(labels, said, strict=False) if value == 1)
         return said[codes], True, f"a decision, which accepts {accepts or 'nobody'}"
     values = np.where(codes < 0, np.nan, codes) if column.kind == "text" else column.checked_numbers()
