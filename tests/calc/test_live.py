@@ -11,6 +11,7 @@ from tests.support.uno_session import struct
 from xlscore.calc.cells import in_calc, range_of, used_area
 from xlscore.evaluate.bounds import vc_bound
 from xlscore.host.buttons import BUTTONS
+from xlscore.workflow.example import example_path
 
 
 def opened(calc, folder, columns, ending="xlsx"):
@@ -117,7 +118,8 @@ def test_the_menu_has_the_ribbons_buttons_and_each_draws_its_sheet(calc, tmp_pat
         calc.choose(document, entries[label])
         assert sheet in document.Sheets, label
     calc.choose(document, entries["Example"])
-    assert "Applicants" in calc.desktop.CurrentComponent.Sheets
+    example = openpyxl.load_workbook(example_path("loan_book"), read_only=True)
+    assert calc.desktop.CurrentComponent.Sheets.ElementNames == tuple(example.sheetnames)
 
 
 @pytest.mark.office

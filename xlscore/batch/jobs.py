@@ -70,7 +70,12 @@ def run(
             raise InputError("a document's name must end in .docx. Choose another.", Place(str(target)))
         check_not_input(target, _path(data), model_path)
         result = use_case(book)
-        (result.model if is_json else result).save(target)
+        if is_json:
+            result.model.save(target)
+        else:
+            from xlscore.batch.word import save_document
+
+            save_document(result, target)
         return Written(result, target)
     if not (output or in_place or write):
         return Written(use_case(open_data(data, arguments)), None)

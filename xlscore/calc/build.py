@@ -19,6 +19,10 @@ MENU = "org.xlscore.Menu"
 EXAMPLE = "example"
 _TABLES = ("applicants", "table")
 """Passed as ranges and not as values, which would lose their dates and fail on one error among them."""
+_LIBRARY = (
+    '<library:library xmlns:library="http://openoffice.org/2000/library" library:name="xlscore" '
+    'library:readonly="true">{}</library:library>'
+)
 _MEDIA_TYPES = {
     "functions.idl": "uno-typelibrary;type=RDB",
     "xlscore.components": "uno-components",
@@ -62,8 +66,8 @@ def build(path: Path) -> None:
         "functions.idl": "module org { module xlscore { interface XFunctions {\n"
         + "".join(map(_declaration, SIGNATURES))
         + "}; }; };\n",
-        "xlscore/script.xlb": '<library:library xmlns:library="http://openoffice.org/2000/library" '
-        'library:name="xlscore" library:readonly="true"><library:element library:name="Opening"/></library:library>',
+        "xlscore/script.xlb": _LIBRARY.format('<library:element library:name="Opening"/>'),
+        "xlscore/dialog.xlb": _LIBRARY.format(""),  # Without it, an error is shown at every start.
         "xlscore/Opening.xba": '<script:module xmlns:script="http://openoffice.org/2000/script" '
         f'script:name="Opening" script:language="StarBasic">{escape(_source("Opening.bas"))}</script:module>',
         "CalcAddIns.xcu": _configuration("CalcAddIns", "AddInInfo", _functions()),

@@ -85,7 +85,7 @@ class CalcHost:
 
     def open_example(self) -> None:
         """As a new workbook, so that Save asks where to keep it."""
-        copy = Path(shutil.copy(example_path(), self._folder))
+        copy = Path(shutil.copy(example_path("loan_book"), self._folder))
         desktop = self._services.createInstance("com.sun.star.frame.Desktop")
         desktop.loadComponentFromURL(copy.as_uri(), "_blank", 0, self._properties(AsTemplate=True))
 

@@ -29,7 +29,7 @@ class UseCase:
     always_writes: bool = False
     """On the command line, whether it writes a workbook even if none is asked for."""
     is_document: bool = False
-    """Its result is a Word file, and has ``save(path)`` in place of ``report(placement)``."""
+    """Its result is a Word file, for `batch.word.save_document`, and has no ``report(placement)``."""
 
     def run(
         self, book: "Book", arguments: "Arguments", progress: Progress = silent, model: "Model | None" = None
@@ -53,9 +53,16 @@ CASES = {case.name: case for case in (
     UseCase("fit", "Fit", "Learn", "fit:fit", "Learn a card from the table, and validate it.", always_writes=True),
     UseCase("compare", "Compare", "Learn", "compare:compare", "Try every method on the same folds.",
             always_writes=True),
+    UseCase("import", "Import", "Learn", "importing:import_card",
+            "Read a card made elsewhere from a table of characteristic, bin and points.",
+            options=("Table", "Outcome", "Costs", "special", "refer_band", "grades", "rule"), always_writes=True),
     UseCase("validate", "Validate", "Approve", "validate_large:validate_any",
             "Test the card, with your edits, on its training table or a later one.", True,
             (*_LOANS, "date", "group", "incumbent", "bootstrap", "confidence")),
+    UseCase("report", "Report", "Approve", "document:document",
+            "Write the model document for a validator, as a Word file.", True,
+            (*_LOANS, "test", "test_sheet", "rejects", "date", "group", "incumbent", "bootstrap", "confidence"),
+            always_writes=True, is_document=True),
     UseCase("score", "Score", "Deploy", "score:score", "Score the table's applicants with the card.", True,
             ("Table", "Database"), always_writes=True),
     UseCase("export", "Export", "Deploy", "export:export_sheet", "Write the card as SQL or PMML.", True),

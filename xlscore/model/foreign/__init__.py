@@ -1,0 +1,1 @@
+"""Cards that were made elsewhere."""

@@ -1,0 +1,1 @@
+"""The model document: the sheets' content as running text, tables and charts, in chapters."""

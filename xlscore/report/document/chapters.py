@@ -1,0 +1,151 @@
+"""The chapters of the model document: the sheets' parts in a validator's order, and what no sheet has."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from xlscore.errors import Note
+from xlscore.evaluate.evaluation import Validation
+from xlscore.evaluate.fairness import GroupRates, disparity_warnings
+from xlscore.model.scorecard import Scorecard
+from xlscore.report.document.parts import Chapter, Part, Passage, parts_of
+from xlscore.report.layout.page import WARNING, Page
+from xlscore.report.layout.sheet import Sheet
+from xlscore.report.sheets.validation import by_group
+from xlscore.version import __version__
+
+
+@dataclass(frozen=True, eq=False)
+class Dossier:
+    """What the document says beyond its sheets."""
+
+    card: Scorecard
+    validation: Validation
+    has_later_loans: bool
+    groups: Mapping[str, Sequence[GroupRates]]
+    """By each column that was named for it, or that looks like a protected attribute."""
+    is_reproduced: bool | None
+    """Whether fitting again gave the card's bins and points; None where its training table is not at hand."""
+    notes: Sequence[Note]
+
+
+def chapters_of(sheets: Mapping[str, Sheet], dossier: Dossier) -> list[Chapter]:
+    """``sheets`` go by their roles. A part that no chapter takes by its heading stays with its sheet."""
+    parts = {role: parts_of(sheet) for role, sheet in sheets.items()}
+
+    def take(role: str, *starts: str, heading: str = "") -> list[Part]:
+        taken = [part for part in parts.get(role, ()) if part.heading.startswith(starts or "")]
+        parts[role] = [part for part in parts.get(role, ()) if part not in taken]
+        return [replace(part, heading=heading or part.heading) for part in taken]
+
+    for role in "summary", "screen", "validation", "later":
+        take(role, "Warnings", "Notes", "By ")
+    take("screen", "Columns that")
+    take("cutoff", "What if")
+    take("later", "Record")
+    data = take("data") + take("summary", "Rows", "Columns that")
+    bounds = take("summary", "Bounds")
+    record = take("validation", "Record")
+    calibration = take("validation", "Calibration", heading="Held out")
+    calibration += take("later", "Calibration", heading="On later loans")
+    late = take("validation", "Out of time")
+    results = [_titled(part, "Later loans") for part in take("later")]
+    if not (late or results or dossier.has_later_loans):
+        late = _said(
+            "Out of time", "This was not tested. Give later loans in the option test, or fit with date."
+        )
+    chapters = {
+        "Summary": take("summary"),
+        "Data and exclusions": data,
+        "Characteristic analysis": take("screen"),
+        "The characteristics": take("characteristics"),
+        "The card": take("scorecard"),
+        "Development and out-of-time results": take("validation") + late + results,
+        "Calibration": calibration or _said("", "The card gives no PD, so there is none to calibrate."),
+        "Grades and policy rules": take("policy")
+        or _said("", "The card has neither grades nor policy rules."),
+        "Cut-off strategy": take("cutoff"),
+        "Against the incumbent": take("incumbent"),
+        "Reject inference": take("rejects"),
+        "Fairness": _fairness(dossier),
+        "Edits by hand": _edits(dossier.card),
+        "Limits": [Part("", [Passage(f"•  {text}") for text in _limits(dossier)]), *bounds, *_notes(dossier)],
+        "Reproducing the card": _said("", _reproducing(dossier)) + record,
+    }
+    return [Chapter(title, parts) for title, parts in chapters.items() if parts]
+
+
+def _said(heading: str, text: str) -> list[Part]:
+    return [Part(heading, [Passage(text)])]
+
+
+def _titled(part: Part, prefix: str) -> Part:
+    return replace(part, heading=f"{prefix}: {part.heading.lower()}" if part.heading else prefix)
+
+
+def _page(about: str, *widths: float) -> Page:
+    return Page.titled("", widths, "", about)
+
+
+def _fairness(dossier: Dossier) -> list[Part]:
+    if not dossier.groups:
+        text = "No column looks like a protected attribute, so no groups were compared. The option group names one."
+        return _said("", text)
+    used = [name for name in dossier.groups if any(section.name == name for section in dossier.card.sections)]
+    about = (
+        f"The card gives points for {', '.join(used)}."
+        if used
+        else "The card gives none of these any points."
+    )
+    page = _page(f"Held-out decisions by {', '.join(dossier.groups)}. {about}", 30, *[14] * 4)
+    for name, groups in dossier.groups.items():
+        by_group(page, name, groups, dossier.validation.held_out.sample.is_weighted)
+        for note in disparity_warnings(name, tuple(groups)):
+            page.say(str(note), WARNING)
+    return parts_of(page.sheet())
+
+
+def _edits(card: Scorecard) -> list[Part]:
+    if not card.changes:
+        return _said("", "None.")
+    reshaped = " Its bins or characteristics were changed too." * card.is_reshaped
+    page = _page(f"The results in this document are for the card with these edits.{reshaped}", 60, 12, 12)
+    if card.edits:
+        columns = [("What", None), ("Before", "General"), ("Now", "General")]
+        page.table(columns, [(edit.what, edit.fitted, edit.now) for edit in card.edits])
+    return parts_of(page.sheet())
+
+
+def _limits(dossier: Dossier) -> Iterator[str]:
+    card, validation = dossier.card, dossier.validation
+    if "rejects" in card.record.figures:
+        yield "The outcomes of refused applicants were inferred under an assumption that no data can test."
+    else:
+        yield "Outcomes are known only for loans that were granted. On applicants who were refused, it is untested."
+    if not (validation.out_of_time or dossier.has_later_loans):
+        yield "It was not tested on later loans, so the figures assume that the population stays as it was."
+    if not card.record.settings.keys() & {"cost", "gain", "loss", "cost_matrix"}:
+        yield "No costs were given, so a wrong acceptance counts the same as a wrong refusal."
+    if card.has_pd and not validation.held_out.sample.is_weighted:
+        yield "The PD has the level of the table's bad rate. If bad loans were oversampled, it is too high."
+    if card.edits:
+        yield "Edits that were made after seeing these loans are not held out, and may flatter the results."
+    yield "Points add up, so the card cannot show an effect that two characteristics have only together."
+    yield "An applicant with a value for which the card has no bin is referred, and the figures go by the score alone."
+
+
+def _notes(dossier: Dossier) -> list[Part]:
+    page = _page("", 100)
+    page.notes(dossier.notes, most=len(dossier.notes))
+    return parts_of(page.sheet())[1:]
+
+
+def _reproducing(dossier: Dossier) -> str:
+    if not dossier.card.record.data_hash:
+        return f"The card was made elsewhere. This document was written by xlscore {__version__}."
+    checked = {
+        True: "That was done for this document, and it gave the same bins and points, before any edit.",
+        False: f"That was tried for this document with xlscore {__version__}, and it gave another card.",
+        None: "That was not tried for this document, whose table is not the training table.",
+    }
+    how = "Fit the table that has the digest below, with these settings and this version."
+    return f"{how} {checked[dossier.is_reproduced]}"
