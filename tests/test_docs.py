@@ -13,7 +13,7 @@ import pytest
 
 from tests.support.loans import named_cells, read_csv, text_of
 from tests.support.reference import ROOT, WORKBOOKS, reference
-from xlscore.cli import main
+from xlscore.cli import commands, main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -66,3 +66,29 @@ def test_links_lead_to_files_and_headings(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+def test_the_manual_stays_short():
+    words = {page.name: len(page.read_text(encoding="utf-8").split()) for page in PAGES[1:]}
+    assert len(words) <= 14
+    assert sum(words.values()) < 16_000, words
+
+
+def test_every_page_and_picture_is_linked_to():
+    readme, *pages = (page.read_text(encoding="utf-8") for page in PAGES)
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    pictures = (ROOT / "docs/images").iterdir()
+    assert [path.name for path in pictures if f"images/{path.name})" not in "".join([readme, *pages])] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_commands_and_flags_that_a_page_names_exist(page):
+    text = page.read_text(encoding="utf-8").replace("\\\n", " ")
+    for name, rest in re.findall(r"(?:^|`|/)xlscore ([a-z]+)([^`\n]*)", text, re.MULTILINE):
+        if name not in commands.xlscore.commands:
+            assert f"`xlscore {name}" not in text
+            continue
+        command = commands.xlscore.commands[name]
+        parts = [command, *getattr(command, "commands", {}).values()]
+        flags = {flag for part in parts for parameter in part.params for flag in parameter.opts}
+        assert set(re.findall(r"(?<= )--[a-z-]+", rest)) <= flags | {"--help"}, name
