@@ -110,6 +110,9 @@ def read_foreign(
         if is_library:
             labelled = list(_with_codes(labelled, codes.get(key, ()), unknown))
         sections.append(_section(labelled, is_library, decimal))
+        if len(group) == 1:
+            message = f'"{group[0].name}" has only this bin. If it belongs with others, spell its name as they do.'
+            notes.append(Note(message, group[0].place, "warning"))
     if unknown:
         message = (
             f"the card does not say which codes are special, so {len(unknown)} such rows are left out. "
