@@ -10,6 +10,7 @@ from xml.sax.saxutils import quoteattr
 import docx
 import openpyxl
 from docx.enum.section import WD_ORIENT
+from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from docx.opc.packuri import PackURI
@@ -66,6 +67,10 @@ class _Writer:
         for name, before, after in ("Normal", 4, 4), ("Heading 1", 22, 4), ("No Spacing", 1, 1):
             spacing = styles[name].paragraph_format
             spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1.0
+        # An empty cell is as tall as its style's font.
+        self.in_table = styles.add_style("Table Text", WD_STYLE_TYPE.PARAGRAPH)
+        self.in_table.base_style, self.in_table.font.size = styles["No Spacing"], Pt(7)
+        styles["No Spacing"].base_style = styles["Normal"]
         section = self.word.sections[0]
         self.turn(section, is_landscape=False)
         footer = section.footer.paragraphs[0]
@@ -99,7 +104,7 @@ class _Writer:
                         following, Listing | Charts
                     )
                 elif isinstance(block, Listing):
-                    self.table(block)
+                    self.table(block, is_charted=isinstance(following, Charts))
                 else:
                     self.pictures(block)
 
@@ -109,7 +114,7 @@ class _Writer:
         _write(paragraph, Passage(text, passage.style), passage.style.size)
         return paragraph
 
-    def table(self, listing: Listing) -> None:
+    def table(self, listing: Listing, is_charted: bool) -> None:
         total = sum(listing.widths)
         size = max(6.0, min(9.0, self.width / total / _CHARACTER // 0.5 * 0.5))
         table = self.word.add_table(0, len(listing.widths))
@@ -119,7 +124,8 @@ class _Writer:
         sides = "".join(f'<w:{side} w:w="60" w:type="dxa"/>' for side in ("left", "right"))
         look = table._tbl.tblPr.find(qn("w:tblLook"))
         look.addprevious(parse_xml(f"<w:tblCellMar {nsdecls('w')}>{sides}</w:tblCellMar>"))
-        style = self.word.styles["No Spacing"].style_id
+        style = self.in_table.style_id
+        is_short = len(listing.rows) <= _LONGEST_UNBROKEN
         for index, passages in enumerate(listing.rows):
             row, is_header = table.add_row(), index == 0 and listing.has_header
             row._tr.get_or_add_trPr().extend(map(OxmlElement, ["w:cantSplit", *["w:tblHeader"] * is_header]))
@@ -132,10 +138,13 @@ class _Writer:
                 paragraph._p.style = style
                 if passage.style.align == "right":
                     paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-                if is_header or index + 1 < len(listing.rows) <= _LONGEST_UNBROKEN:
+                elif passage.style.indent and passage is not passages[0]:
+                    paragraph.paragraph_format.left_indent = Pt(5)
+                if is_header or (is_short and (is_charted or index + 1 < len(listing.rows))):
                     paragraph.paragraph_format.keep_with_next = True
                 _write(paragraph, passage, size)
-        self.word.add_paragraph(style="No Spacing").paragraph_format.line_spacing = Pt(4)
+        gap = self.word.add_paragraph(style=self.in_table).paragraph_format
+        gap.line_spacing, gap.keep_with_next = Pt(4), is_charted and is_short
 
     def pictures(self, block: Charts) -> None:
         paragraph = self.word.add_paragraph()
@@ -146,8 +155,8 @@ class _Writer:
             title = quoteattr(_NOT_XML.sub(" ", chart.title))
             paragraph.add_run()._r.append(
                 parse_xml(
-                    f'<w:drawing {nsdecls("w", "wp", "a", "c", "r")}><wp:inline><wp:extent cx="{width}" cy="{Cm(6.2)}"/>'
-                    f'<wp:docPr id="{self.charts}" name="Chart {self.charts}" descr={title}/><a:graphic>'
+                    f'<w:drawing {nsdecls("w", "wp", "a", "c", "r")}><wp:inline distT="0" distB="0" distL="0" distR="0"><wp:extent cx="{width}" cy="{Cm(6.2)}"/>'
+                    f'<wp:docPr id="{self.charts}" name="Chart {self.charts}" descr={title}/><wp:cNvGraphicFramePr/><a:graphic>'
                     '<a:graphicData uri="http://schemas.openxmlformats.org/drawingml/2006/chart">'
                     f'<c:chart r:id="{link}"/></a:graphicData></a:graphic></wp:inline></w:drawing>'
                 )

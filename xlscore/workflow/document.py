@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from xlscore.engine.large import is_large
-from xlscore.errors import InputError, Note, notes_json
+from xlscore.errors import InputError, Note, Place, notes_json
 from xlscore.evaluate.evaluation import Evaluation
 from xlscore.evaluate.fairness import GroupRates, group_rates, protected
 from xlscore.evaluate.figures import figures
@@ -28,6 +28,7 @@ from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.report.sheets.summary import summary_sheet
 from xlscore.report.sheets.validation import validation_sheet
 from xlscore.sample.reading import Reading, read_sample
+from xlscore.sample.sample import Predictor
 from xlscore.table.book import Book
 from xlscore.table.cells import Grid
 from xlscore.table.table import Table
@@ -87,11 +88,18 @@ def document(model: Model, book: Book, arguments: Arguments, progress: Progress 
     tested = _validated(require_card(model, "documented"), book, arguments, progress)
     validation, later = tested.validation, _later(model, book, arguments, progress)
     card = require_card(validation.model, "documented")
-    on, notes = scorecard_sheet("scorecard", card), [*tested.notes, *(later.notes if later else ())]
+    on, notes = (
+        scorecard_sheet("scorecard", card),
+        [
+            *tested.notes,
+        ],
+    )
     development = tested.development if card.changes or not tested.training else {}
     sheets = [on.sheet, *evidence_sheets(str, validation, None, (), development)]
     if later:
         sheets.append(validation_sheet("later", later.validation, None, (), later.development))
+        warnings = (note for note in later.notes if note.level == "warning")
+        notes += [replace(note, place=note.place or Place(later.table.name)) for note in warnings]
 
     reading, trained, is_reproduced = None, None, None
     with suppress(InputError):  # Later loans may be of one class, which leaves nothing to analyse.
@@ -118,7 +126,8 @@ def document(model: Model, book: Book, arguments: Arguments, progress: Progress 
     dossier = Dossier(card, validation, is_later, _groups(tested, reading), is_reproduced, notes)
     chapters = chapters_of({sheet.name.lower(): sheet for sheet in sheets}, dossier)
     about = f'On the loans in "{tested.table.name}"' + f", of {book.name}" * (book.name != tested.table.name)
-    return Document("Scorecard model document", f"{about}.", chapters, tested.message, tuple(notes))
+    about += ". A sheet that is named here is one of the card's workbook."
+    return Document("Scorecard model document", about, chapters, tested.message, tuple(notes))
 
 
 def _validated(model: Model, book: Book, arguments: Arguments, progress: Progress) -> Validated:
@@ -181,7 +190,14 @@ def _characteristics(
 
 def _groups(tested: Validated, reading: Reading | None) -> Mapping[str, Sequence[GroupRates]]:
     validation = tested.validation
-    names = [p.name for p in reading.sample.predictors if protected(p, reading.sample)] if reading else []
+    sample = validation.held_out.sample
+    candidates = list(reading.sample.predictors if reading else ())
+    # A card can treat groups unequally without using the column that tells them apart.
+    for column in filter(None, map(sample.table.find, validation.options.exclude)):
+        candidates.append(
+            Predictor(column.name, "category" if column.kind == "text" else "number", (column.name,))
+        )
+    names = [candidate.name for candidate in candidates if protected(candidate, sample)]
     named = [validation.options.group] if validation.options.group else []
     return {name: group_rates(validation.held_out, name) for name in [*named, *names]}
 

@@ -111,7 +111,9 @@ def read_foreign(
             labelled = list(_with_codes(labelled, codes.get(key, ()), unknown))
         sections.append(_section(labelled, is_library, decimal))
         if len(group) == 1:
-            message = f'"{group[0].name}" has only this bin. If it belongs with others, spell its name as they do.'
+            message = (
+                f'"{group[0].name}" has only this bin. If it belongs with others, spell its name as they do.'
+            )
             notes.append(Note(message, group[0].place, "warning"))
     if unknown:
         message = (

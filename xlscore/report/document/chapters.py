@@ -7,7 +7,7 @@ from xlscore.errors import Note
 from xlscore.evaluate.evaluation import Validation
 from xlscore.evaluate.fairness import GroupRates, disparity_warnings
 from xlscore.model.scorecard import Scorecard
-from xlscore.report.document.parts import Chapter, Part, Passage, parts_of
+from xlscore.report.document.parts import Chapter, Charts, Part, Passage, parts_of
 from xlscore.report.layout.page import WARNING, Page
 from xlscore.report.layout.sheet import Sheet
 from xlscore.report.sheets.validation import by_group
@@ -40,7 +40,13 @@ def chapters_of(sheets: Mapping[str, Sheet], dossier: Dossier) -> list[Chapter]:
     for role in "summary", "screen", "validation", "later":
         take(role, "Warnings", "Notes", "By ")
     take("screen", "Columns that")
-    take("cutoff", "What if")
+    charts = [
+        block for part in take("cutoff", "What if") for block in part.blocks if isinstance(block, Charts)
+    ]
+    parts["cutoff"][0].blocks.extend(charts)
+    warnings, notes = (
+        _notes([n for n in dossier.notes if n.level == level]) for level in ("warning", "info")
+    )
     take("later", "Record")
     data = take("data") + take("summary", "Rows", "Columns that")
     bounds = take("summary", "Bounds")
@@ -54,8 +60,8 @@ def chapters_of(sheets: Mapping[str, Sheet], dossier: Dossier) -> list[Chapter]:
             "Out of time", "This was not tested. Give later loans in the option test, or fit with date."
         )
     chapters = {
-        "Summary": take("summary"),
-        "Data and exclusions": data,
+        "Summary": take("summary") + warnings,
+        "Data and exclusions": data + notes,
         "Characteristic analysis": take("screen"),
         "The characteristics": take("characteristics"),
         "The card": take("scorecard"),
@@ -68,7 +74,10 @@ def chapters_of(sheets: Mapping[str, Sheet], dossier: Dossier) -> list[Chapter]:
         "Reject inference": take("rejects"),
         "Fairness": _fairness(dossier),
         "Edits by hand": _edits(dossier.card),
-        "Limits": [Part("", [Passage(f"•  {text}") for text in _limits(dossier)]), *bounds, *_notes(dossier)],
+        "Limits": [
+            Part("", [Passage(f"•  {text}") for text in _limits(dossier)]),
+            *bounds,
+        ],
         "Reproducing the card": _said("", _reproducing(dossier)) + record,
     }
     return [Chapter(title, parts) for title, parts in chapters.items() if parts]
@@ -133,9 +142,9 @@ def _limits(dossier: Dossier) -> Iterator[str]:
     yield "An applicant with a value for which the card has no bin is referred, and the figures go by the score alone."
 
 
-def _notes(dossier: Dossier) -> list[Part]:
+def _notes(notes: Sequence[Note]) -> list[Part]:
     page = _page("", 100)
-    page.notes(dossier.notes, most=len(dossier.notes))
+    page.notes(notes, most=len(notes))
     return parts_of(page.sheet())[1:]
 
 

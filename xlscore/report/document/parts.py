@@ -142,8 +142,7 @@ def _listings(
         widths = [sheet.widths.get(column, 10.0) for column in kept]
         if not is_merged:
             widths = [
-                min(width, _needed(cells))
-                for width, cells in zip(widths, zip(*grid, strict=True), strict=True)
+                _fitted(width, cells) for width, cells in zip(widths, zip(*grid, strict=True), strict=True)
             ]
         if kept:
             yield Listing(grid, widths)
@@ -159,9 +158,8 @@ def _row(
             yield _passage(sheet, row, column, sum(column <= other <= right for other in columns))
 
 
-def _needed(cells: Sequence[Passage]) -> float:
-    """A header may wrap."""
-    texts = (
-        text for cell in cells for text in (cell.text.split() if cell.style.fill == ACCENT else [cell.text])
-    )
-    return max(map(len, texts), default=0) + 3.0
+def _fitted(width: float, cells: Sequence[Passage]) -> float:
+    """No wider than on the sheet or than its cells need, but wide enough for each word of its header."""
+    header = [word for cell in cells if cell.style.fill == ACCENT for word in cell.text.split()]
+    body = [cell.text for cell in cells if cell.style.fill != ACCENT]
+    return max(min(width, max(map(len, body), default=0) + 3), max(map(len, header), default=0) + 2.5)
