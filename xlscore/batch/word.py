@@ -34,6 +34,13 @@ _CHARACTER = 0.0185
 _UPRIGHT_CHARACTERS = 130
 _LONGEST_UNBROKEN = 26
 """A table of up to so many rows is kept on one page."""
+_DRAWING = (
+    f"<w:drawing {nsdecls('w', 'wp', 'a', 'c', 'r')}>"
+    '<wp:inline distT="0" distB="0" distL="0" distR="0"><wp:extent cx="{width}" cy="{height}"/>'
+    '<wp:docPr id="{number}" name="Chart {number}" descr={title}/><a:graphic>'
+    '<a:graphicData uri="http://schemas.openxmlformats.org/drawingml/2006/chart"><c:chart r:id="{link}"/>'
+    "</a:graphicData></a:graphic></wp:inline></w:drawing>"
+)
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -100,9 +107,9 @@ class _Writer:
                 self.word.add_heading(_NOT_XML.sub(" ", part.heading), 2)
             for block, following in zip(part.blocks, [*part.blocks[1:], None], strict=False):
                 if isinstance(block, Passage):
-                    self.paragraph(block).paragraph_format.keep_with_next = isinstance(
-                        following, Listing | Charts
-                    )
+                    is_introduction = not part.heading and following is None and part is not chapter.parts[-1]
+                    leads = is_introduction or isinstance(following, Listing | Charts)
+                    self.paragraph(block).paragraph_format.keep_with_next = leads
                 elif isinstance(block, Listing):
                     self.table(block, is_charted=isinstance(following, Charts))
                 else:
@@ -153,14 +160,8 @@ class _Writer:
             link = self.word.part.relate_to(self.chart_part(chart, block.sheet), RELATIONSHIP_TYPE.CHART)
             width = Cm(min(self.width / len(block.charts) - 0.1, 17))
             title = quoteattr(_NOT_XML.sub(" ", chart.title))
-            paragraph.add_run()._r.append(
-                parse_xml(
-                    f'<w:drawing {nsdecls("w", "wp", "a", "c", "r")}><wp:inline distT="0" distB="0" distL="0" distR="0"><wp:extent cx="{width}" cy="{Cm(6.2)}"/>'
-                    f'<wp:docPr id="{self.charts}" name="Chart {self.charts}" descr={title}/><wp:cNvGraphicFramePr/><a:graphic>'
-                    '<a:graphicData uri="http://schemas.openxmlformats.org/drawingml/2006/chart">'
-                    f'<c:chart r:id="{link}"/></a:graphicData></a:graphic></wp:inline></w:drawing>'
-                )
-            )
+            drawing = _DRAWING.format(width=width, height=Cm(6.2), number=self.charts, title=title, link=link)
+            paragraph.add_run()._r.append(parse_xml(drawing))
 
     def chart_part(self, chart: Chart, sheet: Sheet) -> Part:
         """The chart as it is in a workbook, with a workbook of its numbers for Word's Edit Data."""

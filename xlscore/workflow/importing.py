@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from xlscore.errors import InputError, Note, NoTableError, Place, notes_json
+from xlscore.errors import InputError, NoTableError, Note, Place, notes_json
 from xlscore.evaluate.stability import score_bands
 from xlscore.model.base import Record
 from xlscore.model.foreign.card import CardLine, card_lines, read_foreign

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from xlscore.errors import InputError, Note, NoTableError, Place
+from xlscore.errors import InputError, NoTableError, Note, Place
 from xlscore.model.bins import Bin, Blank, Characteristic, Range, Values, holds_blanks, ranges
 from xlscore.model.foreign.labels import Interval, Label, is_printed, read_label, written_number
 from xlscore.model.scorecard import DECIMALS
