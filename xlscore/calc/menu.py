@@ -71,6 +71,8 @@ class CalcHost:
         picker.initialize([_SAVE_WITH_ENDING])
         picker.appendFilter(*[f"*{Path(suggestion).suffix}"] * 2)
         picker.setDefaultName(suggestion)
+        if folder := self._document.URL.rpartition("/")[0]:
+            picker.setDisplayDirectory(folder)
         return self._path(picker.getSelectedFiles()[0]) if picker.execute() == _OK else None
 
     def ask(self, kind: str, buttons: int, text: str) -> bool:
