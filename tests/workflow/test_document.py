@@ -65,7 +65,9 @@ def test_the_document_has_every_chapter_with_the_figures_of_the_commands(tables,
 
     with zipfile.ZipFile("model.docx") as package:
         books = [package.read(name) for name in package.namelist() if "embeddings" in name]
-    charted = [{cell for row in openpyxl.load_workbook(io.BytesIO(b)).active.values for cell in row} for b in books]
+    charted = [
+        {cell for row in openpyxl.load_workbook(io.BytesIO(b)).active.values for cell in row} for b in books
+    ]
     for item in card.characteristics:
         assert any(cells >= set(item.labels) for cells in charted)
 
@@ -97,7 +99,9 @@ def test_awkward_text_passes_microsofts_validator_and_opens_in_libreoffice(run, 
     run("fit", "loans.csv", "--shape", "free", "--model", "card.json")
     run("report", "card.json", "loans.csv", "-o", "model.docx")
     assert not faults(tmp_path / "model.docx")
-    printed = subprocess.check_output(["pdftotext", *convert([tmp_path / "model.docx"], "pdf", tmp_path), "-"])
+    printed = subprocess.check_output(
+        ["pdftotext", *convert([tmp_path / "model.docx"], "pdf", tmp_path), "-"]
+    )
     assert all(text.encode() in printed for text in ("<income> &", "=1+1", "ROC curve"))
 
 

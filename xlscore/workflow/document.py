@@ -10,6 +10,8 @@ from xlscore.errors import InputError, Note, Place, notes_json
 from xlscore.evaluate.evaluation import Evaluation
 from xlscore.evaluate.fairness import GroupRates, group_rates, protected
 from xlscore.evaluate.figures import figures
+from xlscore.evaluate.holdout import cross_validate
+from xlscore.evaluate.policy.through_the_door import through_the_door
 from xlscore.evaluate.screening import screen_card
 from xlscore.evaluate.warnings import sample_warnings
 from xlscore.model.base import Model
@@ -33,7 +35,7 @@ from xlscore.table.book import Book
 from xlscore.table.cells import Grid
 from xlscore.table.table import Table
 from xlscore.training.trained import Trained
-from xlscore.workflow.fit import Fitted, door_of, train_job
+from xlscore.workflow.fit import _Fitted, _train
 from xlscore.workflow.learning import Learning
 from xlscore.workflow.loading import (
     Arguments,
@@ -107,11 +109,13 @@ def document(model: Model, book: Book, arguments: Arguments, progress: Progress 
     if reading and tested.training:
         job = Job(book, replace(validation.options, **_second_tables(book, arguments, "rejects")), reading)
         rejects = read_rejects(job) if "rejects" in card.record.figures else None
-        fitted = train_job(job, Learning(rejects), progress)
+        fitted = _train(job, Learning(rejects), progress)
         trained, is_reproduced = fitted.trained, _points(fitted.trained.model) == _points(card.as_fitted())
         notes += [*sample_warnings(reading.sample), *reading.notes, *trained.notes]
         sheets.append(_summary(card, tested, reading, fitted))
-        if door := door_of(fitted, reading.sample, validation.held_out):
+        if fitted.inference:
+            without = cross_validate(Learning(), reading.sample, fitted.options)
+            door = through_the_door(fitted.inference, without, validation.held_out)
             sheets.append(rejects_sheet("rejects", door))
     else:
         sheets += _without_training(tested)
@@ -151,7 +155,7 @@ def _later(model: Model, book: Book, arguments: Arguments, progress: Progress) -
     return _validated(model, loans, {**arguments, "sheet": own or options.test_sheet}, progress)
 
 
-def _summary(card: Scorecard, tested: Validated, reading: Reading, fitted: Fitted) -> Sheet:
+def _summary(card: Scorecard, tested: Validated, reading: Reading, fitted: _Fitted) -> Sheet:
     used, reasons = (
         {section.name for section in card.sections},
         {**fitted.trained.left_out, **reading.left_out},
@@ -182,7 +186,7 @@ def _characteristics(
     card = replace(card, sections=tuple(section for section in card.sections if section.name in names))
     if not card.sections:
         return []
-    dropped = (trained.left_out, trained.candidates) if trained else ({}, ())
+    dropped = (trained.left_out, trained.candidates()) if trained else ({}, ())
     screening = screen_card(reading, tested.validation.options, card, tested.validation.held_out, *dropped)
     on_card = replace(screening, candidates=tuple(c for c in screening.candidates if c.points is not None))
     return [screen_sheets(Placement(None), screening)[0], screen_sheets(Placement(None), on_card)[1]]

@@ -88,7 +88,9 @@ def import_card(book: Book, arguments: Arguments, progress: Progress = silent) -
         notes += [*loans.notes, *found, Note(message, Place(loans.name))]
         if cutoff is None:
             score = card.score(sample.table)
-            card = replace(card, cutoff=best_cutoff(score, sample.is_good, sample.stake))
+            card = replace(
+                card, cutoff=best_cutoff(score, sample.is_good, sample.stake, weight=sample.weight)
+            )
             notes.append(Note("no cut-off was given, so it is the one that costs least on the loans."))
     elif cutoff is None:
         raise InputError(
@@ -159,5 +161,5 @@ def _measured(card: Scorecard, sample: Sample) -> Scorecard:
         rows = tuple(np.bincount(codes, minlength=size).tolist()) if sample.is_weighted else None
         seen = replace(as_seen(item, sample.table), known=item.known)
         sections.append(replace(section, characteristic=seen, good=good, bad=bad, rows=rows))
-    curve = odds_curve(score, sample.is_good, 1)
+    curve = odds_curve(score, sample, 1)
     return replace(card, sections=tuple(sections), curve=curve, bands=score_bands(score, sample.weight))
