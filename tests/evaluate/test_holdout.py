@@ -43,7 +43,7 @@ def test_cross_validation_equals_fitting_each_fold_from_scratch(method):
 def test_pure_noise_looks_like_noise_when_held_out():
     rng = np.random.default_rng(0)
     columns = {f"x{k}": rng.normal(size=300).tolist() for k in range(25)} | {"class": ["good", "bad"] * 150}
-    result = fit(open_book(columns), {"method": "pocket"}).to_json()
+    result = fit(open_book(columns), {"method": "pocket", "shape": "free"}).to_json()
     assert result["training"]["error_rate"] < 0.35 < result["held_out"]["error_rate"]
     assert any("held-out rows" in warning for warning in result["warnings"])
 

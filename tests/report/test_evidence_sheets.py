@@ -112,6 +112,16 @@ def test_the_summary_accounts_for_every_row_and_column():
     assert all(f"| {name} |" in text for name in ("id", "noise", "amount"))
 
 
+def test_the_copy_of_a_large_table_keeps_only_the_columns_in_use(monkeypatch, tmp_path):
+    monkeypatch.setattr("xlscore.workflow.fit._MOST_CELLS_COPIED", 1000)
+    rng = np.random.default_rng(5)
+    columns = {name: rng.random(400).tolist() for name in ("x1", "x10")} | loans()
+    options = {"max_characteristics": 2, "rule": "refer if X10 > 0.9: High", **COSTS}
+    xlscore.fit_workbook(columns, tmp_path / "card.xlsx", **options)
+    assert "lacks 2 columns" in text_of(tmp_path / "card.xlsx", "Summary")
+    assert xlscore.fit(tmp_path / "card.xlsx").policy.rules[0].reason == "High"
+
+
 def test_a_card_that_hardly_ranks_is_called_so():
     columns = loans(1500)
     assert "hardly ranks" not in said(columns, "Summary")

@@ -88,6 +88,7 @@ def train_with_rejects(
         notes=(*notes, *second.notes),
         left_out=first.left_out,
         candidates=first.candidates,
+        is_fixed=first.is_fixed,
     )
     return trained, Inference(sample, without, card, refused, weight, pd, options.reject_odds, lacking)
 

@@ -1,5 +1,7 @@
 """Fit: a table of past loans becomes a model, the evidence on it, and the result sheets."""
 
+import json
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -9,15 +11,15 @@ from xlscore.evaluate.bounds import Bounds, card_bounds
 from xlscore.evaluate.comparison import Comparison, compare_methods
 from xlscore.evaluate.evaluation import Evaluation, Validation, gather_evidence, key_figures
 from xlscore.evaluate.figures import Figures, figures
-from xlscore.evaluate.holdout import cross_validate, on_scale_of, on_test_table
-from xlscore.evaluate.policy.through_the_door import through_the_door
+from xlscore.evaluate.holdout import HeldOut, cross_validate, on_scale_of, on_test_table
+from xlscore.evaluate.policy.through_the_door import ThroughTheDoor, through_the_door
 from xlscore.evaluate.screening import screen_card
 from xlscore.evaluate.stability import score_bands
 from xlscore.evaluate.warnings import overlap_warnings, sample_warnings
 from xlscore.model.base import Model
 from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import Scorecard
-from xlscore.options import CARD_METHODS, Options
+from xlscore.options import CARD_METHODS, Options, as_settings
 from xlscore.progress import Progress, silent
 from xlscore.report import sentences
 from xlscore.report.layout.placement import Placement
@@ -26,8 +28,11 @@ from xlscore.report.sheets.compare import compare_sheet
 from xlscore.report.sheets.rejects import rejects_sheet
 from xlscore.report.sheets.screen import screen_sheets
 from xlscore.report.sheets.summary import summary_sheet
+from xlscore.sample.reading import Reading
+from xlscore.sample.sample import Sample
 from xlscore.table.book import Book, find_sheet
 from xlscore.table.table import Table
+from xlscore.table.text import fold
 from xlscore.training.rejects import Inference
 from xlscore.training.train import settled
 from xlscore.training.trained import Trained
@@ -45,6 +50,9 @@ from xlscore.workflow.record import completion_notes, record_of
 from xlscore.workflow.score import model_sheets
 from xlscore.workflow.setup import setup_of
 from xlscore.workflow.validate import evidence_sheets
+
+# Writing more cells than this takes longer than all the learning.
+_MOST_CELLS_COPIED = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +114,8 @@ class Fit:
     def report(self, placement: Placement) -> Report:
         evaluation, reading, model = self.evaluation, self.job.reading, self.model
         validation, options = evaluation.validation, self.job.options
-        table = placement.table(reading.table)
+        copied, remarks = (reading.table, []) if placement.book else _narrowed(reading, model, options)
+        table, evaluation = placement.table(copied), replace(evaluation, notes=(*remarks, *evaluation.notes))
         if self.test_table and sheet_to_test(self.job.book, options):
             options = replace(options, test=placement.table(self.test_table).name)
         if self.rejects and isinstance(options.rejects, str) and find_sheet(self.job.book, options.rejects):
@@ -125,12 +134,12 @@ class Fit:
         if comparison := evaluation.comparison:
             sheets.append(compare_sheet(placement.name("compare"), comparison, comparison.notes))
         learned = model.characteristics if on else ()
-        sheets.append(setup_of(placement, table, options, reading, learned))
+        sheets.append(setup_of(placement, table, options, replace(reading, table=copied), learned))
         return placement.report(sheets, names, is_new_model=True)
 
 
 @dataclass(frozen=True, eq=False)
-class _Fitted:
+class Fitted:
     trained: Trained
     options: Options
     """With the defaults that depend on the table filled in."""
@@ -145,7 +154,7 @@ def fit_model(
 ) -> tuple[Model, tuple[Note, ...]]:
     """The model alone, with no held-out figures."""
     job = read_job(book, arguments)
-    trained = _train(job, Learning(read_rejects(job)), progress).trained
+    trained = train_job(job, Learning(read_rejects(job)), progress).trained
     return trained.model, (*sample_warnings(job.reading.sample), *job.reading.notes, *trained.notes)
 
 
@@ -153,7 +162,7 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
     progress("Reading the table")
     job = read_job(book, arguments)
     sample, test, learn = job.reading.sample, read_test(job), Learning(read_rejects(job))
-    fitted = _train(job, learn, progress)
+    fitted = train_job(job, learn, progress)
     trained, options, comparison = fitted.trained, fitted.options, fitted.comparison
     model: Any = trained.model
     if test:
@@ -163,12 +172,7 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
         held_out = compared or cross_validate(learn, sample, options, progress=progress)
         if isinstance(model, Scorecard):
             held_out = on_scale_of(model, held_out)
-    door = None
-    if inference := fitted.inference:
-        plain = (
-            on_test_table(inference.without, test[1]) if test else cross_validate(Learning(), sample, options)
-        )
-        door = through_the_door(inference, plain, held_out)
+    door = door_of(fitted, sample, held_out, test[1] if test else None)
     model = _remembering(model, development=key_figures(held_out, options.confidence))
     validation = gather_evidence(learn, model, held_out, sample, options, progress)
     notes = (
@@ -196,7 +200,19 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
     return Fit(job, evaluation, test[0] if test else None, learn.rejects, trained.candidates())
 
 
-def _train(job: Job, learn: Learning, progress: Progress) -> _Fitted:
+def door_of(
+    fitted: Fitted, sample: Sample, held_out: HeldOut, test: Sample | None = None
+) -> ThroughTheDoor | None:
+    """What reject inference changed, if there was any."""
+    if not (inference := fitted.inference):
+        return None
+    plain = (
+        on_test_table(inference.without, test) if test else cross_validate(Learning(), sample, fitted.options)
+    )
+    return through_the_door(inference, plain, held_out)
+
+
+def train_job(job: Job, learn: Learning, progress: Progress) -> Fitted:
     sample, options = job.reading.sample, job.options
     comparison, notes = None, []
     if options.method == "auto":
@@ -222,7 +238,31 @@ def _train(job: Job, learn: Learning, progress: Progress) -> _Fitted:
         model = _remembering(model, rejects={"rows": len(inference.refused)})
     notes += [*trained.notes, *completion_notes(model, sample.table, options)]
     trained = replace(trained, model=model, notes=tuple(notes))
-    return _Fitted(trained, options, training, comparison, inference, bounds)
+    return Fitted(trained, options, training, comparison, inference, bounds)
+
+
+def _narrowed(reading: Reading, model: Model, options: Options) -> tuple[Table, list[Note]]:
+    """The table for a new workbook. A large one goes without the predictors that neither model nor options use."""
+    table, used = reading.table, {name for item in model.characteristics for name in item.columns}
+    if len(table) * len(table.columns) <= _MOST_CELLS_COPIED:
+        return table, []
+    said = fold(json.dumps(as_settings(options), ensure_ascii=False))
+    spare = {
+        name
+        for predictor in reading.sample.predictors
+        if not any(
+            re.search(rf"(?<!\w){re.escape(fold(n))}(?!\w)", said)
+            for n in (predictor.name, *predictor.columns)
+        )
+        for name in predictor.columns
+        if name not in used
+    }
+    message = (
+        f"the table is large, so its copy in this workbook lacks {len(spare):,} columns that are not on the card. "
+        f'To choose among them again, fit from "{table.name}" itself.'
+    )
+    columns = tuple(column for column in table.columns if column.name not in spare)
+    return replace(table, columns=columns), [Note(message)] if spare else []
 
 
 def _remembering(model: Any, **topics: Mapping[str, Any]) -> Any:

@@ -136,6 +136,12 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
                 "the card was learned with refused applicants, and the folds without. Set the option rejects."
             )
             notes.append(Note(message, level="warning"))
+        if not is_unchanged and job.options.shape == "strict":
+            message = (
+                "the table has changed since the fit, so the folds choose only among the card's own columns. Those "
+                "were chosen with these rows, which flatters the figures a little."
+            )
+            notes.append(Note(message))
         training = replace(sample, predictors=job.reading.sample.predictors)
         held_out = cross_validate(learn, training, job.options, job.reading.sample, progress)
         held_out = on_scale_of(card.as_fitted(), held_out)
