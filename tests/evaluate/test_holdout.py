@@ -23,6 +23,7 @@ def cost_of(columns, accepted):
     return (np.array(columns["amount"]) * np.where(is_good, 0.2, 0.7))[accepted != is_good].sum()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["perceptron", "dipol"])
 def test_cross_validation_equals_fitting_each_fold_from_scratch(method):
     columns, options = loans(), {"method": method, "seed": 3, **COSTS}
@@ -40,6 +41,7 @@ def test_cross_validation_equals_fitting_each_fold_from_scratch(method):
     )
 
 
+@pytest.mark.slow
 def test_pure_noise_looks_like_noise_when_held_out():
     rng = np.random.default_rng(0)
     columns = {f"x{k}": rng.normal(size=300).tolist() for k in range(25)} | {"class": ["good", "bad"] * 150}
@@ -68,6 +70,7 @@ def test_groups_get_their_rates_and_a_gap_draws_a_warning():
     assert any("four fifths" in warning for warning in result["warnings"])
 
 
+@pytest.mark.slow
 def test_more_rows_give_narrower_bootstrap_intervals_and_fewer_flips():
     def run(rows):
         result = fit(open_book(loans(rows)), {"method": "bayes", "bootstrap": 15, **COSTS})

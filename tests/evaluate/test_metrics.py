@@ -85,6 +85,7 @@ def test_weights_rank_as_scikit_learn_has_it_and_make_no_interval_narrower():
     assert weighted.standard_error > plain.standard_error
 
 
+@pytest.mark.slow
 def test_the_interval_on_a_difference_of_ginis_is_as_wide_as_the_bootstrap_finds():
     rows, rng = reading_of(loans(600)).sample, np.random.default_rng(0)
     first = rng.normal(1.0 * rows.is_good)
@@ -100,6 +101,7 @@ def test_the_interval_on_a_difference_of_ginis_is_as_wide_as_the_bootstrap_finds
     )
 
 
+@pytest.mark.slow
 def test_woe_iv_and_psi_agree_with_optbinning_on_the_same_bins():
     optbinning = pytest.importorskip("optbinning", reason="optbinning is not installed")
     from optbinning.binning.metrics import jeffrey

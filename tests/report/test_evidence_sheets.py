@@ -15,16 +15,21 @@ from xlscore.model.base import Record
 from xlscore.report.layout.placement import Placement
 from xlscore.table.sources.opening import open_book
 from xlscore.workflow.fit import fit
+from xlscore.workflow.validate import evidence_sheets, validate
 
 COSTS = {"gain": "0.2*amount", "loss": "0.7*amount"}
 
 
 def rows_under(sheet, *headers):
     """The rows of the table that starts with these headers, up to the first that is empty."""
-    rows = [[cell.value for cell in row] for row in sheet.iter_rows()]
+    rows = list(sheet.iter_rows(min_col=1, max_col=12, values_only=True))
     top = next(k for k, row in enumerate(rows) if tuple(row[: len(headers)]) == headers)
     end = next((k for k in range(top, len(rows)) if rows[k][0] is None), len(rows))
     return [dict(zip(rows[top][::-1], row[::-1], strict=True)) for row in rows[top + 1 : end]]
+
+
+def numbers_on(sheet):
+    return {place: value for place, (value, _) in sheet.cells.items() if isinstance(value, float)}
 
 
 def said(columns, sheet, **options):
@@ -37,15 +42,19 @@ def said(columns, sheet, **options):
 def fitted(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fitted")
     source = save_workbook(folder / "loans.xlsx", Loans=loans(2000), Later=loans(600, seed=9))
-    return folder / "card.xlsx", xlscore.fit_workbook(source, folder / "card.xlsx", sheet="Loans", **COSTS)
+    return folder / "card.xlsx", xlscore.fit_workbook(
+        source, folder / "card.xlsx", sheet="Loans", pdo=40, **COSTS
+    )
 
 
 def test_the_strategy_table_steps_by_about_two_percent_through_the_cards_figures(fitted):
     path, result = fitted
-    rows = rows_under(openpyxl.load_workbook(path)["Cut-off"], "Cut-off", "Cost per applicant")
+    rows = rows_under(
+        openpyxl.load_workbook(path, read_only=True)["Cut-off"], "Cut-off", "Cost per applicant"
+    )
     rates = [row["Approval rate"] for row in rows]
     assert (rates[0], rates[-1]) == (1, 0)
-    assert max(-np.diff(rates)) < 0.05
+    assert max(-np.diff(rates)) < 0.03
     own = next(row for row in rows if row["Cut-off"] == result.model.cutoff)
     assert own["Cost per applicant"] == pytest.approx(result.to_json()["held_out"]["mean_cost"])
     assert rows[0]["Volume (amount)"] == sum(loans(2000)["amount"])
@@ -70,24 +79,29 @@ def test_libreoffice_answers_a_typed_cutoff_and_approval_rate(fitted, tmp_path, 
 
 
 def test_the_gains_bands_do_not_overlap(fitted):
-    rows = rows_under(openpyxl.load_workbook(fitted[0])["Validation"], "Risk scores")
+    rows = rows_under(openpyxl.load_workbook(fitted[0], read_only=True)["Validation"], "Risk scores")
     ends = [[int(end.replace(",", "")) for end in row["Risk scores"].split(" to ")] for row in rows]
     assert all(low[-1] < high[0] for low, high in pairwise(ends))
     assert sum(row["Loans"] for row in rows) == 2000
 
 
+@pytest.mark.slow
 def test_later_results_stand_beside_the_developments_which_stay(fitted, tmp_path):
     path, result = fitted
     later = xlscore.validate(path, path, tmp_path / "both.xlsx", sheet="Later").to_json()
+    before, after = open_book(path), open_book(tmp_path / "both.xlsx")
     for name in ("Summary", "Validation", "Cut-off", "Scores"):
-        assert text_of(tmp_path / "both.xlsx", name) == text_of(path, name)
-    rows = rows_under(openpyxl.load_workbook(tmp_path / "both.xlsx")["Later validation"], "Figure")
+        assert after.cells(name) == before.cells(name)
+    rows = rows_under(
+        openpyxl.load_workbook(tmp_path / "both.xlsx", read_only=True)["Later validation"], "Figure"
+    )
     gini, columns = next(row for row in rows if row["Figure"] == "Gini"), loans(600, seed=9)
     assert gini["Development"] == pytest.approx(result.to_json()["held_out"]["gini"], rel=1e-5)
     auc = roc_auc_score(np.array(columns["class"]) == "good", result.model.risk_score(columns))
     assert gini["Now"] == later["held_out"]["gini"] == pytest.approx(2 * auc - 1)
 
 
+@pytest.mark.slow
 def test_a_card_with_no_counts_no_pd_and_no_record_is_validated(fitted, tmp_path):
     card, columns = fitted[1].model, loans(300, seed=4)
     sections = tuple(
@@ -112,6 +126,7 @@ def test_the_summary_accounts_for_every_row_and_column():
     assert all(f"| {name} |" in text for name in ("id", "noise", "amount"))
 
 
+@pytest.mark.slow
 def test_the_copy_of_a_large_table_keeps_only_the_columns_in_use(monkeypatch, tmp_path):
     monkeypatch.setattr("xlscore.workflow.fit._MOST_CELLS_COPIED", 1000)
     rng = np.random.default_rng(5)
@@ -134,13 +149,13 @@ def test_whole_weights_give_the_figures_of_repeated_rows_but_no_more_certainty()
     repeated = {
         name: np.repeat(np.array(values, dtype=object), weight).tolist() for name, values in columns.items()
     }
-    options = {"edges": {"income": [2500, 4000], "years": [10, 20], "amount": [5000]}, "grades": 4, **COSTS}
-    once = fit(open_book({"w": weight.tolist()} | columns), {"weight": "w", **options}).to_json()
-    often = fit(open_book(repeated), options).to_json()
+    card = xlscore.fit(loans(1000, seed=3), grades=4, rule="reject if years < 3: New", **COSTS)
+    once = validate(card, open_book({"w": weight.tolist()} | columns), {"weight": "w", "incumbent": "id"})
+    often = validate(card, open_book(repeated), {"incumbent": "id"})
     for name in ("accounts", "mean_cost", "approval_rate", "bad_rate", "mean_pd", "gini", "ks"):
-        assert once["held_out"][name] == pytest.approx(often["held_out"][name], rel=0.02)
-    assert once["baselines"]["accept_all"]["mean_cost"] == pytest.approx(
-        often["baselines"]["accept_all"]["mean_cost"]
-    )
-    assert once["held_out"]["standard_error"] > often["held_out"]["standard_error"]
-    assert once["vc"]["rows"] == 800
+        assert once.to_json()["held_out"][name] == pytest.approx(often.to_json()["held_out"][name])
+    for name in ("gini", "swap_in", "swap_out_bad_rate"):
+        assert once.to_json()["incumbent"][name] == pytest.approx(often.to_json()["incumbent"][name])
+    assert once.validation.held_out.figures.standard_error > often.validation.held_out.figures.standard_error
+    weighted, plain = (numbers_on(evidence_sheets(str, each.validation)[1]) for each in (once, often))
+    assert weighted == pytest.approx(plain)

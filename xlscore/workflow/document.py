@@ -35,7 +35,7 @@ from xlscore.table.book import Book
 from xlscore.table.cells import Grid
 from xlscore.table.table import Table
 from xlscore.training.trained import Trained
-from xlscore.workflow.fit import _Fitted, _train
+from xlscore.workflow.fit import Fitted, train_job
 from xlscore.workflow.learning import Learning
 from xlscore.workflow.loading import (
     Arguments,
@@ -109,7 +109,7 @@ def document(model: Model, book: Book, arguments: Arguments, progress: Progress 
     if reading and tested.training:
         job = Job(book, replace(validation.options, **_second_tables(book, arguments, "rejects")), reading)
         rejects = read_rejects(job) if "rejects" in card.record.figures else None
-        fitted = _train(job, Learning(rejects), progress)
+        fitted = train_job(job, Learning(rejects), progress)
         trained, is_reproduced = fitted.trained, _points(fitted.trained.model) == _points(card.as_fitted())
         notes += [*sample_warnings(reading.sample), *reading.notes, *trained.notes]
         sheets.append(_summary(card, tested, reading, fitted))
@@ -155,7 +155,7 @@ def _later(model: Model, book: Book, arguments: Arguments, progress: Progress) -
     return _validated(model, loans, {**arguments, "sheet": own or options.test_sheet}, progress)
 
 
-def _summary(card: Scorecard, tested: Validated, reading: Reading, fitted: _Fitted) -> Sheet:
+def _summary(card: Scorecard, tested: Validated, reading: Reading, fitted: Fitted) -> Sheet:
     used, reasons = (
         {section.name for section in card.sections},
         {**fitted.trained.left_out, **reading.left_out},

@@ -11,8 +11,8 @@ from xlscore.evaluate.bounds import Bounds, card_bounds
 from xlscore.evaluate.comparison import Comparison, compare_methods
 from xlscore.evaluate.evaluation import Evaluation, Validation, gather_evidence, key_figures
 from xlscore.evaluate.figures import Figures, figures
-from xlscore.evaluate.holdout import HeldOut, cross_validate, on_scale_of, on_test_table
-from xlscore.evaluate.policy.through_the_door import ThroughTheDoor, through_the_door
+from xlscore.evaluate.holdout import cross_validate, on_scale_of, on_test_table
+from xlscore.evaluate.policy.through_the_door import through_the_door
 from xlscore.evaluate.screening import screen_card
 from xlscore.evaluate.stability import score_bands
 from xlscore.evaluate.warnings import overlap_warnings, sample_warnings
@@ -29,7 +29,6 @@ from xlscore.report.sheets.rejects import rejects_sheet
 from xlscore.report.sheets.screen import screen_sheets
 from xlscore.report.sheets.summary import summary_sheet
 from xlscore.sample.reading import Reading
-from xlscore.sample.sample import Sample
 from xlscore.table.book import Book, find_sheet
 from xlscore.table.table import Table
 from xlscore.table.text import fold
@@ -172,7 +171,12 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
         held_out = compared or cross_validate(learn, sample, options, progress=progress)
         if isinstance(model, Scorecard):
             held_out = on_scale_of(model, held_out)
-    door = door_of(fitted, sample, held_out, test[1] if test else None)
+    door = None
+    if inference := fitted.inference:
+        plain = (
+            on_test_table(inference.without, test[1]) if test else cross_validate(Learning(), sample, options)
+        )
+        door = through_the_door(inference, plain, held_out)
     model = _remembering(model, development=key_figures(held_out, options.confidence))
     validation = gather_evidence(learn, model, held_out, sample, options, progress)
     notes = (
@@ -198,18 +202,6 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
         fitted.bounds,
     )
     return Fit(job, evaluation, test[0] if test else None, learn.rejects, trained.candidates())
-
-
-def door_of(
-    fitted: Fitted, sample: Sample, held_out: HeldOut, test: Sample | None = None
-) -> ThroughTheDoor | None:
-    """What reject inference changed, if there was any."""
-    if not (inference := fitted.inference):
-        return None
-    plain = (
-        on_test_table(inference.without, test) if test else cross_validate(Learning(), sample, fitted.options)
-    )
-    return through_the_door(inference, plain, held_out)
 
 
 def train_job(job: Job, learn: Learning, progress: Progress) -> Fitted:
