@@ -46,7 +46,10 @@ def assert_scores_as_python(load, card, columns):
     cells = as_cells(columns)
     rows = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
     results = [dict(evaluate(dict(row))) for row in rows]
-    assert_agrees({name: [row[name] for row in results] for name in results[0]}, card.apply(cells))
+    assert_agrees(
+        {name.removeprefix("xlscore_"): [row[name] for row in results] for name in results[0]},
+        card.apply(cells),
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -12,7 +12,7 @@ _SPACE_CODES = (9, 10, 13, 160)
 _SPACES = r"[\s\u00a0]+"
 # PostgreSQL fails on a number that is too large or too small.
 _WITHIN_A_DOUBLE = (
-    "^[+-]?([0-9]{1,99}([.][0-9]{0,99})?|[.][0-9]{1,99})(e[+-]?[01]?[0-9]{1,2})?$"
+    "^[+-]?([0-9]+([.][0-9]*)?|[.][0-9]+)(e[+-]?[01]?[0-9]{1,2})?$"
     "|^-?[1-9]([.][0-9]+)?e[+-]?(2[0-9][0-9]|30[0-7])$"
 )
 # Python's lower case of this capital is two characters. The databases give one, or leave it.
@@ -203,7 +203,8 @@ class Postgres(Dialect):
         return text
 
     def is_number(self, text: str) -> str:
-        return self.regex.format(text, _WITHIN_A_DOUBLE)
+        # Counting the digits in the pattern would make it many times as slow.
+        return f"(length({text}) < 100 AND {self.regex.format(text, _WITHIN_A_DOUBLE)})"
 
     def joined(self, table: str, outputs: Sequence[str], steps: str, own: Sequence[str] = _ALL) -> str:
         return _lateral(table, "CROSS JOIN LATERAL", steps, own)

@@ -31,7 +31,7 @@ _WIDTHS = {
     _IMPORTANCE: (11, 11),
     grid.RISK: (7, 7),
     grid.DEAL: (7, 7),
-    _LEVEL: (7, 7),
+    _LEVEL: (9, 9),
 }
 
 # By the card's name, for sheets that are not drawn again whenever the card is.
