@@ -65,7 +65,7 @@ def test_an_identifier_is_left_out_anywhere_and_its_loans_share_a_fold(name, val
         ("Number of accounts", RNG.poisson(25, 600)),
         ("accounts", RNG.poisson(25, 600)),
         ("num_account", RNG.poisson(25, 600)),
-        ("Housing", RNG.integers(200, 1500, 600)),
+        ("Job", RNG.integers(200, 1500, 600)),
         ("LOAN", SIX_DIGITS),
         ("transactions_num", RNG.geometric(0.02, 600)),
     ],
