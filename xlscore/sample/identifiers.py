@@ -38,6 +38,8 @@ def is_identifier(column: Column, table: Table, is_good: Flags | None = None) ->
     filled = int(np.count_nonzero(~column.is_blank))
     values = np.empty(0) if is_text else np.unique(numbers[~np.isnan(numbers)])
     distinct = len(column.categories.keys) if is_text else len(values)
+    if len(values) and max(-values[0], values[-1]) > 1e20:
+        return False
     is_varied = distinct > max(_FEW, filled / _MOST_LOANS)
     if column.is_index and (distinct == filled or is_varied):
         return True

@@ -16,6 +16,8 @@ from xlscore.training.bins.binning import make_characteristics as characteristic
 from xlscore.workflow.loading import Arguments, Job, read_job
 from xlscore.workflow.setup import setup_of
 
+MOST_CELLS_TO_COPY = 2_000_000
+"""Writing more would take longer than the analysis."""
 _MOST_LINES = 30
 
 
@@ -33,6 +35,11 @@ class Screened:
             f"Candidates with an information value of 0.02 or more: {useful:,} of {len(candidates):,}. "
             f'The strongest is "{candidates[0].name}", with {candidates[0].counts.iv:.3f}.'
         )
+
+    @property
+    def is_large(self) -> bool:
+        table = self.job.reading.table
+        return len(table) * len(table.columns) > MOST_CELLS_TO_COPY
 
     def __repr__(self) -> str:
         shown = self.screening.candidates[:_MOST_LINES]
@@ -54,6 +61,12 @@ class Screened:
     def report(self, placement: Placement) -> Report:
         """Setup is written too, so that it keeps what was reclassed on the sheet that is now replaced."""
         reading = self.job.reading
+        if self.is_large and not placement.book:
+            message = (
+                f"a table of over {MOST_CELLS_TO_COPY:,} cells is not copied here, so this workbook cannot be fitted. "
+                "Give edges and groups as options, or reclass in the workbook that a fit writes."
+            )
+            return placement.report(screen_sheets(placement, self.screening, (Note(message), *self.notes)))
         setup = setup_of(placement, placement.table(reading.table), self.job.options, reading)
         return placement.report([*screen_sheets(placement, self.screening, self.notes), setup])
 
