@@ -9,15 +9,22 @@ from PIL import Image, ImageChops, ImageOps
 import xlscore
 
 DOCS = Path(__file__).parent
-PICTURES = {
-    "result": ["Summary", "Scorecard"],
-    "summary": ["Summary"],
-    "scorecard": ["Scorecard"],
-    "scores": ["Scores"],
-    "validation": ["Cut-off", "Validation"],
-    "setup": ["Setup"],
+POLICY = {
+    "base_score": 600,
+    "grades": "A:0.02; B:0.04; C:0.08; D:0.16; E:1",
+    "rule": ["reject if Age < 21: Under 21", "refer if Amount > 30000: Large loan"],
 }
-HEIGHTS = {"result": 0.542, "scorecard": 0.5, "scores": 0.5}
+# Each picture's sheets, and how much of their first page it shows.
+PICTURES = {
+    "result": (["Summary", "Scorecard"], 0.93),
+    "summary": (["Summary"], 0.93),
+    "validation": (["Validation"], 0.93),
+    "scorecard": (["Scorecard"], 0.6),
+    "scores": (["Scores"], 0.5),
+    "setup": (["Setup"], 0.93),
+    "screen": (["Screen", "Characteristics"], 0.55),
+    "policy": (["Cut-off", "Policy"], 0.93),
+}
 
 
 def first_page(pdf: Path, sheet: str, share: float) -> Image.Image:
@@ -35,19 +42,26 @@ def first_page(pdf: Path, sheet: str, share: float) -> Image.Image:
     return ImageOps.expand(page.crop(ImageChops.invert(page).getbbox()), 16, "white")
 
 
+def joined(pages: list[Image.Image]) -> Image.Image:
+    """Tall pages side by side, and wide ones one above the other."""
+    along = int(all(page.width > 1.3 * page.height for page in pages))
+    size = [max(page.size[axis] for page in pages) for axis in (0, 1)]
+    size[along] = sum(page.size[along] for page in pages)
+    picture, corner = Image.new("RGB", (size[0], size[1]), "white"), [0, 0]
+    for page in pages:
+        picture.paste(page, (corner[0], corner[1]))
+        corner[along] += page.size[along]
+    return picture
+
+
 def main(folder: Path) -> None:
-    xlscore.fit_workbook(DOCS.parent / "workbooks" / "german_credit.xlsx", folder / "result.xlsx")
+    xlscore.fit_workbook(DOCS.parent / "workbooks" / "loan_book.xlsx", folder / "result.xlsx", **POLICY)
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     subprocess.run(
         ["soffice", profile, "--headless", "--convert-to", "pdf", "result.xlsx"], cwd=folder, check=True
     )
-    for name, sheets in PICTURES.items():
-        pages = [first_page(folder / "result.pdf", sheet, HEIGHTS.get(name, 0.93)) for sheet in sheets]
-        picture = Image.new(
-            "RGB", (sum(page.width for page in pages), max(page.height for page in pages)), "white"
-        )
-        for k, page in enumerate(pages):
-            picture.paste(page, (sum(before.width for before in pages[:k]), 0))
+    for name, (sheets, share) in PICTURES.items():
+        picture = joined([first_page(folder / "result.pdf", sheet, share) for sheet in sheets])
         picture.quantize(96).save(DOCS / "images" / f"{name}.png", optimize=True)
 
 
