@@ -62,7 +62,7 @@ def tables() -> dict[str, list[list[Any]]]:
     """Each sheet's header and rows."""
     rng = np.random.default_rng(0)
     past = _applicants(rng, 24_000, dt.date(2022, 1, 1), 911, first=100_001)
-    recent = _applicants(rng, 5_000, dt.date(2024, 7, 1), 364, first=200_001, creep=0.25)
+    recent = _applicants(rng, 5_000, dt.date(2024, 7, 1), 364, first=200_001, creep=0.45)
     new = _applicants(rng, 12, dt.date(2026, 7, 1), 7, first=300_001)
     is_bad = np.isin(past["Status"], ("Written off", "Default"))
     is_drawn = rng.random(len(is_bad)) < 1 / ONE_IN
