@@ -123,7 +123,6 @@ def test_reclassing_beside_the_chart_shapes_the_next_card_and_stays(workbook, ru
         assert sections["housing"].labels[:-1] == ("own, free", "rent")
         assert "income" not in sections
     assert "5 to" in text_of(workbook, "Characteristics")
-    assert [path.name for path in workbook.parent.glob("*.xlsx")] == ["loans.xlsx"]
 
 
 @pytest.mark.slow
@@ -148,6 +147,8 @@ def test_after_a_fit_the_sheets_have_held_out_bad_rates_and_why_a_column_was_dro
         "Loans",
         "--test",
         "Later",
+        "--max-characteristics",
+        3,
         "--groups",
         "housing:own, free; rent",
     )

@@ -150,7 +150,7 @@ def test_special_codes_and_blanks_can_be_grouped():
     assert (labels["-7, -8"], labels["-9"]) == (60, 30)
     columns["housing"][:50] = [None] * 50
     labels = labels_of(columns, "housing", groups="housing:own; rent, (blank)")
-    assert labels["rent, (blank)"] == columns["housing"].count("rent") + 50
+    assert labels["rent, or blank"] == columns["housing"].count("rent") + 50
     assert "no row has" not in notes_of(reading_of(columns, groups="housing:own; rent, (blank)"))
 
 

@@ -21,12 +21,11 @@ from xlscore.options import Options
 from xlscore.sample.reading import Reading
 from xlscore.sample.roles import DATE
 from xlscore.sample.rows import Rows
-from xlscore.sample.sample import Predictor, Sample
+from xlscore.sample.sample import Predictor
 from xlscore.table.dates import date_text
 from xlscore.table.table import Column
 
 _ROWS_TO_CORRELATE = 5_000
-_MOST_CODES = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,9 +142,7 @@ def screen(reading: Reading, options: Options, characteristics: Sequence[Charact
         evidence[k] = np.r_[counts.woe, 0.0][codes[some]]
         column = sample.table.column(predictor.columns[0])
         cautions = ["may leak the outcome"] * (predictor in suspects)
-        cautions += (
-            ["a code"] if predictor.is_code else ["may be a code"] * _zigzags(predictor, sample, counts)
-        )
+        cautions += ["a code"] if predictor.is_code else ["may be a code"] * (item.kind != predictor.kind)
         cautions += [f"may be protected ({what})"] if (what := protected(predictor, sample)) else []
         blanks = 0.0 if item.kind == "group" else sample.mean(_is_blank(column, item))
         trend = _trend(predictor, item, counts.woe.tolist(), counts)
@@ -208,24 +205,6 @@ def _trend(predictor: Predictor, item: Characteristic, heights: Sequence[float],
     )
     turns = tuple(int(sign) for sign, _ in groupby(steps[steps != 0]))
     return {(): "", (1,): "up", (-1,): "down", (1, -1): "peak", (-1, 1): "valley"}.get(turns, "none")
-
-
-def _zigzags(predictor: Predictor, sample: Sample, binned: BinCounts) -> bool:
-    """A few whole numbers that tell far more one by one than in ranges, and more than chance would let them."""
-    numbers = sample.table.column(predictor.columns[0]).numbers
-    if (
-        predictor.kind != "number"
-        or (numbers[:200] % 1 > 0).any()
-        or len(np.unique(numbers[:200])) > _MOST_CODES
-    ):
-        return False
-    values, codes = np.unique(numbers, return_inverse=True)
-    bad = len(sample) - int(np.count_nonzero(sample.labels))
-    by_chance = 2 * (len(values) + 3) * (1 / bad + 1 / (len(sample) - bad))
-    return (
-        4 <= len(values) <= _MOST_CODES
-        and BinCounts.of(sample, codes, len(values)).iv > 1.25 * binned.iv + by_chance
-    )
 
 
 def _with_correlates(candidates: list[Candidate], evidence: Floats, weight: Floats) -> list[Candidate]:

@@ -53,6 +53,7 @@ _OWNERS = _vocabulary(
     "record person user debtor obligor serial kunde kunden konto vertrag antrag contrat compte dossier contrato "
     "cuenta klant klient klienta kund клиент клиента договора"
 )
+_NAMES = _vocabulary("name surname full first last nom nombre nome nachname naam")
 _KEY_ENDINGS = re.compile(r"(?:nummer|numero|编号|編號|账号|客户号|番号|번호|[^\x00-\u024f]id)$")
 _NESTED_CODES = _vocabulary("zip zipcode postcode postal post plz naics sic nace mcc")
 _CODES = _NESTED_CODES - {"post"} | _vocabulary("code cd type id category código typ")
@@ -121,6 +122,8 @@ def is_id(name: str) -> bool:
 def is_owner(name: str) -> bool:
     """Whether it can only name customers or loans: ``ID``, ``borrower``, ``Account no``, ``custid``."""
     found = _plain(name)
+    if found and set(found) <= _NAMES:
+        return found[-1] not in ("full", "first", "last")
     if len(found) == 1 and found[0] not in _OWNERS:
         stem = re.sub("(?:id|nr|no|num|nummer|number|key|ref)$", "", found[0])
         return found[0] in _KEYS - {"index"} or (

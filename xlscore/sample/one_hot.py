@@ -17,7 +17,6 @@ from xlscore.table.text import fold
 FAULTY_SHARE = 0.02
 # Unrelated columns that should meet in 9 rows fail to once in 8,000 times. With names of one stem, 3 rows will do.
 CHANCE_MEETINGS = 9
-FINDS_DROPPED_LEVELS = False
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ def find_groups(columns: Sequence[Column]) -> list[Group]:
             whole = _groups_in(run)
             taken = {member for members in whole for member in members}
             found += [(members, False) for members in whole]
-            for is_taken, others in groupby(run if FINDS_DROPPED_LEVELS else (), taken.__contains__):
+            for is_taken, others in groupby(run, taken.__contains__):
                 found += (
                     [] if is_taken else [(members, True) for members in _with_dropped_level(list(others))]
                 )

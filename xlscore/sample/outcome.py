@@ -74,6 +74,10 @@ def find_outcome(
 
     counts = {value: count for value, count in counts.items() if value not in ignored}
     is_several = options.method == "dipol" and len(bad) < 2
+    if ignored and len(counts) < 2:
+        raise InputError(
+            f'the option ignore leaves "{column.name}" without good or bad customers. Shorten it.', place
+        )
     if not 2 <= len(counts) <= (MOST_CLASSES if is_several else MOST_STATUSES if bad else 2):
         raise _not_two_values(table, column, counts, is_guess=not options.label)
     bad, why = (bad, "") if bad else _bad_values(column, counts)

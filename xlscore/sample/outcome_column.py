@@ -33,6 +33,11 @@ def find_column(table: Table, options: Options, taken: Collection[str]) -> tuple
     if not found and len(holding) == 1 and last not in holding:
         found = holding
     if len(found) == 1 and not (ranks.get(last) and last not in found):
+        if best == 1 and last not in found and last in few and len(counts_of(last)) == 2:
+            message = (
+                f'"{found[0].name}" is taken for the outcome. If that is "{last.name}", set the option label.'
+            )
+            return found[0], [Note(message, table.place(found[0]), "warning")]
         return found[0], []
     named = ", ".join(f'"{column.name}"' for column in few if ranks[column])
     if ranks.get(last):

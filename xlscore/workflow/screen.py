@@ -12,7 +12,7 @@ from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
 from xlscore.report.sheets.screen import screen_sheets, strength
 from xlscore.table.book import Book
-from xlscore.training.bins.binning import make_characteristics as characteristics_of
+from xlscore.training.bins.coarse import characteristics_of
 from xlscore.workflow.loading import Arguments, Job, read_job
 from xlscore.workflow.setup import setup_of
 

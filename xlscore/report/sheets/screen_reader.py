@@ -77,10 +77,17 @@ def reclassed(grid: Grid, sheet: str) -> Iterator[tuple[str, str, Any, Place]]:
     settings: dict[tuple[str, str], list[tuple[Field, str, Place]]] = {}
     for field, text, place in _cells(grid, sheet):
         settings.setdefault((field.name, field.option), []).append((field, text, place))
+    touched = {
+        key
+        for key, cells in settings.items()
+        if len(cells) != cells[0][0].siblings or any(text != field.text for field, text, _ in cells)
+    }
+    # Codes that were found go with new edges, or they would fall into a range.
+    touched |= {(name, "special") for name, option in touched if option == "edges"}
     for (name, option), cells in settings.items():
-        changed = [(text, place) for field, text, place in cells if text != field.text]
-        if not changed and len(cells) == cells[0][0].siblings:
+        if (name, option) not in touched:
             continue
+        changed = [(text, place) for field, text, place in cells if text != field.text]
         text, place = changed[0] if changed else cells[0][1:]
         if option == "use":
             if fold(text) not in CHOICES["use"]:
@@ -94,8 +101,8 @@ def reclassed(grid: Grid, sheet: str) -> Iterator[tuple[str, str, Any, Place]]:
             for text, place in changed:  # One by one, so that a message names the cell at fault.
                 parse_arguments([(option, {name: values.parted(text)} if text else None, place)])
             yield option, name, [edge for _, text, _ in cells for edge in values.parted(text)] or None, place
-        else:
-            yield option, name, _groups(cells) or None, place
+        elif (groups := [g for g in _groups(cells) if option == "groups" or g != [BLANK]]) or changed:
+            yield option, name, groups or None, place
 
 
 def yellow_cells(grid: Grid, sheet: str) -> set[Place]:
