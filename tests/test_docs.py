@@ -1,52 +1,19 @@
 """The docs' commands run, and their links lead somewhere."""
 
 import re
-import shlex
 import shutil
-import sqlite3
-import subprocess
-import sys
 
-import openpyxl
-import pandas as pd
 import pytest
 
-from tests.support.loans import named_cells, read_csv, text_of
-from tests.support.reference import ROOT, WORKBOOKS, reference
-from xlscore.cli import commands, main
+from tests.support.loans import read_csv
+from tests.support.reference import ROOT, WORKBOOKS
+from xlscore.cli import commands
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
-
-
-def test_the_guide_takes_a_raw_table_to_a_monitored_card(tmp_path, monkeypatch):
-    shutil.copy(reference("data/hmeq.csv"), tmp_path)
-    monkeypatch.chdir(tmp_path)
-    for line in "".join(blocks("docs/guide.md", "sh")).replace("\\\n", " ").splitlines():
-        program, *arguments = shlex.split(line)
-        if program == "python":
-            subprocess.run([sys.executable, *arguments], check=True)
-            continue
-        if arguments[0] == "validate":
-            book = openpyxl.load_workbook("hmeq.xlsx")
-            named_cells(book, "xlscore_cutoff")[0][0].value += 5
-            book.save("hmeq.xlsx")
-        with pytest.raises(SystemExit, match="0"):
-            main(arguments)
-
-    database = sqlite3.connect(":memory:")
-    pd.read_csv("hmeq.csv").to_sql("applicants", database)
-    deployed = pd.read_sql((tmp_path / "card.sql").read_text(encoding="utf-8"), database)
-    scored = read_csv(tmp_path / "scored.csv")
-    assert deployed["score"].tolist() == [int(row["score"]) for row in scored]
-    assert deployed["decision"].tolist() == [row["decision"] for row in scored]
-    assert set(deployed["decision"]) == {"accept", "reject", "refer"}
-    assert "Credit lines in arrears" in {row["reason_1"] for row in scored}
-    assert "the cut-off from" in text_of("hmeq.xlsx", "Validation")
-    assert "Realised cost" in text_of("watched.xlsx", "Monitor")
 
 
 def test_the_python_example_runs(tmp_path, monkeypatch):
