@@ -22,7 +22,7 @@ PICTURES = {
     "scorecard": (["Scorecard"], 0.6),
     "scores": (["Scores"], 0.5),
     "setup": (["Setup"], 0.93),
-    "screen": (["Screen", "Characteristics"], 0.55),
+    "screen": (["Screen", "Characteristics"], 0.52),
     "policy": (["Cut-off", "Policy"], 0.93),
 }
 

@@ -228,9 +228,12 @@ def _latest_quarter(reading: Reading, options: Options) -> tuple[Flags | None, s
     if not (name := options.date or next((p.name for p in dated if not protected(p, sample)), None)):
         return None, ""
     column = sample.table.column(name)
-    dates = column.numbers[~np.isnan(column.numbers)]
+    is_dated = ~np.isnan(column.numbers)
+    dates, weight = column.numbers[is_dated], sample.weight[is_dated]
     if not len(dates) or not np.ptp(dates):
         return None, ""
-    last = min(np.quantile(dates, 0.75, method="inverted_cdf"), dates[dates < dates.max()].max())
+    last = min(
+        np.quantile(dates, 0.75, method="inverted_cdf", weights=weight), dates[dates < dates.max()].max()
+    )
     when = date_text(last) if column.kind == "date" else f"{last:.10g}"
     return column.numbers > last, f'those with "{column.name}" after {when}'

@@ -10,7 +10,7 @@ from xlscore.evaluate.warnings import sample_warnings
 from xlscore.progress import Progress, silent
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
-from xlscore.report.sheets.screen import screen_sheets, strength
+from xlscore.report.sheets.screen import screen_sheets
 from xlscore.table.book import Book
 from xlscore.training.bins.coarse import characteristics_of
 from xlscore.workflow.loading import Arguments, Job, read_job
@@ -30,7 +30,7 @@ class Screened:
     @property
     def message(self) -> str:
         candidates = self.screening.candidates
-        useful = sum(strength(candidate.counts.iv) != "none" for candidate in candidates)
+        useful = sum(candidate.counts.iv >= 0.02 for candidate in candidates)
         return (
             f"Candidates with an information value of 0.02 or more: {useful:,} of {len(candidates):,}. "
             f'The strongest is "{candidates[0].name}", with {candidates[0].counts.iv:.3f}.'

@@ -13,7 +13,7 @@ from xlscore.report.sheets.screen_reader import CHOICES, MARK_COLUMN, Field, bin
 
 # Charts take time to draw. Screen draws more of them than a fit, which is about the card.
 _MOST_CHARTS, _MOST_AFTER_FIT = 250, 25
-_STRENGTHS = ((0.5, "very strong"), (0.3, "strong"), (0.1, "medium"), (0.02, "weak"), (0, "none"))
+_STRENGTHS = ((0.5, "very strong"), (0.3, "strong"), (0.1, "medium"), (0.02, "weak"), (0, "very weak"))
 _TRENDS = {
     "up": "falls",
     "down": "rises",
@@ -35,7 +35,7 @@ def screen_sheets(placement: Placement, screening: Screening, notes: Sequence[No
     ]
 
 
-def strength(iv: float) -> str:
+def _strength(iv: float) -> str:
     return next(word for least, word in _STRENGTHS if iv >= least)
 
 
@@ -45,7 +45,7 @@ def _ranking(name: str, screening: Screening, notes: Sequence[Note]) -> Sheet:
     columns: list[tuple[float, Listed]] = [
         (wide, ("Characteristic", None, [item.name for item in items])),
         (8, ("IV", RATIO, [item.counts.iv for item in items])),
-        (13, ("Strength", None, [strength(item.counts.iv) for item in items])),
+        (13, ("Strength", None, [_strength(item.counts.iv) for item in items])),
         (8, ("Gini", RATIO, [item.counts.gini for item in items])),
         (8, ("Blanks", PERCENT, [item.blank_share for item in items])),
         (20, ("Risk, as the value rises", None, [_TRENDS.get(item.trend) for item in items])),
@@ -54,7 +54,7 @@ def _ranking(name: str, screening: Screening, notes: Sequence[Note]) -> Sheet:
     ]
     about = (
         "Each candidate on its own, by its information value (IV) on the rows that are learned from. Under 0.02 it "
-        "tells nothing; above 0.5, make sure that it is known when a customer applies."
+        "tells little; above 0.5, make sure that it is known when a customer applies."
     )
     if screening.late:
         columns.append((9, ("Latest: PSI", RATIO, [item.psi for item in items])))
@@ -67,9 +67,7 @@ def _ranking(name: str, screening: Screening, notes: Sequence[Note]) -> Sheet:
     page = Page.titled(name, [width for width, _ in columns], "Characteristic analysis", about)
     page.gap()
     header = page.row
-    page.listing(
-        *(column for _, column in columns), stressed=[k for k, c in enumerate(items) if c.points is not None]
-    )
+    page.listing(*(column for _, column in columns))
     page.heading("Columns that are no candidates")
     for column, why in reading.left_out.items():
         page.fact(column, why)
@@ -94,7 +92,7 @@ def _bins(name: str, screening: Screening) -> Sheet:
             "; Screen charts more." if held_out else "."
         )
     figures = len(_columns(shown[0], screening)) - 1
-    page = Page.titled(name, [28, *[9.5] * figures, 24, 2, 84], "Characteristics", about)
+    page = Page.titled(name, [28, *[10.5] * figures, 24, 2, 84], "Characteristics", about)
     page.widths[MARK_COLUMN] = 0
     drop_downs, lists = [], {}
     for column, (option, choices) in enumerate(CHOICES.items(), MARK_COLUMN + 1):
@@ -133,7 +131,7 @@ def _columns(item: Candidate, screening: Screening) -> list[Listed]:
 def _block(page: Page, item: Candidate, screening: Screening) -> dict[str, Area]:
     """Returns the cells that offer choices, by their option."""
     facts = [
-        f"IV {item.counts.iv:.3f} ({strength(item.counts.iv)})",
+        f"IV {item.counts.iv:.3f} ({_strength(item.counts.iv)})",
         f"Gini {item.counts.gini:.3f}",
         *item.cautions,
     ]
