@@ -7,6 +7,7 @@ import xlscore
 from tests.support.loans import loans
 from xlscore.table.sources.opening import open_book
 from xlscore.workflow.fit import fit
+from xlscore.workflow.validate import validate
 
 COSTS = {"gain": "0.2*amount", "loss": "0.7*amount"}
 
@@ -59,6 +60,16 @@ def test_the_out_of_time_test_learns_only_from_earlier_loans():
         cost_of(late, card.predict(late)) / 100
     )
     assert "up to 2020-10-26" in result.evaluation.validation.out_of_time.how
+
+
+def test_validating_on_the_training_table_repeats_the_figures_of_the_fit():
+    columns = loans() | {"id": [k // 2 for k in range(400)]}
+    options = {"bad_rate": 0.1, **COSTS}
+    result = fit(open_book(columns), options)
+    assert result.job.reading.sample.family is not None
+    assert (
+        validate(result.model, open_book(columns), {}).to_json()["held_out"] == result.to_json()["held_out"]
+    )
 
 
 def test_groups_get_their_rates_and_a_gap_draws_a_warning():

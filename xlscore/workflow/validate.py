@@ -142,7 +142,7 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
                 "were chosen with these rows, which flatters the figures a little."
             )
             notes.append(Note(message))
-        training = replace(sample, predictors=job.reading.sample.predictors)
+        training = replace(sample, predictors=job.reading.sample.predictors, family=job.reading.sample.family)
         held_out = cross_validate(learn, training, job.options, job.reading.sample, progress)
         held_out = on_scale_of(card.as_fitted(), held_out)
         held_out = with_edits(held_out, card) if card.edits else held_out
