@@ -134,10 +134,10 @@ def test_an_edge_changed_beside_a_chart_reaches_the_fit_and_then_stands_on_setup
     assert setup_cell(openpyxl.load_workbook(path), "years", "Edges").value == "10; 15"
 
 
-def test_numbers_whose_decimal_mark_is_unclear_are_not_copied_on_a_guess(run, tmp_path):
+def test_numbers_whose_decimal_mark_is_unclear_are_copied_as_text_for_setup_to_settle(run, tmp_path):
     (tmp_path / "in.csv").write_text("a;class\n1,250;good\n2,500;bad\n3,125;good\n", encoding="utf-8")
     assert "with the option decimal" in run("setup", "in.csv")
-    assert openpyxl.load_workbook("in.scored.xlsx").sheetnames == ["Setup"]
+    assert openpyxl.load_workbook("in.scored.xlsx")["in"]["A2"].value == "1,250"
 
 
 def test_the_loans_cannot_be_their_own_refused_applicants(run, tmp_path):

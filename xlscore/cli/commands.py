@@ -76,7 +76,7 @@ def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
             show_json(done.result.to_json(), notes, done.path)
         else:
             show(done.result.message if name in ("setup", "score") else str(done.result), notes, done.path)
-        if (name == "setup" and done.result.is_read) or (
+        if (name == "setup" and done.result.table is not None) or (
             name == "screen" and not (as_json or getattr(done.result, "is_large", False))
         ):
             click.echo(f'Edit its yellow cells, and then run: xlscore fit "{done.path}" --in-place')

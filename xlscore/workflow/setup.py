@@ -56,8 +56,6 @@ class Setup:
     reading: Reading | None
     problem: XlscoreError | None
     notes: tuple[Note, ...] = ()
-    is_read: bool = True
-    """False if the table's values could not be read, or only by a guess. Such a table is not copied."""
 
     @property
     def message(self) -> str:
@@ -66,8 +64,7 @@ class Setup:
         return "The Setup sheet is filled in. Enter the costs, check the outcome, and fit a card."
 
     def report(self, placement: Placement) -> Report:
-        is_shown = self.is_read or placement.book
-        table = placement.table(self.table) if is_shown and self.table is not None else None
+        table = None if self.table is None else placement.table(self.table)
         # A place in a CSV file is none in the workbook that gets a copy of it.
         problem = "" if not self.problem else str(self.problem) if placement.book else self.problem.message
         return placement.report([setup_of(placement, table, self.options, self.reading, problem=problem)])
@@ -115,7 +112,7 @@ def set_up(book: Book, arguments: Arguments, progress: Progress = silent) -> Set
         table = learning_table(book, options)
     except XlscoreError as error:
         if not (tables := _readable_tables(book, options)):
-            return Setup(options, None, None, error, is_read=False)
+            return Setup(options, None, None, error)
         table = max(
             tables, key=lambda table: (table.name == find_sheet(book, options.sheet or ""), len(table))
         )
@@ -123,10 +120,6 @@ def set_up(book: Book, arguments: Arguments, progress: Progress = silent) -> Set
             notes.append(
                 Note("this is the largest table. Setup's row sheet names another.", Place(table.name))
             )
-        try:
-            table = book.table(table.name, options.decimal)
-        except XlscoreError as unclear:
-            return Setup(options, table, None, unclear, tuple(notes), is_read=False)
     try:
         reading = read_sample(table, options)
     except XlscoreError as error:
@@ -138,13 +131,10 @@ def set_up(book: Book, arguments: Arguments, progress: Progress = silent) -> Set
 
 
 def _readable_tables(book: Book, options: Options) -> list[Table]:
-    """An unclear decimal mark is one of the things that Setup settles, so here a point will do."""
     tables = []
     for name in _users_sheets(book):
-        for decimal in (options.decimal, "."):
-            with suppress(XlscoreError):
-                tables.append(book.table(name, decimal))
-                break
+        with suppress(XlscoreError):
+            tables.append(book.table(name, options.decimal))
     return tables
 
 
