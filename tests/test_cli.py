@@ -46,6 +46,7 @@ def test_every_card_method_fits_german_credit(run, method):
 
 
 @pytest.mark.parametrize("learner", [["--method", "pocket"], ["--method", "svm", "--svm-c", "inf"]])
+@pytest.mark.slow
 def test_the_papers_table_is_separated(run, learner):
     result = run("fit", BINARY, *learner, "-o", "out.xlsx", "--json")
     assert (len(result["characteristics"]), result["bins"], result["training"]["error_rate"]) == (14, 44, 0)
@@ -204,6 +205,7 @@ def test_dipol_takes_several_classes_and_a_cost_matrix(run, tmp_path):
     assert "dipol for several classes" in run("fit", path, status=2)
 
 
+@pytest.mark.slow
 def test_monitor_tells_a_shifted_characteristic_from_stable_ones(run, workbook, tmp_path):
     fitted = run("fit", workbook, *COSTS, "--model", "card.json", "--json")
     same = run("monitor", "loans.scored.xlsx", workbook, "--json")
@@ -237,6 +239,7 @@ def test_validate_stays_held_out_on_the_training_table_and_records_edits(run, wo
     assert any("edited by hand" in warning for warning in run("fit", workbook, "--json")["warnings"])
 
 
+@pytest.mark.slow
 def test_the_mac_workbooks_second_sheet_is_scored_by_a_card_from_its_first(run, tmp_path):
     path = reference("workbooks/credit_risk_mac.xlsx")
     run("fit", path, "--bad", "High", "-o", "card.xlsx")
@@ -261,6 +264,7 @@ def test_help_and_import_load_nothing_heavy():
     )
 
 
+@pytest.mark.slow
 def test_python_fits_the_same_card_from_every_kind_of_data(workbook):
     import pandas as pd
     import polars as pl
@@ -281,6 +285,7 @@ def test_a_table_of_few_distinct_rows_is_known_as_the_training_table(run, tmp_pa
     assert "cross-validation" in run("validate", "card.json", reverse)
 
 
+@pytest.mark.slow
 def test_a_test_file_is_not_replaced_and_one_with_training_rows_draws_a_warning(run, workbook, tmp_path):
     same = save_workbook(
         tmp_path / "same.xlsx", Loans={name: values[100:] for name, values in loans().items()}
@@ -292,6 +297,7 @@ def test_a_test_file_is_not_replaced_and_one_with_training_rows_draws_a_warning(
     )
 
 
+@pytest.mark.slow
 def test_validate_knows_the_training_table_after_loans_were_added(run, workbook, tmp_path):
     run("fit", workbook, "--model", "card.json")
     grown = {name: values[3:] + loans(40, seed=1)[name] for name, values in loans().items()}

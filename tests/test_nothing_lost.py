@@ -59,6 +59,7 @@ def test_a_command_run_twice_on_untouched_files_makes_no_copy(run, folder, comma
     assert set(folder.iterdir()) == files
 
 
+@pytest.mark.slow
 def test_an_untouched_result_of_ours_is_replaced_by_a_different_one_without_a_copy(run, folder):
     for bins in 2, 4:
         run(*COMMANDS[0], "--max-bins", bins)
@@ -95,6 +96,7 @@ def test_text_on_a_sheet_outlives_a_run_that_leaves_that_sheet_alone(run, folder
     assert b"ask Risk" in contents(folder / "loans.earlier.xlsx")
 
 
+@pytest.mark.slow
 def test_a_card_made_unreadable_survives_the_next_fit(run, folder):
     run(*COMMANDS[0])
     edited = changed(
@@ -105,6 +107,7 @@ def test_a_card_made_unreadable_survives_the_next_fit(run, folder):
     assert (folder / "loans.scored.earlier.xlsx").read_bytes() == edited
 
 
+@pytest.mark.slow
 def test_the_results_of_a_fit_are_not_replaced_by_a_workbook_without_them(run):
     run(*COMMANDS[0])
     assert "holds the results of a fit" in run(

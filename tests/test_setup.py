@@ -26,6 +26,7 @@ def typed(path, **cells):
     book.save(path)
 
 
+@pytest.mark.slow
 def test_each_status_has_its_count_and_a_drop_down_that_the_fit_obeys(run, tmp_path):
     count = loan_book()["status"].count
     path = save_workbook(tmp_path / "book.xlsx", Loans=loan_book())
