@@ -17,18 +17,21 @@ if TYPE_CHECKING:
         export_card,
         fit,
         fit_workbook,
+        import_card,
         load,
         monitor,
         score_file,
         screen,
         validate,
+        write_report,
     )
     from xlscore.model.piecewise import PiecewiseModel
     from xlscore.model.scorecard import Scorecard
 
 __all__ = [
     "FileError", "InputError", "PiecewiseModel", "Scorecard", "XlscoreError", "XlscoreWarning", "__version__",
-    "check", "compare", "export_card", "fit", "fit_workbook", "load", "monitor", "score_file", "screen", "validate",
+    "check", "compare", "export_card", "fit", "fit_workbook", "import_card", "load", "monitor", "score_file",
+    "screen", "validate", "write_report",
 ]  # fmt: skip
 
 _MODULES = {"Scorecard": "xlscore.model.scorecard", "PiecewiseModel": "xlscore.model.piecewise"}

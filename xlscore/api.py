@@ -13,6 +13,7 @@ from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
 from xlscore.options.keywords import Keywords, MethodKeywords, TableKeywords
 from xlscore.workflow.compare import Compared
+from xlscore.workflow.document import Document
 from xlscore.workflow.export import export
 from xlscore.workflow.fit import Fit, fit_model
 from xlscore.workflow.loading import load as load
@@ -99,6 +100,34 @@ def validate(
 ) -> Validated:
     """Held-out figures for a card with its edits, on its training table or on a later one."""
     return _run("validate", data, options, output, model)
+
+
+def write_report(
+    model: Model | FilePath, data: Data, output: FilePath | None = None, **options: Unpack[MethodKeywords]
+) -> Document:
+    """Write the model document, as ``xlscore report`` does.
+
+    :param data: The loans that the card was learned from. The option ``test`` names later ones.
+    :param output: The Word file. By default, NAME.docx beside ``data``.
+    """
+    return _run("report", data, options, output, model)
+
+
+def import_card(
+    card_table: Data, *, cutoff: float | None = None, data: Data | None = None, **options: Unpack[Keywords]
+) -> Scorecard:
+    """Read a card made elsewhere, from a table of characteristic, bin and points.
+
+    :param cutoff: Scores above it are accepted. By default the table's row Cut-off, or the best one on ``data``.
+    :param data: Past loans, which give the card its PD and a baseline to monitor by.
+
+    >>> rows = [["Characteristic", "Bin", "Points"], ["Age", "<25", 10], ["Age", "25+", 30]]
+    >>> import_card(rows, cutoff=20).predict({"Age": [19, 52]}).tolist()
+    [False, True]
+    """
+    result = run("import", card_table, {**options, "cutoff": cutoff, "data": data}).result
+    _warn(result.notes)
+    return result.model
 
 
 def score_file(
