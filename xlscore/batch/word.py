@@ -65,6 +65,10 @@ class _Writer:
         facts = self.word.core_properties
         facts.title, facts.author, facts.comments = title, "xlscore", ""
         facts.created = facts.modified = dt.datetime.now(dt.UTC)
+        # The library's template is of Word 2010, which later versions open in a mode for old files.
+        self.word.settings.element.xpath("//w:compatSetting[@w:name='compatibilityMode']")[0].set(
+            qn("w:val"), "15"
+        )
         styles = self.word.styles
         for name, size in ("Normal", 10), ("Title", 24), ("Heading 1", 15), ("Heading 2", 12):
             styles[name].element.get_or_add_rPr().remove_all("w:rFonts")
