@@ -5,6 +5,7 @@ its own errors of estimation count against it. A new card is learned for every 2
 """
 
 import sys
+import warnings
 from collections import Counter
 
 import numpy as np
@@ -37,6 +38,7 @@ def loans(
 
 
 def main(periods: int) -> None:
+    warnings.simplefilter("ignore", xlscore.XlscoreWarning)
     print(f"Verdicts of {periods} periods of {LOANS:,} loans, as red / amber\n")
     print("| Population | Training rows | Bad rate | Gini | Healthy | Shuffled outcomes | Doubled defaults |")
     print("|---|---|---|---|---|---|---|")
