@@ -23,6 +23,7 @@ from tests.support import databases
 from tests.support.loans import loans, read_csv, save_csv, save_workbook
 from xlscore.engine import large, sampling
 from xlscore.errors import FileError, InputError, XlscoreError
+from xlscore.model.bins import Values
 from xlscore.table.sources import typed
 from xlscore.table.sources.connections import engine_of
 
@@ -50,6 +51,7 @@ def book_of_loans(seed):
 
 
 LOANS = book_of_loans(1)
+pytestmark = pytest.mark.slow
 
 
 @dataclass
@@ -118,10 +120,30 @@ def as_large(monkeypatch):
 def card():
     """With grades, a rule, a referral band and an edit by hand."""
     options = {"grades": 3, "rule": "reject if years < 1: New", "refer_band": 2, "exclude": ["n", "opened"]}
-    card = xlscore.fit(book_of_loans(0), keep=["grade", "housing"], **options, **COSTS)
-    first, *others = card.sections
-    edited = replace(first, points=(first.points[0] + 9, *first.points[1:]), fitted_points=first.points)
-    return replace(card, sections=(edited, *others))
+    card = xlscore.fit(
+        book_of_loans(0), keep="grade", groups={"housing": "own,free; rent"}, **options, **COSTS
+    )
+    return replace(card, sections=tuple(split(s) if s.name == "housing" else s for s in card.sections))
+
+
+def split(section):
+    """With points of its own for one value of the bin that has two."""
+    bins = section.characteristic.bins
+    at = next(k for k, bin in enumerate(bins) if len(getattr(bin, "values", ())) == 2)
+    parts = Values(bins[at].values[:1]), Values(bins[at].values[1:], is_split=True)
+
+    def widened(values, new=None):
+        return values and (*values[: at + 1], values[at] if new is None else new, *values[at + 1 :])
+
+    return replace(
+        section,
+        characteristic=replace(section.characteristic, bins=(*bins[:at], *parts, *bins[at + 1 :])),
+        points=widened(section.points, section.points[at] - 19),
+        fitted_points=widened(section.points),
+        deal_points=widened(section.deal_points),
+        terms=None,
+        **{name: widened(getattr(section, name), 0) for name in ("good", "bad", "rows")},
+    )
 
 
 def flat(value, path=""):

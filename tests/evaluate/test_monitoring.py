@@ -120,6 +120,7 @@ def test_a_handful_of_loans_raises_no_alarm_by_chance(card):
     results = [watched(card, loans(25, seed=seed)) for seed in range(1, 21)]
     assert max(found["score_psi"] for found in results) > 0.25
     assert {found["verdict"] for found in results} == {"green"}
+    assert "the population and Gini could not be tested" in xlscore.monitor(card, loans(12, seed=1)).message
 
 
 def test_the_index_that_chance_allows_is_a_quantile_of_chi_square():

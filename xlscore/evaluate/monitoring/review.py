@@ -15,7 +15,7 @@ from xlscore.evaluate.monitoring.performance import Performance, performance
 from xlscore.evaluate.monitoring.periods import periods_of
 from xlscore.evaluate.monitoring.verdict import VERDICTS, Cause, drift_causes, performance_causes, worst
 from xlscore.evaluate.ranking import band_edges, band_labels, band_numbers
-from xlscore.evaluate.stability import Drift, score_bands, shares
+from xlscore.evaluate.stability import SHIFTED, Drift, score_bands, shares
 from xlscore.model.decision import DECISIONS
 from xlscore.model.scorecard import ScoreBands, Scorecard
 
@@ -57,7 +57,7 @@ class Review:
     def _all_clear(self) -> str:
         found = self.performance
         tested = {
-            "the population": self.characteristics,
+            "the population": any(drift.chance < SHIFTED for drift in self.characteristics),
             "Gini": found and math.isfinite(found.gini_error),
             "the defaults": found and found.total.expected is not None,
         }
@@ -65,7 +65,7 @@ class Review:
         sentences = [f"nothing has changed by more than chance or a small amount in {_listed(done)}"] * bool(
             done
         )
-        sentences += [f"{_listed(left)} could not be tested"] * bool(left)
+        sentences += [f"{_listed(left)} could not be tested on this table"] * bool(left)
         return "; ".join(sentences)
 
     def to_json(self) -> dict[str, Any]:

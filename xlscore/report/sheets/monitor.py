@@ -16,6 +16,7 @@ from xlscore.report.layout.page import (
     HEADLINE,
     MID_GREY,
     PERCENT,
+    QUIET,
     RATIO,
     Content,
     Page,
@@ -136,6 +137,8 @@ def _periods(page: Page, periods: Sequence[Review]) -> None:
         ("Verdict", None, (period.verdict for period in periods)),
     )
     _light(page, area, 7)
+    for period in (period for period in periods if period.causes):
+        page.say(f"{period.table_name}. {period.headline}", QUIET)
     if periods[0].characteristics:
         titles, labels = ("Drift by period", "Period", "PSI"), ("Score", "Highest of a characteristic")
         _chart(page, area, titles, 5, 6, "0.00", labels)
