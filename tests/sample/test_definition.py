@@ -78,6 +78,7 @@ def test_several_candidates_are_listed():
         ("data/hmeq.csv", "BAD", "1"),
     ],
 )
+@pytest.mark.slow
 def test_real_tables_need_no_option(path, column, bad):
     outcome = read_job(open_book(reference(path)), {}).reading.sample.outcome
     assert (outcome.column, outcome.bad) == (column, (bad,))

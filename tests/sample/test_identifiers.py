@@ -8,6 +8,8 @@ import pytest
 
 import xlscore
 from tests.support.loans import loans, reading_of
+from xlscore.table.sources.opening import open_book
+from xlscore.workflow.fit import fit
 
 RNG = np.random.default_rng(0)
 SIX_DIGITS = RNG.choice(np.arange(10**5, 10**6), 600, replace=False)
@@ -84,6 +86,7 @@ def test_a_frames_index_is_the_identifier_unless_it_is_included():
     assert predictor_of(reading_of(frame.set_index("k"), include="k"), "k").kind == "number"
 
 
+@pytest.mark.slow
 def test_copies_of_noise_are_reported_and_earn_no_gini():
     rng = np.random.default_rng(0)
     noise = (
@@ -93,6 +96,8 @@ def test_copies_of_noise_are_reported_and_earn_no_gini():
     reading = reading_of(tripled)
     assert "row 502: 1,000 of the rows repeat an earlier one, as this one does row 2" in notes_of(reading)
     assert reading.sample.folds(5, 0).tolist() == reading_of(noise).sample.folds(5, 0).tolist() * 3
+    partly = pd.concat([noise, noise[:200], noise[:200]], ignore_index=True)
+    assert fit(open_book(partly), {}).evaluation.validation.held_out.ranking.gini_value() < 0.15
 
 
 def test_rows_that_coincide_by_chance_are_no_copies():
@@ -101,6 +106,13 @@ def test_rows_that_coincide_by_chance_are_no_copies():
         flags = {f"{'abcdefghi'[k]}": (rng.random(800) < 0.4).tolist() for k in range(count)}
         reading = reading_of(flags | {"bad": flags["a"]} | {"a": (rng.random(800) < 0.5).tolist()})
         assert reading.sample.family is None
+
+
+def test_rows_that_meet_because_their_columns_are_related_are_no_copies():
+    rng = np.random.default_rng(0)
+    grade = rng.integers(0, 400, 1000)
+    related = {name: (grade // step % 20).tolist() for name, step in zip("abcd", (1, 3, 7, 20), strict=True)}
+    assert reading_of(related | {"bad": (rng.random(1000) < 0.3).tolist()}).sample.family is None
 
 
 def test_identical_columns_count_once():

@@ -61,7 +61,10 @@ def _copies(sample: Sample) -> Ints:
         is_copy = np.ones(len(rows), dtype=bool)  # The whole table was repeated.
     else:
         is_mixed = np.isin(first, first[sample.labels[rows] != sample.labels[rows[first]]])
-        is_copy = ~is_mixed & (_expected(sample, rows) < _BY_CHANCE)
+        is_rare = _expected(sample, rows) < _BY_CHANCE
+        # Related characteristics make rare rows meet more often. Such rows, unlike copies, differ in their outcomes.
+        differing = 1 - np.sum((np.bincount(sample.labels) / len(sample)) ** 2)
+        is_copy = is_rare & ~is_mixed & (np.sum(is_rare & is_mixed) <= differing / 2 * is_rare.sum())
     copies[rows[is_copy]] = rows[first[is_copy]]
     return _small_sets(copies)
 

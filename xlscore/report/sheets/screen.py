@@ -92,7 +92,7 @@ def _bins(name: str, screening: Screening) -> Sheet:
             "; Screen charts more." if held_out else "."
         )
     figures = len(_columns(shown[0], screening)) - 1
-    page = Page.titled(name, [28, *[10.5] * figures, 24, 2, 84], "Characteristics", about)
+    page = Page.titled(name, [28, *[10.5] * figures, 34, 2, 80], "Characteristics", about)
     page.widths[MARK_COLUMN] = 0
     drop_downs, lists = [], {}
     for column, (option, choices) in enumerate(CHOICES.items(), MARK_COLUMN + 1):
@@ -113,7 +113,7 @@ def _columns(item: Candidate, screening: Screening) -> list[Listed]:
         (
             "Bin",
             None,
-            [label if len(label) <= 200 else f"{label[:199]}…" for label in item.characteristic.labels],
+            [label if len(label) <= 44 else f"{label[:40]}…" for label in item.characteristic.labels],
         ),
         ("Accounts", COUNT, counts.accounts.tolist()),
         ("Share", PERCENT, (counts.accounts / counts.accounts.sum()).tolist()),
@@ -169,4 +169,8 @@ def _block(page: Page, item: Candidate, screening: Screening) -> dict[str, Area]
 
 def _put_field(page: Page, row: int, column: int, field: Field) -> None:
     page.put(row, column, field.text or None, replace(_INPUT, wrap=True))
+    if len(field.text) + 8 > page.widths[column]:
+        page.heights[row] = max(
+            page.heights.get(row, 0), look.text_height(field.text, page.widths[column] - 6)
+        )
     page.put(row, MARK_COLUMN, replace(field, column=column).mark)
