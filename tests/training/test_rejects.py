@@ -3,7 +3,8 @@ import pytest
 
 import xlscore
 from tests.support.loans import loans, reading_of, table_of
-from xlscore.errors import InputError
+from tests.support.reference import reference
+from xlscore.errors import InputError, XlscoreWarning
 from xlscore.options import resolve
 from xlscore.table.sources.opening import open_book
 from xlscore.training.rejects import train_with_rejects
@@ -57,6 +58,15 @@ def test_a_value_that_no_accepted_loan_has_is_named():
     assert set(inference.refused.column("housing").categories.labels) == {"own", "rent", "free"}
 
 
+@pytest.mark.slow
+def test_a_real_table_of_refused_applicants_leaves_no_characteristic_without_points():
+    options = {"weight": "weight", "gain": "gain", "loss": "loss", "exclude": ["bureau_score"]}
+    known, refused = (reference(f"data/sas_auto_{name}.csv.gz") for name in ("weighted", "rejects"))
+    with pytest.warns(XlscoreWarning, match='the refused lack "loan_term"'):
+        card = xlscore.fit(known, rejects=refused, **options)
+    assert all(np.ptp(section.points) or section.deal_points for section in card.sections)
+
+
 def test_the_row_filter_applies_to_the_refused_too():
     assert len(inferred(where="years >= 10")[1].refused) == sum(years >= 10 for years in REFUSED["years"])
 
@@ -66,6 +76,7 @@ def test_refused_applicants_with_none_of_the_cards_columns_are_an_error():
         inferred({"colour": ["red", "blue"], "size": [1, 2]})
 
 
+@pytest.mark.slow
 def test_each_fold_infers_from_its_own_outcomes_and_is_judged_on_known_ones():
     options = {"rejects": REFUSED, **COSTS}
     folds, cost = reading_of(KNOWN).sample.folds(5, 0), 0.0

@@ -28,7 +28,7 @@ _PROTECTED = {
     "disability or health": {"disability", "disabled", "pregnant", "pregnancy"},
     "sexual orientation": {"orientation"},
 }
-_THINGS_WITH_AN_AGE = "account acct loan credit line file trade vehicle car property"
+_THINGS_WITH_AN_AGE = "account acct loan credit line file trade vehicle car property oldest newest"
 
 
 @dataclass(frozen=True)

@@ -110,7 +110,7 @@ def costs_used(options: Options) -> str:
         return f"Actual > decided = cost: {values.written(values.cost_matrix, options.cost_matrix)}."
     if options.gain:
         sentence = (
-            f"Rejecting a good customer forgoes {options.gain}; accepting a bad one loses {options.loss}"
+            f"Rejecting a good customer forgoes “{options.gain}”; accepting a bad one loses “{options.loss}”"
         )
     else:
         sentence = (

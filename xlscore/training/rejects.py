@@ -56,11 +56,16 @@ def train_with_rejects(
     plain = without.pd(refused)
     pd = options.reject_odds * plain / (1 - plain + options.reject_odds * plain)
     weight = read_weights(rejects, options)
-    second = train_card(
-        _augmented(without, sample, refused, weight, pd, rng), options, without.characteristics
-    )
+    everyone, left_out = _augmented(without, sample, refused, weight, pd, rng), dict(first.left_out)
+    second = train_card(everyone, options, without.characteristics)
+    if characteristics is None and options.shape != "free" and (idle := _idle(second, sample, without)):
+        left_out |= dict.fromkeys(idle, "with the refused applicants it has no points")
+        second = train_card(
+            everyone, options, [item for item in without.characteristics if item.name not in idle]
+        )
     assert isinstance(second.model, Scorecard)
-    sections = tuple(map(_with_counts, second.model.sections, without.sections))
+    known = {section.name: section for section in without.sections}
+    sections = tuple(_with_counts(section, known[section.name]) for section in second.model.sections)
     card = replace(second.model, sections=sections, dimension=without.dimension)
     notes = [
         Note(
@@ -78,19 +83,31 @@ def train_with_rejects(
     if strange:
         names = ", ".join(f'"{name}" ({rows:,})' for name, rows in strange.items())
         message = (
-            f"some of the refused have a value that no accepted loan has, in {names}. They were given that of an "
-            "accepted loan of about the same risk. Check that both tables spell the values alike."
+            f"some of the refused have a value or a blank that no accepted loan has, in {names}. They were given the "
+            "value of an accepted loan of about the same risk. Check that both tables spell the values alike."
         )
         notes.append(Note(message, Place(rejects.name), "warning"))
     trained = replace(
         second,
         model=card,
         notes=(*notes, *second.notes),
-        left_out=first.left_out,
+        left_out=left_out,
         candidates=first.candidates,
         is_fixed=first.is_fixed,
     )
     return trained, Inference(sample, without, card, refused, weight, pd, options.reject_odds, lacking)
+
+
+def _idle(trained: Trained, sample: Sample, without: Scorecard) -> list[str]:
+    """The characteristics that inference has left without points, unless that is all of them."""
+    assert isinstance(trained.model, Scorecard)
+    kept = {predictor.name for predictor in sample.predictors if predictor.is_kept}
+    idle = [
+        new.name
+        for new, old in zip(trained.model.sections, without.sections, strict=True)
+        if np.ptp(old.points) and not np.ptp(new.points) and not new.deal_points and new.name not in kept
+    ]
+    return idle if len(idle) < len(without.sections) else []
 
 
 def _filled_in(

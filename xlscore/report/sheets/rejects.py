@@ -1,8 +1,11 @@
 """The Reject inference sheet: the card with and without the refused applicants."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from xlscore.evaluate.policy.through_the_door import ThroughTheDoor
+from xlscore.model.known import as_seen
 from xlscore.report.layout.page import COUNT, PERCENT, POINTS, RATIO, Page, fitting_width, money_format
 from xlscore.report.layout.sheet import Sheet
 
@@ -67,17 +70,19 @@ def _points(page: Page, door: ThroughTheDoor) -> None:
         f"it is {inference.without.cutoff:,.10g}. Unless the card is scaled, the two have scales of their own."
     )
     page.heading("The two cards", about)
-    for old, new in zip(inference.without.sections, inference.card.sections, strict=True):
-        codes, size = new.characteristic.codes(inference.refused), len(new.points)
+    after = {section.name: section.points for section in inference.card.sections}
+    for old in inference.without.sections:
+        labels = replace(old, characteristic=as_seen(old.characteristic, inference.known.table)).labels
+        codes, size = old.characteristic.codes(inference.refused), len(old.points)
         refused, known = np.bincount(codes, inference.weight, size), np.add(old.good, old.bad)
         shown = np.flatnonzero(refused + known).tolist()
         page.starts.append(page.row)
         page.gap()
         page.listing(
-            (new.name, None, [new.labels[k] for k in shown]),
+            (old.name, None, [labels[k] for k in shown]),
             ("Known loans", COUNT, known[shown].tolist()),
             ("Their bad rate", PERCENT, [old.bad[k] / known[k].item() if known[k] else None for k in shown]),
             ("Refused", COUNT, refused[shown].tolist()),
             ("Points without", POINTS, [old.points[k] for k in shown]),
-            ("Points with", POINTS, [new.points[k] for k in shown]),
+            ("Points with", POINTS, [after[old.name][k] if old.name in after else None for k in shown]),
         )

@@ -152,7 +152,7 @@ def _rows(page: Page, reading: Reading) -> None:
             name, values = (("Bad", outcome.bad), ("Good", outcome.good))[label]
             causes = [outcome.condition] if outcome.condition and not label else []
             causes += (
-                [f"{outcome.column} is " + ", ".join(f'"{value}"' for value in values)] if values else []
+                [f'"{outcome.column}" is ' + ", ".join(f'"{value}"' for value in values)] if values else []
             )
             meaning += f" {', or '.join(causes)}." if causes else ""
         page.fact(name, int(among.sum()), COUNT, meaning, is_stressed=False)
