@@ -72,6 +72,17 @@ def test_validating_on_the_training_table_repeats_the_figures_of_the_fit():
     )
 
 
+@pytest.mark.slow
+def test_auto_reports_the_cheapest_card_of_the_comparison_and_names_the_inputs():
+    result = fit(open_book(loans(200)), {"method": "auto", "inputs": "plain", "folds": 2, **COSTS})
+    methods = result.evaluation.comparison.to_json()["methods"]
+    assert {entry["method"]: entry["inputs"] for entry in methods} == {
+        "bayes": None,
+        **dict.fromkeys(("pocket", "perceptron", "svm"), "plain"),
+    }
+    assert result.to_json()["held_out"]["mean_cost"] == min(entry["mean_cost"] for entry in methods)
+
+
 def test_groups_get_their_rates_and_a_gap_draws_a_warning():
     columns = loans(1000)
     result = fit(open_book(columns), {"group": "housing", **COSTS}).to_json()

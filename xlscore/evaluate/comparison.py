@@ -11,7 +11,7 @@ from xlscore.arrays import Ints
 from xlscore.errors import Note, XlscoreError
 from xlscore.evaluate.figures import Figures, baseline_decisions, baselines, excess, savings
 from xlscore.evaluate.holdout import HeldOut, Learner, cross_validate, on_test_table
-from xlscore.options import CARD_METHODS, Options
+from xlscore.options import CARD_METHODS, Options, applies
 from xlscore.progress import Progress
 from xlscore.sample.sample import Sample
 from xlscore.training.train import settled
@@ -93,7 +93,7 @@ def compare_methods(
     notes = []
     for method in methods:
         for costs, lesson in lessons.items():
-            chosen, start = settled(sample, replace(options, method=method)), time.perf_counter()
+            chosen, start = with_method(sample, options, method), time.perf_counter()
             progress(f"Comparing {method}, costs {costs}")
             try:
                 if test is None:
@@ -125,6 +125,12 @@ def compare_methods(
         saved = savings(beside[name].mean_cost, beside)
         entries.append(Entry(name, "", beside[name], saved, None, None, _verdict(decided, best, winner)))
     return Comparison(best.how, tuple(entries), tuple(notes), ranked)
+
+
+def with_method(sample: Sample, options: Options, method: str) -> Options:
+    """The option inputs is then meant for those of the methods that have it."""
+    inputs = options.inputs if applies("inputs", method) else None
+    return settled(sample, replace(options, method=method, inputs=inputs))
 
 
 def _lessons(sample: Sample) -> dict[str, Sample]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from xlscore.errors import Note, notes_json
 from xlscore.evaluate.bounds import Bounds, card_bounds
-from xlscore.evaluate.comparison import Comparison, compare_methods
+from xlscore.evaluate.comparison import Comparison, compare_methods, with_method
 from xlscore.evaluate.evaluation import Evaluation, Validation, gather_evidence, key_figures
 from xlscore.evaluate.figures import Figures, figures
 from xlscore.evaluate.holdout import cross_validate, on_scale_of, on_test_table
@@ -210,7 +210,7 @@ def train_job(job: Job, learn: Learning, progress: Progress) -> Fitted:
     if options.method == "auto":
         # On folds even where there is a test table, which must take no part in the choice.
         comparison = compare_methods(learn, sample, options, CARD_METHODS, None, progress, variants=False)
-        options = replace(options, method=comparison.best_card)
+        options = with_method(sample, options, str(comparison.best_card))
         caveat = "As the best of several, it may look a little better there than it is."
         notes.append(Note(f"{options.method} made the cheapest card in cross-validation. {caveat}"))
     options = settled(sample, options)
