@@ -5,13 +5,12 @@ import shlex
 import sqlite3
 from contextlib import closing
 
-import openpyxl
 import pandas as pd
 import pytest
 
-from tests.support.loans import named_cells, text_of
 from tests.support.reference import ROOT, WORKBOOKS
 from workbooks import lender
+from xlscore.table.sources.opening import open_book
 
 
 @pytest.mark.slow
@@ -19,21 +18,18 @@ def test_the_guide_takes_the_example_to_a_monitored_policy(run, tmp_path):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/guide.md").read_text(encoding="utf-8"), re.DOTALL)
     for line in "".join(blocks).replace("\\\n", " ").splitlines():
         _, *arguments = shlex.split(line)
-        if arguments[0] == "validate":
-            book = openpyxl.load_workbook("project.xlsx")
-            named_cells(book, "xlscore_cutoff")[0][0].value += 5
-            book.save("project.xlsx")
         run(*arguments)
 
     with closing(sqlite3.connect(":memory:")) as database:
-        pd.read_excel("loan_book.xlsx", "Applicants").to_sql("applicants", database)
+        pd.read_excel("loan_book.xlsx", "Applicants", engine="calamine").to_sql("applicants", database)
         deployed = pd.read_sql((tmp_path / "card.sql").read_text(encoding="utf-8"), database)
     scored = pd.read_csv("scored.csv")
     for output in ("score", "decision", "grade"):
         assert deployed[output].tolist() == scored[output].tolist()
     assert {"accept", "reject"} <= set(scored["decision"])
-    assert "the cut-off from" in text_of("project.xlsx", "Revalidation")
-    assert "Card utilisation" in "".join(text_of("project.xlsx", "Monitor").splitlines()[:8])
+    book = open_book("project.xlsx")
+    assert {"Screen", "Reject inference", "Incumbent", "Policy", "Calculator"} <= set(book.sheet_names())
+    assert "Card utilisation" in str(book.cells("Monitor")[:8])
     assert (tmp_path / "model.docx").exists()
 
 

@@ -122,7 +122,11 @@ def test_reclassing_beside_the_chart_shapes_the_next_card_and_stays(workbook, ru
         assert sections["years"].characteristic.edges == (5, 12.5)
         assert sections["housing"].labels[:-1] == ("own, free", "rent")
         assert "income" not in sections
-    assert "5 to" in text_of(workbook, "Characteristics")
+    book = openpyxl.load_workbook(workbook)
+    cells = yellow_cells(book, "years")
+    book["Characteristics"].delete_rows(next(iter(cells.values())).row)
+    book.save(workbook)
+    assert [item.edges for item in xlscore.fit(workbook).characteristics if item.name == "years"] == [(12.5,)]
 
 
 @pytest.mark.slow

@@ -65,6 +65,7 @@ def test_an_identifier_is_left_out_anywhere_and_its_loans_share_a_fold(name, val
         ("summa", SIX_DIGITS.round(-2)),
         ("pisteet", RNG.integers(300, 851, 600)),
         ("Number of accounts", RNG.poisson(25, 600)),
+        ("x", RNG.uniform(-1, 1, 600) * 1.7e308),
         ("accounts", RNG.poisson(25, 600)),
         ("num_account", RNG.poisson(25, 600)),
         ("Job", RNG.integers(200, 1500, 600)),
