@@ -33,8 +33,8 @@ def train_card(
     plan = make_plan(sample, options, characteristics)
     design, learned, classings = plan.design, plan.learned, plan.design.classings
     weights = _by_characteristic(plan, learned.risk, learned.deal)
-    for classing, part in zip(classings, weights, strict=True):
-        with_blank_points(classing, part, options.shape == "strict")
+    for classing, own in zip(classings, weights, strict=True):
+        with_blank_points(classing, own, options.shape == "strict")
     bins, is_exact = [classing.codes for classing in classings], design.is_separated_by(learned.plane)
     points = whole_points(weights, learned.plane.offset, bins, sample, is_exact, options)
     cutoff, moved = chosen_cutoff(points.scores, points.cutoff, sample, options)

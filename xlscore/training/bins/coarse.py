@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from xlscore.arrays import Floats
+from xlscore.arrays import Flags, Floats
 from xlscore.model.bins import Characteristic
 from xlscore.options import Options
 from xlscore.sample.sample import Sample
@@ -13,7 +13,7 @@ from xlscore.training.bins.binning import make_characteristics
 from xlscore.training.bins.classing import Classing, Groups
 from xlscore.training.bins.fine import fine_classings
 from xlscore.training.bins.trends import along
-from xlscore.training.tuning import DIFFERS_Z, LEAST_SHARE, SOLID_SHARE, TURN_GAIN
+from xlscore.training.tuning import CLEAR_LOG_ODDS, DIFFERS_Z, LEAST_SHARE, SOLID_SHARE, TURN_GAIN
 
 _WAYS = {"up": (1,), "down": (-1,), "peak": (1, -1), "valley": (-1, 1), "none": (0,)}
 MOST_CATEGORY_BINS = 10
@@ -84,7 +84,7 @@ def _spans(values: Floats) -> Floats:
 
 
 def _best_bounds(
-    merit: Floats, good: Floats, size: Floats, is_solid: Floats, ways: tuple[int, ...]
+    merit: Floats, good: Floats, size: Floats, is_solid: Flags, ways: tuple[int, ...]
 ) -> list[int]:
     """The bounds of the spans with the greatest total merit, by dynamic programming over pairs of neighbours.
 
@@ -99,6 +99,7 @@ def _best_bounds(
         rise = rate[right] - rate[left]
         pooled = (good[left] + good[right]) / (size[left] + size[right])
         differs = rise**2 > DIFFERS_Z**2 * pooled * (1 - pooled) * (1 / size[left] + 1 / size[right])
+        differs &= np.abs(rise) > CLEAR_LOG_ODDS * pooled * (1 - pooled)
         is_sound = differs | (is_solid[left] & is_solid[right])
         for phase, way in enumerate(ways):
             allowed = is_sound & (way * rise > 0) if way else is_sound

@@ -37,7 +37,7 @@ def best_cutoff(
         costs[
             ~_allowed(
                 accepted(weight),
-                accepted(~is_good * (1 if weight is None else weight)),
+                accepted(~is_good if weight is None else np.where(is_good, 0, weight)),
                 min_approval,
                 max_bad_rate,
             )

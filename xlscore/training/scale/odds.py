@@ -50,14 +50,14 @@ def _shift(log_odds: Floats, rows: Rows) -> float:
 def matching_offset(log_odds: Floats, mean: float, weight: Floats) -> float:
     """What must be added to the log-odds for the probabilities to have this mean."""
     mean = min(max(mean, 1e-12), 1 - 1e-12)
-    offset = math.log(mean / (1 - mean)) - np.average(log_odds, weights=weight)
+    offset = math.log(mean / (1 - mean)) - float(np.average(log_odds, weights=weight))
     for _ in range(50):
         chance = logistic(log_odds + offset)
         step = weight @ (mean - chance) / (weight @ (chance * (1 - chance)) + 1e-300)
-        offset += np.clip(step, -2, 2)
+        offset += min(max(float(step), -2), 2)
         if abs(step) < 1e-5:
             break
-    return float(offset)
+    return offset
 
 
 def _levels(scores: Floats, rows: Rows, dimension: int) -> tuple[Floats, Floats, Floats]:
@@ -75,7 +75,7 @@ def _levels(scores: Floats, rows: Rows, dimension: int) -> tuple[Floats, Floats,
     centred = levels - np.average(levels, weights=count)
     chi_squared = (centred @ good) ** 2 / ((centred**2 @ count or 1.0) * rate * (1 - rate))
     chance = OPTIMISM * dimension / max(chi_squared, OPTIMISM * dimension / MOST_OPTIMISM)
-    return levels, good + chance * (rate * count - good), count
+    return levels, good + chance * (rate * count - good), count.astype(np.float64)
 
 
 def _line(levels: Floats, good: Floats, count: Floats) -> tuple[float, float]:

@@ -38,7 +38,7 @@ def project(
 
     stairs, budget = staircases(), MOST_BINS * max(1, len(chosen) / MOST_CHARACTERISTICS)
     while sum(len(x.groups) for x in stairs) > budget and charge < 100 * BIN_CHI_SHARE * full.chi_squared:
-        charge *= 1.6
+        charge *= 2
         stairs = staircases()
     design = full.design.merged(chosen, [x.groups for x in stairs], [x.coarse for x in stairs])
     while True:
@@ -89,7 +89,7 @@ def _risk(full: FullModel, design: Design, chosen: list[int], stairs: list[Stair
 def _nearest(full: FullModel, members: Floats, wanted: Floats) -> Floats:
     """The weights of coarse bins that come nearest to those of the fine ones."""
     pull = members.T @ full.gram
-    return np.linalg.solve(pull @ members + 1e-3 * np.eye(len(pull)), pull @ wanted)
+    return np.linalg.solve(pull @ members + 1e-3 * np.eye(len(pull)), pull @ wanted).astype(np.float64)
 
 
 def _offset(full: FullModel, design: Design, card: Hyperplane) -> float:

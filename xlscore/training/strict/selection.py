@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xlscore.arrays import Floats
+from xlscore.arrays import Flags, Floats
 from xlscore.learn.nonnegative import nonnegative_minimum
 from xlscore.training import tuning
 from xlscore.training.bins.classing import Classing
@@ -91,7 +91,7 @@ def why_not(classing: Classing, wanted: Floats | None = None, mass: Floats | Non
     return OPPOSES if agreement(classing, wanted) < 0 else ADDS_LITTLE
 
 
-def _repeats(full: FullModel) -> Floats:
+def _repeats(full: FullModel) -> Flags:
     """For each two, whether their ranks or their weights of evidence are nearly the same."""
     ranks = []
     for classing in full.design.classings:

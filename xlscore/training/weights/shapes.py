@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from xlscore.arrays import Floats, Ints
+from xlscore.arrays import Floats
 from xlscore.model.bins import Characteristic
 
 
-def shapes_of(characteristic: Characteristic, counts: Ints) -> Floats:
+def shapes_of(characteristic: Characteristic, counts: Floats) -> Floats:
     """The covariances among its bins of smooth trends, of a random walk, and of unrelated points.
 
     The first two run along the ranges; the third is for every other bin. Each has a mean of zero over the rows.
