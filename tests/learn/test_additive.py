@@ -3,7 +3,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from tests.support.examples import as_matrix, coded
-from xlscore.learn.additive import ODDS, fit_log_mean, fit_log_odds
+from xlscore.learn.additive import fit_log_mean, fit_log_odds
+from xlscore.training.tuning import AMOUNTS, ODDS
 
 
 def unrelated(codes):
@@ -33,6 +34,6 @@ def test_a_mean_is_found_among_zeros_and_idle_characteristics_get_next_to_nothin
     rng = np.random.default_rng(0)
     codes = coded(6000, (3, 6, 6))[0]
     mean = np.array([100.0, 300, 2000])[codes.bins[:, 0]]
-    plane = fit_log_mean(codes, unrelated(codes), mean * rng.poisson(1, 6000)).plane
+    plane = fit_log_mean(codes, unrelated(codes), mean * rng.poisson(1, 6000), np.ones(6000), AMOUNTS).plane
     assert np.exp(plane.margins(codes)) == pytest.approx(mean, rel=0.15)
     assert np.abs(plane.weights[3:]).max() < 0.08

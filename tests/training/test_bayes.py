@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.datasets import DATA_SETS
-from tests.support.cards import card_of
+from tests.support.cards import card_of, section_of
 from tests.support.loans import reading_of
 from tests.support.reference import reference
 from xlscore.options import resolve
@@ -30,21 +30,24 @@ FORMULAS = {"gain": "amount*months/120", "loss": "0.75*amount", "exclude": "cost
 
 
 @pytest.mark.parametrize("costs", [FORMULAS, {"cost": "cost"}])
-def test_the_card_finds_the_true_probability_profit_and_decision(costs):
+@pytest.mark.parametrize("shape", ["strict", "free"])
+def test_the_card_finds_the_true_probability_profit_and_decision(costs, shape):
     columns, pd, gain, loss = known_world()
-    card = card_of(columns, method="bayes", **costs)
+    card = card_of(columns, shape=shape, **costs)
     scored, profit = card.apply(columns), (1 - pd) * gain - pd * loss
     assert np.abs(scored.pd - pd).mean() < 0.015
-    assert np.abs(scored.profit - profit).mean() < 0.15 * np.abs(profit).mean()
+    if shape == "free":  # The amount has no points, so a strict card does not know it.
+        assert np.abs(scored.profit - profit).mean() < 0.15 * np.abs(profit).mean()
     assert np.abs(profit)[card.predict(columns) != (profit > 0)].sum() < 0.005 * np.abs(profit).sum()
     assert np.mean(card.predict(columns) != (scored.profit > 0)) < 0.03
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["hmeq", "taiwan", "lending_club"])
 def test_the_expected_profit_adds_up_to_what_was_made_and_follows_each_loans_own_terms(name):
     reference(f"data/{name}.csv")
     sample = DATA_SETS[name].sample()
-    card = train_card(sample, resolve({"method": "bayes"})).model
+    card = train_card(sample, resolve({"shape": "free"})).model
     scored, made = card.apply(sample.table), np.where(sample.is_good, sample.cost, -sample.cost)
     assert scored.profit.mean() == pytest.approx(made.mean(), abs=0.01 * np.abs(made).mean())
     if sample.gain is not None:
@@ -69,7 +72,7 @@ def test_rows_whose_other_cost_is_unknown_are_passed_over():
     columns, _, gain, _ = known_world()
     sample = reading_of(columns, **FORMULAS).sample
     sample = replace(sample, gain=np.where(sample.is_good, sample.gain, np.nan))
-    card = train_card(sample, resolve({"method": "bayes"})).model
+    card = train_card(sample, resolve({"shape": "free"})).model
     bins = card.bins(columns).T
     log_gain = sum(np.take(s.terms.log_gain, codes) for s, codes in zip(card.sections, bins, strict=True))
     assert np.exp(log_gain) == pytest.approx(gain, rel=0.02)
@@ -79,3 +82,22 @@ def test_negative_costs_leave_the_default_probability_true():
     columns, pd, _, _ = known_world()
     columns["cost"] = [-cost if row % 4 == 0 else cost for row, cost in enumerate(columns["cost"])]
     assert np.abs(card_of(columns, method="bayes", cost="cost").pd(columns) - pd).mean() < 0.015
+
+
+@pytest.mark.parametrize("method", ["bayes", "perceptron"])
+def test_the_term_gets_deal_points_and_the_grade_risk_points_on_one_scale(method):
+    columns = known_world()[0]
+    card = card_of(columns, method=method, pdo=20, **FORMULAS)
+    grade, months = section_of(card, "grade"), section_of(card, "months")
+    assert [section.name for section in card.sections if section.deal_points] == ["months"]
+    assert np.diff(months.deal_points[:-1]) == pytest.approx(
+        [20, 40], abs=3
+    )  # The gain doubles, then quadruples.
+    assert np.diff(grade.risk_points[:-1]) == pytest.approx(0.7 * 20 / np.log(2), abs=6)
+    assert np.ptp(months.risk_points) < 4
+
+
+@pytest.mark.parametrize("costs", [{}, {"cost_matrix": "bad>good=5"}, {"gain": "amount", "loss": "3*amount"}])
+@pytest.mark.parametrize("shape", ["strict", "free"])
+def test_there_are_no_deal_points_where_gain_and_loss_keep_their_ratio(costs, shape):
+    assert not card_of(known_world(800)[0], exclude="cost", shape=shape, **costs).has_deal

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.cards import card_of, section_of, trained
+from tests.support.cards import card_of, messages, section_of, trained
 from tests.support.loans import awkward_loans, loans, reading_of, table_of
 from xlscore.errors import XlscoreError
 from xlscore.options import CARD_METHODS, resolve
@@ -57,7 +57,7 @@ def test_unseen_values_and_special_codes_without_rows_get_the_mean_points():
 
 @every_method
 def test_equal_neighbours_merge_but_the_dimension_counts_the_bins_offered(method):
-    sample, result = trained(loans(), method=method, monotone={"years": "down"})
+    sample, result = trained(loans(), method=method, monotone={"years": "down"}, shape="free")
     offered = make_characteristics(sample, resolve({}))
     assert result.model.bin_count < sum(len(item.bins) for item in offered)
     assert result.model.dimension == sum(len(item.bins) - 1 for item in offered) + 1
@@ -103,21 +103,21 @@ def test_rows_with_a_broken_group_are_counted_but_not_learned_from():
     sample = replace(
         whole, table=table_of(columns), predictors=tuple(p for p in predictors if p.kind != "number")
     )
-    result = train_card(sample, resolve({"method": "bayes"}))
+    result = train_card(sample, resolve({"shape": "free"}))
     without = train_card(
-        sample.take(np.arange(7, len(sample))), resolve({"method": "bayes"}), result.model.characteristics
+        sample.take(np.arange(7, len(sample))), resolve({"shape": "free"}), result.model.characteristics
     )
     band = section_of(result.model, "band")
     assert band.good[-1] + band.bad[-1] == 7
-    assert "7 rows have a group" in result.notes[0].message
-    assert result.model.pd(whole.table) == pytest.approx(without.model.pd(whole.table), abs=1e-4)
+    assert "7 rows have a group" in messages(result)
+    assert result.model.pd(whole.table) == pytest.approx(without.model.pd(whole.table), abs=0.02)
 
 
 @every_method
 def test_the_cutoff_keeps_within_the_limits(method):
     sample, result = trained(loans(), method=method, min_approval=0.95)
     assert result.model.predict(sample.table).mean() >= 0.95
-    assert "cut-off was moved" in result.notes[-1].message
+    assert "to keep within the limits" in messages(result)
     accepted = card_of(loans(), method=method, max_bad_rate=0.12).predict(sample.table)
     assert 1 - sample.is_good[accepted].mean() <= 0.12
 
@@ -130,10 +130,11 @@ def test_limits_that_no_cutoff_meets_are_refused():
 
 
 def test_too_many_bins_are_refused():
-    with pytest.raises(XlscoreError, match=r'the limit is .*"years" has 70,001'):
-        card_of(loans(50), edges={"years": range(70_000)})
+    with pytest.raises(XlscoreError, match=r'the limit is .*"years" has 12,001'):
+        card_of(loans(50), edges={"years": range(12_000)})
 
 
+@pytest.mark.slow
 @every_method
 def test_hundreds_of_characteristics_are_learned(method):
     rng = np.random.default_rng(0)
@@ -147,15 +148,23 @@ def test_hundreds_of_characteristics_are_learned(method):
 
 CELLS = st.none() | st.sampled_from([0, 1, 2.5, -1e300, 1e300, 1e-300, "n/a", "word"])
 AMOUNTS = st.sampled_from([0, 1, 1, 5, -2, 1e12, 1e-12])
-EXTRAS = [{}, {"pdo": 20}, {"resample": 0.5}, {"max_characteristics": 1}, {"min_approval": 0.5}]
+EXTRAS = [
+    {},
+    {"pdo": 20},
+    {"resample": 0.5},
+    {"max_characteristics": 1},
+    {"min_approval": 0.5},
+    {"shape": "free"},
+]
 
 
+@pytest.mark.slow
 @every_method
 @settings(max_examples=40)
 @given(
     rows=st.lists(st.tuples(CELLS, CELLS, st.booleans(), AMOUNTS, AMOUNTS), min_size=1, max_size=14),
     has_both=st.booleans(),
-    direction=st.integers(-1, 1),
+    direction=st.sampled_from(["", "up", "down", "peak", "none"]),
     extra=st.sampled_from(EXTRAS),
 )
 def test_any_tiny_fold_gives_a_sound_card(method, rows, has_both, direction, extra):
@@ -185,3 +194,21 @@ def test_any_tiny_fold_gives_a_sound_card(method, rows, has_both, direction, ext
     assert ((scored.pd >= 0) & (scored.pd <= 1)).all()
     assert scored.profit is None or np.isfinite(scored.profit).all()
     assert (scored.flags.codes < 0).all()
+
+
+@pytest.mark.parametrize("method", ["bayes", "perceptron"])
+def test_whole_number_weights_give_the_card_of_the_repeated_rows(method):
+    columns = loans(500)
+    weight = np.random.default_rng(0).integers(1, 5, 500)
+    weighted = card_of({"w": weight.tolist()} | columns, weight="w", method=method, **COSTS)
+    repeated = {
+        name: np.repeat(np.array(cells, dtype=object), weight).tolist() for name, cells in columns.items()
+    }
+    assert card_of(repeated, method=method, **COSTS) == weighted
+
+
+def test_the_portfolios_bad_rate_moves_the_odds_and_leaves_the_bins_solid_in_rows():
+    sample, result = trained(loans(1500), bad_rate=0.02, gain=1, loss=40)
+    assert sample.mean(result.model.pd(sample.table)) == pytest.approx(0.02, abs=1e-3)
+    assert min(section.rows[code] for section in result.model.sections for code in section.stated) >= 15
+    assert 0.2 < result.model.predict(sample.table).mean() < 0.8

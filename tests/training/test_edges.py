@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from xlscore.training.bins.edges import choose_edges, roundest
+from xlscore.training.bins.edges import candidate_edges, choose_edges, roundest
 
 NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
 
 
 def edges_of(numbers, is_good, most=10, least=20):
-    evidence = np.column_stack([is_good, is_good, ~is_good, np.zeros(len(numbers))])
+    evidence = np.column_stack([np.ones(len(numbers)), is_good, is_good, ~is_good, np.zeros(len(numbers))])
     return choose_edges(numbers, evidence, most, least)
 
 
@@ -19,6 +19,10 @@ def edges_of(numbers, is_good, most=10, least=20):
 )
 def test_an_edge_is_the_roundest_number_that_serves(low, high, edge):
     assert roundest(low, high) == edge
+
+
+def test_whole_numbers_that_lie_far_apart_are_cut_in_the_middle():
+    assert candidate_edges(np.repeat([36.0, 60.0, 61.0], 50), 5) == [50, 61]
 
 
 @given(NUMBERS, NUMBERS)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.support.cards import card_of, trained
+from tests.support.cards import card_of, messages, trained
 from tests.support.loans import loans, reading_of
 from xlscore.options import CARD_METHODS, Options
 from xlscore.training.card import train_card
@@ -18,10 +18,17 @@ def weak_table(rows=1500, seed=0):
 
 @pytest.mark.parametrize("method", ["perceptron", "svm"])
 def test_the_constant_trap_is_reported_and_the_points_still_rank(method):
-    sample, result = trained(weak_table(), method=method)
-    assert "constant" in result.notes[0].message
+    sample, result = trained(weak_table(), method=method, inputs="plain", shape="free")
+    assert "constant" in messages(result)
     assert all(section.points[-2] > section.points[0] for section in result.model.sections)
     assert np.mean(result.model.predict(sample.table) != sample.is_good) <= np.mean(~sample.is_good) + 0.005
+
+
+@pytest.mark.parametrize("method", CARD_METHODS)
+def test_with_few_bad_customers_and_equal_costs_no_card_collapses(method):
+    new = weak_table(8000, seed=1)
+    score = card_of(weak_table(3000), method=method).risk_score(new)
+    assert np.corrcoef(score, np.sum([new[f"x{j}"] for j in range(4)], axis=0))[0, 1] > 0.75
 
 
 @pytest.mark.parametrize("method", CARD_METHODS)
@@ -29,7 +36,7 @@ def test_where_a_bad_loan_loses_nothing_everyone_is_accepted_and_it_is_said(meth
     sample = reading_of(loans()).sample
     result = train_card(sample.with_cost(1.0 * sample.is_good), Options(method=method))
     assert result.model.predict(sample.table)[sample.is_good].all()
-    assert "accepts every training row" in result.notes[-1].message
+    assert "accepts every training row" in messages(result)
 
 
 @pytest.mark.parametrize("method", CARD_METHODS)

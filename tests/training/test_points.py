@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression
 
-from tests.support.cards import card_of, trained
+from tests.support.cards import card_of, messages, rows_of, trained
 from tests.support.loans import loans, reading_of
 from xlscore.options import CARD_METHODS, Options
 from xlscore.training.scale.points import whole_points
@@ -15,11 +15,14 @@ def test_rounding_changes_under_half_a_percent_of_decisions_or_none(seed, rows, 
     rng = np.random.default_rng(seed)
     weights, bins = rng.normal(size=(characteristics, 6)), rng.integers(0, 5, (characteristics, rows))
     accepted = np.take_along_axis(weights, bins, 1).sum(axis=0) + 0.3 > 0
-    points = whole_points(list(weights), 0.3, list(bins), accepted, is_exact, Options())
-    scores = np.take_along_axis(np.array(points.by_bin), bins, 1).sum(axis=0)
+    deal = rng.normal(size=weights.shape)
+    parts = list(np.stack([weights - deal, deal], axis=1))
+    points = whole_points(parts, 0.3, list(bins), rows_of(accepted), is_exact, Options())
+    scores = np.take_along_axis(np.sum(points.by_bin, axis=1), bins, 1).sum(axis=0)
     assert np.mean((scores > points.cutoff) != accepted) < (1e-9 if is_exact else 0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", CARD_METHODS)
 @pytest.mark.parametrize(
     ("options", "promise"),
@@ -38,4 +41,4 @@ def test_a_scaled_card_keeps_its_promise_on_new_loans(method, options, promise):
 
 
 def test_a_scale_too_coarse_for_the_decisions_draws_a_warning():
-    assert "Raise the option pdo" in trained(loans(), pdo=1)[1].notes[0].message
+    assert "Raise the option pdo" in messages(trained(loans(), pdo=1, shape="free")[1])

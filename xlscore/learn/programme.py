@@ -5,10 +5,17 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from cvxopt import lapack, matrix, solvers
 
 from xlscore.arrays import Floats
 from xlscore.errors import InputError
+
+try:
+    from cvxopt import lapack, matrix, solvers
+except ImportError as error:
+    raise InputError(
+        "the SVM needs cvxopt, which is not installed, or has no wheel for this Python. Run `pip install cvxopt`, "
+        "use Python 3.12, or choose another method."
+    ) from error
 
 
 def cholesky(system: Floats) -> Callable[[Floats], Floats]:

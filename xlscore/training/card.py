@@ -15,6 +15,7 @@ from xlscore.sample.sample import Sample
 from xlscore.training import remarks
 from xlscore.training.bins.coarse import lone_bins
 from xlscore.training.defaults import settled
+from xlscore.training.evidence import without_copies
 from xlscore.training.plans import Plan, make_plan
 from xlscore.training.scale.cutoff import chosen_cutoff
 from xlscore.training.scale.points import whole_points
@@ -29,7 +30,7 @@ def train_card(
     sample: Sample, options: Options, characteristics: Sequence[Characteristic] | None = None
 ) -> Trained:
     """A card by ``options.method``. Characteristics that are given are kept exactly: none is merged or dropped."""
-    options = settled(sample, options)
+    options, sample = settled(sample, options), without_copies(sample)
     plan = make_plan(sample, options, characteristics)
     design, learned, classings = plan.design, plan.learned, plan.design.classings
     weights = _by_characteristic(plan, learned.risk, learned.deal)

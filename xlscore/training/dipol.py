@@ -21,6 +21,9 @@ from xlscore.training.trained import Trained
 
 MOST_CELLS = 15_000_000
 """Rows × inputs that are learned from. Of a larger table, a random part is taken."""
+TAIL, LARGEST = 0.01, 1e100
+INDICATOR_SPREAD = 0.5
+"""The same for all. Standardised, a rare category would lie far out and draw a cluster to itself."""
 
 
 def train_dipol(sample: Sample, options: Options) -> Trained:
@@ -63,9 +66,9 @@ def _costs(sample: Sample, options: Options) -> tuple[Floats, Floats]:
     classes = len(sample.outcome.classes)
     plain = 1 - np.eye(classes)
     if options.resample is None:
-        return (sample.cost, plain) if sample.matrix is None else (np.ones(len(sample)), sample.matrix)
+        return (sample.stake, plain) if sample.matrix is None else (sample.weight, sample.matrix)
     # A row drawn n times counts n times. Copies of it would be held out beside each other.
-    draws = np.bincount(resample(sample.cost, options.resample, options.seed), minlength=len(sample))
+    draws = np.bincount(resample(sample.stake, options.resample, options.seed), minlength=len(sample))
     return np.copysign(draws, sample.cost), plain
 
 
@@ -106,11 +109,6 @@ def _remarks(model: PiecewiseModel, counts: dict[str, int], sample: Sample, opti
     return notes
 
 
-TAIL = 0.01
-INDICATOR_SPREAD = 0.5
-"""The same for all. Standardised, a rare category would lie far out and draw a cluster to itself."""
-
-
 def make_encodings(sample: Sample, options: Options) -> tuple[Encoding, ...]:
     """Categories, words, blanks and special codes get the bins that a card has; numbers stay uncut."""
     uncut = tuple(replace(item, edges=()) if item.kind == "number" else item for item in sample.predictors)
@@ -125,7 +123,7 @@ def _encoding(characteristic: Characteristic, table: Table) -> Encoding:
     if characteristic.kind != "number":
         return Encoding(characteristic, shares)
     numbers = table.column(characteristic.name).numbers[codes == 0] if counts[0] else np.zeros(1)
-    limits = _limits(numbers)
+    limits = _limits(np.clip(numbers, -LARGEST, LARGEST))
     return Encoding(characteristic, (float(np.clip(numbers, *limits).mean()), *shares[1:]), limits)
 
 

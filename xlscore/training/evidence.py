@@ -1,12 +1,34 @@
-"""How much each weighted row tells of the odds."""
+"""How much each row tells of the odds, where rows have weights or copies."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from xlscore.arrays import Floats
 from xlscore.learn.additive import effective
 from xlscore.sample.rows import Rows
+from xlscore.sample.sample import Sample
+
+
+def without_copies(sample: Sample) -> Sample:
+    """The copies of a row as one row with their weight, since a copy tells nothing new."""
+    if sample.family is None:
+        return sample
+    columns = [sample.table.column(name) for item in sample.predictors for name in item.columns]
+    parts = [sample.labels, sample.cost, sample.gain, sample.loss]
+    parts += [cells for column in columns for cells in (column.numbers, column.text_codes)]
+    _, firsts, inverse = np.unique(sample.family, return_index=True, return_inverse=True)
+    own, first = np.arange(len(sample)), firsts[inverse]
+    copies = np.flatnonzero(first != own)
+    for values in (part for part in parts if part is not None):
+        one, other = values[copies], values[first[copies]]
+        copies = copies[(one == other) | (np.isnan(one) & np.isnan(other))]
+    if not len(copies):
+        return sample
+    own[copies] = first[copies]
+    kept = np.unique(own)
+    return replace(sample.take(kept), weight=np.bincount(own, sample.weight)[kept])
 
 
 def evidence_weights(rows: Rows) -> Floats:

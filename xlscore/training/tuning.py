@@ -46,7 +46,7 @@ OWN_SHAPE = 0.5
 """The prior's weight on a number's own weights of evidence, which can have a step that no smooth trend has."""
 DECIDING_SHARE = 0.3
 """The full model's share of the fit near the cut-off. More of it decides a little better, and ranks worse."""
-STEP_RIDGE = 2.0
+STEP_RIDGE = 0.5
 """Holds the steps between bins steady where characteristics are nearly collinear."""
 SPREAD_CURVATURE = 0.3
 """The share of a row's weight that ignores how sure the full model is of it. A shorter card is less sure."""
@@ -78,8 +78,6 @@ PILOT_ROWS, TUNING_ROWS, TUNING_FOLDS = 40_000, 5_000, 3
 MOST_FURTHER_INPUTS = 300
 LEVELLING = 0.6
 """Costs are divided by this power of the loan's size, so that a few large loans do not decide the card."""
-MOST_IMBALANCE = 1.5
-"""Between the classes' total costs. Past it the hinge sees only one tail of the scores, and ranks the rest badly."""
 FREE_SHAPES, POCKET_FREE_SHAPES = 0.3, 0.02
 """The weight of the prior's shapes, beside 1 for the pilot's. Pocket has no margin to keep it from fitting noise."""
 SMALL_TABLE = 500

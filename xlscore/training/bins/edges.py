@@ -65,7 +65,9 @@ def candidate_edges(ordered: Floats, least: int) -> list[float]:
     lows = ordered[np.maximum(cuts - slack, least) - 1]
     highs = ordered[np.minimum(cuts + slack, rows - least)]
     # Between whole numbers that lie far apart, such as terms of 36 and 60 months, a new one goes with the nearer.
-    is_gap = (np.searchsorted(ordered, lows, side="right") == np.searchsorted(ordered, highs)) & (lows % 1 == 0)
+    is_gap = (np.searchsorted(ordered, lows, side="right") == np.searchsorted(ordered, highs)) & (
+        lows % 1 == 0
+    )
     third = np.where(is_gap & (highs % 1 == 0), np.floor(highs / 3 - lows / 3), 0)
     edges = sorted(set(map(roundest, (lows + third).tolist(), (highs - third).tolist())))
     return [edges[first] for first in np.unique(np.searchsorted(ordered, edges), return_index=True)[1]]

@@ -45,7 +45,9 @@ def asked_order(classing: Classing, points: Floats, weight: Floats, caps_blank: 
     pairs = np.empty((0, 2), dtype=np.intp)
     if trend != "none" and len(line):
         fitted = along(trend, points[line], weight[line])
-        turn = {"up": len(line), "down": 0, "peak": int(fitted.argmax()), "valley": int(fitted.argmin())}[trend]
+        turn = {"up": len(line), "down": 0, "peak": int(fitted.argmax()), "valley": int(fitted.argmin())}[
+            trend
+        ]
         rises = (np.arange(len(line) - 1) < turn) != (trend == "valley")
         neighbours = np.column_stack([line[:-1], line[1:]])
         pairs = np.where(rises[:, None], neighbours[:, ::-1], neighbours)

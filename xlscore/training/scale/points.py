@@ -17,6 +17,8 @@ SPANS = tuple(
 )
 """The points from the worst bin to the best of the weightiest characteristic, in the order they are tried."""
 MOST_CHANGED = 0.005
+LEAST_SPREAD = 25
+"""The scores' standard deviation at which no score holds over 2% of a bell-shaped population."""
 BASE_SCORE, BASE_ODDS, PDO = 600.0, 50.0, 20.0
 
 
@@ -96,6 +98,7 @@ def _smallest_scale(
     count = min(len(sums), 2000 + 8 * allowed)
     near = np.argpartition(np.abs(sums - threshold), count - 1)[:count]
     scales = [span / widest for span in SPANS]
+    scales = [s for s in scales if is_exact or s * sums.std() >= LEAST_SPREAD or s * widest >= 200]
     fitting = (s for s in scales if changes(s, near) <= allowed and changes(s, slice(None)) <= allowed)
     return float(next(fitting, scales[-1]))
 

@@ -9,7 +9,6 @@ from xlscore.training.tuning import (
     FREE_SHAPES,
     LEVELLING,
     MOST_FURTHER_INPUTS,
-    MOST_IMBALANCE,
     POCKET_FREE_SHAPES,
 )
 from xlscore.training.weights.bayes import loan_sizes
@@ -36,10 +35,11 @@ def guided_examples(design: Design, pilot: Learned, method: str) -> Examples:
 
 
 def _levelled(design: Design, pilot: Learned) -> Floats:
-    """The costs without what the deal points account for, with a mean of 1.
+    """The costs without what the deal points account for, the same in all for both classes, with a mean of 1.
 
     Dividing both of an applicant's costs by one number leaves the best decision as it is, and multiplying a
-    class's costs only moves the cut-off, which is set afterwards.
+    class's costs only moves the cut-off, which is set afterwards. With unequal classes the hinge would
+    see only one tail of the scores, and with a weak signal its optimum would be to accept everyone.
     """
     assert pilot.amounts is not None
     deal, sign = design.margins(pilot.deal), 2.0 * design.is_good - 1
@@ -49,7 +49,7 @@ def _levelled(design: Design, pilot: Learned) -> Floats:
         if not cost[own].any():
             cost[own] = design.weight[own]
     if (good := cost[design.is_good].sum()) and (bad := cost[~design.is_good].sum()):
-        cost[design.is_good] *= np.clip(good / bad, 1 / MOST_IMBALANCE, MOST_IMBALANCE) * bad / good
+        cost[design.is_good] *= bad / good
     return cost / cost.mean()
 
 
