@@ -1,92 +1,65 @@
-"""Held-out cost per applicant of xlscore's cards beside its peers', on the same folds, as Markdown tables.
+"""Held-out cost, Gini and calibration of xlscore's cards beside its peers', on the same folds, as Markdown tables.
 
-    XLSCORE_REFERENCE=FOLDER python -m benchmarks.cost [--sets german hmeq] [--seeds 3 4 5] [--methods bayes]
+    XLSCORE_REFERENCE=FOLDER python -m benchmarks.cost [--sets german hmeq] [--cards default free] [--first-seed 10]
 
 Row i is in fold default_rng(seed).permutation(rows)[i] % 5. Everything, bins included, is refitted in each fold.
+The peers' figures, in FOLDER/data/peers.json, are for the first seed 0.
 """
 
 import argparse
 import sys
-import warnings
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-from empulse.models import CSLogitClassifier
-from optbinning import BinningProcess
-from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 
 from benchmarks.datasets import DATA_SETS, HEADLINE_SETS, DataSet
+from benchmarks.rules import breaches
 from xlscore.arrays import Flags, Floats
-from xlscore.options import CARD_METHODS
 from xlscore.sample.rows import fold_numbers
-from xlscore.sample.sample import Sample
-from xlscore.training.card import train_card
-from xlscore.training.scale.cutoff import best_cutoff
+from xlscore.workflow.learning import Learning
 
 FOLDS = 5
 SMALL_TABLE = 2000
-BASELINES = ("Accept all", "Reject all")
-
-Figures = dict[str, float]
-
-
-def peers(frame: pd.DataFrame, is_held: Flags, train: Sample, test: Sample) -> Iterator[tuple[str, Flags]]:
-    """Whom each peer accepts. All of them work on the weights of evidence of optbinning's bins."""
-    names = list(frame.columns)
-    empirical = {name: {"metric_missing": "empirical"} for name in names}
-    binning = BinningProcess(names, binning_transform_params=empirical)
-    inputs = binning.fit_transform(frame[~is_held], ~train.is_good * 1).to_numpy()
-    held = binning.transform(frame[is_held]).to_numpy()
-
-    plain = LogisticRegression(max_iter=1000).fit(inputs, train.is_good)
-    cutoff = best_cutoff(plain.decision_function(inputs), train.is_good, train.cost)
-    yield "optbinning, best cut-off", plain.decision_function(held) > cutoff
-
-    is_good, cost = train.is_good ^ (train.cost < 0), np.abs(train.cost) / np.abs(train.cost).mean()
-    weighted = LogisticRegression(max_iter=1000).fit(inputs, is_good, sample_weight=cost)
-    yield "optbinning, cost-weighted", weighted.predict(held)
-
-    if test.gain is not None:
-        good = plain.predict_proba(held)[:, 1]
-        yield "optbinning, against each loan's gain and loss", good * test.gain > (1 - good) * test.loss
-
-    cost = np.abs(train.cost)
-    sensitive = CSLogitClassifier(C=100).fit(
-        inputs, ~is_good * 1, fp_cost=cost * is_good, fn_cost=cost * ~is_good
-    )
-    yield "empulse on optbinning's bins", sensitive.predict(held) == 0
+CARDS = {
+    "default": {},
+    "free": {"shape": "free"},
+    **{method: {"method": method} for method in ("perceptron", "svm", "pocket")},
+}
 
 
-def held_out(data: DataSet, methods: Sequence[str], seeds: Sequence[int] | None) -> tuple[Figures, Figures]:
-    """Each rule's cost per applicant, and the calibration gap of each of our methods."""
-    sample = data.sample()
-    frame = pd.read_csv(data.path)[[name for predictor in sample.predictors for name in predictor.columns]]
-    frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), object))
-    seeds = seeds or ([0, 1, 2] if len(sample) < SMALL_TABLE else [0])
-    costs: Figures = defaultdict(float)
-    gaps: Figures = defaultdict(float)
+@dataclass(frozen=True)
+class Figures:
+    cost_ratio: float
+    gini_gap: float
+    calibration_gap: float
+    characteristics: float
+    bins: float
+    breaches: int
+
+
+def held_out(data: DataSet, card_name: str, first_seed: int) -> Figures:
+    sample, options, peers = data.sample(), data.options(**CARDS[card_name]), data.peers()
+    seeds = range(first_seed, first_seed + (3 if len(sample) < SMALL_TABLE else 1))
+    cost, gaps, by_fold, found = 0.0, [], [], []
     for seed in seeds:
-        print(f"{data.name}, seed {seed}", file=sys.stderr)
-        pds: dict[str, Floats] = defaultdict(lambda: np.zeros(len(sample)))
+        pd, folds = np.zeros(len(sample)), fold_numbers(len(sample), FOLDS, seed)
         for fold in range(FOLDS):
-            is_held = fold_numbers(len(sample), FOLDS, seed) == fold
-            train, test = sample.take(~is_held), sample.take(is_held)
-            everyone = np.ones(len(test), dtype=bool)
-            decisions = [
-                *zip(BASELINES, (everyone, ~everyone), strict=True),
-                *peers(frame, is_held, train, test),
-            ]
-            for method in methods:
-                card, rule = train_card(train, data.options(method=method)).model, f"xlscore `{method}`"
-                decisions.append((rule, card.predict(test.table)))
-                pds[rule][is_held] = card.apply(test.table).pd
-            for rule, accepted in decisions:
-                costs[rule] += test.cost_of(accepted).sum() / len(sample) / len(seeds)
-        for rule, found in pds.items():
-            gaps[rule] += calibration_gap(found, ~sample.is_good) / len(seeds)
-    return dict(costs), dict(gaps)
+            train, test = sample.take(folds != fold), sample.take(folds == fold)
+            card = Learning()(train, options)
+            cost += test.cost_of(card.predict(test.table)).sum() / len(sample) / len(seeds)
+            pd[folds == fold] = card.pd(test.table)
+            gini = 2 * roc_auc_score(test.is_good, card.risk_score(test.table)) - 1
+            by_fold.append((gini, len(card.sections), card.bin_count))
+            found += [] if card_name == "free" else breaches(card, train)
+        gaps.append(calibration_gap(pd, ~sample.is_good))
+    print(data.name, card_name, *found, sep="; ", file=sys.stderr)
+    best = min(figure for peer, figure in peers["cost"].items() if "no card" not in peer)
+    gini, characteristics, bins = np.mean(by_fold, axis=0)
+    return Figures(
+        cost / best, gini - peers["gini"]["optbinning"], np.mean(gaps), characteristics, bins, len(found)
+    )
 
 
 def calibration_gap(probability: Floats, is_bad: Flags) -> float:
@@ -97,47 +70,39 @@ def calibration_gap(probability: Floats, is_bad: Flags) -> float:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
-    return "\n".join("| " + " | ".join(cells) + " |" for cells in lines)
+    return "\n".join("|" + "|".join(cells) + "|" for cells in lines)
 
 
-def tables(costs: dict[str, Figures], gaps: dict[str, Figures]) -> Iterator[str]:
-    """The costs with the best peer's in bold, ours as ratios to it, and our calibration."""
-    rules, own = list(max(costs.values(), key=len)), list(next(iter(gaps.values())))
-    best = {
-        name: min(cost for rule, cost in by_rule.items() if rule not in (*BASELINES, *own))
-        for name, by_rule in costs.items()
+def tables(sets: Sequence[str], found: dict[str, list[Figures]]) -> Iterator[str]:
+    by_set = (
+        [name, *(f"{own[k].cost_ratio:.3f}, {own[k].gini_gap:+.3f}" for own in found.values())]
+        for k, name in enumerate(sets)
+    )
+    yield table(["Cost ratio, Gini gap", *found], by_set)
+    summaries = {
+        "Cost ratio": lambda own: f"{np.exp(np.mean([np.log(x.cost_ratio) for x in own])):.4f}",
+        "Worst cost ratio": lambda own: f"{max(x.cost_ratio for x in own):.3f}",
+        "Gini gap": lambda own: f"{np.mean([x.gini_gap for x in own]):+.4f}",
+        "Calibration gap": lambda own: f"{np.mean([x.calibration_gap for x in own]):.1%}",
+        "Characteristics, bins": lambda own: "{:.0f}, {:.0f}".format(
+            *np.median([(x.characteristics, x.bins) for x in own], axis=0)
+        ),
+        "Breaches": lambda own: str(sum(x.breaches for x in own)),
     }
-
-    def figure(name: str, rule: str) -> str:
-        if (cost := costs[name].get(rule)) is None:
-            return ""
-        text = f"{cost:,.{max(0, 4 - len(str(int(cost))))}f}"
-        return f"**{text}**" if cost == best[name] else text
-
-    def ratios(rule: str) -> list[str]:
-        each = [costs[name][rule] / best[name] for name in costs]
-        return [rule, *(f"{ratio:.3f}" for ratio in each), f"**{np.exp(np.log(each).mean()):.3f}**"]
-
-    yield table(
-        ["Held-out cost", *costs], ([rule, *(figure(name, rule) for name in costs)] for rule in rules)
-    )
-    yield table(["Ratio to the best peer", *costs, "Geometric mean"], map(ratios, own))
-    yield table(
-        ["Calibration gap", *gaps], ([rule, *(f"{gap[rule]:.1%}" for gap in gaps.values())] for rule in own)
-    )
+    yield table(["", *found], ([name, *map(summary, found.values())] for name, summary in summaries.items()))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--sets", nargs="+", choices=list(DATA_SETS), default=HEADLINE_SETS)
-    parser.add_argument("--seeds", nargs="+", type=int, help="default: 0, or 0 1 2 under 2,000 rows")
-    parser.add_argument("--methods", nargs="+", choices=CARD_METHODS, default=CARD_METHODS)
+    parser.add_argument("--sets", nargs="+", choices=HEADLINE_SETS, default=HEADLINE_SETS)
+    parser.add_argument("--cards", nargs="+", choices=list(CARDS), default=list(CARDS))
+    parser.add_argument("--first-seed", type=int, default=0)
     arguments = parser.parse_args()
-    warnings.filterwarnings("ignore", module="optbinning|empulse|sklearn")
-    costs, gaps = {}, {}
-    for name in arguments.sets:
-        costs[name], gaps[name] = held_out(DATA_SETS[name], arguments.methods, arguments.seeds)
-    print("\n\n".join(tables(costs, gaps)))
+    found = {
+        card: [held_out(DATA_SETS[name], card, arguments.first_seed) for name in arguments.sets]
+        for card in arguments.cards
+    }
+    print("\n\n".join(tables(arguments.sets, found)))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/papers.md and draws its plots: ``python -m benchmarks.papers``."""
+"""Prints the tables of docs/benchmarks.md and draws its plots: ``python -m benchmarks.papers``."""
 
 import argparse
 import math

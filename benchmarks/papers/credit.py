@@ -7,8 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlscore.arrays import Floats
-from xlscore.learn.perceptron import perceptron
-from xlscore.learn.resample import resample
 from xlscore.model.base import Model
 from xlscore.options import CARD_METHODS, resolve
 from xlscore.sample.rows import fold_numbers
@@ -17,8 +15,6 @@ from xlscore.training.card import train_card
 from xlscore.training.dipol import train_dipol
 
 FACTORS = (0.25, 1, 4, 16, 64)
-RIDGE = 0.02
-"""The same for weighting and for every resample, so that both aim at one optimum."""
 
 
 def splits(sample: Sample, folds: int, seed: int) -> Iterator[tuple[Sample, Sample]]:
@@ -73,23 +69,19 @@ class Resampled:
 
 
 def resampling(sample: Sample, repeats: int) -> Resampled:
-    """A perceptron that is told no costs, on drawn rows, beside the same one weighted by cost. Five folds."""
-    names = [name for predictor in sample.predictors for name in predictor.columns]
+    """The plain perceptron with the option resample, beside the same one weighted by cost. Five folds."""
     costs, differing = [], []
     for seed in range(repeats):
         for k, (train, test) in enumerate(splits(sample, 5, seed)):
-            x, fresh = (
-                np.column_stack([part.table.column(n).numbers for n in names]) for part in (train, test)
-            )
-            x, fresh = ((part - x.mean(axis=0)) / x.std(axis=0) for part in (x, fresh))
-            lines = [perceptron(x, train.is_good, train.cost, epochs=300, ridge=RIDGE)]
-            for factor in FACTORS:
-                rows = resample(train.cost, factor, 5 * seed + k)
-                epochs = max(20, round(300 / factor))
-                lines.append(
-                    perceptron(x[rows], train.is_good[rows], np.ones(len(rows)), epochs=epochs, ridge=RIDGE)
-                )
-            accepted = [line.margins(fresh) > 0 for line in lines]
+            plain = {
+                "method": "perceptron",
+                "inputs": "plain",
+                "shape": "free",
+                "max_bins": 4,
+                "seed": 5 * seed + k,
+            }
+            cards = [train_card(train, resolve(plain | {"resample": n})).model for n in (None, *FACTORS)]
+            accepted = [card.predict(test.table) for card in cards]
             costs.append([test.cost_of(decided).mean() for decided in accepted])
             differing.append([(decided != accepted[0]).mean() for decided in accepted[1:]])
     means = np.mean(costs, axis=0)

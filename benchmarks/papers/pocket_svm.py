@@ -8,19 +8,15 @@ import numpy as np
 
 from xlscore.arrays import Floats, Ints
 from xlscore.errors import InseparableError
-from xlscore.learn.inputs import Codes
-from xlscore.learn.pocket import pocket
-from xlscore.learn.svm import svm
 from xlscore.options import resolve
 from xlscore.sample.reading import read_sample
 from xlscore.sample.sample import Sample
 from xlscore.table.sources.opening import open_book
-from xlscore.training.bins.binning import make_characteristics
+from xlscore.training.train import train
 
 WORKBOOKS = Path(__file__).parents[2] / "workbooks"
 GOOD, BAD = 160, 40
 ACCEPT_ALL = BAD / (GOOD + BAD)
-ITERATIONS = 50_000
 CS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, math.inf)
 """In the paper's terms. Its dual lacks the ½, so the standard form has twice the C."""
 
@@ -73,23 +69,14 @@ def split(sample: Sample, seed: int) -> tuple[Ints, Ints]:
 
 
 def _errors(sample: Sample, seed: int) -> list[tuple[float, ...]]:
-    parts = learn, _ = split(sample, seed)
-    characteristics = make_characteristics(sample.take(learn), resolve({"max_bins": 4}))
-    # The last code of each characteristic is that of an unseen value, whose weight stays 0.
-    starts = np.cumsum([0, *(item.unseen + 1 for item in characteristics)])
-    bins = np.column_stack([item.codes(sample.table) for item in characteristics]) + starts[:-1]
-    codes = Codes(np.ascontiguousarray(bins, np.uint16), starts)
-    rows = codes[learn], sample.is_good[learn], np.ones(len(learn))
-
-    planes = [pocket(*rows, seed=seed, iterations=ITERATIONS)]
-    for c in CS:
+    """Of the cards that the buttons give on plain inputs, with every characteristic."""
+    parts = [sample.take(rows) for rows in split(sample, seed)]
+    errors = []
+    for learner in ({"method": "pocket"}, *({"method": "svm", "svm_c": 2 * c} for c in CS)):
+        options = resolve({"inputs": "plain", "shape": "free", "max_bins": 4, "seed": seed, **learner})
         try:
-            planes.append(svm(*rows, c=2 * c))
+            card = train(parts[0], options).model
+            errors.append(tuple(part.mean(card.predict(part.table) != part.is_good) for part in parts))
         except InseparableError:
-            planes.append(None)
-    return [
-        tuple(
-            ((plane.margins(codes[p]) > 0) != sample.is_good[p]).mean() if plane else math.nan for p in parts
-        )
-        for plane in planes
-    ]
+            errors.append((math.nan, math.nan))
+    return errors

@@ -1,4 +1,4 @@
-"""The papers' findings, from shorter runs of the experiments that docs/papers.md reports."""
+"""The papers' findings, from shorter runs of the experiments that docs/benchmarks.md reports."""
 
 import math
 

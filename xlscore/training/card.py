@@ -1,6 +1,7 @@
 """From a sample and options to a scorecard."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,6 +32,8 @@ def train_card(
 ) -> Trained:
     """A card by ``options.method``. Characteristics that are given are kept exactly: none is merged or dropped."""
     options, sample = settled(sample, options), without_copies(sample)
+    if options.method == "bayes":
+        options = replace(options, inputs=None)
     plan = make_plan(sample, options, characteristics)
     design, learned, classings = plan.design, plan.learned, plan.design.classings
     weights = _by_characteristic(plan, learned.risk, learned.deal)
@@ -58,7 +61,6 @@ def train_card(
         sections.append(make_section(classing, part, terms[j], sample, groups))
 
     dimension = sum(classing.item.unseen - 1 for classing in plan.offered) + 1
-    inputs = options.inputs if options.method != "bayes" else None
     card = Scorecard(
         tuple(sections),
         cutoff,
@@ -66,7 +68,7 @@ def train_card(
         str(options.method),
         options.refer_band,
         dimension,
-        inputs=inputs or "",
+        inputs=options.inputs or "",
     )
     breaches = remarks.on_free_shape(plan, card) if options.shape == "free" else ()
     notes = (

@@ -23,6 +23,8 @@ TURN_GAIN = 3.0
 REPEAT_CORRELATION = 0.9
 LEAST_CHI, LEAST_CHI_SHARE = 0.3, 0.001
 """A characteristic stays if it adds this χ², and this share of the full model's."""
+DOUBT = 0.002
+"""The further share that is asked of one whose own bad rates could differ by chance."""
 BIN_CHI_SHARE = 0.0001
 """The share of that χ² which one more bin must add. It rises until the card is short enough."""
 MOST_DEAL_CHARACTERISTICS = 3

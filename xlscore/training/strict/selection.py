@@ -42,12 +42,7 @@ def choose(full: FullModel, deal: list[int], most: int, most_bins: int) -> tuple
     # Any of them may come to stand in for others, so its bins also follow what it tells alone.
     either = wanted + 0.3 * pull / (full.mass + 1e-9)
     charge = tuning.BIN_CHI_SHARE * full.chi_squared / 4
-    stairs = [
-        staircase(full, j, either, None, charge, most_bins).fine_steps
-        if classing.reliability or classing.predictor.is_kept
-        else np.empty((classing.item.unseen, 0))
-        for j, classing in enumerate(classings)
-    ]
+    stairs = [staircase(full, j, either, None, charge, most_bins).fine_steps for j in range(len(classings))]
     owner, steps = np.repeat(range(len(stairs)), [x.shape[1] for x in stairs]), block_diagonal(stairs)
     square, linear = steps.T @ full.gram @ steps + tuning.STEP_RIDGE * np.eye(len(owner)), steps.T @ pull
     least = max(tuning.LEAST_CHI, tuning.LEAST_CHI_SHARE * full.chi_squared)
@@ -65,6 +60,8 @@ def choose(full: FullModel, deal: list[int], most: int, most_bins: int) -> tuple
             if len(own := np.flatnonzero(owner[used] == j)):
                 steps_up = heights[used[own]]
                 worth[j] = float(steps_up @ np.linalg.solve(inverse[np.ix_(own, own)], steps_up))
+            if not classings[j].reliability:
+                worth[j] -= tuning.DOUBT * full.chi_squared
         twins = [j for j in free if repeats[j, chosen].any()] if len(chosen) <= most + LATE_REPEATS else []
         weakest = min(twins or free, key=worth.__getitem__)
         if not twins and worth[weakest] >= least:
