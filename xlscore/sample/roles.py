@@ -9,14 +9,12 @@ from xlscore.arrays import Flags
 from xlscore.errors import InputError, Place
 from xlscore.options import Options
 from xlscore.sample import names
-from xlscore.sample.identifiers import find_identifier, is_identifier
+from xlscore.sample.identifiers import is_identifier
 from xlscore.sample.one_hot import Group, find_groups, is_binary
 from xlscore.sample.sample import Predictor
 from xlscore.sample.shaping import BY_COLUMN, MOST_CATEGORIES, holds_categories, shaped
 from xlscore.table.table import Column, Table
 from xlscore.table.text import fold
-
-__all__ = ["DATE", "EXCLUDED", "IDENTIFIER", "LIKE_WEIGHTS", "Roles", "find_identifier", "find_roles"]
 
 IDENTIFIER = "an identifier"
 EXCLUDED = "excluded"

@@ -43,10 +43,6 @@ class Predictor:
     """Whether a group has one more level than columns: the rows with no 1."""
 
     @property
-    def direction(self) -> int:
-        return {"up": 1, "down": -1}.get(self.trend, 0)
-
-    @property
     def levels(self) -> int:
         """Of a group."""
         return len(self.columns) + self.has_rest
