@@ -112,6 +112,7 @@ def test_a_card_with_no_counts_no_pd_and_no_record_is_validated(fitted, tmp_path
     result = xlscore.validate(foreign, columns, tmp_path / "foreign.xlsx").to_json()
     is_good = np.array(columns["class"]) == "good"
     assert result["held_out"]["error_rate"] == pytest.approx(np.mean(card.predict(columns) != is_good))
+    assert "Accepted | Bad accepted | Profit | Scores above" in text_of(tmp_path / "foreign.xlsx", "Cut-off")
     assert "Gains table" in text_of(tmp_path / "foreign.xlsx", "Validation")
 
 

@@ -24,6 +24,7 @@ from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.report.sheets.validation import validation_sheet
 from xlscore.sample.reading import read_sample, require_outcome
 from xlscore.sample.sample import Sample
+from xlscore.sample.weights import has_weights
 from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.training.train import settled
@@ -154,6 +155,11 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
             )
             options = replace(options, bad_rate=None)
             sample = rows_with_outcomes(card, table, options)
+        if options.weight and not has_weights(table, options):
+            message = (
+                f'the table lacks the weight "{options.weight}", so each of its rows counts as one account.'
+            )
+            notes.append(Note(message, Place(table.name)))
         held_out = on_test_table(card, sample)
         notes += overlap_warnings(card, sample.table)
         if options.date or options.bootstrap:

@@ -66,8 +66,11 @@ def cutoff_sheet(name: str, card: Scorecard, validation: Validation) -> Sheet:
         trained = Strategy.of(training, card.score(training.table), steps.cutoffs)
         columns.append(("Cost on the training rows", columns[1][1], trained.mean_cost.tolist()))
     widths = [max(13, len(f"{np.nanmax(np.abs([0, *values])):,.0f}") + 3) for _, _, values in columns]
-    page = Page.titled(name, widths, "Cut-off", about)
-    _what_if(page, fine, _columns(fine, half, volume), card.cutoff)
+    answers = _columns(fine, half, volume)
+    # The answers stand two columns further right than the table's figures, so the last columns are alike.
+    widths = [*widths[:6], *[max(widths[6:])] * (len(answers) - 4)]
+    page = Page.titled(name, widths, name, about)
+    _what_if(page, fine, answers, card.cutoff)
 
     page.starts.append(page.row)
     upper, lower = page.room(15), page.room(15)
@@ -110,9 +113,7 @@ def _what_if(page: Page, fine: Strategy, columns: list[Column], cutoff: float) -
     above, approval = (column_of(table, table.left + offset) for offset in (0, 3))
     own = int(np.searchsorted(fine.cutoffs, cutoff, side="right")) - 1
     wanted = round(float(fine.approval_rate[own]) * 20) / 20
-    page.header(
-        [("Given", None), ("Typed", COUNT), *((header, COUNT) for header, _, _ in columns)][: page.span]
-    )
+    page.header([("Given", None), ("Typed", COUNT), *((header, COUNT) for header, _, _ in columns)])
     for label, typed, number_format, lookup, found in (
         ("Cut-off", cutoff, columns[0][1], f"MATCH(MAX({{0}},MIN({above})),{above},1)", own),
         (
@@ -130,8 +131,8 @@ def _what_if(page: Page, fine: Strategy, columns: list[Column], cutoff: float) -
             text = f'=IF(ISNUMBER({cell}),IF(ISNUMBER({value}),{value},""),"")'
             answers.append(Formula(text, "" if math.isnan(values[found]) else values[found]))
         page.line(
-            [None, number_format, *(c[1] for c in columns)][: page.span],
-            [label, typed, *answers][: page.span],
+            [None, number_format, *(c[1] for c in columns)],
+            [label, typed, *answers],
         )
         page.put(page.row - 1, 2, typed, replace(cell_style(number_format), fill=EDITABLE, bold=True))
 

@@ -32,6 +32,8 @@ from xlscore.sample.rows import Rows
 
 _ROC_POINTS = 60
 _SCORE_STEPS = 20
+# That a cell can show.
+_MOST_LINES = 24
 
 
 def validation_sheet(
@@ -45,7 +47,7 @@ def validation_sheet(
     about = f"Every figure here is held out, by {held_out.how}. Intervals have {options.confidence:.0%} confidence."
     if held_out.sample.is_weighted:
         about += " Loans are counted by their weights; intervals go by the rows that were seen."
-    page = Page.titled(name, [24, 14, 14, 14, 14, 14, 14], "Validation", about)
+    page = Page.titled(name, [27, *[14] * 6], name, about)
     page.notes([note for note in notes if note.level == "warning"])
     if development:
         _beside(page, development, key_figures(held_out, options.confidence))
@@ -223,7 +225,8 @@ def _record(page: Page, validation: Validation, on: CardOnSheet | None) -> None:
 
 
 def _listed(settings: Mapping[str, Any]) -> str:
-    return "\n".join(f"{name} = {_shown(value)}" for name, value in settings.items())
+    joint = "\n" if len(settings) <= _MOST_LINES else "  •  "
+    return joint.join(f"{name} = {_shown(value)}" for name, value in settings.items())
 
 
 def _shown(value: object) -> str:
