@@ -34,7 +34,7 @@ def choose(name: str, document: Any, services: Any, uno: Any) -> None:
 
 
 class CalcHost:
-    """A `host.pressing.Host`."""
+    """A `host.pressing.ButtonHost`."""
 
     def __init__(self, document: Any, services: Any, uno: Any, folder: Path) -> None:
         self._document, self._services, self._uno, self._folder = document, services, uno, folder

@@ -22,7 +22,7 @@ _TOLD = ("set_up", "score", "validate", "import")
 """The results whose sheets do not hold their message and notes."""
 
 
-class Host(Protocol):
+class ButtonHost(Protocol):
     """A spreadsheet program, with the workbook whose button was pressed."""
 
     def book(self) -> Book: ...
@@ -44,7 +44,7 @@ class Host(Protocol):
         """Where the user wants a file of about this name, or None if they cancel."""
 
 
-def press(name: str, host: Host) -> None:
+def press(name: str, host: ButtonHost) -> None:
     host.progress("Reading the workbook")
     book = host.book()
     result = act(name, book, host.active_sheet(), host.progress)
@@ -63,7 +63,7 @@ def press(name: str, host: Host) -> None:
         host.tell("\n\n".join(lines))
 
 
-def _save_document(host: Host, book: Book, document: Any) -> None:
+def _save_document(host: ButtonHost, book: Book, document: Any) -> None:
     from xlscore.batch.word import save_document
 
     if path := host.save_as(f"{Path(book.name).stem} model.docx"):
@@ -72,7 +72,7 @@ def _save_document(host: Host, book: Book, document: Any) -> None:
         host.tell("\n\n".join([f"Written to {path}", *map(str, notes)]))
 
 
-def _question(host: Host, book: Book, report: Report) -> str:
+def _question(host: ButtonHost, book: Book, report: Report) -> str:
     """What could be lost by drawing the report, or nothing."""
     risks = []
     if Path(book.name).suffix.lower() in _ONE_SHEET_ONLY:
@@ -89,7 +89,7 @@ def _question(host: Host, book: Book, report: Report) -> str:
     return "\n\n".join([*risks, "Go on?"]) if risks else ""
 
 
-def _entries(host: Host, book: Book, sheet: str) -> Grid:
+def _entries(host: ButtonHost, book: Book, sheet: str) -> Grid:
     formulas = host.formulas(sheet)
     return [
         [
@@ -100,7 +100,7 @@ def _entries(host: Host, book: Book, sheet: str) -> Grid:
     ]
 
 
-def _users_formulas(host: Host, book: Book) -> Iterator[tuple[Place, str]]:
+def _users_formulas(host: ButtonHost, book: Book) -> Iterator[tuple[Place, str]]:
     ours = own_sheets(book).values()
     for sheet in book.sheet_names():
         if sheet not in ours:

@@ -24,7 +24,7 @@ _TITLE = "xlscore"
 
 @dataclass(frozen=True)
 class ExcelHost:
-    """A `host.pressing.Host` over an xlwings book."""
+    """A `host.pressing.ButtonHost` over an xlwings book."""
 
     workbook: Any
 

@@ -51,7 +51,7 @@ class _Call:
 
 
 @dataclass
-class Plan:
+class FreezePlan:
     """All that will be written. Making it changes nothing."""
 
     placement: Placement
@@ -77,7 +77,7 @@ class Plan:
         return "\n".join([*lines, "This cannot be undone. Go on?"])
 
 
-def plan_freeze(book: Any) -> Plan:
+def plan_freeze(book: Any) -> FreezePlan:
     if is_mac():
         raise InputError(
             "Freeze needs Excel for Windows, as the functions do. Here, press Score for native formulas."
@@ -89,7 +89,7 @@ def plan_freeze(book: Any) -> Plan:
     if not results:
         raise InputError("no formula here uses COSTSCORE, so this workbook already works without the add-in.")
     live = LiveBook(book)
-    plan, groups = Plan(Placement(live)), dict[object, list[_Call]]()
+    plan, groups = FreezePlan(Placement(live)), dict[object, list[_Call]]()
     argument = functools.cache(lambda text, sheet: evaluate(text, book.sheets[sheet]))
     for formula, area in results.items():
         refuse_protected(formula.sheet)
@@ -110,7 +110,7 @@ def plan_freeze(book: Any) -> Plan:
     return plan
 
 
-def carry_out(book: Any, plan: Plan, progress: Progress) -> None:
+def carry_out(book: Any, plan: FreezePlan, progress: Progress) -> None:
     with quiet(book.app):
         if plan.sheets:
             draw(book, plan.placement.report(plan.sheets), progress)
@@ -168,7 +168,7 @@ def _scoring_call(
     return _Call(formula, area, Applicants.of(applicants, headers), card_in(card), output_name(output))
 
 
-def _plan_group(plan: Plan, calls: list[_Call], number: int) -> None:
+def _plan_group(plan: FreezePlan, calls: list[_Call], number: int) -> None:
     """Calls with the same card and columns, such as a formula that is filled down, share two sheets."""
     card, source = calls[0].card, calls[0].applicants
     given = {n: row for call in calls for n, row in enumerate(call.applicants.rows, call.applicants.top)}

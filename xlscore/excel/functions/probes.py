@@ -8,7 +8,7 @@ from xlscore.evaluate.figures import figures
 from xlscore.host.applicants import output_columns
 from xlscore.host.ranges import bulk_values
 from xlscore.host.signatures import OUTPUTS
-from xlscore.report.card.grid import card_grid
+from xlscore.report.card.grid import TYPE, card_grid
 from xlscore.report.layout.page import Page
 from xlscore.report.layout.sheet import Area, Sheet
 from xlscore.table.book import Book, own_sheets
@@ -64,10 +64,11 @@ def probes_for(book: Book, name: str) -> tuple[Sheet, list[Probe]]:
         return list(map(list, zip(*columns, strict=True)))
 
     outputs = [name for name in OUTPUTS if name != "grade" or card.policy.grades]
+    grid = card_grid(card)  # Its last rows record held-out figures, which the function does not work out.
     calls: dict[str, tuple[str, list[list[Any]]]] = {
         **{f"COSTSCORE, {out}": (f'COSTSCORE({some},{_CARD},"{out}")', results(out)) for out in outputs},
         "COSTSCORE, one row": (f"COSTSCORE({first},{_CARD},,{header})", results("score")[:1]),
-        "COSTSCORE_FIT": (fit, card_grid(card)),
+        "COSTSCORE_FIT": (fit, [row for row in grid if row[grid[0].index(TYPE)] != "record"]),
         "COSTSCORE of COSTSCORE_FIT": (f"COSTSCORE({some},{fit})", results("score")),
         "COSTSCORE_CUTOFF": (
             f"COSTSCORE_CUTOFF({score},{is_bad},{cost})",
