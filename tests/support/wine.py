@@ -5,10 +5,13 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+
+fcntl = pytest.importorskip("fcntl", reason="this is Windows itself")
 
 # numpy needs Microsoft's C runtime, which comes with this Python. The rest would open windows.
 _OVERRIDES = "ucrtbase=n,b;mscoree=;mshtml=;winedbg.exe=d;winemenubuilder.exe=d"
@@ -16,8 +19,6 @@ _NOT_FOR_WINDOWS = ("PYTHON", "PYTEST", "XDG_", "DISPLAY", "VIRTUAL_ENV")
 
 
 def wine_folder():
-    if sys.platform == "win32":
-        pytest.skip("this is Windows itself")
     return Path(
         os.environ.get("XLSCORE_WINE") or pytest.skip("Windows Python is not installed: see .ci/wine")
     )
@@ -35,13 +36,15 @@ class Wine:
         self.run("wineboot", "--init")
         self.run("winecfg", "-v", "win10")
         shutil.copy(folder / "bcryptprimitives.dll", self.prefix / "drive_c/windows/system32")
-        self.wait()  # A program that starts while the set-up is ending gets no COM.
         return self
 
     def run(self, *command, cwd=None, status=0, timeout=480):
         """Its output. Python needs a pipe, whose end is not awaited, since Wine's services inherit it."""
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        with subprocess.Popen(["wine", *command], cwd=cwd, env=self.environment, **streams) as process:
+        with (
+            self._alone(),
+            subprocess.Popen(["wine", *command], cwd=cwd, env=self.environment, **streams) as process,
+        ):
             os.set_blocking(process.stdout.fileno(), False)
             said, deadline = b"", time.monotonic() + timeout
             while process.poll() is None and time.monotonic() < deadline:
@@ -52,11 +55,18 @@ class Wine:
         assert process.returncode == status, output
         return output
 
-    def wait(self):
-        subprocess.run(["wineserver", "--wait"], env=self.environment, timeout=120)
+    @contextmanager
+    def _alone(self):
+        """A program that starts while Wine is closing down gets no COM. So each has the prefix from start to end."""
+        with self.prefix.with_suffix(".lock").open("wb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            try:
+                yield
+            finally:
+                for order in ("--kill", "--wait"):
+                    subprocess.run(["wineserver", order], env=self.environment, timeout=120)
 
     def remove(self):
-        self.wait()
         shutil.rmtree(self.prefix)
 
     @property
