@@ -11,15 +11,17 @@ from xlscore.learn.inputs import Hyperplane
 from xlscore.learn.threads import one_blas_thread
 from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import Scorecard
+from xlscore.model.section import Section
 from xlscore.options import Options
 from xlscore.sample.sample import Sample
 from xlscore.training import remarks
+from xlscore.training.bins.classing import Classing
 from xlscore.training.bins.coarse import lone_bins
 from xlscore.training.defaults import settled
 from xlscore.training.evidence import without_copies
-from xlscore.training.plans import Plan, make_plan
+from xlscore.training.plans import CardPlan, make_plan
 from xlscore.training.scale.cutoff import chosen_cutoff
-from xlscore.training.scale.points import whole_points
+from xlscore.training.scale.points import Points, whole_points
 from xlscore.training.sections import make_section, tidy_groups, with_blank_points, with_neutral
 from xlscore.training.strict.selection import why_not
 from xlscore.training.trained import Trained
@@ -43,33 +45,11 @@ def train_card(
     points = whole_points(weights, learned.plane.offset, bins, sample, is_exact, options)
     cutoff, moved = chosen_cutoff(points.scores, points.cutoff, sample, options)
 
-    sections, left_out = [], dict(plan.left_out)
-    may_drop = plan.is_strict and characteristics is None
-    has_points = [
-        np.ptp(part, axis=1).any() or x.predictor.is_kept
-        for part, x in zip(points.by_bin, classings, strict=True)
-    ]
-    staying = [j for j, stays in enumerate(has_points) if stays or not may_drop] or [0]
-    terms = _terms(plan, staying) if options.method == "bayes" else [None] * len(classings)
-    for j, (classing, part) in enumerate(zip(classings, points.by_bin, strict=True)):
-        if j not in staying:
-            left_out[classing.name] = why_not(classing)
-            continue
-        groups = [[code] for code in range(classing.item.unseen)]
-        if characteristics is None:
-            groups = tidy_groups(classing, part, terms[j], plan.is_strict)
-        sections.append(make_section(classing, part, terms[j], sample, groups))
-
+    sections, flat = _sections(plan, points, sample, options, is_given=characteristics is not None)
+    left_out = {**plan.left_out, **{classing.name: why_not(classing) for classing in flat}}
     dimension = sum(classing.item.unseen - 1 for classing in plan.offered) + 1
-    card = Scorecard(
-        tuple(sections),
-        cutoff,
-        points.curve,
-        str(options.method),
-        options.refer_band,
-        dimension,
-        inputs=options.inputs or "",
-    )
+    method, inputs = str(options.method), options.inputs or ""
+    card = Scorecard(sections, cutoff, points.curve, method, options.refer_band, dimension, inputs=inputs)
     breaches = remarks.on_free_shape(plan, card) if options.shape == "free" else ()
     notes = (
         *remarks.on_plan(plan, sample, card),
@@ -84,16 +64,38 @@ def train_card(
         learned.tuned,
         left_out,
         lambda: tuple(lone_bins(x, options.max_bins) for x in plan.offered if x.name in left_out),
-        all(x.kind != "number" or x.edges is not None for x in sample.predictors) and not may_drop,
+        all(x.kind != "number" or x.edges is not None for x in sample.predictors) and not plan.is_strict,
     )
 
 
-def _by_characteristic(plan: Plan, *planes: Hyperplane) -> list[Floats]:
+def _sections(
+    plan: CardPlan, points: Points, sample: Sample, options: Options, is_given: bool
+) -> tuple[tuple[Section, ...], list[Classing]]:
+    """The card's sections, and the characteristics that leave a strict card for having no points."""
+    classings = plan.design.classings
+    staying = [
+        j
+        for j, classing in enumerate(classings)
+        if is_given
+        or not plan.is_strict
+        or classing.predictor.is_kept
+        or np.ptp(points.by_bin[j], axis=1).any()
+    ] or [0]
+    terms = _terms(plan, staying) if options.method == "bayes" else [None] * len(classings)
+    sections = []
+    for j in staying:
+        parts = classings[j], points.by_bin[j], terms[j]
+        groups = classings[j].apart if is_given else tidy_groups(*parts, plan.is_strict)
+        sections.append(make_section(*parts, sample, groups))
+    return tuple(sections), [classing for j, classing in enumerate(classings) if j not in staying]
+
+
+def _by_characteristic(plan: CardPlan, *planes: Hyperplane) -> list[Floats]:
     parts = zip(*(plan.design.split(plane.weights) for plane in planes), strict=True)
     return [with_neutral(x, np.array(own)) for x, own in zip(plan.design.classings, parts, strict=True)]
 
 
-def _terms(plan: Plan, staying: list[int]) -> list[Floats]:
+def _terms(plan: CardPlan, staying: list[int]) -> list[Floats]:
     """The Bayes rule's terms. Their intercepts, and the means of those that leave, are spread over those that stay."""
     design, risk = plan.design, plan.learned.risk
     assert plan.learned.amounts is not None

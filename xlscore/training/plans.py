@@ -28,7 +28,7 @@ from xlscore.training.weights.monotone import learn_in_order
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class CardPlan:
     design: Design
     learned: Learned
     offered: Sequence[Classing]
@@ -37,7 +37,7 @@ class Plan:
     is_strict: bool
 
 
-def make_plan(sample: Sample, options: Options, given: Sequence[Characteristic] | None) -> Plan:
+def make_plan(sample: Sample, options: Options, given: Sequence[Characteristic] | None) -> CardPlan:
     """Characteristics that are ``given`` stay as they are, and so do those of a table of 0/1 attributes."""
     is_strict = options.shape == "strict" and not has_only_attributes(sample)
     if is_strict and given is None:
@@ -56,14 +56,13 @@ def make_plan(sample: Sample, options: Options, given: Sequence[Characteristic] 
     return _strict(sample, offered, most, options) if is_strict else _free(sample, offered, most, options)
 
 
-def _strict(sample: Sample, offered: list[Classing], most: int | None, options: Options) -> Plan:
+def _strict(sample: Sample, offered: list[Classing], most: int | None, options: Options) -> CardPlan:
     listed = shortlist(sample, offered, most or len(offered))
     left_out = {classing.name: why_not(classing) for j, classing in enumerate(offered) if j not in listed}
     full = fit_full(make_design(sample, [offered[j] for j in listed]))
-    room = (most or len(offered) + 1) - sum(classing.predictor.is_kept for classing in offered) * bool(most)
-    deal, deal_weights = choose_deal(
-        full, 0 if options.inputs == "plain" else max(room - 1, 0) if room < 4 else room
-    )
+    # Deal points leave room for the kept, and for one characteristic of risk.
+    room = most - 1 - sum(classing.predictor.is_kept for classing in offered) if most else len(offered)
+    deal, deal_weights = choose_deal(full, 0 if options.inputs == "plain" else room)
     chosen, why = choose(full, deal, most, options.max_bins) if most else (list(range(len(listed))), {})
     design, learned = project(full, chosen, deal, deal_weights, options.max_bins)
 
@@ -74,10 +73,10 @@ def _strict(sample: Sample, offered: list[Classing], most: int | None, options: 
         learned = learn_guided(design, learned, ordering, options)
     elif options.inputs == "plain":
         learned = learn_plain(design, ordering, options)
-    return Plan(design, learned, offered, left_out | why, True)
+    return CardPlan(design, learned, offered, left_out | why, True)
 
 
-def _free(sample: Sample, offered: list[Classing], most: int | None, options: Options) -> Plan:
+def _free(sample: Sample, offered: list[Classing], most: int | None, options: Options) -> CardPlan:
     chosen = offered
     while most and len(chosen) > max(most, sum(classing.predictor.is_kept for classing in offered)):
         chosen = _without_weakest(make_design(sample, chosen), 1 + (len(chosen) - most) // 3)
@@ -94,7 +93,7 @@ def _free(sample: Sample, offered: list[Classing], most: int | None, options: Op
         pilot = learn_in_order(fit_rule, design.part(PILOT_ROWS).without_negative_costs(), ordering)
         learned = learn_guided(design, pilot, ordering, options)
     why = f"the card has its {most} characteristics, and each of them moves the score more"
-    return Plan(design, learned, offered, {x.name: why for x in offered if x not in chosen}, False)
+    return CardPlan(design, learned, offered, {x.name: why for x in offered if x not in chosen}, False)
 
 
 def _without_weakest(design: Design, count: int) -> list[Classing]:

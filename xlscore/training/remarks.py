@@ -12,7 +12,7 @@ from xlscore.sample.sample import Sample
 from xlscore.table.wording import listed, quoted
 from xlscore.training.bins.classing import Classing
 from xlscore.training.bins.trends import one_way
-from xlscore.training.plans import Plan
+from xlscore.training.plans import CardPlan
 from xlscore.training.scale.points import Points
 from xlscore.training.tuning import LEAST_SHARE, MOST_CHARACTERISTICS, TURN_CHI
 from xlscore.training.weights.design import some_rows
@@ -22,7 +22,7 @@ NOTABLE_SHARE = 0.05
 """Of the widest span of points on the card: a breach of the strict shape that is smaller is not remarked on."""
 
 
-def on_plan(plan: Plan, sample: Sample, card: Scorecard) -> Iterator[Note]:
+def on_plan(plan: CardPlan, sample: Sample, card: Scorecard) -> Iterator[Note]:
     if rows := len(sample) - len(plan.design):
         yield Note(
             f"{rows:,} {'row has' if rows == 1 else 'rows have'} a group of 0/1 columns without exactly one 1. "
@@ -65,7 +65,7 @@ def _contradiction(classing: Classing, section: Section) -> str:
     )
 
 
-def on_free_shape(plan: Plan, card: Scorecard) -> Iterator[Note]:
+def on_free_shape(plan: CardPlan, card: Scorecard) -> Iterator[Note]:
     """Where a free card breaks the rules of the strict shape."""
     least = NOTABLE_SHARE * max(np.ptp(section.risk_points) for section in card.sections)
     found: dict[str, list[str]] = {}
@@ -101,7 +101,7 @@ def _section_breaches(section: Section, least: float) -> Iterator[str]:
         yield f"a bin holds under {LEAST_SHARE:.0%} of the accounts in"
 
 
-def _closest(plan: Plan, name: str) -> str:
+def _closest(plan: CardPlan, name: str) -> str:
     """The characteristic whose weights of evidence go most with this one's, and so has taken its part."""
     classings = plan.design.classings
     rows, own = some_rows(len(classings[0].codes), 5000), [x.name for x in classings].index(name)

@@ -70,32 +70,21 @@ def _plain(counts: Floats) -> tuple[float, ...]:
 
 def tidy_groups(classing: Classing, points: Ints, terms: Floats | None, is_strict: bool) -> Groups:
     """Neighbours with equal points as one, and categories from best to worst. What the analyst gave stays."""
-    predictor, line = classing.predictor, classing.line
-    codes = range(classing.item.unseen)
-    is_analysts = (
-        predictor.groups is not None or classing.item.kind == "group" or (is_strict and classing.is_given)
-    )
-    if is_analysts or (
-        not is_strict
-        and (
-            predictor.edges is not None
-            or (classing.item.kind == "category" and classing.item.special_numbers)
-        )
-    ):
-        return [[code] for code in codes]
+    item, predictor, line = classing.item, classing.predictor, classing.line
+    is_analysts = predictor.edges is not None or predictor.groups is not None or item.kind == "group"
+    is_numbered = item.kind == "category" and bool(item.special_numbers)
+    if classing.is_given if is_strict else is_analysts or is_numbered:
+        return classing.apart
     if not classing.is_ordered:
         line = sorted(line, key=lambda code: tuple(-points[:, code]))
+    may_merge, amounts = is_strict or item.kind == "number", None if is_strict else terms
     groups: Groups = []
     for code in line:
-        if (
-            groups
-            and (is_strict or classing.item.kind == "number")
-            and _are_alike(groups[-1][0], code, points, None if is_strict else terms)
-        ):
+        if groups and may_merge and _are_alike(groups[-1][0], code, points, amounts):
             groups[-1].append(code)
         else:
             groups.append([code])
-    return [*groups, *([code] for code in codes if code not in line)]
+    return [*groups, *(group for group in classing.apart if group[0] not in line)]
 
 
 def _are_alike(first: int, second: int, points: Ints, terms: Floats | None) -> bool:

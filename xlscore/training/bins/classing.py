@@ -42,6 +42,11 @@ class Classing:
     def size(self) -> Floats:
         return self.good + self.bad
 
+    @property
+    def apart(self) -> Groups:
+        """Each bin on its own."""
+        return [[code] for code in range(self.item.unseen)]
+
     @cached_property
     def is_ordered(self) -> bool:
         return (

@@ -44,7 +44,7 @@ def coarse_groups(
     line = np.array(classing.line, dtype=np.intp)
     trend, fitted = _best_trend(classing, wanted[line], weight[line])
     if classing.is_given or len(line) < 2:
-        return [[code] for code in range(len(wanted))], trend
+        return classing.apart, trend
     ways = _WAYS[trend]
     if not classing.is_ordered:
         ranked = np.argsort(-fitted, kind="stable")
