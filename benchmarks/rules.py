@@ -45,8 +45,9 @@ def _breaches(section: Section) -> Iterator[str]:
             yield "opposes its bad rates"
     for place, code in enumerate(stated if item.kind != "group" and len(stated) > 1 else ()):
         others = stated[max(place - 1, 0) : place + 2] if item.kind == "number" else stated
-        variance = rate[code] * (1 - rate[code]) + rate[others] * (1 - rate[others]) + 1e-9
-        z = np.abs(rate[others] - rate[code]) / np.sqrt(variance / 2 * (1 / size[code] + 1 / size[others]))
+        pooled = (rate[code] * size[code] + rate[others] * size[others]) / (size[code] + size[others])
+        variance = pooled * (1 - pooled) * (1 / size[code] + 1 / size[others])
+        z = np.abs(rate[others] - rate[code]) / np.sqrt(variance + 1e-12)
         if share[code] < 0.01 - 1e-9 or (share[code] < 0.05 - 1e-9 and z.max() < 1.5):
             yield f"{section.labels[code]} is thin"
     for own in (points, np.array(section.points)):

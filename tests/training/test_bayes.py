@@ -93,7 +93,7 @@ def test_the_term_gets_deal_points_and_the_grade_risk_points_on_one_scale(method
     assert np.diff(months.deal_points[:-1]) == pytest.approx(
         [20, 40], abs=3
     )  # The gain doubles, then quadruples.
-    assert np.diff(grade.risk_points[:-1]) == pytest.approx(0.7 * 20 / np.log(2), abs=6)
+    assert np.diff(grade.risk_points[:-1]).mean() == pytest.approx(0.7 * 20 / np.log(2), abs=3)
     assert np.ptp(months.risk_points) < 4
 
 

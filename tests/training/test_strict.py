@@ -119,9 +119,37 @@ def test_a_blank_gets_the_points_that_were_asked_for(asked, method):
     card = card_of(
         table_of(np.nan_to_num(x, nan=3), rng, x=x), method=method, blank={"x": asked} if asked else {}
     )
-    *answers, blank, neutral = card.sections[0].points
-    expected = {"": max(answers), "neutral": neutral, "worst": min(answers)}
+    *answers, blank, _ = card.sections[0].points
+    neutral = pytest.approx(np.average(answers, weights=card.sections[0].row_counts[:-2]), abs=1)
+    expected = {"": min(blank, max(answers)), "neutral": neutral, "worst": min(answers)}
     assert blank > max(answers) if asked == "own" else blank == expected[asked]
+
+
+@pytest.mark.parametrize("method", ["bayes", "perceptron"])
+def test_blanks_that_mean_none_raise_no_risky_answer_and_draw_a_warning(method):
+    rng = np.random.default_rng(0)
+    judgments, other = (
+        np.where(rng.random(3000) < 0.7, np.nan, rng.integers(1, 4, 3000)),
+        rng.normal(size=3000),
+    )
+    table = table_of(
+        np.where(np.isnan(judgments), 2.2, -0.2) + other, rng, judgments=judgments, other=other.round(2)
+    )
+    result = trained(table, method=method, gain=1, loss=4)[1]
+    accepted = result.model.predict(table)
+    assert np.ptp([accepted[judgments == count].mean() for count in (1, 2, 3)]) < 0.2
+    assert 'a blank in "judgments" is plainly safer' in messages(result)
+    accepted = card_of(table, method=method, gain=1, loss=4, blank={"judgments": "own"}).predict(table)
+    assert accepted[judgments > 0].mean() < 0.15 < 0.6 < accepted[np.isnan(judgments)].mean()
+
+
+def test_the_worst_points_for_a_blank_leave_the_answers_as_they_were():
+    columns = loans(1500)
+    own, worst = (
+        section_of(card_of(columns, blank={"income": x}, pdo=20), "income") for x in ("own", "worst")
+    )
+    assert own.characteristic == worst.characteristic
+    assert np.diff(worst.points[:-2]) == pytest.approx(np.diff(own.points[:-2]), abs=3)
 
 
 def test_blanks_and_codes_share_the_bins_that_the_analyst_gives_them():

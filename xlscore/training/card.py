@@ -52,11 +52,11 @@ def train_card(
     card = Scorecard(sections, cutoff, points.curve, method, options.refer_band, dimension, inputs=inputs)
     breaches = remarks.on_free_shape(plan, card) if options.shape == "free" else ()
     notes = (
-        *remarks.on_plan(plan, sample, card),
+        *remarks.on_plan(plan, sample, options, card),
         *learned.notes,
         *breaches,
         *moved,
-        *remarks.on_points(points, cutoff),
+        *remarks.on_points(points, cutoff, options),
     )
     return Trained(
         card,
@@ -81,7 +81,7 @@ def _sections(
         or classing.predictor.is_kept
         or np.ptp(points.by_bin[j], axis=1).any()
     ] or [0]
-    terms = _terms(plan, staying) if options.method == "bayes" else [None] * len(classings)
+    terms = _terms(plan, points, staying) if options.method == "bayes" else [None] * len(classings)
     sections = []
     for j in staying:
         parts = classings[j], points.by_bin[j], terms[j]
@@ -95,11 +95,14 @@ def _by_characteristic(plan: CardPlan, *planes: Hyperplane) -> list[Floats]:
     return [with_neutral(x, np.array(own)) for x, own in zip(plan.design.classings, parts, strict=True)]
 
 
-def _terms(plan: CardPlan, staying: list[int]) -> list[Floats]:
+def _terms(plan: CardPlan, points: Points, staying: list[int]) -> list[Floats]:
     """The Bayes rule's terms. Their intercepts, and the means of those that leave, are spread over those that stay."""
     design, risk = plan.design, plan.learned.risk
     assert plan.learned.amounts is not None
-    planes = risk, *realised(design, plan.learned.amounts, logistic(-design.margins(risk)))
+    scores = design.margins(
+        Hyperplane(np.concatenate([part[0, :-1] for part in points.by_bin], dtype=float), 0.0)
+    )
+    planes = risk, *realised(design, plan.learned.amounts, logistic(-points.curve.at(scores)))
     terms = _by_characteristic(plan, *planes)
     common = np.array([plane.offset for plane in planes])
     common += sum(part[:, -1] for j, part in enumerate(terms) if j not in staying)

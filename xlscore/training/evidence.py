@@ -28,7 +28,7 @@ def without_copies(sample: Sample) -> Sample:
         return sample
     own[copies] = first[copies]
     kept = np.unique(own)
-    return replace(sample.take(kept), weight=np.bincount(own, sample.weight)[kept])
+    return replace(sample.take(kept), weight=np.bincount(own, sample.weight).astype(np.float64)[kept])
 
 
 def evidence_weights(rows: Rows) -> Floats:

@@ -8,6 +8,7 @@ from xlscore.errors import Note
 from xlscore.model.bins import Blank
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import Section
+from xlscore.options import Options
 from xlscore.sample.sample import Sample
 from xlscore.table.wording import listed, quoted
 from xlscore.training.bins.classing import Classing
@@ -22,18 +23,26 @@ NOTABLE_SHARE = 0.05
 """Of the widest span of points on the card: a breach of the strict shape that is smaller is not remarked on."""
 
 
-def on_plan(plan: CardPlan, sample: Sample, card: Scorecard) -> Iterator[Note]:
+def on_plan(plan: CardPlan, sample: Sample, options: Options, card: Scorecard) -> Iterator[Note]:
     if rows := len(sample) - len(plan.design):
         yield Note(
             f"{rows:,} {'row has' if rows == 1 else 'rows have'} a group of 0/1 columns without exactly one 1. "
             "The card counts such rows, but was not learned from them."
         )
     asked, sections = {item.name: item for item in sample.predictors}, {x.name: x for x in card.sections}
+    for classing in (x for x in plan.offered if options.shape == "strict" and x.name in asked):
+        if message := _on_blanks(classing, sections.get(classing.name)):
+            yield Note(message, sample.table.place(sample.table.column(classing.name)), "warning")
     for classing in (x for x in plan.offered if x.name in sections and x.name in asked):
         name, place = quoted(classing.name), sample.table.place(sample.table.column(classing.item.columns[0]))
         if message := _contradiction(classing, sections[classing.name]):
             yield Note(message, place, "warning")
-        elif classing.predictor.is_kept and plan.is_strict and not np.ptp(sections[classing.name].points):
+        elif (
+            classing.predictor.is_kept
+            and plan.is_strict
+            and not np.ptp(sections[classing.name].points)
+            and not classing.has_safe_blanks
+        ):
             message = f"{name} is kept, but has no points: it adds nothing, or would oppose its bad rates."
             yield Note(message, place, "warning")
         if classing.item.kind != asked[classing.name].kind:
@@ -47,6 +56,22 @@ def on_plan(plan: CardPlan, sample: Sample, card: Scorecard) -> Iterator[Note]:
             yield Note(
                 f"special codes were found in {name}: {codes}. To name others, set the option special.", place
             )
+
+
+def _on_blanks(classing: Classing, section: Section | None) -> str:
+    name, item = quoted(classing.name), classing.item
+    if classing.has_safe_blanks:
+        return (
+            f"a blank in {name} is plainly safer than every answer, but a blank earns no prize, so the card cannot "
+            'use that. If a blank means "none", set the option blank to own for this column.'
+        )
+    if not section or item.blank == item.unseen or Blank() in item.bins:
+        return ""
+    if classing.predictor.blank:
+        return f"the option blank is not used for {name}, whose blanks share a bin. Take (blank) out of that group."
+    best = max((section.points[code] for code in section.stated), default=np.inf)
+    is_prized = section.points[section.characteristic.blank] > best
+    return f"the blanks of {name} share a bin that beats every stated answer." if is_prized else ""
 
 
 def _contradiction(classing: Classing, section: Section) -> str:
@@ -113,8 +138,8 @@ def _closest(plan: CardPlan, name: str) -> str:
     )
 
 
-def on_points(points: Points, cutoff: float) -> Iterator[Note]:
-    if points.changed > NOTABLE_CHANGE:
+def on_points(points: Points, cutoff: float, options: Options) -> Iterator[Note]:
+    if options.is_scaled and points.changed > NOTABLE_CHANGE:
         yield Note(
             f"on this scale, whole points change {points.changed:.0%} of the learner's decisions. Raise the "
             "option pdo, or leave the card unscaled.",

@@ -24,7 +24,7 @@ def with_neutral(classing: Classing, weights: Floats) -> Floats:
     return np.column_stack([np.where(is_learned, weights, neutral[:, None]), neutral])
 
 
-def with_blank_points(classing: Classing, weights: Floats | Ints, is_capped: bool) -> None:
+def with_blank_points(classing: Classing, weights: Floats, is_capped: bool) -> None:
     """Set a blank's risk and deal weights as the analyst has asked, or hold both within the best answer's."""
     answers = [code for code in classing.line if classing.size[code]]
     if Blank() not in classing.item.bins or not answers:
@@ -32,13 +32,14 @@ def with_blank_points(classing: Classing, weights: Floats | Ints, is_capped: boo
     (risk, deal), blank, asked = weights, classing.item.blank, classing.predictor.blank
     totals = (risk + deal)[answers]
     if asked == "neutral":
-        weights[:, blank] = weights[:, -1]
+        weights[:, blank] = np.average(weights[:, answers], axis=1, weights=classing.shares[0, answers])
     elif asked == "worst":
-        risk[blank] = risk.min()
+        risk[blank] = risk[:-1].min()
         deal[blank] = totals.min() - risk[blank]
     elif is_capped and not asked:
         risk[blank] = min(risk[blank], risk[answers].max())
         deal[blank] = min(deal[blank], totals.max() - risk[blank])
+    weights[:, -1] = weights[:, :-1] @ classing.shares[0] / classing.shares[0].sum()
 
 
 def make_section(

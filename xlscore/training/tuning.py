@@ -16,6 +16,8 @@ CLEAR_Z, CLEAR_LOG_ODDS = 3.0, 0.25
 """Bins whose bad rates are this far apart, by both measures, never get their points the other way round."""
 LEAST_AGREEMENT = 0.3
 """The least correlation between a characteristic's points and its bins' shares of good customers."""
+MOST_LIFT = 0.5
+"""In log-odds: how far safe blanks may raise the best answer by sharing its points. Past it they get the mean."""
 TURN_CHI, LIKELY_TURN_CHI = 14.0, 8.0
 """What a turn must add to the fit of a one-way trend. The second will do if the full model shows the turn too."""
 TURN_GAIN = 3.0
@@ -25,21 +27,23 @@ LEAST_CHI, LEAST_CHI_SHARE = 0.3, 0.001
 """A characteristic stays if it adds this χ², and this share of the full model's."""
 DOUBT = 0.002
 """The further share that is asked of one whose own bad rates could differ by chance."""
-BIN_CHI_SHARE = 0.0001
+BIN_CHI_SHARE = 0.00003
 """The share of that χ² which one more bin must add. It rises until the card is short enough."""
+LEAST_CATEGORY_CHI, LONE_BIN_CHI = 0.5, 2.0
+"""What one more bin must add among categories, whose order is no help; and to a characteristic classed alone."""
 MOST_DEAL_CHARACTERISTICS = 3
 LEAST_DEAL_SHARE, LEAST_DEAL_CHI_SHARE = 0.03, 0.003
 """Deal points must explain this share of the deal's variance, and amount to this share of the risk's."""
 
 # Fine bins, and the full model on them.
-EVEN_STEPS, TAIL_GROWTH = 20, 1.6
-"""Edges are tried at every 5% of the rows, and closer in the tails, where arrears and outliers lie."""
+FINE_STEPS, FREE_STEPS, TAIL_GROWTH = 30, 20, 1.6
+"""Edges are tried at this many even steps of the rows, and closer in the tails, where arrears and outliers lie."""
 LEAST_FINE_ROWS = 5
 MOST_CODES = 40
 """Whole numbers with more values than this are amounts, ages or counts, however their bad rates run."""
 CODE_Z, CODE_SHARE = 4.0, 0.25
 """Numbers are codes if no trend explains their bad rates: what is left is this clear, and this large beside it."""
-SHORTLIST, DEAL_SHORTLIST = 36, 4
+SHORTLIST, DEAL_SHORTLIST = 40, 4
 """The full model's characteristics. More slow it, and none of them would reach the card."""
 SHORTLIST_ROWS = 20_000
 PRIOR_BADS = 3.0

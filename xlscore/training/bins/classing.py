@@ -12,7 +12,7 @@ from xlscore.sample.sample import Predictor, Sample
 from xlscore.table.text import category_key, key_number
 from xlscore.training.bins.binning import reading_order
 from xlscore.training.bins.trends import TURNS, along, one_way, trend_fits
-from xlscore.training.tuning import LIKELY_TURN_CHI, PRIOR_BADS, TURN_CHI
+from xlscore.training.tuning import CLEAR_Z, LIKELY_TURN_CHI, MOST_LIFT, PRIOR_BADS, TURN_CHI
 
 Groups = list[list[int]]
 """For each coarse bin, the codes of the bins that it is made of."""
@@ -116,6 +116,16 @@ class Classing:
         """The share of the χ² of its `log_odds` that is more than chance."""
         chi_squared = float(self.log_odds**2 @ self.curvature)
         return max(0.0, 1 - (len(np.unique(self.log_odds)) + 2) / max(chi_squared, 1e-9))
+
+    @cached_property
+    def has_safe_blanks(self) -> bool:
+        """Whether blanks are plainly safer than every answer, and the analyst has not said what they mean."""
+        answers = [code for code in self.line if self.size[code]]
+        if Blank() not in self.item.bins or self.predictor.blank or not answers:
+            return False
+        lead = self.log_odds[self.item.blank] - self.log_odds[answers].max()
+        weights = self.curvature[self.item.blank], self.curvature[answers].sum()
+        return bool(lead > MOST_LIFT and lead**2 * np.prod(weights) > CLEAR_Z**2 * sum(weights))
 
     def grouped(self, groups: Groups) -> Characteristic:
         bins = tuple(_joined([self.item.bins[code] for code in group], self.is_ordered) for group in groups)

@@ -13,12 +13,18 @@ from xlscore.training.bins.binning import make_characteristics
 from xlscore.training.bins.classing import Classing, Groups
 from xlscore.training.bins.fine import fine_classings
 from xlscore.training.bins.trends import along
-from xlscore.training.tuning import CLEAR_LOG_ODDS, DIFFERS_Z, LEAST_SHARE, SOLID_SHARE, TURN_GAIN
+from xlscore.training.tuning import (
+    CLEAR_LOG_ODDS,
+    DIFFERS_Z,
+    LEAST_CATEGORY_CHI,
+    LEAST_SHARE,
+    LONE_BIN_CHI,
+    SOLID_SHARE,
+    TURN_GAIN,
+)
 
 _WAYS = {"up": (1,), "down": (-1,), "peak": (1, -1), "valley": (-1, 1), "none": (0,)}
 MOST_CATEGORY_BINS = 10
-LONE_BIN_CHI = 2.0
-"""What one more bin must add to a characteristic that is classed on its own."""
 
 
 def characteristics_of(sample: Sample, options: Options) -> tuple[Characteristic, ...]:
@@ -49,6 +55,7 @@ def coarse_groups(
     if not classing.is_ordered:
         ranked = np.argsort(-fitted, kind="stable")
         line, fitted, ways, most = line[ranked], fitted[ranked], (-1,), MOST_CATEGORY_BINS
+        charge = max(charge, LEAST_CATEGORY_CHI)
     gains = sum(
         _spans(weight[line] * points) ** 2 for points in ([fitted] if deal is None else [fitted, deal[line]])
     )

@@ -10,7 +10,7 @@ from xlscore.learn.inputs import without_negative_costs
 from xlscore.sample.sample import Sample
 from xlscore.training.bins.trends import likelihood
 from xlscore.training.evidence import evidence_weights
-from xlscore.training.tuning import EVEN_STEPS, NOISE_MARGIN, RATIO_WEIGHT, TAIL_GROWTH, WIDTH_CHARGE
+from xlscore.training.tuning import FREE_STEPS, NOISE_MARGIN, RATIO_WEIGHT, TAIL_GROWTH, WIDTH_CHARGE
 
 
 def least_accounts(rows: int) -> int:
@@ -46,21 +46,19 @@ def choose_edges(numbers: Floats, evidence: Floats, most_bins: int, least: int) 
     return [edges[bound - 1] for bound in _best_partition(merit, most_bins)]
 
 
-def candidate_edges(ordered: Floats, least: int) -> list[float]:
+def candidate_edges(ordered: Floats, least: int, steps: int = FREE_STEPS) -> list[float]:
     """Round edges at about even steps of the rows, at finer steps in the tails, and on both sides of a tie."""
     if (rows := len(ordered)) < 2 * least:
         return []
     tail = least * TAIL_GROWTH ** np.arange(1, 20)
-    tail = tail[tail < rows / EVEN_STEPS]
-    wanted = np.concatenate(
-        [[least, rows - least], tail, rows - tail, np.linspace(0, rows - 1, EVEN_STEPS + 1)]
-    )
+    tail = tail[tail < rows / steps]
+    wanted = np.concatenate([[least, rows - least], tail, rows - tail, np.linspace(0, rows - 1, steps + 1)])
     values = ordered[wanted.astype(np.intp)]
     left, right = np.searchsorted(ordered, values), np.searchsorted(ordered, values, side="right")
     cuts: Ints = np.unique(np.concatenate([left, right[right - left >= least / 2]]))
     cuts = cuts[(cuts >= least) & (cuts <= rows - least)]
-    slack = np.minimum(np.minimum(cuts, rows - cuts) // 4, rows // (2 * EVEN_STEPS))
-    is_heavy = right - left > 2 * rows / EVEN_STEPS
+    slack = np.minimum(np.minimum(cuts, rows - cuts) // 4, rows // (2 * steps))
+    is_heavy = right - left > 2 * rows / steps
     slack[np.isin(cuts, [left[is_heavy], right[is_heavy]])] = least // 4
     lows = ordered[np.maximum(cuts - slack, least) - 1]
     highs = ordered[np.minimum(cuts + slack, rows - least)]

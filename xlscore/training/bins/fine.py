@@ -12,7 +12,7 @@ from xlscore.training.bins.binning import characteristic_of, plain_numbers
 from xlscore.training.bins.classing import Classing, classing_of
 from xlscore.training.bins.edges import candidate_edges
 from xlscore.training.evidence import evidence_weights
-from xlscore.training.tuning import CODE_SHARE, CODE_Z, LEAST_FINE_ROWS, LEAST_SHARE, MOST_CODES
+from xlscore.training.tuning import CODE_SHARE, CODE_Z, FINE_STEPS, LEAST_FINE_ROWS, LEAST_SHARE, MOST_CODES
 
 MOST_NEGATIVE_CODES = 3
 YEARS = (1900, 2200)
@@ -37,7 +37,7 @@ def _classing(sample: Sample, evidence: Floats, predictor: Predictor) -> Classin
     is_free = not (predictor.special or predictor.trend or predictor.is_date)
     special = _special_codes(ordered, values, len(sample)) if is_free else []
     least = max(math.ceil(LEAST_SHARE * len(sample)), min(LEAST_FINE_ROWS, len(sample) // 10))
-    edges = candidate_edges(ordered[~np.isin(ordered, special)] if special else ordered, least)
+    edges = candidate_edges(ordered[~np.isin(ordered, special)] if special else ordered, least, FINE_STEPS)
     found = tuple((number_text(code),) for code in special)
     classing = counted(replace(predictor, edges=tuple(edges), special=predictor.special or found), False)
     if is_free and _are_codes(classing, values):

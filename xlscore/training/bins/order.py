@@ -27,20 +27,18 @@ class Order:
         """
         points, weight = np.array(points, ndmin=2), weight + 1e-9 * (weight.sum() or 1.0)
         pools = np.arange(len(weight)) if pools is None else pools.copy()
-        while True:
-            pairs = self.pairs
-            if self.blank is not None and self.answers:
-                pairs = np.vstack([pairs, [self.answers[int(points[0, self.answers].argmax())], self.blank]])
-            excess = (points[:, pairs[:, 1]] - points[:, pairs[:, 0]]).max(axis=0)
-            if excess.max(initial=0) <= 0:
-                return points, pools
+        pairs = self.pairs
+        while (excess := (points[:, pairs[:, 1]] - points[:, pairs[:, 0]]).max(axis=0)).max(initial=0) > 0:
             is_in = np.isin(pools, pools[pairs[excess.argmax()]])
             pools[is_in] = pools[is_in][0]
             points[:, is_in] = np.average(points[:, is_in], axis=1, weights=weight[is_in], keepdims=True)
+        if self.blank is not None and self.answers:  # Lowered alone, so that no answer gains by it.
+            points[:, self.blank] = np.minimum(points[:, self.blank], points[:, self.answers].max(axis=1))
+        return points, pools
 
 
 def asked_order(classing: Classing, points: Floats, weight: Floats, caps_blank: bool) -> Order:
-    """Along the trend, which turns where ``points`` would have it; and for blanks what the analyst has asked."""
+    """Along the trend, which turns where ``points`` would have it; and the cap on blanks."""
     line, trend = np.array(classing.line, dtype=np.intp), classing.trend or classing.predictor.trend or "none"
     pairs = np.empty((0, 2), dtype=np.intp)
     if trend != "none" and len(line):
@@ -52,12 +50,8 @@ def asked_order(classing: Classing, points: Floats, weight: Floats, caps_blank: 
         neighbours = np.column_stack([line[:-1], line[1:]])
         pairs = np.where(rises[:, None], neighbours[:, ::-1], neighbours)
     answers = [code for code in classing.line if classing.size[code]]
-    if Blank() not in classing.item.bins:
-        return Order(pairs, answers)
-    blank, asked = classing.item.blank, classing.predictor.blank
-    if asked == "worst":
-        pairs = np.vstack([pairs, *([code, blank] for code in answers)])
-    return Order(pairs, answers, blank if caps_blank and not asked else None)
+    is_capped = caps_blank and Blank() in classing.item.bins and not classing.predictor.blank
+    return Order(pairs, answers, classing.item.blank if is_capped else None)
 
 
 def strict_order(classing: Classing, points: Floats, weight: Floats, is_wary: bool = False) -> Order:
@@ -76,7 +70,7 @@ def strict_order(classing: Classing, points: Floats, weight: Floats, is_wary: bo
         if classing.predictor.trend not in ("", "none"):  # The analyst's trend overrules the bad rates.
             is_above[np.ix_(classing.line, classing.line)] = False
         if Blank() in classing.item.bins and classing.predictor.blank != "own":
-            is_above[classing.item.blank, slice(None) if classing.predictor.blank else classing.line] = False
+            is_above[classing.item.blank] = False
         return replace(asked, pairs=np.vstack([asked.pairs, np.argwhere(is_above)]))
 
     order = with_pairs(is_clear.copy())

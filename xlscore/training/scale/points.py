@@ -16,7 +16,7 @@ SPANS = tuple(
     digits * 10**power for power in range(1, 6) for digits in (2, 2.5, 3, 4, 5, 6, 7, 8, 10, 12, 15)
 )
 """The points from the worst bin to the best of the weightiest characteristic, in the order they are tried."""
-MOST_CHANGED = 0.005
+MOST_CHANGED, LARGEST_SPAN = 0.005, 1000
 LEAST_SPREAD = 25
 """The scores' standard deviation at which no score holds over 2% of a bell-shaped population."""
 BASE_SCORE, BASE_ODDS, PDO = 600.0, 50.0, 20.0
@@ -55,7 +55,7 @@ def whole_points(
         lowest = [np.array([low[0], part[1, -1:]]) for low, part in zip(lowest, weights, strict=True)]
     weights = [part - low for part, low in zip(weights, lowest, strict=True)]
     sums = total(weights, bins)
-    threshold = _in_gap(sums, -offset - float(np.sum(lowest)))
+    threshold = _in_gap(sums, -offset - float(np.sum(lowest)), 1e-9 if is_exact else 1e-6)
     accepted = sums > threshold
     dimension = sum(len(np.unique(part[0, :-1].round(9))) - 1 for part in weights) + 1
     if options.is_scaled:
@@ -97,15 +97,15 @@ def _smallest_scale(
     # The rows nearest to the cut-off are enough to rule most scales out.
     count = min(len(sums), 2000 + 8 * allowed)
     near = np.argpartition(np.abs(sums - threshold), count - 1)[:count]
-    scales = [span / widest for span in SPANS]
+    scales = [span / widest for span in SPANS if is_exact or span <= LARGEST_SPAN]
     scales = [s for s in scales if is_exact or s * sums.std() >= LEAST_SPREAD or s * widest >= 200]
     fitting = (s for s in scales if changes(s, near) <= allowed and changes(s, slice(None)) <= allowed)
-    return float(next(fitting, scales[-1]))
+    return float(next(fitting, None) or min(scales, key=lambda scale: changes(scale, near)))
 
 
-def _in_gap(sums: Floats, threshold: float) -> float:
-    """The same decisions from a threshold half-way between two rows. A tie is rejected."""
-    accepted = sums > threshold + 1e-9 * np.abs(sums).max()
+def _in_gap(sums: Floats, threshold: float, precision: float) -> float:
+    """The same decisions from a threshold half-way between two rows. A tie, to a solver's precision, is rejected."""
+    accepted = sums > threshold + precision * np.abs(sums).max()
     if accepted.all() or not accepted.any():
         return threshold
     return float(sums[accepted].min() + sums[~accepted].max()) / 2

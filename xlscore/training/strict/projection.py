@@ -37,8 +37,8 @@ def project(
         ]
 
     stairs, budget = staircases(), MOST_BINS * max(1, len(chosen) / MOST_CHARACTERISTICS)
-    while sum(len(x.groups) for x in stairs) > budget and charge < 100 * BIN_CHI_SHARE * full.chi_squared:
-        charge *= 2
+    while sum(len(x.groups) for x in stairs) > budget and charge < 300 * BIN_CHI_SHARE * full.chi_squared:
+        charge *= 1.7
         stairs = staircases()
     design = full.design.merged(chosen, [x.groups for x in stairs], [x.coarse for x in stairs])
     while True:

@@ -87,6 +87,10 @@ def why_not(classing: Classing, wanted: Floats | None = None, mass: Floats | Non
     """For one that would add nothing. ``wanted`` is its weights in the full model, if it was there."""
     if np.sort(classing.shares.min(axis=0))[:-1].sum() < tuning.LEAST_SHARE:
         return f"under {tuning.LEAST_SHARE:.0%} of the accounts differ from the rest in it"
+    if classing.has_safe_blanks:
+        return (
+            "it tells mainly that a blank is safe, and a blank earns no prize unless the option blank is own"
+        )
     if not classing.reliability:
         return "its bad rates differ no more than chance would make them"
     if wanted is None or mass is None or np.cov(wanted, aweights=mass + 1e-9, bias=True) * mass.sum() < 1:

@@ -9,6 +9,7 @@ from xlscore.training.bins.classing import Classing, Groups, membership
 from xlscore.training.bins.coarse import coarse_groups
 from xlscore.training.bins.order import strict_order
 from xlscore.training.strict.full import FullModel
+from xlscore.training.tuning import MOST_LIFT
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,5 +40,12 @@ def staircase(
     members, coarse = membership(groups), fine.merged(groups, trend)
     weight = (mass + 1e-9) @ members
     means = ((mass + 1e-9) * wanted) @ members / weight
-    levels = strict_order(coarse, means, weight, is_wary).pooled(means, weight)[0][0]
-    return Staircase(groups, coarse, (levels[:, None] >= np.unique(levels)[1:]).astype(np.float64))
+    order = strict_order(coarse, means, weight, is_wary)
+    levels = order.pooled(means, weight)[0][0]
+    steps = (levels[:, None] >= np.unique(levels)[1:]).astype(np.float64)
+    if (blank := order.blank) is not None and order.answers:
+        # A blank that stands on the top step would raise it, and with it an answer that is far riskier.
+        on_top = weight[levels == levels[blank]].sum()
+        if (means[blank] - levels[blank]) * weight[blank] / on_top > MOST_LIFT:
+            steps[blank] = np.average(steps[order.answers], axis=0, weights=coarse.size[order.answers])
+    return Staircase(groups, coarse, steps)

@@ -26,7 +26,11 @@ def learn_bayes(design: Design) -> Learned:
     if flipped is design and not any(term.weights.any() for term in first.amounts):
         return replace(first, risk=log_odds(design, 1.0, ODDS, start).plane)
     weight = nearness(design.margins(first.plane)) * size_weights(design, first.amounts)
-    return replace(first, risk=log_odds(flipped, weight, DECISIONS, start).plane)
+    deciding = log_odds(flipped, weight, DECISIONS, start).plane
+    if flipped is design:
+        return replace(first, risk=deciding)
+    risk = log_odds(design, 1.0, ODDS, start).plane  # That a wrong decision can pay is part of the deal.
+    return replace(first, risk=risk, deal=first.deal + deciding - risk)
 
 
 def fit_rule(design: Design) -> Learned:
