@@ -22,7 +22,7 @@ PICTURES = {
     "scorecard": (["Scorecard"], 0.6),
     "scores": (["Scores"], 0.5),
     "setup": (["Setup"], 0.93),
-    "screen": (["Screen", "Characteristics"], 0.52),
+    "screen": (["Screen", "Characteristics"], 0.49),
     "policy": (["Cut-off", "Policy"], 0.93),
 }
 
@@ -38,7 +38,12 @@ def first_page(pdf: Path, sheet: str, share: float) -> Image.Image:
         check=True,
     )
     page = Image.open(pdf.parent / f"{sheet}.png").convert("RGB")
-    page = page.crop((0, 0, page.width, int(page.height * share)))
+    bottom = int(page.height * share)
+    for row in range(bottom, bottom // 2, -1):  # Cut between lines of text.
+        if page.crop((0, row, page.width, row + 1)).convert("L").getextrema()[0] > 150:
+            bottom = row
+            break
+    page = page.crop((0, 0, page.width, bottom))
     return ImageOps.expand(page.crop(ImageChops.invert(page).getbbox()), 16, "white")
 
 

@@ -84,6 +84,16 @@ def test_real_tables_need_no_option(path, column, bad):
     assert (outcome.column, outcome.bad) == (column, (bad,))
 
 
+def test_the_last_column_is_never_passed_over_in_silence():
+    columns = known(default=["no", "no", "no", "yes"] * 25)
+    reading = reading_of(columns | {"dpd90": [0, 0, 0, 0, 1] * 20})
+    assert reading.sample.outcome.column == "dpd90"
+    assert 'look like the outcome: "default", "dpd90"' in notes_of(reading)
+    assert 'If that is "x9", set the option label' in notes_of(
+        reading_of(columns | {"x9": [0, 0, 0, 0, 1] * 20})
+    )
+
+
 def test_every_row_is_accounted_for():
     options = {"bad": "default; Written off, sold", "ignore": "Running", "where": 'product <> "staff"'}
     reading = reading_of(book(w=[0] + [2] * 99), weight="w", **options)
@@ -151,6 +161,7 @@ def test_the_weights_of_a_drawn_sample_apply_unasked():
         ({"w": [None] + [1] * 99}, {"weight": "w"}, "I2: the weight is blank"),
         ({"w": [int(status != "Default") for status in STATUS] * 10}, {"weight": "w"}, "weight of 0"),
         ({}, {"weight": "wieght"}, 'no column "wieght"'),
+        ({}, {"date": "income"}, "no dates, years or periods"),
         ({}, {"keep": "status"}, "which is the outcome"),
     ],
 )

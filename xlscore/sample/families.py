@@ -24,7 +24,8 @@ def find_families(sample: Sample, identifiers: Sequence[str]) -> tuple[Ints | No
         original = table.row_numbers[copies[later[0]]]
         message = (
             f"{len(later):,} of the rows repeat an earlier one, as this one does row {original}. "
-            "Copies are learned from, but held out together. Remove them if they are not separate loans."
+            "Copies count as one row with their joint weight, and are held out together. "
+            "Remove them if they are not separate loans."
         )
         place = Place(table.name, int(table.row_numbers[later[0]]))
         notes.append(Note(message, place, "warning" if len(later) > 0.05 * len(sample) else "info"))

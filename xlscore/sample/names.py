@@ -42,7 +42,10 @@ _AROUND_OUTCOMES = _vocabulary(
     "loan credit kredit is has flag flg ind indicator next month months m year yr yrs payment ever in within serious "
     "mis variable var final customer client or"
 )
-_PAST = _vocabulary("history previous prev prior past last former existing earlier bureau record")
+_PAST = _vocabulary("history previous prev prior past last former existing earlier bureau record file")
+_TIMES = _vocabulary(
+    "date datum fecha data dt day week month quarter year period vintage cohort time timestamp opened issued applied"
+)
 
 _KEYS = _vocabulary("id uid uuid guid key ref reference identifier identifiant obs index idx kennung ид")
 _NUMBERS = _vocabulary(
@@ -75,6 +78,17 @@ def is_outcome(name: str) -> bool:
     """``BAD``, ``Loan_Status`` and ``default payment next month`` are; ``marital status`` is not."""
     found = set(_plain(name))
     return bool(found & _OUTCOMES) and found <= _OUTCOMES | _AROUND_OUTCOMES
+
+
+def hints_at_outcome(name: str) -> bool:
+    """As ``dpd90`` and ``went_bad`` do, though they are not plainly the outcome."""
+    found = set(_plain(name))
+    hints = _OUTCOMES - _VAGUE | {"dpd", "overdue", "late", "arrears", "unpaid"}
+    return (bool(found & hints) or found == {"flag"}) and not found & _PAST
+
+
+def is_time(name: str) -> bool:
+    return bool(_TIMES.intersection(_plain(name)))
 
 
 def is_vague(name: str) -> bool:

@@ -27,13 +27,16 @@ def find_column(table: Table, options: Options, taken: Collection[str]) -> tuple
     if holding := [column for column in few if given and given <= set(column.categories.keys)]:
         few = holding
     ranks = {column: _plainness(column) for column in few}
+    last = columns[-1]
+    is_rival = last in few and len(counts_of(last)) == 2
+    if is_rival and names.hints_at_outcome(last.name):
+        ranks[last] = max(ranks[last], 1)
     best = max(ranks.values(), default=0)
     found = [column for column in few if ranks[column] == best > 0]
-    last = columns[-1]
     if not found and len(holding) == 1 and last not in holding:
         found = holding
     if len(found) == 1 and not (ranks.get(last) and last not in found):
-        if best == 1 and last not in found and last in few and len(counts_of(last)) == 2:
+        if is_rival and last not in found:
             message = (
                 f'"{found[0].name}" is taken for the outcome. If that is "{last.name}", set the option label.'
             )

@@ -13,7 +13,7 @@ from xlscore.sample.expression import Condition, Junction, check, holds, names, 
 from xlscore.sample.families import find_families
 from xlscore.sample.outcome import IGNORED, UNKNOWN, find_outcome, read_labels
 from xlscore.sample.outcome_column import counts_of, listed
-from xlscore.sample.roles import EXCLUDED, IDENTIFIER, LIKE_WEIGHTS, find_roles
+from xlscore.sample.roles import EXCLUDED, IDENTIFIER, LIKE_WEIGHTS, check_date, find_roles
 from xlscore.sample.sample import Outcome, Sample
 from xlscore.sample.shaping import oddities
 from xlscore.sample.weights import (
@@ -67,6 +67,7 @@ def require_outcome(table: Table, options: Options) -> tuple[Outcome, dict[str, 
 
 def read_sample(table: Table, options: Options) -> Reading:
     outcome, taken, notes = require_outcome(table, options)
+    notes += check_date(table.column(options.date), table) if options.date else []
     sample, set_aside = _sample(table, outcome, options, _chosen(table, options)[0])
     if missing := [name for label, name in enumerate(outcome.classes) if label not in sample.labels]:
         raise InputError(f'every row with the outcome "{missing[0]}" has a weight of 0. Give them weights.')

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlscore.arrays import Flags
-from xlscore.errors import InputError, Place
+from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
 from xlscore.sample import names
 from xlscore.sample.identifiers import is_identifier
@@ -72,6 +72,20 @@ def find_roles(
             Place(table.name),
         )
     return Roles(tuple(shaped(predictor, table, options) for predictor in predictors), left_out)
+
+
+def check_date(column: Column, table: Table) -> list[Note]:
+    """The option date takes dates, years or numbered periods. An age or an amount would sort the loans otherwise."""
+    if column.kind != "number" or names.is_time(column.name):
+        return []
+    if names.is_quantity(column.name):
+        raise InputError(
+            f'the option date names "{column.name}", which holds no dates, years or periods. '
+            "Name the column that says when each loan was opened.",
+            table.place(column),
+        )
+    message = f'"{column.name}" holds no dates. A higher number is taken for a later loan.'
+    return [Note(message, table.place(column), "warning")] if (column.numbers < 1900).any() else []
 
 
 def _predictor(column: Column, options: Options) -> Predictor:
