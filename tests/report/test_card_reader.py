@@ -128,3 +128,7 @@ def test_a_card_scores_the_same_from_json_and_from_its_sheet_alone_or_in_a_batch
     assert xlscore.load(folder / "card.xlsx").score(columns).tolist() == expected
     for k in range(0, 80, 9):
         assert card.score({name: [values[k]] for name, values in columns.items()}).tolist() == [expected[k]]
+
+
+def test_a_note_some_rows_under_the_card_is_passed_over():
+    assert read_card([*GRID, [None] * len(GRID[0]), [], ["Approved by committee"]]) == CARD

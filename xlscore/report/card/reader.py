@@ -75,7 +75,7 @@ class _Row:
 
     @property
     def type(self) -> str:
-        return fold(str(self.get(TYPE)))
+        return fold(str(self.get(TYPE) or ""))
 
     def _wrong(self, header: str, remedy: str) -> InputError:
         value = self.get(header)
