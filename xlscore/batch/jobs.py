@@ -25,10 +25,9 @@ from xlscore.table.sources.connections import is_url
 from xlscore.table.sources.csv_file import CsvBook
 from xlscore.table.sources.typed import TypedBook
 from xlscore.table.table import Table
-from xlscore.workflow.cases import CASES
+from xlscore.workflow.cases import CASES, Result
 from xlscore.workflow.edits import recorded, upset_formulas
 from xlscore.workflow.loading import Arguments, applicants_table, load, open_data, require_card
-from xlscore.workflow.result import Result
 from xlscore.workflow.score import ScoreCounts, scored_chunks
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from xlscore.cli.addin import addin
-from xlscore.cli.terminal import Command, Group, option_flags, progress_line, show, show_json
+from xlscore.cli.terminal import Command, Commands, option_flags, progress_line, show, show_json
 from xlscore.errors import XlscoreError
 from xlscore.saving import atomic_write, copies_kept
 from xlscore.version import __version__
@@ -35,7 +35,7 @@ def _output(help: str) -> Callable[[Any], Any]:
     return click.option("-o", "--output", type=_FILE, metavar="FILE", help=help)
 
 
-@click.group(cls=Group, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(__version__, prog_name="xlscore")
 def xlscore() -> None:
     """Learn a credit scorecard from a table of past loans, and write it back into Excel."""

@@ -30,7 +30,7 @@ class Command(click.Command):
                 formatter.write_dl(records, col_max=24)
 
 
-class Group(click.Group):
+class Commands(click.Group):
     """Its help lists the commands in the order of the work."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:

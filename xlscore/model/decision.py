@@ -1,6 +1,6 @@
 """The decision, the PD, the grade and the reasons, written once.
 
-Python, a sheet's formulas, SQL and PMML are each a `Host`, and get their own expressions from the same `Decider`.
+Python, a sheet's formulas, SQL and PMML are each a `Language`, and get their own expressions from the same `Decider`.
 """
 
 import re
@@ -29,7 +29,7 @@ _RULE = re.compile(
 )
 
 
-class Host(Protocol):
+class Language(Protocol):
     """Arguments are numbers, or expressions of the host's own."""
 
     def call(self, function: str, *arguments: Any) -> Any:
@@ -98,7 +98,7 @@ class Policy:
 class Decider:
     """A card's settings are numbers, or in a sheet the cells that hold them."""
 
-    host: Host
+    host: Language
     policy: Policy
     cutoff: Any
     band: Any

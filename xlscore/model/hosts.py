@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from xlscore.model.decision import Host
+from xlscore.model.decision import Language
 from xlscore.sample.expression import Among, Compare, Condition, IsBlank, Junction, Name, Number, Term
 from xlscore.table.text import category_key
 
@@ -40,7 +40,7 @@ def constant(function: str, arguments: Sequence[Any]) -> float | None:
     return None
 
 
-class CellHost(Host, Protocol):
+class CellHost(Language, Protocol):
     """A host that reads an applicant's cells. Where there is no number, arithmetic on it gives none."""
 
     def number(self, column: str) -> Any: ...

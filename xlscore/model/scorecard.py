@@ -12,7 +12,7 @@ from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError
 from xlscore.model.base import FORMAT_VERSION, Model, Record, Scored, Words, unseen_flags
 from xlscore.model.bins import Characteristic
-from xlscore.model.decision import ACCEPT, DECISIONS, Decider, Host, Policy
+from xlscore.model.decision import ACCEPT, DECISIONS, Decider, Language, Policy
 from xlscore.model.display import as_html, as_text
 from xlscore.model.hosts import Arrays
 from xlscore.model.reasons import Reasons
@@ -219,7 +219,7 @@ class Scorecard(Model):
             raise InputError("this card was imported without loans, so it gives no PD. Import it with some.")
         return self.curve
 
-    def decider(self, host: Host) -> Decider:
+    def decider(self, host: Language) -> Decider:
         policy, tie = self.policy, 0.5 * 10.0**-DECIMALS if self.method == IMPORTED else 0
         highest_pds = [grade.highest_pd for grade in policy.grades]
         return Decider(host, policy, self.cutoff, self.refer_band, policy.usual_deal, highest_pds, tie)

@@ -3,16 +3,33 @@
 Each names a function ``f([model,] book, arguments, progress)``, which is imported only when it runs.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from xlscore.progress import Progress, silent
 
 if TYPE_CHECKING:
+    from xlscore.errors import Note
     from xlscore.model.base import Model
+    from xlscore.report.layout.placement import Placement
+    from xlscore.report.layout.sheet import Report
     from xlscore.table.book import Book
     from xlscore.workflow.loading import Arguments
+
+
+class Result(Protocol):
+    """What a use case gives a host."""
+
+    @property
+    def message(self) -> str:
+        """The outcome in a sentence or two."""
+
+    @property
+    def notes(self) -> Sequence["Note"]: ...
+
+    def report(self, placement: "Placement") -> "Report": ...
 
 
 @dataclass(frozen=True)
