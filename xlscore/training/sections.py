@@ -25,20 +25,19 @@ def with_neutral(classing: Classing, weights: Floats) -> Floats:
 
 
 def with_blank_points(classing: Classing, weights: Floats, is_capped: bool) -> None:
-    """Set a blank's risk and deal weights as the analyst has asked, or hold both within the best answer's."""
+    """Set a blank's risk and deal weights as the analyst has asked, or hold both within one answer's."""
     answers = [code for code in classing.line if classing.size[code]]
     if Blank() not in classing.item.bins or not answers:
         return
     (risk, deal), blank, asked = weights, classing.item.blank, classing.predictor.blank
-    totals = (risk + deal)[answers]
     if asked == "neutral":
         weights[:, blank] = np.average(weights[:, answers], axis=1, weights=classing.shares[0, answers])
     elif asked == "worst":
         risk[blank] = risk[:-1].min()
-        deal[blank] = totals.min() - risk[blank]
+        deal[blank] = deal[:-1].min()
     elif is_capped and not asked:
         risk[blank] = min(risk[blank], risk[answers].max())
-        deal[blank] = min(deal[blank], totals.max() - risk[blank])
+        deal[blank] = min(deal[blank], deal[answers][risk[answers] >= risk[blank]].max())
     weights[:, -1] = weights[:, :-1] @ classing.shares[0] / classing.shares[0].sum()
 
 

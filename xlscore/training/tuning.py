@@ -29,8 +29,10 @@ DOUBT = 0.002
 """The further share that is asked of one whose own bad rates could differ by chance."""
 BIN_CHI_SHARE = 0.00003
 """The share of that χ² which one more bin must add. It rises until the card is short enough."""
-LEAST_CATEGORY_CHI, LONE_BIN_CHI = 0.5, 2.0
-"""What one more bin must add among categories, whose order is no help; and to a characteristic classed alone."""
+CATEGORY_CHARGE = 10
+"""Times that, up to a χ² of 1, for one more bin of categories, so that those of like risk merge."""
+LONE_BIN_CHI = 2.0
+"""What one more bin must add to a characteristic that is classed alone."""
 MOST_DEAL_CHARACTERISTICS = 3
 LEAST_DEAL_SHARE, LEAST_DEAL_CHI_SHARE = 0.03, 0.003
 """Deal points must explain this share of the deal's variance, and amount to this share of the risk's."""
@@ -84,7 +86,7 @@ PILOT_ROWS, TUNING_ROWS, TUNING_FOLDS = 40_000, 5_000, 3
 MOST_FURTHER_INPUTS = 300
 LEVELLING = 0.6
 """Costs are divided by this power of the loan's size, so that a few large loans do not decide the card."""
-FREE_SHAPES, POCKET_FREE_SHAPES = 0.3, 0.02
+FREE_SHAPES, POCKET_FREE_SHAPES = 0.1, 0.02
 """The weight of the prior's shapes, beside 1 for the pilot's. Pocket has no margin to keep it from fitting noise."""
 SMALL_TABLE = 500
 """Up to this many rows, classes are often separable, and pocket looks for that on plain inputs."""

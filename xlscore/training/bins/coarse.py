@@ -1,7 +1,7 @@
 """Coarse classing: the few solid bins that best follow some wanted points, with bad rates that follow the trend."""
 
 import math
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import numpy as np
 
@@ -14,9 +14,9 @@ from xlscore.training.bins.classing import Classing, Groups
 from xlscore.training.bins.fine import fine_classings
 from xlscore.training.bins.trends import along
 from xlscore.training.tuning import (
+    CATEGORY_CHARGE,
     CLEAR_LOG_ODDS,
     DIFFERS_Z,
-    LEAST_CATEGORY_CHI,
     LEAST_SHARE,
     LONE_BIN_CHI,
     SOLID_SHARE,
@@ -55,7 +55,7 @@ def coarse_groups(
     if not classing.is_ordered:
         ranked = np.argsort(-fitted, kind="stable")
         line, fitted, ways, most = line[ranked], fitted[ranked], (-1,), MOST_CATEGORY_BINS
-        charge = max(charge, LEAST_CATEGORY_CHI)
+        charge = max(charge, min(CATEGORY_CHARGE * charge, 1.0))
     gains = sum(
         _spans(weight[line] * points) ** 2 for points in ([fitted] if deal is None else [fitted, deal[line]])
     )
@@ -90,6 +90,15 @@ def _spans(values: Floats) -> Floats:
     return running - running[:, None]
 
 
+def _differ(good: Floats, size: Floats, other_good: Floats, other_size: Floats) -> Flags:
+    """Whether two bad rates differ by more than chance, and by enough to matter."""
+    gap, pooled = np.abs(good / size - other_good / other_size), (good + other_good) / (size + other_size)
+    variance = pooled * (1 - pooled)
+    return (gap**2 > DIFFERS_Z**2 * variance * (1 / size + 1 / other_size)) & (
+        gap > CLEAR_LOG_ODDS * variance
+    )
+
+
 def _best_bounds(
     merit: Floats, good: Floats, size: Floats, is_solid: Flags, ways: tuple[int, ...]
 ) -> list[int]:
@@ -99,14 +108,16 @@ def _best_bounds(
     """
     end, rate = len(merit) - 1, good / size
     best = np.full((len(ways), end + 1, end + 1), -math.inf)
-    best[0, 0], best[0, 0, end] = merit[0], max(merit[0, end], -1e300)
+    merit[0, end] = max(merit[0, end], -1e300)
+    # A thin bin at either end must differ from all the rest too, since those may come to have equal points.
+    for own, rest in permutations([np.s_[0, 1:end], np.s_[1:end, end]]):
+        merit[own][~is_solid[own] & ~_differ(good[own], size[own], good[rest], size[rest])] = -math.inf
+    best[0, 0] = merit[0]
     before = np.zeros(best.shape, dtype=np.intp)
     for middle in range(1, end):
         left, right = np.s_[:middle, middle, None], np.s_[middle, middle + 1 :]
         rise = rate[right] - rate[left]
-        pooled = (good[left] + good[right]) / (size[left] + size[right])
-        differs = rise**2 > DIFFERS_Z**2 * pooled * (1 - pooled) * (1 / size[left] + 1 / size[right])
-        differs &= np.abs(rise) > CLEAR_LOG_ODDS * pooled * (1 - pooled)
+        differs = _differ(good[left], size[left], good[right], size[right])
         is_sound = differs | (is_solid[left] & is_solid[right])
         for phase, way in enumerate(ways):
             allowed = is_sound & (way * rise > 0) if way else is_sound
