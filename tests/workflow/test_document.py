@@ -83,6 +83,15 @@ def test_edits_are_listed_and_another_table_is_not_taken_for_the_training_table(
 
 
 @pytest.mark.slow
+def test_the_summary_says_that_reject_inference_raises_the_mean_pd(tables, run):
+    later = pd.read_csv("later.csv")
+    later.drop(columns=later.columns[-1]).head(150).to_csv("refused.csv", index=False)
+    xlscore.fit("loans.csv", rejects="refused.csv", folds=2).save("card.json")
+    run("report", "card.json", "loans.csv", "--rejects", "refused.csv")
+    assert "Reject inference raises it." in "".join(chapters("loans.docx").values())
+
+
+@pytest.mark.slow
 def test_an_imported_card_is_documented_without_a_pd(tables, run, tmp_path):
     (tmp_path / "typed.csv").write_text("age,<10,1\nage,10+,5\nCut-off,,3\n", encoding="utf-8")
     run("import", "typed.csv", "-o", "card.json")

@@ -49,7 +49,7 @@ def summary_sheet(name: str, evaluation: Evaluation) -> Sheet:
     )
     page.notes([note for note in evaluation.notes if note.level == "warning"])
     _decision(page, validation)
-    _ranking(page, validation, evaluation.rejects is not None)
+    _ranking(page, validation, "rejects" in validation.model.record.figures)
     _bounds(page, evaluation)
     _rows(page, evaluation.reading)
     _left_out(page, evaluation.left_out, f"Columns that the {noun.lower()} does not use")
