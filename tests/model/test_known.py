@@ -111,3 +111,37 @@ def test_a_count_that_started_at_one_reads_so_on_the_card_and_its_reason_stays_t
     card = make_card(seen(number("loans", [2, 3]), [1, 2, 3, 4]))
     assert card.sections[0].labels[:3] == ("1", "2", "3 or more")
     assert card.sections[0].wordings[0] == "loans: 0 to 1"
+
+
+@pytest.mark.parametrize("stray", [[9999], [999, 9999, 9999], [-9999, 9999]])
+def test_a_few_stray_training_values_do_not_set_the_range(stray):
+    ages = [*range(18, 76)] * 5
+    assert seen(number("age", [30]), ages + stray) == seen(number("age", [30]), ages)
+
+
+@pytest.mark.parametrize("sigma", [0.5, 1, 2, 3])
+def test_the_records_of_a_long_tail_are_not_strays(sigma):
+    random = np.random.default_rng(0)
+    for share in [1, 0.3, 0.02] * 20:
+        amounts = random.lognormal(8, sigma, 300) * (random.random(300) < share)
+        assert seen(number("x", [1]), amounts.tolist()).known.upper > amounts.max()
+
+
+@pytest.mark.parametrize("method", ["bayes", "dipol"])
+def test_fit_names_a_stray_value(method):
+    random = np.random.default_rng(0)
+    age = random.integers(18, 76, 300)
+    loans = {
+        "age": [9999, *age[1:].tolist()],
+        "class": np.where(age + random.normal(0, 9, 300) > 35, "good", "bad"),
+    }
+    with pytest.warns(xlscore.XlscoreWarning, match='"age" has 9999 in very few rows'):
+        model = xlscore.fit(loans, method=method)
+    assert model.apply({"age": [80, 999, 8888]}).decision.tolist()[1:] == ["refer", "refer"]
+
+
+@pytest.mark.parametrize("outcome", [{"label": "late", "bad": "1"}, {"bad_if": "late > 0"}])
+def test_a_rule_on_the_outcome_is_refused(outcome):
+    loans = {"age": [25, 30, 40, 55] * 15, "late": [1, 0, 1] * 10 + [0, 0, 1] * 10}
+    with pytest.raises(xlscore.XlscoreError, match="gives the outcome"):
+        xlscore.fit(loans, rule="reject if LATE = 1", **outcome)

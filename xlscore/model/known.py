@@ -19,6 +19,11 @@ LEAST_DAYS = 20 * 365
 """Dates move on for as long as a card is used. Only a placeholder, such as 9999-12-31, lies further out."""
 NEGATIVE_CODES = -0.5
 """Where training had no negative number, -1 and below are codes."""
+MOST_STRAYS = 3
+"""Distinct values at either end, which together may fill this many rows, or `STRAY_SHARE` of them."""
+STRAY_SHARE = 0.005
+LEAST_VARIED = 20
+"""With fewer rows apart from the commonest value, too little is known of a column to call a value stray."""
 
 
 def as_seen(item: Characteristic, table: Table) -> Characteristic:
@@ -28,18 +33,57 @@ def as_seen(item: Characteristic, table: Table) -> Characteristic:
     column = table.column(item.name)
     if column.unit:
         item = replace(item, units=_spellings(column))
-    is_used = np.isfinite(column.numbers) & ~np.isin(column.numbers, list(item.special_numbers))
-    numbers = column.numbers[is_used if column.dates is None or item.is_date else is_used & ~column.dates]
+    numbers = _in_ranges(item, column)
     if not len(numbers):
         return item
-    is_whole = bool((numbers == np.floor(numbers)).all())
-    least = LEAST_DAYS if item.is_date else LEAST_WHOLE_MARGIN if is_whole else 0
+    numbers = numbers[~np.isin(numbers, _strays(item, numbers))]
+    is_whole, least = _is_whole(numbers), _least_margin(item, numbers)
     lower, upper = -_reach(-numbers, least), _reach(numbers, least)
     if numbers.min() >= 0:
         lower = max(lower, NEGATIVE_CODES)
     return replace(
         item, is_whole=is_whole, lowest=float(numbers.min()) if is_whole else None, known=Range(lower, upper)
     )
+
+
+def strays(item: Characteristic, table: Table) -> list[float]:
+    """The few training values that lie so far from all the rest that they do not set the range."""
+    return _strays(item, _in_ranges(item, table.column(item.name))) if item.kind == "number" else []
+
+
+def _in_ranges(item: Characteristic, column: Column) -> Floats:
+    is_used = np.isfinite(column.numbers) & ~np.isin(column.numbers, list(item.special_numbers))
+    return column.numbers[is_used if column.dates is None or item.is_date else is_used & ~column.dates]
+
+
+def _is_whole(numbers: Floats) -> bool:
+    return bool((numbers == np.floor(numbers)).all())
+
+
+def _least_margin(item: Characteristic, numbers: Floats) -> float:
+    return LEAST_DAYS if item.is_date else LEAST_WHOLE_MARGIN if _is_whole(numbers) else 0
+
+
+def _strays(item: Characteristic, numbers: Floats) -> list[float]:
+    if len(numbers) <= LEAST_VARIED:
+        return []
+    rising, least = np.sort(numbers), _least_margin(item, numbers)
+    return [*(0.0 - x for x in _high_strays(-rising[::-1], least)[::-1]), *_high_strays(rising, least)]
+
+
+def _high_strays(rising: Floats, least: float) -> list[float]:
+    """Those that would be far even if the rest had a record at the very end of their reach."""
+    few = max(MOST_STRAYS, int(STRAY_SHARE * len(rising)))
+    rising = rising[few:]  # Strays at the other end would widen the reach.
+    top: list[float] = np.unique(rising[rising > rising[-few - 1]])[-MOST_STRAYS:].tolist()
+    for k, value in enumerate(top):
+        rest = rising[: np.searchsorted(rising, value)]
+        highest, lowest = float(rest[-1]), float(rest[0])
+        if value - highest <= highest - lowest or (rest != rest[len(rest) // 2]).sum() < LEAST_VARIED:
+            continue
+        if value >= _reach(np.append(rest, _reach(rest, least)), least):
+            return top[k:]
+    return []
 
 
 def _spellings(column: Column) -> tuple[str, ...]:

@@ -14,19 +14,19 @@ from xlscore.model.base import Model, Record
 from xlscore.model.bins import Blank
 from xlscore.model.decision import Grade, Rule
 from xlscore.model.grading import found_grades
-from xlscore.model.known import as_seen
+from xlscore.model.known import as_seen, strays
 from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import BayesTerms, Section
 from xlscore.options import OPTIONS, Options, as_settings, parse_arguments, resolve
 from xlscore.report.sheets.setup_reader import setup_in
-from xlscore.sample.expression import check, strangers
+from xlscore.sample.expression import check, names, parse_condition, strangers
 from xlscore.sample.outcome import recorded_outcome
 from xlscore.sample.reading import Reading, read_test_sample
-from xlscore.sample.sample import Sample
+from xlscore.sample.sample import Outcome, Sample
 from xlscore.table.book import Book
 from xlscore.table.table import Table
-from xlscore.table.text import fold
+from xlscore.table.text import fold, number_text
 from xlscore.table.wording import listed
 from xlscore.version import __version__
 
@@ -75,6 +75,7 @@ def with_policy(card: Scorecard, options: Options, sample: Sample | None = None)
     for rule in rules if sample else ():
         assert sample is not None
         check(rule.tree, sample.table, "rule")
+        _refuse_outcome(rule, sample.outcome)
     grades: tuple[Grade, ...] = ()
     if isinstance(options.grades, tuple) and card.has_pd:
         grades = tuple(Grade(*grade) for grade in options.grades)
@@ -89,8 +90,26 @@ def with_policy(card: Scorecard, options: Options, sample: Sample | None = None)
     return replace(card, policy=replace(card.policy, grades=grades, rules=rules, usual_deal=usual_deal))
 
 
+def _refuse_outcome(rule: Rule, outcome: Outcome) -> None:
+    sources = names(parse_condition(outcome.condition, "bad_if")) if outcome.condition else ()
+    later = set(map(fold, (outcome.column, *sources)))
+    if name := next((name for name in names(rule.tree) if fold(name) in later), None):
+        raise InputError(
+            f'the rule "{rule}" reads "{name}", which gives the outcome and is not known when someone applies. '
+            "Remove the rule, or use another column."
+        )
+
+
 def completion_notes(model: Model, table: Table, options: Options) -> Iterator[Note]:
     """On what `completed` found."""
+    for item in model.characteristics:
+        if values := strays(item, table):
+            shown = "dates" if item.is_date else listed([*map(number_text, values)])
+            message = (
+                f'"{item.name}" has {shown} in very few rows, far from all its other values. Such a value is '
+                "flagged and referred. Correct those rows, or list a code in the option special."
+            )
+            yield Note(message, table.place(table.column(item.name)), "warning")
     if not isinstance(model, Scorecard):
         return
     for section in (section for section in model.sections if section.referred):
