@@ -67,6 +67,7 @@ def policy_case(seed, rows=80):
     ]
     sections = []
     for item in items:
+        item = replace(item, takes_rest=is_imported and item.name in ("age", "home"))
         size = len(item.bins) + 1
         points = tuple(draw.randrange(120) / 10 if is_imported else draw.randrange(12) for _ in range(size))
         section = Section(

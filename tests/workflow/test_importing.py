@@ -9,6 +9,8 @@ import pytest
 import xlscore
 from tests.support.loans import loans, read_csv
 from tests.support.reference import reference
+from xlscore.report.card.grid import card_grid
+from xlscore.report.card.reader import read_card
 from xlscore.table.sources.opening import open_book
 from xlscore.workflow.importing import import_card
 
@@ -166,3 +168,18 @@ def test_a_typed_card_is_scored_validated_monitored_and_exported(with_loans, tmp
     assert (
         pd.read_sql(run("export", "card.json", "--to", "sql"), database)["score"].tolist() == by_hand.tolist()
     )
+
+
+@pytest.mark.parametrize(
+    ("typed", "decision"), [("All other", "reject"), ("Other", "reject"), ('"Other"', "refer")]
+)
+def test_a_catch_all_is_an_answer_with_its_points_and_its_reason(typed, decision, tmp_path):
+    rows = [["Characteristic", "Bin", "Points"], ["x", "own", 30], ["x", "rent", 15], ["x", typed, 12]]
+    result = import_card(open_book(rows), {"cutoff": 20})
+    scored = result.model.apply({"x": ["own", "boat", "other"]})
+    assert scored.score.tolist() == [30, 12, 12]
+    assert scored.decision.tolist() == ["accept", decision, "reject"]
+    assert ("x: other" in result.model.reasons.texts) == (decision == "reject")
+    assert any("is read as any value" in note.message for note in result.notes) == (typed == "Other")
+    result.model.save(tmp_path / "card.json")
+    assert xlscore.load(tmp_path / "card.json") == result.model == read_card(card_grid(result.model))

@@ -89,6 +89,8 @@ class Characteristic:
     """How training spelled the unit of its numbers, as in ``36 months``; the commonest first."""
     lowest: float | None = None
     """The least whole number in training, so that a first range that held only 1 reads "1"."""
+    takes_rest: bool = False
+    """Whether the card's author gave points to any other value, which is then an answer and is not referred."""
 
     @property
     def columns(self) -> tuple[str, ...]:

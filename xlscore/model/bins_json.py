@@ -24,12 +24,14 @@ def characteristic_to_json(item: Characteristic) -> dict[str, Any]:
 def traits(item: Characteristic) -> dict[str, Any]:
     lowest = {} if item.lowest is None else {"lowest": item.lowest}
     return {
-        name: value for name in ("is_date", "is_whole", "units") if (value := getattr(item, name))
+        name: value
+        for name in ("is_date", "is_whole", "takes_rest", "units")
+        if (value := getattr(item, name))
     } | lowest
 
 
 def traits_from_json(data: Any) -> dict[str, Any]:
-    flags = {name: data.get(name) is True for name in ("is_date", "is_whole")}
+    flags = {name: data.get(name) is True for name in ("is_date", "is_whole", "takes_rest")}
     lowest = finite(data["lowest"]) if "lowest" in data else None
     return flags | {"lowest": lowest, "units": tuple(map(text, data.get("units", ())))}
 

@@ -81,7 +81,8 @@ class Section:
 
     @property
     def is_unseen(self) -> Flags:
-        return np.isin(np.arange(len(self.points)), [*self.referred, self.characteristic.unseen])
+        item = self.characteristic
+        return np.isin(np.arange(len(self.points)), [*self.referred, *[item.unseen] * (not item.takes_rest)])
 
     @property
     def stated(self) -> list[int]:
@@ -109,12 +110,12 @@ class Section:
         labels = (
             "not given" if bin == Blank() else x for bin, x in zip(answers.bins, answers.labels, strict=True)
         )
-        return [f"{self.name}: {label}" for label in labels]
+        return [f"{self.name}: {label}" for label in (*labels, *["other"] * answers.takes_rest)]
 
     @property
     def wordings(self) -> list[str]:
         """The analyst's words, if any, except for a blank, of which they would not be true."""
-        both = zip(self.characteristic.answers.bins, self.default_wordings, strict=True)
+        both = zip((*self.characteristic.answers.bins, None), self.default_wordings, strict=False)
         return [self.reason if self.reason and bin != Blank() else default for bin, default in both]
 
     def to_json(self) -> dict[str, Any]:

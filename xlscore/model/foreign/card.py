@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -109,6 +109,8 @@ def read_foreign(
         labelled = [replace(line, label=_label(line, is_library, known, decimal)) for line in group]
         if is_library:
             labelled = list(_with_codes(labelled, codes.get(key, ()), unknown))
+        else:
+            labelled = list(_with_other(labelled, known or (), notes))
         sections.append(_section(labelled, is_library, decimal))
         if len(group) == 1:
             message = (
@@ -183,6 +185,26 @@ def _label(line: CardLine, is_library: bool, categories: set[str] | None, decima
     return label
 
 
+def _with_other(
+    lines: Sequence[CardLine], categories: Collection[str], notes: list[Note]
+) -> Iterator[CardLine]:
+    """A row "Other" is the catch-all, unless another row is, or the loans have a category of that name."""
+    has_rest = any(line.label.is_rest for line in lines)
+    for line in lines:
+        if fold(line.text) not in ("other", "others"):
+            yield line
+            continue
+        is_rest = not has_rest and category_key(line.text) not in categories
+        has_rest |= is_rest
+        reading = (
+            "any value that has no row, and nobody in it is referred. For one category, put it in double quotes"
+            if is_rest
+            else "one category of that name. Only a row All other takes any value that has no row"
+        )
+        notes.append(Note(f'"{line.text}" of "{line.name}" is read as {reading}.', line.place))
+        yield replace(line, label=Label(is_rest=True)) if is_rest else line
+
+
 def _with_codes(
     lines: Sequence[CardLine], groups: Sequence[Sequence[str]], unknown: list[CardLine]
 ) -> Iterator[CardLine]:
@@ -242,6 +264,7 @@ def _section(lines: Sequence[CardLine], is_library: bool, decimal: str | None) -
         is_whole = any(steps) and all(i.lower % 1 == 0 for _, i in chain[1:])
         item = replace(item, is_whole=is_whole, known=Range(chain[0][1].start, chain[-1][1].stop))
     others = [line.points for line in lines if line.label.is_rest]
+    item = replace(item, takes_rest=bool(others))
     others += [points for bin, points in bins if holds_blanks(bin) and is_library]
     points = [points for _, points in bins]
     nothing = (0,) * (len(bins) + 1)

@@ -88,7 +88,8 @@ def _ranks(on: CardOnSheet, index: int) -> Iterator[tuple[int, str, Value | Form
         formula = f"=SUMPRODUCT(MAX({'-'.join(str(at(header, top, bottom)) for header in headers)}-{barred}))"
         yield rows[0], best, Formula(formula, max(points[code] for code in section.stated))
     unit, shortfalls = 10**SHORTFALL_DECIMALS if on.card.method == IMPORTED else 1, section.shortfalls
-    for row in rows:
+    takes_rest = section.characteristic.takes_rest
+    for row in (*rows, *[other] * takes_rest):
         gaps = (
             f"{at(best, rows[0])}-({'-'.join(str(at(x, row)) for x in own)})"
             for best, (own, _) in parts.items()
@@ -97,7 +98,8 @@ def _ranks(on: CardOnSheet, index: int) -> Iterator[tuple[int, str, Value | Form
         formula = f'=IF(AND({at(grid.REFERRED, row)}="",{strength}>0),({strength}+1)*{ROW_RANKS}-ROW(),0)'
         value = min(_LEADING - 1, round(unit * float(shortfalls[on.rows[row].code])))
         yield row, RANK, Formula(formula, value and (value + 1) * ROW_RANKS - row)
-    yield other, RANK, 0
+    if not takes_rest:
+        yield other, RANK, 0
 
 
 def _wordings(on: CardOnSheet, index: int) -> Iterator[tuple[int, str, Value | Formula]]:

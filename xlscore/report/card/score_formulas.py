@@ -142,6 +142,7 @@ class ScoreFormulas:
         tests = {}
         for j, section in enumerate(self.card.sections):
             is_other = f"{self.rows[j]}=ROW({self._card(grid.TYPE, self.on.rows_of('other', section=j))})"
+            is_other = "FALSE" if section.characteristic.takes_rest else is_other
             tests[section.name] = (
                 f'OR({is_other},{self.looked_up(grid.REFERRED, j)}<>"")' if section.referred else is_other
             )
