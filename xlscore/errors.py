@@ -5,6 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+_PASSWORD = re.compile(
+    r"""(?ix) ( (;\s*)? (?:pwd|passw(?:or)?d|secret|token) \s*=\s* ) (?! \*\*\*(?:\W|$) )
+    (?: \{(?:[^}]|}})*} | '(?:[^'\\]|\\.)*' | "[^"]*" | (?(2) [^;\n]+ | [^&\s]+ ) )"""
+)
+"""Quoted, or else up to the next semicolon (ODBC) or the next space or ampersand."""
+
 
 def column_letters(column: int) -> str:
     """The letters of a sheet's column, counted from 1."""
@@ -37,7 +43,7 @@ class XlscoreError(ValueError):
     """A problem that the user can mend. The message gives its place, its cause and the remedy."""
 
     def __init__(self, message: str, place: Place | None = None) -> None:
-        message, place = _masked(message), place and replace(place, sheet=_masked(place.sheet))
+        message, place = masked(message), place and replace(place, sheet=masked(place.sheet))
         super().__init__(message, place)
         self.message = message
         self.place = place
@@ -86,9 +92,10 @@ def notes_json(notes: Sequence[Note]) -> dict[str, list[str]]:
 
 
 def _located(message: str, place: Place | None) -> str:
-    return _masked(f"{place}: {message}" if place else message[:1].upper() + message[1:])
+    return masked(f"{place}: {message}" if place else message[:1].upper() + message[1:])
 
 
-def _masked(text: str) -> str:
-    """Without the password of a database's URL, which may have been typed where a file's name belongs."""
+def masked(text: str) -> str:
+    """Without the password of a URL or a connection string, which may have been typed where a file's name belongs."""
+    text = _PASSWORD.sub(r"\1***", text)
     return re.sub(r"(\w\w:(?:/{1,2}|\\)[^:/\\\s]*:)\S*@", r"\1***@", text)

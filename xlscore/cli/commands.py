@@ -5,7 +5,8 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import click
 
 from xlscore.cli.addin import addin
 from xlscore.cli.terminal import Command, Commands, option_flags, progress_line, show, show_json
-from xlscore.errors import XlscoreError
+from xlscore.errors import XlscoreError, masked
 from xlscore.saving import atomic_write, copies_kept
 from xlscore.version import __version__
 from xlscore.workflow.cases import CASES, UseCase
@@ -35,7 +36,25 @@ def _output(help: str) -> Callable[[Any], Any]:
     return click.option("-o", "--output", type=_FILE, metavar="FILE", help=help)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@contextmanager
+def _without_passwords() -> Iterator[None]:
+    """Click repeats the arguments that it cannot place."""
+    try:
+        yield
+    except click.UsageError as error:
+        vars(error)["message"] = masked(error.message)
+        raise
+
+
+class _Discreet(Commands):
+    def invoke(self, ctx: click.Context) -> Any:
+        with _without_passwords():
+            return super().invoke(ctx)
+
+
+@click.group(
+    cls=_Discreet, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120}
+)
 @click.version_option(__version__, prog_name="xlscore")
 def xlscore() -> None:
     """Learn a credit scorecard from a table of past loans, and write it back into Excel."""

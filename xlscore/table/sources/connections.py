@@ -21,6 +21,7 @@ _LOST = re.compile(
     r"(?i)(terminating|lost|closed the) connection|connection (\w+ ){0,3}(closed|lost|reset|timed out)"
     r"|closed database|consuming input failed|communication link|server has gone"
 )
+_LOCKED = re.compile(r"(?i)set lock on file|used by another process|file is already open")
 _PASSWORD = re.compile(r"(?i)(?:pwd|pass\w*|secret|token)=\{?([^;&}]+)")
 
 
@@ -67,6 +68,7 @@ class Database(Engine):
         self, dialect: str, connect: Callable[[], AbstractContextManager[Any]], secrets: Sequence[str] = ()
     ) -> None:
         self.dialect, self._connect, self._secrets = dialect, connect, secrets
+        self.connect_to_write = connect
 
     def names(self, select: str) -> list[str]:
         with self._cursor() as cursor:
@@ -88,7 +90,7 @@ class Database(Engine):
         creation = f"CREATE TABLE {table} AS {select}"
         if self.dialect == "sqlserver":
             creation = f"SELECT * INTO {table} FROM ({select}) AS scores"
-        with self._cursor() as cursor:
+        with self._cursor(is_written=True) as cursor:
             # What the user has under way is committed first, so that a failure here does not undo it.
             getattr(cursor, "connection", cursor).commit()
             cursor.execute("BEGIN TRANSACTION")
@@ -101,11 +103,11 @@ class Database(Engine):
                 raise
 
     @contextmanager
-    def _cursor(self, *, is_read_in_parts: bool = False) -> Iterator[Any]:
+    def _cursor(self, *, is_read_in_parts: bool = False, is_written: bool = False) -> Iterator[Any]:
         """Drivers share no class of error, so whatever they raise is taken for theirs."""
         connection = None
         try:
-            with self._connect() as connection:
+            with (self.connect_to_write if is_written else self._connect)() as connection:
                 if (
                     self.dialect == "duckdb"
                 ):  # Its cursor is another connection, without the temporary tables.
@@ -139,6 +141,14 @@ class Database(Engine):
         for secret in self._secrets:
             cause = cause.replace(secret, "***")
         cause = _first_line(cause)
+        if not was_reached and self.dialect == "duckdb":
+            if _LOCKED.search(cause):
+                return FileError(
+                    "the database file is open in another program. Close it there, and try again."
+                )
+            return FileError(
+                f"the database file cannot be opened ({cause}). Check the file and its permissions."
+            )
         if not was_reached:
             return FileError(
                 f"the database cannot be reached ({cause}). Check that it is running, and the URL's host, port, "
@@ -233,12 +243,17 @@ def engine_of(data: Any) -> Engine | None:
 def duckdb_engine(database: str = ":memory:", **settings: str) -> Database:
     duckdb = from_extra("duckdb", "a DuckDB database, or a table of this size,")
 
-    def connect() -> Any:
-        connection = duckdb.connect(database, config=settings)
+    def connect(*, read_only: bool) -> Any:
+        try:
+            connection = duckdb.connect(database, read_only=read_only, config=settings)
+        except duckdb.ConnectionException:  # The caller has the file open in the other mode.
+            connection = duckdb.connect(database, read_only=not read_only, config=settings)
         connection.execute("SET enable_progress_bar = false")
         return closing(connection)
 
-    return Database("duckdb", connect)
+    engine = Database("duckdb", lambda: connect(read_only=database != ":memory:"))
+    engine.connect_to_write = lambda: connect(read_only=False)
+    return engine
 
 
 def _from_url(text: str) -> Database:

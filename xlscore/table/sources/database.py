@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from xlscore.errors import InputError, Note, Place
 from xlscore.table.block import Cells
 from xlscore.table.sources.connections import Engine, SparkEngine, engine_of
@@ -29,8 +31,15 @@ class DatabaseBook(TypedBook):
         return int(self.engine.rows(f"SELECT COUNT(*) FROM {self.source} loans")[0][0])
 
     def parts(self, size: int) -> Iterator[Sequence[Cells]]:
-        for batch in self.engine.batches(f"SELECT * FROM {self.source} loans", size):
-            yield [cells_of(values) for values in zip(*batch, strict=True)]
+        select = f"SELECT * FROM {self.source} loans"
+        # DuckDB's driver widens single precision, which turns 0.7 into 0.699999988.
+        described = self.engine.rows(f"DESCRIBE {select}") if self.engine.dialect == "duckdb" else []
+        singles = {k for k, column in enumerate(described) if column[1] == "FLOAT"}
+        for batch in self.engine.batches(select, size):
+            yield [
+                cells_of(np.array(values, dtype=np.float32) if k in singles else values)
+                for k, values in enumerate(zip(*batch, strict=True))
+            ]
 
     def selecting(self, select: str) -> "DatabaseBook":
         return DatabaseBook(self.engine, f"(\n{select}\n)", self.name, self.notes)
