@@ -19,6 +19,7 @@ from xlscore.evaluate.monitoring.counts import (
     Spread,
     absent_outcomes,
 )
+from xlscore.evaluate.monitoring.later import NO_OUTCOMES, LaterFilter, with_new_values
 from xlscore.evaluate.monitoring.periods import months_of
 from xlscore.export.sql import scoring_steps
 from xlscore.model.bins import Values
@@ -26,7 +27,7 @@ from xlscore.model.decision import DECISIONS
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.sample.costs import read_costs
-from xlscore.sample.expression import Among, Junction, names, negated, parse_condition
+from xlscore.sample.expression import Among, Junction, negated
 from xlscore.sample.outcome import MOST_STATUSES, read_labels, recorded_outcome
 from xlscore.sample.sample import Outcome
 from xlscore.sample.weights import SAMPLING_WEIGHT, has_weights
@@ -48,7 +49,9 @@ _SUMS = {
 }
 
 
-def count_in_engine(card: Scorecard, terms: Terms, options: Options) -> tuple[Counts, list[Note]]:
+def count_in_engine(
+    card: Scorecard, terms: Terms, options: Options, where: LaterFilter
+) -> tuple[Counts, list[Note]]:
     """As `workflow.monitor` counts a table in memory."""
     book = terms.book
     card = terms.reading(card)
@@ -56,17 +59,21 @@ def count_in_engine(card: Scorecard, terms: Terms, options: Options) -> tuple[Co
         Note(f"the card's SQL was run in the engine, on {book.rows:,} rows.", Place(book.name)),
         *book.notes,
     ]
-    book = _chosen(book, terms, options)
+    if where.parts:
+        test = terms.sql(Junction("and", tuple(where.parts)))
+        book = book.selecting(f"SELECT * FROM {book.source} loans WHERE {test}")
+    notes += where.notes(terms.book.rows - book.rows)
     label, cost = str(UNKNOWN), "NULL"
     try:
         if absent := absent_outcomes(terms.head, options):
             notes.append(absent)
         else:
-            outcome, label = _label(card, book, terms, options)
+            outcome, label, new = _label(card, book, terms, options)
+            notes += new
             cost = _cost(terms, outcome, label, options)
     except InputError as error:
-        lack = "are no outcomes" if label == str(UNKNOWN) else "is no realised cost"
-        notes.append(Note(f"there {lack}: {error.message}", error.place, "warning"))
+        lack = NO_OUTCOMES if label == str(UNKNOWN) else "there is no realised cost"
+        notes.append(Note(f"{lack}: {error.message}", error.place, "warning"))
     weight = _weight(terms, label, options)
     extras = _month(book, terms, options), label, terms.double(weight), terms.double(cost)
     columns = [
@@ -161,28 +168,16 @@ def _fitted_codes(bins: Sequence[object]) -> Ints:
     return np.cumsum([not (isinstance(bin, Values) and bin.is_split) for bin in (*bins, None)]) - 1
 
 
-def _chosen(book: DatabaseBook, terms: Terms, options: Options) -> DatabaseBook:
-    """The option where, as `sample.reading.chosen_later` applies it."""
-    if not options.where:
-        return book
-    whole = parse_condition(options.where, "where")
-    for part in whole.parts if isinstance(whole, Junction) and whole.word == "and" else (whole,):
-        columns = [terms.head.find(name) for name in names(part)]
-        if all(columns):
-            chosen = book.selecting(f"SELECT * FROM {book.source} loans WHERE {terms.sql(part)}")
-            is_period = any(column and column.kind == "date" for column in columns)
-            book = book if is_period and not chosen.rows else chosen
-    return book
-
-
-def _label(card: Scorecard, book: DatabaseBook, terms: Terms, options: Options) -> tuple[Outcome, str]:
-    table = terms.head
+def _label(
+    card: Scorecard, book: DatabaseBook, terms: Terms, options: Options
+) -> tuple[Outcome, str, list[Note]]:
+    table, values = terms.head, None
     if options.label and not options.bad_if:
         values = terms.distinct(terms.text(options.label, "for the outcome"), book, MOST_STATUSES + 2)
         if values is None:
             raise InputError(f'"{options.label}" has too many values for an outcome. Set the option bad_if.')
         table = _table(book.name, options.label, list(values))
-    outcome = recorded_outcome(table, options, card.record.classes)
+    outcome, notes = with_new_values(recorded_outcome(table, options, card.record.classes), table, values)
     try:
         read_labels(table, outcome)
     except InputError as error:  # Its rows are not the table's.
@@ -195,6 +190,7 @@ def _label(card: Scorecard, book: DatabaseBook, terms: Terms, options: Options) 
     return (
         outcome,
         f"CASE {' '.join(f'WHEN {test} THEN {label}' for test, label in cases)} ELSE {UNKNOWN} END",
+        notes,
     )
 
 

@@ -66,6 +66,11 @@ def read_options(book: Book, arguments: Arguments) -> tuple[Options, list[Note]]
     return resolve(arguments, setup, parse_arguments(changed)), notes
 
 
+def clears_filter(arguments: Arguments) -> bool:
+    """Whether the option where was given empty, to lift the one that a card records."""
+    return isinstance(where := arguments.get("where"), str) and not where.strip()
+
+
 def sheet_to_test(book: Book, options: Options) -> str | None:
     return _sheet_named(book, options.test)
 

@@ -12,8 +12,10 @@ from xlscore.engine.large import in_engine, is_large
 from xlscore.engine.terms import Terms
 from xlscore.errors import InputError, Note, Place, XlscoreError
 from xlscore.evaluate.monitoring.counts import UNDATED, UNKNOWN, Cohorts, Counts, Spread, absent_outcomes
+from xlscore.evaluate.monitoring.later import NO_OUTCOMES, LaterFilter, with_new_values
 from xlscore.evaluate.monitoring.periods import months_of
 from xlscore.evaluate.monitoring.review import Review, review
+from xlscore.evaluate.monitoring.verdict import AMBER, RED, Cause
 from xlscore.model.base import Model
 from xlscore.model.decision import DECISIONS
 from xlscore.model.scorecard import Scorecard
@@ -26,12 +28,12 @@ from xlscore.sample.costs import read_costs
 from xlscore.sample.expression import check, parse_condition
 from xlscore.sample.names import is_outcome
 from xlscore.sample.outcome import read_labels, recorded_outcome
-from xlscore.sample.reading import chosen_later, require_outcome
+from xlscore.sample.reading import require_outcome
 from xlscore.sample.weights import read_weights, weight_columns
 from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.table.text import fold
-from xlscore.workflow.loading import Arguments, applicants_table, require_card
+from xlscore.workflow.loading import Arguments, applicants_table, clears_filter, require_card
 from xlscore.workflow.record import recorded_options
 from xlscore.workflow.score import ScoreCounts
 
@@ -84,6 +86,18 @@ def monitor(model: Model, book: Book, arguments: Arguments, progress: Progress =
     card = require_card(model, "monitored")
     name, counts, notes = counted(card, book, arguments, progress)
     found = review(card, counts, name)
+    if unusable := [
+        Cause(AMBER, note.message.rstrip(".")) for note in notes if note.message.startswith(NO_OUTCOMES)
+    ]:
+        causes = sorted([*unusable, *found.causes], key=lambda cause: cause.level != RED)
+        found = replace(found, causes=tuple(causes))
+    rate = recorded_options(card, None, {}).bad_rate
+    if rate and found.performance and found.causes and not arguments.get("bad_rate"):
+        message = (
+            f"the card was fitted at a bad rate of {rate:.1%}, which is not imposed on this table. If the table is a "
+            f"sample with extra bad loans, give its population's rate with the option bad_rate (--bad-rate {rate:g})."
+        )
+        notes.append(Note(message, level="warning"))
     return Monitored(replace(found, notes=(*found.notes, *notes)))
 
 
@@ -92,16 +106,20 @@ def counted(
 ) -> tuple[str, Counts, list[Note]]:
     """The table's name, its counts and notes. A large table is counted by its engine."""
     options = recorded_options(card, book, arguments)
+    options = replace(options, where=None) if clears_filter(arguments) else options
+    is_recorded = not arguments.get("where")
     if is_large(book):
         progress("Running the card in the engine")
         with in_engine(book, options.decimal) as large:
             terms = Terms(large)
             options, found = _with_outcome(card, terms.head, _checked(terms.head, options, arguments))
-            name, (counts, notes) = book.name, count_in_engine(card, terms, options)
+            where = LaterFilter.of(terms.head, options, is_recorded=is_recorded)
+            name, (counts, notes) = book.name, count_in_engine(card, terms, options, where)
     else:
         table = applicants_table(card, book, arguments)
         options, found = _with_outcome(card, table, _checked(table, options, arguments))
-        name, (counts, notes) = table.name, _count(card, table, options)
+        where = LaterFilter.of(table, options, is_recorded=is_recorded)
+        name, (counts, notes) = table.name, _count(card, table, options, where)
     # The card's own bad rate is not imposed on a later table, where it would hide a rise in defaults.
     bad, good, _ = counts.by_outcome
     if arguments.get("bad_rate") and options.bad_rate and bad and good:
@@ -142,10 +160,10 @@ def _with_outcome(card: Scorecard, table: Table, options: Options) -> tuple[Opti
     return options, []
 
 
-def _count(card: Scorecard, table: Table, options: Options) -> tuple[Counts, list[Note]]:
-    notes = []
-    if left_out := np.count_nonzero(~(is_chosen := chosen_later(table, options))):
-        notes.append(Note(f"{left_out:,} rows are not counted, since they do not meet: {options.where}."))
+def _count(card: Scorecard, table: Table, options: Options, where: LaterFilter) -> tuple[Counts, list[Note]]:
+    is_chosen = where.chosen(table)
+    notes = where.notes(int((~is_chosen).sum()))
+    if not is_chosen.all():
         table = table.take(is_chosen)
     labels, cost = _outcomes(card, table, options, notes)
     is_known, weight = labels != UNKNOWN, np.ones(len(table))
@@ -195,14 +213,15 @@ def _outcomes(card: Scorecard, table: Table, options: Options, notes: list[Note]
     if absent := absent_outcomes(table, options):
         notes.append(absent)
         return labels, cost
-    lack = "are no outcomes"
+    lack = NO_OUTCOMES
     try:
-        outcome = recorded_outcome(table, options, card.record.classes)
+        outcome, new = with_new_values(recorded_outcome(table, options, card.record.classes), table)
+        notes += new
         read = read_labels(table, outcome)
-        labels[read >= 0], lack = read[read >= 0], "is no realised cost"
+        labels[read >= 0], lack = read[read >= 0], "there is no realised cost"
         cost[read >= 0] = read_costs(table.take(read >= 0), outcome, read[read >= 0], options).cost
     except XlscoreError as error:
-        notes.append(Note(f"there {lack}: {error.message}", error.place, "warning"))
+        notes.append(Note(f"{lack}: {error.message}", error.place, "warning"))
     return labels, cost
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from xlscore.errors import InputError, Note, Place, notes_json
 from xlscore.evaluate.evaluation import Validation, gather_evidence
 from xlscore.evaluate.holdout import cross_validate, on_scale_of, on_test_table, with_edits
+from xlscore.evaluate.monitoring.later import LaterFilter
 from xlscore.evaluate.overlap import training_share
 from xlscore.evaluate.warnings import overlap_warnings
 from xlscore.model.base import Model
@@ -33,6 +34,7 @@ from xlscore.workflow.loading import (
     Arguments,
     Job,
     applicants_table,
+    clears_filter,
     find_model,
     holds,
     read_rejects,
@@ -118,6 +120,7 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
     """On a new table the card is tested as it is. On its own training table, the fit is cross-validated again."""
     card = require_card(model, "validated on its own")
     options = recorded_options(card, book, arguments)
+    options = replace(options, where=None) if clears_filter(arguments) else options
     if not arguments.get("sheet") and holds(book, card):
         arguments = {**arguments, "sheet": setup_in(book)[1].get("sheet")}
     table = applicants_table(card, book, arguments, with_outcome=options.label)
@@ -129,7 +132,18 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
     if card.changes:
         notes.append(Note(f"edited by hand: {card.changes}."))
     is_unchanged = data_hash(table) == card.record.data_hash
-    if card.record.data_hash and (is_unchanged or training_share(card, sample.table) >= _SAME_TABLE):
+    asked = LaterFilter.of(table, options, is_recorded=False)
+    fitted = LaterFilter.of(table, recorded_options(card, None, {}), is_recorded=False)
+    is_asked = asked.chosen(table)
+    is_training = is_unchanged or training_share(card, sample.table) >= _SAME_TABLE
+    if card.record.data_hash and is_training and (is_asked & fitted.chosen(table)).any():
+        notes += asked.notes(int((~is_asked).sum()))
+        if (
+            LaterFilter.of(table, options, is_recorded=not arguments.get("where")).has_window
+            and not is_asked.all()
+        ):
+            message = "only the development window is used. To test later loans, set the option where."
+            notes.append(Note(message, level="warning"))
         job = _as_fitted(card, book, table, arguments, options, is_unchanged)
         learn = Learning(read_rejects(job))
         if "rejects" in card.record.figures and not learn.rejects:
@@ -154,7 +168,13 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
                 Note(f"the development's bad_rate of {options.bad_rate:.1%} is not imposed on these loans.")
             )
             options = replace(options, bad_rate=None)
-            sample = rows_with_outcomes(card, table, options)
+        where = LaterFilter.of(table, options, is_recorded=not arguments.get("where"))
+        if not (is_chosen := where.chosen(table)).any():
+            raise InputError(
+                f'no row meets the option where, "{options.where}". Widen it, or clear it.', Place(table.name)
+            )
+        notes += where.notes(int((~is_chosen).sum()))
+        sample = rows_with_outcomes(card, table.take(is_chosen), replace(options, where=None))
         if options.weight and not has_weights(table, options):
             message = (
                 f'the table lacks the weight "{options.weight}", so each of its rows counts as one account.'

@@ -9,6 +9,7 @@ from xlscore.engine.large import is_large
 from xlscore.errors import InputError, Note, Place, notes_json
 from xlscore.evaluate.bounds import binomial_bound
 from xlscore.evaluate.figures import savings
+from xlscore.evaluate.monitoring.later import NO_OUTCOMES
 from xlscore.evaluate.monitoring.review import Review, review
 from xlscore.evaluate.ranking import Estimate
 from xlscore.model.base import Model
@@ -88,7 +89,7 @@ def _validate_large(card: Scorecard, book: Book, arguments: Arguments, progress:
     name, counts, notes = counted(card, book, arguments, progress)
     found, cohorts = review(card, counts, name), counts.cohorts
     if not found.realised:
-        causes = [note.message for note in notes if note.message.startswith(("there ", "Gini"))]
+        causes = [note.message for note in notes if note.message.startswith((NO_OUTCOMES, "there ", "Gini"))]
         raise InputError(
             causes[0] if causes else "the outcome is blank in every row. Enter the outcomes.", Place(name)
         )
