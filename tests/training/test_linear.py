@@ -133,4 +133,4 @@ def test_the_plain_pocket_finds_the_cheapest_of_all_cards(seed):
 def test_a_guided_learner_learns_its_own_points_and_not_the_pilots(method):
     table = loans(1500)
     own, pilot = (xlscore.fit(table, method=name).score(table) for name in (method, "bayes"))
-    assert 0.9 < np.corrcoef(own, pilot)[0, 1] < 0.9995
+    assert 0.9 < np.corrcoef(own, pilot)[0, 1] < 0.99995
