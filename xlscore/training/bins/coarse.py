@@ -2,6 +2,7 @@
 
 import math
 from itertools import pairwise, permutations
+from typing import Any
 
 import numpy as np
 
@@ -110,7 +111,8 @@ def _best_bounds(
     best = np.full((len(ways), end + 1, end + 1), -math.inf)
     merit[0, end] = max(merit[0, end], -1e300)
     # A thin bin at either end must differ from all the rest too, since those may come to have equal points.
-    for own, rest in permutations([np.s_[0, 1:end], np.s_[1:end, end]]):
+    ends: list[Any] = [np.s_[0, 1:end], np.s_[1:end, end]]
+    for own, rest in permutations(ends):
         merit[own][~is_solid[own] & ~_differ(good[own], size[own], good[rest], size[rest])] = -math.inf
     best[0, 0] = merit[0]
     before = np.zeros(best.shape, dtype=np.intp)
