@@ -177,6 +177,11 @@ def margins_of(plane: Hyperplane, codes: Codes) -> Floats:
     return margins
 
 
+def load_loops() -> None:
+    """Does in advance what the first fit would wait for, as numba is slow to start."""
+    margins_of(Hyperplane(np.zeros(1), 0.0), Codes(np.zeros((1, 1), np.uint16), np.arange(2)))
+
+
 def centred_sums(codes: Codes, slope: Floats, curvature: Floats) -> tuple[Floats, Floats, Floats]:
     """Xᵀ·slope and Xᵀ·diag(curvature)·X with an offset solved out, and each bin's curvature.
 

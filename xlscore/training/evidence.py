@@ -27,7 +27,7 @@ def without_copies(sample: Sample) -> Sample:
     if not len(copies):
         return sample
     own[copies] = first[copies]
-    kept = np.unique(own)
+    kept = np.flatnonzero(own == np.arange(len(own)))
     return replace(sample.take(kept), weight=np.bincount(own, sample.weight).astype(np.float64)[kept])
 
 

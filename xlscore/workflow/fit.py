@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from xlscore.evaluate.policy.through_the_door import through_the_door
 from xlscore.evaluate.screening import screen_card
 from xlscore.evaluate.stability import score_bands
 from xlscore.evaluate.warnings import overlap_warnings, sample_warnings
+from xlscore.learn.additive import load_loops
 from xlscore.model.base import Model
 from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import Scorecard
@@ -159,7 +161,9 @@ def fit_model(
 
 def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
     progress("Reading the table")
-    job = read_job(book, arguments)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(load_loops)
+        job = read_job(book, arguments)
     sample, test, learn = job.reading.sample, read_test(job), Learning(read_rejects(job))
     fitted = train_job(job, learn, progress)
     trained, options, comparison = fitted.trained, fitted.options, fitted.comparison

@@ -6,6 +6,7 @@ import re
 import shutil
 import zipfile
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from tempfile import SpooledTemporaryFile
@@ -174,18 +175,25 @@ class Package:
         self._reachable()
 
     def save(self, file: IO[bytes]) -> None:
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            # Programs that guess a file's type look for the content types at its start.
-            for key in dict.fromkeys([_key(_TYPES), *self._members, *self._written]):
+        # Programs that guess a file's type look for the content types at its start.
+        keys = list(dict.fromkeys([_key(_TYPES), *self._members, *self._written]))
+        with (
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+            ThreadPoolExecutor(1) as maker,  # The next part is made while this one is packed.
+        ):
+            for key, content in zip(keys, maker.map(self._spooled, keys), strict=True):
                 name = self._members[key].filename if key in self._members else self._written[key][0]
-                with SpooledTemporaryFile(_SPOOLED_BYTES) as content:
-                    for chunk in self._content(key):
-                        content.write(chunk)
-                    # Excel may refuse ZIP64 where it is not needed, so the size is found first.
-                    is_huge = content.tell() * 1.05 > zipfile.ZIP64_LIMIT
-                    content.seek(0)
-                    with archive.open(name, "w", force_zip64=is_huge) as member:
-                        shutil.copyfileobj(content, member)
+                # Excel may refuse ZIP64 where it is not needed, so the size is found first.
+                is_huge = content.tell() * 1.05 > zipfile.ZIP64_LIMIT
+                content.seek(0)
+                with content, archive.open(name, "w", force_zip64=is_huge) as member:
+                    shutil.copyfileobj(content, member, _SPOOLED_BYTES)
+
+    def _spooled(self, key: str) -> IO[bytes]:
+        content = SpooledTemporaryFile(_SPOOLED_BYTES)  # noqa: SIM115 - Whoever packs it closes it.
+        for chunk in self._content(key):
+            content.write(chunk)
+        return content
 
     def _content(self, key: str) -> Iterable[bytes]:
         root, before = self._parsed.get(key, (None, b""))
