@@ -8,9 +8,8 @@ from xlscore.errors import NoTableError
 from xlscore.progress import Progress
 from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.table.book import Book, own_sheets
-from xlscore.workflow.cases import CASES, UseCase
+from xlscore.workflow.cases import CASES, Result, UseCase
 from xlscore.workflow.loading import Arguments
-from xlscore.workflow.result import Result
 
 _GUIDED = (
     "On a table of 0/1 attributes it is the published one. On others it is guided by a Bayes card, "

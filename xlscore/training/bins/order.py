@@ -69,11 +69,13 @@ def strict_order(classing: Classing, points: Floats, weight: Floats, is_wary: bo
     def with_pairs(is_above: Flags) -> Order:
         if classing.predictor.trend not in ("", "none"):  # The analyst's trend overrules the bad rates.
             is_above[np.ix_(classing.line, classing.line)] = False
-        if Blank() in classing.item.bins and classing.predictor.blank != "own":
-            is_above[classing.item.blank] = False
         return replace(asked, pairs=np.vstack([asked.pairs, np.argwhere(is_above)]))
 
-    order = with_pairs(is_clear.copy())
+    if (
+        Blank() in classing.item.bins and classing.predictor.blank != "own"
+    ):  # It need not earn what it may not.
+        is_clear[classing.item.blank] = False
+    order = with_pairs(is_clear)
     is_wary = is_wary or agreement(classing, order.pooled(points, weight)[0][0]) < LEAST_AGREEMENT
     return with_pairs(is_safer) if is_wary else order
 

@@ -1,1 +1,0 @@
-from xlscore.workflow.cases import Result as Result
