@@ -173,7 +173,8 @@ def test_compare_puts_every_method_beside_the_baselines_and_auto_takes_the_best_
     assert len(result["variants"]) == 10
     assert [entry["method"] for entry in result["baselines"]] == ["Accept all", "Reject all"]
     assert "Costs more" in result["baselines"][0]["verdict"]
-    assert "Within noise" in result["methods"][1]["verdict"]
+    assert result["methods"][0]["verdict"] == "Lowest cost"
+    assert any("Within noise" in entry["verdict"] for entry in (*result["methods"], *result["variants"]))
     assert len(openpyxl.load_workbook(result["output"])["Compare"]._charts) == 1
 
     auto = run("fit", workbook, *COSTS, "--method", "auto", "--json")

@@ -22,7 +22,13 @@ from xlscore.training.evidence import without_copies
 from xlscore.training.plans import CardPlan, make_plan
 from xlscore.training.scale.cutoff import chosen_cutoff
 from xlscore.training.scale.points import Points, whole_points
-from xlscore.training.sections import make_section, tidy_groups, with_blank_points, with_neutral
+from xlscore.training.sections import (
+    flatten_trifles,
+    make_section,
+    tidy_groups,
+    with_blank_points,
+    with_neutral,
+)
 from xlscore.training.strict.selection import why_not
 from xlscore.training.trained import Trained
 from xlscore.training.weights.bayes import realised
@@ -41,6 +47,8 @@ def train_card(
     weights = _by_characteristic(plan, learned.risk, learned.deal)
     for classing, own in zip(classings, weights, strict=True):
         with_blank_points(classing, own, options.shape == "strict")
+    if plan.is_strict and characteristics is None:
+        flatten_trifles(classings, weights)
     bins, is_exact = [classing.codes for classing in classings], design.is_separated_by(learned.plane)
     points = whole_points(weights, learned.plane.offset, bins, sample, is_exact, options)
     cutoff, moved = chosen_cutoff(points.scores, points.cutoff, sample, options)

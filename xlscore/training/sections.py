@@ -1,6 +1,7 @@
 """Laying out one characteristic on the card: its points and counts, in the order that reads best."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from xlscore.sample.rows import Rows
 from xlscore.training.bins.classing import Classing, Groups, membership
 
 MOST_COST_RATIO = 2.0
+TRIFLE = 0.01
+"""Of the scores' spread: about a quarter of a point."""
 
 
 def with_neutral(classing: Classing, weights: Floats) -> Floats:
@@ -39,6 +42,17 @@ def with_blank_points(classing: Classing, weights: Floats, is_capped: bool) -> N
         risk[blank] = min(risk[blank], risk[answers].max())
         deal[blank] = min(deal[blank], deal[answers][risk[answers] >= risk[blank]].max())
     weights[:, -1] = weights[:, :-1] @ classing.shares[0] / classing.shares[0].sum()
+
+
+def flatten_trifles(classings: Sequence[Classing], weights: list[Floats]) -> None:
+    """Give equal weights to a characteristic that hardly moves a score, and would get a point only by rounding."""
+    variances = [
+        ((own[:, :-1] - own[:, -1:]) ** 2 @ x.shares[0]).sum()
+        for x, own in zip(classings, weights, strict=True)
+    ]
+    for classing, own, variance in zip(classings, weights, variances, strict=True):
+        if variance < TRIFLE**2 * sum(variances) and not classing.predictor.is_kept:
+            own[:] = own[:, -1:]
 
 
 def make_section(

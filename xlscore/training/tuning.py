@@ -35,7 +35,7 @@ LONE_BIN_CHI = 2.0
 """What one more bin must add to a characteristic that is classed alone."""
 MOST_DEAL_CHARACTERISTICS = 3
 LEAST_DEAL_SHARE, LEAST_DEAL_CHI_SHARE = 0.03, 0.003
-"""Deal points must explain this share of the deal's variance, and amount to this share of the risk's."""
+"""A characteristic's deal points must add this share to the others' variance, and this share of the risk's."""
 
 # Fine bins, and the full model on them.
 FINE_STEPS, FREE_STEPS, TAIL_GROWTH = 30, 20, 1.6
@@ -90,6 +90,8 @@ FREE_SHAPES, POCKET_FREE_SHAPES = 0.1, 0.02
 """The weight of the prior's shapes, beside 1 for the pilot's. Pocket has no margin to keep it from fitting noise."""
 SMALL_TABLE = 500
 """Up to this many rows, classes are often separable, and pocket looks for that on plain inputs."""
+AMPLE_ROWS = 20
+"""With this many rows to a bin, the plain perceptron gains nothing by stopping early."""
 PERCEPTRON_STEPS, MOST_RUNS = 800_000, 8
 
 # The cut-off and the PD.

@@ -19,16 +19,19 @@ LATE_REPEATS = 8
 def choose_deal(full: FullModel, most: int) -> tuple[list[int], Floats]:
     """The few characteristics that set the gain against the loss, by forward selection, and their weights."""
     wanted = full.deal.weights
-    total = float(wanted @ full.gram @ wanted)
-    least = max(tuning.LEAST_DEAL_SHARE * total, tuning.LEAST_DEAL_CHI_SHARE * full.chi_squared, 1e-6)
+    total, least = (
+        float(wanted @ full.gram @ wanted),
+        max(tuning.LEAST_DEAL_CHI_SHARE * full.chi_squared, 1e-6),
+    )
     chosen: list[int] = []
     weights, kept = np.zeros(len(wanted)), 0.0
     while len(chosen) < min(most, tuning.MOST_DEAL_CHARACTERISTICS) and total - kept > least:
         missed = full.design.split((full.gram @ (wanted - weights)) ** 2 / (full.mass + 1e-9))
-        likely = [j for j in np.argsort([-part.sum() for part in missed]).tolist() if j not in chosen][:4]
-        likely = [j for j in likely if not _repeats(full)[j, chosen].any()]
-        tried = {j: full.nearest(wanted, [*chosen, j]) for j in likely}
-        if not tried or tried[best := max(tried, key=lambda j: tried[j][1])][1] - kept < least:
+        taken = {*chosen, *np.flatnonzero(_repeats(full)[chosen].any(axis=0)).tolist()}
+        likely = [j for j in np.argsort([-part.sum() for part in missed]).tolist() if j not in taken]
+        tried = {j: full.nearest(wanted, [*chosen, j]) for j in likely[: tuning.DEAL_SHORTLIST]}
+        best = max(tried, key=lambda j: tried[j][1], default=None)
+        if best is None or tried[best][1] - kept < max(least, tuning.LEAST_DEAL_SHARE * kept):
             break
         chosen.append(best)
         weights, kept = tried[best]

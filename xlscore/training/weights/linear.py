@@ -1,6 +1,7 @@
 """The pocket algorithm, the cost perceptron and the SVM on a design, and how their settings are chosen."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,17 +9,17 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.learn.additive import effective
 from xlscore.learn.inputs import Codes, Hyperplane
-from xlscore.learn.perceptron import perceptron
+from xlscore.learn.perceptron import perceptron, perceptron_path
 from xlscore.learn.pocket import pocket
 from xlscore.model.bins import Member
 from xlscore.options import Options
 from xlscore.sample.rows import fold_numbers
 from xlscore.training.bins.classing import Classing
-from xlscore.training.tuning import MOST_RUNS, PERCEPTRON_STEPS, TUNING_FOLDS, TUNING_ROWS
+from xlscore.training.tuning import AMPLE_ROWS, MOST_RUNS, PERCEPTRON_STEPS, TUNING_FOLDS, TUNING_ROWS
 from xlscore.training.weights.design import Design, Learned, some_rows
 
 PLAIN_EPOCHS, PLAIN_STEPS = (20, 2000), 2_000_000
-"""Without a ridge the perceptron nears its optimum slowly, so a small table gets many epochs."""
+"""Without a ridge the perceptron nears its optimum slowly, so a small table may get many epochs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ def learn_linear(design: Design, examples: Examples, options: Options) -> Learne
         c = options.svm_c or _cross_validated_c(examples, options.seed)
         return Learned(_svm(examples, c), design.flat(), tuned={} if options.svm_c else {"C": c})
     if is_plain:
-        epochs = int(np.clip(PLAIN_STEPS // rows, *PLAIN_EPOCHS))
+        epochs = _cross_validated_epochs(examples, options.seed)
         return Learned(
             perceptron(*inputs, epochs=epochs, seed=options.seed), design.flat(), tuned={"Epochs": epochs}
         )
@@ -89,12 +90,33 @@ def _svm(examples: Examples, c: float) -> Hyperplane:
 def _cross_validated_c(examples: Examples, seed: int) -> float:
     """The usual C, unless a quarter of it or four times it costs less by two standard errors."""
     candidates = [float(f"{examples.usual_c * factor:.2g}") for factor in (1, 1 / 4, 4)]
+    return candidates[_cheapest(examples, lambda rest: [_svm(rest, c) for c in candidates], seed, 2)]
+
+
+def _cross_validated_epochs(examples: Examples, seed: int) -> int:
+    """Enough to near the optimum, unless stopping early costs less by a standard error, as on few noisy rows."""
+    most = int(np.clip(PLAIN_STEPS // len(examples.cost), *PLAIN_EPOCHS))
+    if effective(examples.cost).sum() > AMPLE_ROWS * examples.codes.starts[-1]:
+        return most
+    candidates = [most, *(epochs for epochs in (100, 20, 5, 2) if epochs < most)]
+
+    def learn(rest: Examples) -> list[Hyperplane]:
+        return perceptron_path(rest.codes, rest.is_good, rest.cost, epochs=candidates, seed=seed)
+
+    return candidates[_cheapest(examples, learn, seed, 1)]
+
+
+def _cheapest(
+    examples: Examples, learn: Callable[[Examples], Sequence[Hyperplane]], seed: int, errors: float
+) -> int:
+    """Which of the planes costs least in cross-validation, with a lead of so many standard errors for the first."""
     examples = examples[some_rows(len(examples.cost), TUNING_ROWS)]
-    folds = fold_numbers(len(examples.cost), TUNING_FOLDS, seed)
-    costs = np.zeros((len(candidates), len(folds)))
-    for fold in range(min(TUNING_FOLDS, len(folds)) if len(folds) > 1 else 0):
-        held, rest = examples[folds == fold], examples[folds != fold]
-        for row, c in zip(costs, candidates, strict=True):
-            row[folds == fold] = held.cost * ((_svm(rest, c).margins(held.codes) > 0) != held.is_good)
+    if len(folds := fold_numbers(len(examples.cost), TUNING_FOLDS, seed)) < TUNING_FOLDS:
+        return 0
+    parts = []
+    for fold in range(TUNING_FOLDS):
+        held, planes = examples[folds == fold], learn(examples[folds != fold])
+        parts.append([held.cost * ((plane.margins(held.codes) > 0) != held.is_good) for plane in planes])
+    costs = np.hstack(parts)
     extra = costs - costs[0]
-    return candidates[int(np.argmin(extra.mean(axis=1) + 2 * extra.std(axis=1) / math.sqrt(len(folds))))]
+    return int(np.argmin(extra.mean(axis=1) + errors * extra.std(axis=1) / math.sqrt(len(folds))))
