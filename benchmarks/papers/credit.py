@@ -69,12 +69,16 @@ class Resampled:
 
 
 def resampling(sample: Sample, repeats: int) -> Resampled:
-    """The plain perceptron with the option resample, beside the same one weighted by cost. Five folds."""
+    """The plain SVM with the option resample, beside the same one weighted by cost. Five folds.
+
+    Its C is fixed, so that both aim at one optimum.
+    """
     costs, differing = [], []
     for seed in range(repeats):
         for k, (train, test) in enumerate(splits(sample, 5, seed)):
             plain = {
-                "method": "perceptron",
+                "method": "svm",
+                "svm_c": 0.01,
                 "inputs": "plain",
                 "shape": "free",
                 "max_bins": 4,

@@ -56,6 +56,7 @@ def test_dipol_solves_four_clusters_and_costs_shrink_the_left_region_and_enlarge
     assert found.growth(1) > 0.02
 
 
+@pytest.mark.slow
 def test_on_german_credit_dipol_costs_no_more_than_published_and_less_than_with_the_matrix():
     sample = loans("german_numeric")
     assert credit.class_means(sample) == pytest.approx([29.51, 6.27], abs=0.01)
@@ -64,6 +65,7 @@ def test_on_german_credit_dipol_costs_no_more_than_published_and_less_than_with_
     assert example < matrix
 
 
+@pytest.mark.slow
 def test_resampling_approaches_weighting_as_the_draws_grow():
     found = credit.resampling(loans("german_numeric"), 2)
     assert (np.diff(found.disagreement) < 0).all()
@@ -71,6 +73,7 @@ def test_resampling_approaches_weighting_as_the_draws_grow():
     assert found.costs[0] > 1.05 * found.weighted
 
 
+@pytest.mark.slow
 def test_every_method_trains_with_negative_costs_and_costs_less_than_both_baselines():
     sample = loans("lending_club")
     sample = sample.take(np.random.default_rng(0).permutation(len(sample))[:12_000])
@@ -88,6 +91,7 @@ def test_a_split_has_the_papers_shape_and_no_row_on_both_sides():
     assert not set(learn) & set(test)
 
 
+@pytest.mark.slow
 def test_on_the_synthetic_table_pocket_and_hard_margin_learn_perfectly_and_test_alike():
     found = pocket_svm.repeated(pocket_svm.synthetic_table(), 8)
     assert not found.training[:, [0, -1]].any()
@@ -95,6 +99,7 @@ def test_on_the_synthetic_table_pocket_and_hard_margin_learn_perfectly_and_test_
     assert found.pocket.mean() < pocket_svm.ACCEPT_ALL / 2
 
 
+@pytest.mark.slow
 def test_on_200_rows_of_german_credit_a_small_c_tests_better_than_a_large_one_or_the_pocket():
     found = pocket_svm.repeated(pocket_svm.german_credit(), 8)
     assert found.svm(0.1).mean() < min(found.pocket.mean(), found.svm(30).mean()) - 0.02
