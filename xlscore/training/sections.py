@@ -29,7 +29,7 @@ def with_neutral(classing: Classing, weights: Floats) -> Floats:
 
 def with_blank_points(classing: Classing, weights: Floats, is_capped: bool) -> None:
     """Set a blank's risk and deal weights as the analyst has asked, or hold both within one answer's."""
-    answers = [code for code in classing.line if classing.size[code]]
+    answers = classing.answers
     if Blank() not in classing.item.bins or not answers:
         return
     (risk, deal), blank, asked = weights, classing.item.blank, classing.predictor.blank

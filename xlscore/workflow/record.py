@@ -154,17 +154,6 @@ def data_hash(table: Table) -> str:
     return digest.hexdigest()
 
 
-def differs_from_record(options: Options, model: Model) -> bool:
-    method = model.method if options.method == "auto" else options.method
-    return _folded(as_settings(replace(options, method=method))) != _folded(model.record.settings)
-
-
-def _folded(settings: Mapping[str, Any]) -> str:
-    """A Setup sheet lists the columns in the table's order and spelling."""
-    lists = {name: sorted(map(fold, value)) for name, value in settings.items() if isinstance(value, list)}
-    return json.dumps(json.loads(json.dumps({**settings, **lists}).lower()), sort_keys=True)
-
-
 def recorded_options(model: Model, book: Book | None, arguments: Mapping[str, Any]) -> Options:
     """The options that a model was fitted with; then the book's on costs and validation; then the arguments."""
     recorded = parse_arguments((name, value, None) for name, value in model.record.settings.items())

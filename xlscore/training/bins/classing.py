@@ -72,6 +72,11 @@ class Classing:
         return sorted(places, key=places.__getitem__)
 
     @cached_property
+    def answers(self) -> list[int]:
+        """The bins of the `line` that have rows."""
+        return [code for code in self.line if self.size[code]]
+
+    @cached_property
     def fits(self) -> dict[str, float]:
         return trend_fits(self.good[self.line], self.bad[self.line])
 
@@ -120,7 +125,7 @@ class Classing:
     @cached_property
     def has_safe_blanks(self) -> bool:
         """Whether blanks are plainly safer than every answer, and the analyst has not said what they mean."""
-        answers = [code for code in self.line if self.size[code]]
+        answers = self.answers
         if Blank() not in self.item.bins or self.predictor.blank or not answers:
             return False
         lead = self.log_odds[self.item.blank] - self.log_odds[answers].max()

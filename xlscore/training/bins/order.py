@@ -49,7 +49,7 @@ def asked_order(classing: Classing, points: Floats, weight: Floats, caps_blank: 
         rises = (np.arange(len(line) - 1) < turn) != (trend == "valley")
         neighbours = np.column_stack([line[:-1], line[1:]])
         pairs = np.where(rises[:, None], neighbours[:, ::-1], neighbours)
-    answers = [code for code in classing.line if classing.size[code]]
+    answers = classing.answers
     is_capped = caps_blank and Blank() in classing.item.bins and not classing.predictor.blank
     return Order(pairs, answers, classing.item.blank if is_capped else None)
 

@@ -11,11 +11,18 @@ from functools import cached_property
 
 import numpy as np
 
-from xlscore.arrays import Floats, Ints
+from xlscore.arrays import Flags, Floats, Ints
 from xlscore.learn.additive import Additive, centred_sums, effective, logistic
 from xlscore.learn.inputs import Hyperplane
 from xlscore.training.evidence import evidence_weights, prior_shift
-from xlscore.training.tuning import DECIDING_SHARE, FULL, OWN_SHAPE, REFIT_STRENGTH, SPREAD_CURVATURE
+from xlscore.training.tuning import (
+    DECIDING_SHARE,
+    FULL,
+    OWN_SHAPE,
+    REFIT_STRENGTH,
+    REPEAT_CORRELATION,
+    SPREAD_CURVATURE,
+)
 from xlscore.training.weights.bayes import Amounts, log_amounts, log_odds, nearness, size_weights
 from xlscore.training.weights.design import Design
 
@@ -36,6 +43,23 @@ class FullModel:
     @cached_property
     def chi_squared(self) -> float:
         return float(self.odds.plane.weights @ self.gram @ self.odds.plane.weights)
+
+    @cached_property
+    def repeats(self) -> Flags:
+        """For each two characteristics, whether their ranks or their weights of evidence are nearly the same."""
+        ranks = []
+        for classing in self.design.classings:
+            size, rank = classing.size[classing.line], np.zeros(len(classing.size))
+            rank[classing.line] = (size.cumsum() - size / 2 - size.sum() / 2) * classing.is_ordered
+            ranks.append(rank)
+        own = self.design.split(self.gram @ self.odds.plane.weights / (self.mass + 1e-9))
+        repeats = np.zeros((len(ranks), len(ranks)), dtype=bool)
+        for values in ranks, own:
+            columns = block_diagonal([part[:, None] for part in values])
+            moments = columns.T @ self.gram @ columns
+            spread = np.sqrt(np.maximum(moments.diagonal(), 1e-9))
+            repeats |= np.abs(moments) >= REPEAT_CORRELATION * np.outer(spread, spread)
+        return repeats & ~np.eye(len(ranks), dtype=bool)
 
     def places(self, chosen: Sequence[int]) -> Ints:
         """The bins of these characteristics."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xlscore.arrays import Flags, Floats
+from xlscore.arrays import Floats
 from xlscore.learn.nonnegative import nonnegative_minimum
 from xlscore.training import tuning
 from xlscore.training.bins.classing import Classing
@@ -27,7 +27,7 @@ def choose_deal(full: FullModel, most: int) -> tuple[list[int], Floats]:
     weights, kept = np.zeros(len(wanted)), 0.0
     while len(chosen) < min(most, tuning.MOST_DEAL_CHARACTERISTICS) and total - kept > least:
         missed = full.design.split((full.gram @ (wanted - weights)) ** 2 / (full.mass + 1e-9))
-        taken = {*chosen, *np.flatnonzero(_repeats(full)[chosen].any(axis=0)).tolist()}
+        taken = {*chosen, *np.flatnonzero(full.repeats[chosen].any(axis=0)).tolist()}
         likely = [j for j in np.argsort([-part.sum() for part in missed]).tolist() if j not in taken]
         tried = {j: full.nearest(wanted, [*chosen, j]) for j in likely[: tuning.DEAL_SHORTLIST]}
         best = max(tried, key=lambda j: tried[j][1], default=None)
@@ -40,7 +40,7 @@ def choose_deal(full: FullModel, most: int) -> tuple[list[int], Floats]:
 
 def choose(full: FullModel, deal: list[int], most: int, most_bins: int) -> tuple[list[int], dict[str, str]]:
     """Backward elimination: the one whose loss the others can best make up for goes first."""
-    classings, wanted, repeats = full.design.classings, full.odds.plane.weights, _repeats(full)
+    classings, wanted, repeats = full.design.classings, full.odds.plane.weights, full.repeats
     pull = full.gram @ wanted
     # Any of them may come to stand in for others, so its bins also follow what it tells alone.
     either = wanted + 0.3 * pull / (full.mass + 1e-9)
@@ -99,20 +99,3 @@ def why_not(classing: Classing, wanted: Floats | None = None, mass: Floats | Non
     if wanted is None or mass is None or np.cov(wanted, aweights=mass + 1e-9, bias=True) * mass.sum() < 1:
         return ADDS_LITTLE
     return OPPOSES if agreement(classing, wanted) < 0 else ADDS_LITTLE
-
-
-def _repeats(full: FullModel) -> Flags:
-    """For each two, whether their ranks or their weights of evidence are nearly the same."""
-    ranks = []
-    for classing in full.design.classings:
-        size, rank = classing.size[classing.line], np.zeros(len(classing.size))
-        rank[classing.line] = (size.cumsum() - size / 2 - size.sum() / 2) * classing.is_ordered
-        ranks.append(rank)
-    own = full.design.split(full.gram @ full.odds.plane.weights / (full.mass + 1e-9))
-    repeats = np.zeros((len(ranks), len(ranks)), dtype=bool)
-    for values in ranks, own:
-        columns = block_diagonal([part[:, None] for part in values])
-        moments = columns.T @ full.gram @ columns
-        spread = np.sqrt(np.maximum(moments.diagonal(), 1e-9))
-        repeats |= np.abs(moments) >= tuning.REPEAT_CORRELATION * np.outer(spread, spread)
-    return repeats & ~np.eye(len(ranks), dtype=bool)
