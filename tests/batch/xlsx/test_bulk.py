@@ -94,7 +94,10 @@ def test_a_large_sheet_without_cell_addresses_is_read_by_calamine_and_libreoffic
 
     expected = [[row, *[""] * 17, "ab"[row % 2], -row / 4] for row in range(rows)]
     for file in path, *convert([path], "xlsx", tmp_path / "again"):
-        assert CalamineWorkbook.from_path(file).get_sheet_by_index(0).to_python()[1:] == expected
+        assert (
+            CalamineWorkbook.from_path(file).get_sheet_by_index(0, load_merged_cells=False).to_python()[1:]
+            == expected
+        )
 
 
 def test_a_bulk_of_no_rows_leaves_only_the_header(tmp_path):

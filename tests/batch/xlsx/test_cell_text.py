@@ -31,7 +31,8 @@ def saved_both_ways(texts, path):
 def read_both(path):
     with CalamineWorkbook.from_path(path) as workbook:
         return [
-            [row[0] for row in workbook.get_sheet_by_name(name).to_python()] for name in ("Cells", "Bulk")
+            [row[0] for row in workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()]
+            for name in ("Cells", "Bulk")
         ]
 
 

@@ -123,7 +123,9 @@ def test_bars_start_at_zero_unless_one_is_negative(path, tmp_path):
 
 def test_numbers_keep_every_digit(tmp_path):
     numbers = [0.1 + 0.2, math.nextafter(1, 2), 5e-300, -1.7e308, 2**53 - 1, np.float64(1 / 3), np.int64(7)]
-    sheet = CalamineWorkbook.from_path(saved_column(numbers, tmp_path)).get_sheet_by_index(0)
+    sheet = CalamineWorkbook.from_path(saved_column(numbers, tmp_path)).get_sheet_by_index(
+        0, load_merged_cells=False
+    )
     assert [row[0] for row in sheet.to_python()] == numbers
 
 

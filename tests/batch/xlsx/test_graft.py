@@ -31,7 +31,7 @@ def run_twice(source, folder):
 def assert_libreoffice_recalculates(results, folder):
     for path in recalculated_all(results, folder):
         with CalamineWorkbook.from_path(path) as workbook:
-            scores = workbook.get_sheet_by_name("Scores").to_python()
+            scores = workbook.get_sheet_by_name("Scores", load_merged_cells=False).to_python()
         assert [row[1] for row in scores] == ["Score", 20, 40, 60, 80, 100], path.name
 
 

@@ -29,11 +29,13 @@ _ODS_REPEAT = re.compile(rb'-repeated="(\d+)"')
 class WorkbookFile:
     def __init__(self, path: Path, xlsx: Xlsx | None = None) -> None:
         self.path, self.name, self._xlsx = path, path.name, xlsx
+        self._is_ods = False
         if xlsx:
             self._sheets = list(xlsx.sheets)
             return
         if zipfile.is_zipfile(path):
             with unzipped(path) as package:
+                self._is_ods = "content.xml" in package.namelist()
                 for part in package.infolist():
                     check_part(path, part)
                     check_extent(self.name, _extent(package, part.filename))
@@ -60,7 +62,8 @@ class WorkbookFile:
             at: replace(cells, vocabulary=Vocabulary(list(map(unmarked, cells.vocabulary.entries))))
             for at, cells in block.columns.items()
         }
-        merged = [(a + 1, b + 1, c + 1, d + 1) for (a, b), (c, d) in found.merged_cell_ranges or ()]
+        ranges = [] if self._is_ods else found.merged_cell_ranges
+        merged = [(a + 1, b + 1, c + 1, d + 1) for (a, b), (c, d) in ranges]
         return read_block(sheet, replace(block, columns=columns), replace(hints, merged=merged), decimal)
 
     def _sheet(self, sheet: str, for_table: bool) -> tuple[CalamineSheet | None, Hints]:
@@ -68,7 +71,8 @@ class WorkbookFile:
             return None, Hints()
         copy, hints = self._xlsx.checked(sheet, for_table) if self._xlsx else (None, Hints())
         with self._open(copy) as workbook:
-            return workbook.get_sheet_by_name(sheet), hints
+            # calamine cannot tell the merged cells of an .ods file.
+            return workbook.get_sheet_by_name(sheet, load_merged_cells=for_table and not self._is_ods), hints
 
     @contextmanager
     def _open(self, copy: IO[bytes] | None) -> Iterator[CalamineWorkbook]:
