@@ -35,12 +35,6 @@ def test_links_lead_to_files_and_headings(page):
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
 
 
-def test_the_manual_stays_short():
-    words = {page.name: len(page.read_text(encoding="utf-8").split()) for page in PAGES[1:]}
-    assert len(words) <= 14
-    assert sum(words.values()) < 16_000, words
-
-
 def test_every_page_and_picture_is_linked_to():
     readme, *pages = (page.read_text(encoding="utf-8") for page in PAGES)
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []

@@ -6,8 +6,8 @@ import pytest
 import xlscore
 from tests.support.loans import loans, save_csv, save_workbook, setup_cell, text_of
 from xlscore.options import OPTIONS, resolve
-from xlscore.report.sheets.screen_reader import yellow_cells
-from xlscore.report.sheets.setup_reader import read_settings, setup_in
+from xlscore.settings.characteristics_sheet import yellow_cells
+from xlscore.settings.setup_sheet import read_settings, setup_in
 from xlscore.table.sources.opening import open_book
 
 QUICK = ["--folds", 2, "--json"]

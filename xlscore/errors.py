@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import Literal
 
 _PASSWORD = re.compile(
@@ -72,6 +73,14 @@ class InseparableError(InputError):
     """A hard margin was asked for, and no hyperplane separates the two classes."""
 
 
+class NoteCode(Enum):
+    """The kinds of note that code acts on. It goes by these, never by a note's words, which may change."""
+
+    OUTCOMES_ABSENT = auto()
+    OUTCOMES_UNUSABLE = auto()
+    COSTS_UNUSABLE = auto()
+
+
 @dataclass(frozen=True)
 class Note:
     """Something that was skipped, cleaned or guessed ("info"), or that looks wrong ("warning")."""
@@ -79,6 +88,7 @@ class Note:
     message: str
     place: Place | None = None
     level: Literal["info", "warning"] = "info"
+    code: NoteCode | None = None
 
     def __str__(self) -> str:
         return _located(self.message, self.place)

@@ -135,3 +135,22 @@ def test_a_second_table_cannot_be_a_connection_and_its_password_is_not_repeated(
     with pytest.raises(XlscoreError, match="cannot name a database connection") as error:
         resolve({name: "postgresql://me:hunter2@localhost/loans"})
     assert "hunter2" not in str(error.value)
+
+
+def test_options_remember_where_each_came_from():
+    options = resolve(
+        {"seed": 0, "cost": "c", "folds": None, "exclude": ()},
+        setup(gain=1, loss=5, folds=3, seed=7, exclude="id"),
+        card=setup(where="a > 1", folds=4),
+        characteristics=setup(edges={"age": "30"}),
+    )
+    expected = {
+        "seed": "argument",
+        "folds": "setup",
+        "exclude": "setup",
+        "where": "card",
+        "edges": "characteristics",
+    }
+    assert {name: options.origin(name) for name in expected} == expected
+    assert options.origin("gain") == options.origin("pdo") == "default"
+    assert options.is_argument("seed")

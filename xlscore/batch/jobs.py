@@ -19,7 +19,7 @@ from xlscore.model.base import Model
 from xlscore.options import resolve
 from xlscore.progress import Progress, silent
 from xlscore.report.layout.placement import Placement
-from xlscore.report.sheets.setup_reader import setup_in
+from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book, own_sheets
 from xlscore.table.sources.connections import is_url
 from xlscore.table.sources.csv_file import CsvBook

@@ -19,7 +19,7 @@ from xlscore.evaluate.monitoring.counts import (
     Spread,
     absent_outcomes,
 )
-from xlscore.evaluate.monitoring.later import NO_OUTCOMES, LaterFilter, with_new_values
+from xlscore.evaluate.monitoring.later import LaterFilter, unusable_note, with_new_values
 from xlscore.evaluate.monitoring.periods import months_of
 from xlscore.export.sql import scoring_steps
 from xlscore.model.bins import Values
@@ -72,8 +72,7 @@ def count_in_engine(
             notes += new
             cost = _cost(terms, outcome, label, options)
     except InputError as error:
-        lack = NO_OUTCOMES if label == str(UNKNOWN) else "there is no realised cost"
-        notes.append(Note(f"{lack}: {error.message}", error.place, "warning"))
+        notes.append(unusable_note(error, has_outcomes=label != str(UNKNOWN)))
     weight = _weight(terms, label, options)
     extras = _month(book, terms, options), label, terms.double(weight), terms.double(cost)
     columns = [

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from xlscore.errors import NoTableError
 from xlscore.progress import Progress
-from xlscore.report.sheets.setup_reader import setup_in
+from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book, own_sheets
 from xlscore.workflow.cases import CASES, Result, UseCase
 from xlscore.workflow.loading import Arguments

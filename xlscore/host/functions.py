@@ -21,7 +21,7 @@ from xlscore.options import resolve
 from xlscore.report.card.grid import card_grid
 from xlscore.report.card.reader import read_card
 from xlscore.report.layout.sheet import BulkColumn
-from xlscore.report.sheets.setup_reader import read_settings
+from xlscore.settings.setup_sheet import read_settings
 from xlscore.table.book import MARK
 from xlscore.table.cells import Cell
 from xlscore.table.grid import read_grid

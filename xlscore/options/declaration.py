@@ -10,6 +10,7 @@ from xlscore.options import values
 
 CARD_METHODS = ("pocket", "perceptron", "svm", "bayes")
 METHODS = (*CARD_METHODS, "dipol", "auto")
+Origin = Literal["default", "card", "setup", "characteristics", "argument"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class Option:
     """A method that does not use it is refused, since to go on would mislead. Otherwise there is a warning."""
     is_local: bool = False
     """It says where a table is or how it was saved, and so does not carry over to another."""
+    is_free_text: bool = False
+    """Its value for a column may hold colons, so in COLUMN:VALUE the column's name ends at the first one."""
+    heading: str = ""
+    """The header of its column on the Setup sheet, where that is not its title."""
     name: str = ""
 
     @property
@@ -161,21 +166,32 @@ class Options:
     keep: tuple[str, ...] = _columns("Keep", "COLUMN", "Keep it on the card, however weak.", methods=CARD_METHODS)
     monotone: Mapping[str, str] = _by_column(
         "Trend", "COLUMN:up|down|peak|valley|none", "How the points go as the value rises. Default: found.",
-        choices=("up", "down", "peak", "valley", "none"), methods=CARD_METHODS, is_promise=True)
+        choices=("up", "down", "peak", "valley", "none"), methods=CARD_METHODS, is_promise=True, heading="Monotone")
     edges: Mapping[str, tuple[float, ...]] = _by_column(
         "Edges", "COLUMN:12;24", "Bin edges; an edge belongs to the bin above it.", values.edges, methods=CARD_METHODS)
     groups: Mapping[str, tuple[tuple[str, ...], ...]] = _by_column(
-        "Groups", "COLUMN:a,b;c,d", "Categories that share a bin.", values.groups)
-    order: Mapping[str, tuple[str, ...]] = _by_column(
-        "Order", "COLUMN:a;b;c", "Ordered categories: only neighbours merge, and a trend applies.", values.order,
-        methods=CARD_METHODS)
+        "Groups", "COLUMN:a,b;c,d", "Categories that share a bin.", values.groups, is_free_text=True)
     special: Mapping[str, tuple[tuple[str, ...], ...]] = _by_column(
         "Special codes", "COLUMN:-7,-8;-9", "Special codes, with a bin for each group of them.", values.codes)
+    reason: Mapping[str, str] = _by_column(
+        "Reason", "COLUMN:TEXT", "Words for this characteristic as a reason for rejection.", methods=CARD_METHODS,
+        is_free_text=True)
+    order: Mapping[str, tuple[str, ...]] = _by_column(
+        "Order", "COLUMN:a;b;c", "Ordered categories: only neighbours merge, and a trend applies.", values.order,
+        methods=CARD_METHODS, is_free_text=True)
     blank: Mapping[str, str] = _by_column(
         "Blanks", "COLUMN:own|neutral|worst", "A blank's points. Default: its own, never above the best answer.",
-        choices=("own", "neutral", "worst"), methods=CARD_METHODS)
-    reason: Mapping[str, str] = _by_column(
-        "Reason", "COLUMN:TEXT", "Words for this characteristic as a reason for rejection.", methods=CARD_METHODS)
+        choices=("own", "neutral", "worst"), methods=CARD_METHODS, heading="Blank")
+
+    origins: Mapping[str, Origin] = field(default_factory=dict, compare=False, repr=False)
+
+    def origin(self, name: str) -> Origin:
+        """Where an option's value came from. Of one that adds up, such as exclude, the highest source that added."""
+        return self.origins.get(name, "default")
+
+    def is_argument(self, name: str) -> bool:
+        """Whether an option was given for this very run, as a flag or a keyword."""
+        return self.origin(name) == "argument"
 
     @property
     def bad_values(self) -> tuple[str, ...]:
@@ -192,4 +208,4 @@ class Options:
 # fmt: on
 
 
-OPTIONS = tuple(Option(**{**item.metadata, "name": item.name}) for item in fields(Options))
+OPTIONS = tuple(Option(**{**item.metadata, "name": item.name}) for item in fields(Options) if item.metadata)

@@ -7,7 +7,7 @@ from typing import Any
 
 from xlscore.errors import InputError, Note, Place
 from xlscore.options import values
-from xlscore.options.declaration import OPTIONS, Option, Options
+from xlscore.options.declaration import OPTIONS, Option, Options, Origin
 
 _BY_NAME = {option.name: option for option in OPTIONS}
 
@@ -55,13 +55,34 @@ def parse_arguments(arguments: Iterable[tuple[str, Any, Place | None]]) -> dict[
     return parsed
 
 
-def resolve(arguments: Mapping[str, Any], *below: Mapping[str, Any]) -> Options:
-    """Options from raw keyword ``arguments`` on top of parsed values, such as a Setup sheet's; the last wins."""
-    explicit = parse_arguments((name, value, None) for name, value in arguments.items())
+def resolve(
+    arguments: Mapping[str, Any],
+    setup: Mapping[str, Any] | None = None,
+    *,
+    card: Mapping[str, Any] | None = None,
+    characteristics: Mapping[str, Any] | None = None,
+) -> Options:
+    """Options from raw keyword ``arguments``, over the values that `parse_arguments` has read from elsewhere.
+
+    The Characteristics sheet overrides the Setup sheet, and that overrides what a card has recorded.
+    """
+    layers: dict[Origin, Mapping[str, Any]] = {
+        "card": card or {},
+        "setup": setup or {},
+        "characteristics": characteristics or {},
+        "argument": parse_arguments((name, value, None) for name, value in arguments.items()),
+    }
     merged: dict[str, Any] = {}
-    for layer in (*below, explicit):
+    origins: dict[str, Origin] = {}
+    for origin, layer in layers.items():
         merged = _overridden(merged, layer)
-    return _consistent(Options(**merged))
+        origins |= {name: origin for name, value in layer.items() if _has_value(value)}
+    origins = {name: origin for name, origin in origins.items() if _has_value(merged.get(name))}
+    return _consistent(Options(**merged, origins=origins))
+
+
+def _has_value(value: object) -> bool:
+    return bool(value) if isinstance(value, tuple | dict) else value is not None
 
 
 def applies(name: str, method: str) -> bool:
@@ -154,7 +175,7 @@ def _repeated(value: Any) -> Iterable[Any]:
 def _pairs(option: Option, value: Any, place: Place | None) -> Iterable[tuple[str, str]]:
     for item in map(str, _repeated(value)):
         # Free text may hold colons, so there the name ends at the first one, unless it is in brackets.
-        plain = r"(.+?):(.+)" if option.name in ("reason", "groups", "order") else r"(.+):(.+)"
+        plain = r"(.+?):(.+)" if option.is_free_text else r"(.+):(.+)"
         match = re.fullmatch(r"\[(.+?)\]:(.+)", item, re.DOTALL) or re.fullmatch(plain, item, re.DOTALL)
         if not match:
             raise InputError(f'the option {option.name} is "{item}". Write it as {option.metavar}.', place)

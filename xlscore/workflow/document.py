@@ -26,11 +26,11 @@ from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Sheet
 from xlscore.report.sheets.rejects import rejects_sheet
 from xlscore.report.sheets.screen import screen_sheets
-from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.report.sheets.summary import summary_sheet
 from xlscore.report.sheets.validation import validation_sheet
 from xlscore.sample.reading import Reading, read_sample
 from xlscore.sample.sample import Predictor
+from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book
 from xlscore.table.cells import Grid
 from xlscore.table.table import Table

@@ -16,7 +16,7 @@ import numpy as np
 from xlscore.arrays import Floats, Ints
 from xlscore.errors import Note, Place
 from xlscore.report.layout.sheet import Area, Bulk, Formula, Report, Sheet
-from xlscore.report.sheets.screen_reader import MARK_COLUMN, yellow_cells
+from xlscore.settings.characteristics_sheet import MARK_COLUMN, yellow_cells
 from xlscore.table.book import MARK, Book, own_sheets
 from xlscore.table.cells import Grid
 

@@ -18,9 +18,9 @@ from xlscore.progress import Progress, silent
 from xlscore.report.card.scorecard_sheet import scorecard_sheet
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
-from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.sample.reading import read_test_sample, require_outcome
 from xlscore.sample.sample import Sample
+from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book, choose_table, find_sheet, own_sheets
 from xlscore.table.table import Table
 from xlscore.table.text import number_text

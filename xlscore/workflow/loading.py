@@ -16,10 +16,10 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options, parse_arguments, resolve
 from xlscore.report.card.reader import has_card, read_card
 from xlscore.report.sheets.regions import read_regions
-from xlscore.report.sheets.screen_reader import reclassed
-from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.sample.reading import Reading, read_sample, read_test_sample, require_outcome
 from xlscore.sample.sample import Sample
+from xlscore.settings.characteristics_sheet import reclassed
+from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book, choose_table, find_sheet, own_sheets
 from xlscore.table.sources.opening import open_book
 from xlscore.table.table import Table
@@ -63,7 +63,7 @@ def read_options(book: Book, arguments: Arguments) -> tuple[Options, list[Note]]
             }
         else:
             changed.append((option, value if option in ("keep", "exclude") else {column: value}, place))
-    return resolve(arguments, setup, parse_arguments(changed)), notes
+    return resolve(arguments, setup, characteristics=parse_arguments(changed)), notes
 
 
 def clears_filter(arguments: Arguments) -> bool:

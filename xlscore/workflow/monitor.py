@@ -10,9 +10,9 @@ from xlscore.arrays import Floats, Ints
 from xlscore.engine.counting import count_in_engine
 from xlscore.engine.large import in_engine, is_large
 from xlscore.engine.terms import Terms
-from xlscore.errors import InputError, Note, Place, XlscoreError
+from xlscore.errors import InputError, Note, NoteCode, Place, XlscoreError
 from xlscore.evaluate.monitoring.counts import UNDATED, UNKNOWN, Cohorts, Counts, Spread, absent_outcomes
-from xlscore.evaluate.monitoring.later import NO_OUTCOMES, LaterFilter, with_new_values
+from xlscore.evaluate.monitoring.later import LaterFilter, unusable_note, with_new_values
 from xlscore.evaluate.monitoring.periods import months_of
 from xlscore.evaluate.monitoring.review import Review, review
 from xlscore.evaluate.monitoring.verdict import AMBER, RED, Cause
@@ -87,12 +87,13 @@ def monitor(model: Model, book: Book, arguments: Arguments, progress: Progress =
     name, counts, notes = counted(card, book, arguments, progress)
     found = review(card, counts, name)
     if unusable := [
-        Cause(AMBER, note.message.rstrip(".")) for note in notes if note.message.startswith(NO_OUTCOMES)
+        Cause(AMBER, note.message.rstrip(".")) for note in notes if note.code is NoteCode.OUTCOMES_UNUSABLE
     ]:
         causes = sorted([*unusable, *found.causes], key=lambda cause: cause.level != RED)
         found = replace(found, causes=tuple(causes))
-    rate = recorded_options(card, None, {}).bad_rate
-    if rate and found.performance and found.causes and not arguments.get("bad_rate"):
+    options = recorded_options(card, book, arguments)
+    rate = options.bad_rate
+    if rate and found.performance and found.causes and options.origin("bad_rate") == "card":
         message = (
             f"the card was fitted at a bad rate of {rate:.1%}, which is not imposed on this table. If the table is a "
             f"sample with extra bad loans, give its population's rate with the option bad_rate (--bad-rate {rate:g})."
@@ -107,36 +108,36 @@ def counted(
     """The table's name, its counts and notes. A large table is counted by its engine."""
     options = recorded_options(card, book, arguments)
     options = replace(options, where=None) if clears_filter(arguments) else options
-    is_recorded = not arguments.get("where")
+    is_recorded = not options.is_argument("where")
     if is_large(book):
         progress("Running the card in the engine")
         with in_engine(book, options.decimal) as large:
             terms = Terms(large)
-            options, found = _with_outcome(card, terms.head, _checked(terms.head, options, arguments))
+            options, found = _with_outcome(card, terms.head, _checked(terms.head, options))
             where = LaterFilter.of(terms.head, options, is_recorded=is_recorded)
             name, (counts, notes) = book.name, count_in_engine(card, terms, options, where)
     else:
         table = applicants_table(card, book, arguments)
-        options, found = _with_outcome(card, table, _checked(table, options, arguments))
+        options, found = _with_outcome(card, table, _checked(table, options))
         where = LaterFilter.of(table, options, is_recorded=is_recorded)
         name, (counts, notes) = table.name, _count(card, table, options, where)
     # The card's own bad rate is not imposed on a later table, where it would hide a rise in defaults.
     bad, good, _ = counts.by_outcome
-    if arguments.get("bad_rate") and options.bad_rate and bad and good:
+    if options.is_argument("bad_rate") and options.bad_rate and bad and good:
         counts = counts.scaled(np.array([1, bad / good * (1 / options.bad_rate - 1), 1]))
     return name, counts, [*notes, *found]
 
 
-def _checked(table: Table, options: Options, arguments: Arguments) -> Options:
+def _checked(table: Table, options: Options) -> Options:
     """What was asked for must be in the table. What the card only recorded may be missing."""
-    if arguments.get("weight"):
+    if options.is_argument("weight"):
         weight_columns(table, options)
     for option in ("where", "bad_if"):
-        if arguments.get(option):
+        if options.is_argument(option):
             check(parse_condition(getattr(options, option), option), table, option)
-    if arguments.get("label"):
+    if options.is_argument("label"):
         table.column(str(options.label), "for the outcome")
-    if options.date and not arguments.get("date"):
+    if options.date and not options.is_argument("date"):
         try:
             months_of(table, table.column(options.date))
         except XlscoreError:
@@ -213,15 +214,15 @@ def _outcomes(card: Scorecard, table: Table, options: Options, notes: list[Note]
     if absent := absent_outcomes(table, options):
         notes.append(absent)
         return labels, cost
-    lack = NO_OUTCOMES
+    has_outcomes = False
     try:
         outcome, new = with_new_values(recorded_outcome(table, options, card.record.classes), table)
         notes += new
         read = read_labels(table, outcome)
-        labels[read >= 0], lack = read[read >= 0], "there is no realised cost"
+        labels[read >= 0], has_outcomes = read[read >= 0], True
         cost[read >= 0] = read_costs(table.take(read >= 0), outcome, read[read >= 0], options).cost
     except XlscoreError as error:
-        notes.append(Note(f"{lack}: {error.message}", error.place, "warning"))
+        notes.append(unusable_note(error, has_outcomes=has_outcomes))
     return labels, cost
 
 

@@ -19,11 +19,11 @@ from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import BayesTerms, Section
 from xlscore.options import OPTIONS, Options, as_settings, parse_arguments, resolve
-from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.sample.expression import check, names, parse_condition, strangers
 from xlscore.sample.outcome import recorded_outcome
 from xlscore.sample.reading import Reading, read_test_sample
 from xlscore.sample.sample import Outcome, Sample
+from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.table.text import fold, number_text
@@ -161,7 +161,7 @@ def recorded_options(model: Model, book: Book | None, arguments: Mapping[str, An
     judging = {
         o.name: setup[o.name] for o in OPTIONS if o.topic in ("Costs", "Validation") and o.name in setup
     }
-    return resolve(arguments, recorded, judging)
+    return resolve(arguments, judging, card=recorded)
 
 
 def rows_with_outcomes(model: Model, table: Table, options: Options) -> Sample:

@@ -8,7 +8,7 @@ from xlscore.errors import Note, Place, XlscoreError
 from xlscore.evaluate.findings import Findings, describe_columns
 from xlscore.evaluate.warnings import sample_warnings
 from xlscore.model.bins import Characteristic
-from xlscore.options import Options
+from xlscore.options import OPTIONS, Options
 from xlscore.progress import Progress, silent
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report, Sheet
@@ -21,7 +21,7 @@ from xlscore.table.table import Table
 from xlscore.workflow.loading import Arguments, learning_table, read_options
 
 _USES = {"number": "numbers", "category": "categories", "group": "0/1 group"}
-_NAMING_A_COLUMN = ("label", "weight", "cost", "gain", "loss", "correct_cost", "date", "group", "incumbent")
+_NAMING_A_COLUMN = [x.name for x in OPTIONS if x.form == "single" and x.metavar in ("COLUMN", "EXPR")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +105,7 @@ def check(book: Book, arguments: Arguments, progress: Progress = silent) -> Chec
 def set_up(book: Book, arguments: Arguments, progress: Progress = silent) -> Setup:
     """There is a Setup sheet however unclear the table, since that is where the user makes it clear."""
     options, _ = read_options(book, arguments)
-    if arguments.get("sheet") and not find_sheet(book, options.sheet or ""):
+    if options.is_argument("sheet") and not find_sheet(book, options.sheet or ""):
         learning_table(book, options)  # Its error lists the sheets.
     notes = []
     try:

@@ -21,11 +21,11 @@ from xlscore.report.layout.sheet import Report, Sheet
 from xlscore.report.sheets.cutoff import cutoff_sheet
 from xlscore.report.sheets.incumbent import incumbent_sheet
 from xlscore.report.sheets.policy import policy_sheet
-from xlscore.report.sheets.setup_reader import setup_in
 from xlscore.report.sheets.validation import validation_sheet
 from xlscore.sample.reading import read_sample, require_outcome
 from xlscore.sample.sample import Sample
 from xlscore.sample.weights import has_weights
+from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.training.train import settled
@@ -121,7 +121,7 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
     card = require_card(model, "validated on its own")
     options = recorded_options(card, book, arguments)
     options = replace(options, where=None) if clears_filter(arguments) else options
-    if not arguments.get("sheet") and holds(book, card):
+    if not options.is_argument("sheet") and holds(book, card):
         arguments = {**arguments, "sheet": setup_in(book)[1].get("sheet")}
     table = applicants_table(card, book, arguments, with_outcome=options.label)
     notes = [*replaced_edits(book, card), *table.notes]
@@ -139,7 +139,7 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
     if card.record.data_hash and is_training and (is_asked & fitted.chosen(table)).any():
         notes += asked.notes(int((~is_asked).sum()))
         if (
-            LaterFilter.of(table, options, is_recorded=not arguments.get("where")).has_window
+            LaterFilter.of(table, options, is_recorded=not options.is_argument("where")).has_window
             and not is_asked.all()
         ):
             message = "only the development window is used. To test later loans, set the option where."
@@ -163,12 +163,12 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
         held_out = with_edits(held_out, card) if card.edits else held_out
         options = replace(options, shape=job.options.shape, inputs=job.options.inputs)
     else:
-        if options.bad_rate and not arguments.get("bad_rate"):  # It would hide a rise in defaults.
+        if options.bad_rate and not options.is_argument("bad_rate"):  # It would hide a rise in defaults.
             notes.append(
                 Note(f"the development's bad_rate of {options.bad_rate:.1%} is not imposed on these loans.")
             )
             options = replace(options, bad_rate=None)
-        where = LaterFilter.of(table, options, is_recorded=not arguments.get("where"))
+        where = LaterFilter.of(table, options, is_recorded=not options.is_argument("where"))
         if not (is_chosen := where.chosen(table)).any():
             raise InputError(
                 f'no row meets the option where, "{options.where}". Widen it, or clear it.', Place(table.name)
@@ -186,9 +186,9 @@ def validate(model: Model, book: Book, arguments: Arguments, progress: Progress 
             notes.append(
                 Note("the options date and bootstrap need the training table, so they are not used here.")
             )
-        if options.group and not arguments.get("group") and not table.find(options.group):
+        if options.group and not options.is_argument("group") and not table.find(options.group):
             options = replace(options, group=None)
-        if options.incumbent and not arguments.get("incumbent") and not table.find(options.incumbent):
+        if options.incumbent and not options.is_argument("incumbent") and not table.find(options.incumbent):
             options = replace(options, incumbent=None)
     validation = gather_evidence(learn, card, held_out, training, options, progress)
     return Validated(validation, table, (*validation.notes, *notes))

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from xlscore.engine.large import is_large
-from xlscore.errors import InputError, Note, Place, notes_json
+from xlscore.errors import InputError, Note, NoteCode, Place, notes_json
 from xlscore.evaluate.bounds import binomial_bound
 from xlscore.evaluate.figures import savings
-from xlscore.evaluate.monitoring.later import NO_OUTCOMES
 from xlscore.evaluate.monitoring.review import Review, review
 from xlscore.evaluate.ranking import Estimate
 from xlscore.model.base import Model
@@ -89,11 +88,13 @@ def _validate_large(card: Scorecard, book: Book, arguments: Arguments, progress:
     name, counts, notes = counted(card, book, arguments, progress)
     found, cohorts = review(card, counts, name), counts.cohorts
     if not found.realised:
-        causes = [note.message for note in notes if note.message.startswith((NO_OUTCOMES, "there ", "Gini"))]
+        codes = (NoteCode.OUTCOMES_ABSENT, NoteCode.OUTCOMES_UNUSABLE, NoteCode.COSTS_UNUSABLE)
+        causes = [note.message for note in notes if note.code in codes]
         raise InputError(
             causes[0] if causes else "the outcome is blank in every row. Enter the outcomes.", Place(name)
         )
-    if unused := [option for option in ("group", "incumbent", "bootstrap") if arguments.get(option)]:
+    options = recorded_options(card, book, arguments)
+    if unused := [option for option in ("group", "incumbent", "bootstrap") if options.is_argument(option)]:
         message = (
             f"the option {unused[0]} needs the rows themselves, so it is not used on a table of this size."
         )
@@ -107,7 +108,7 @@ def _validate_large(card: Scorecard, book: Book, arguments: Arguments, progress:
                 level="warning",
             )
         )
-    confidence, ranking = recorded_options(card, book, arguments).confidence, cohorts.ranking()
+    confidence, ranking = options.confidence, cohorts.ranking()
     ranks = (
         {"Gini": ranking.gini(confidence), "KS": ranking.ks(confidence)} if ranking.has_both_classes else {}
     )

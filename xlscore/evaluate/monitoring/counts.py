@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import Note
+from xlscore.errors import Note, NoteCode
 from xlscore.evaluate.figures import Figures, figures
 from xlscore.evaluate.ranking import Ranking
 from xlscore.options import Options
@@ -144,4 +144,7 @@ def absent_outcomes(table: Table, options: Options) -> Note | None:
     if all(map(table.find, needed)):
         return None
     where = f'the table has no outcomes under "{needed[0]}"' if needed[0] else "no outcome column is named"
-    return Note(f"Gini, defaults and the realised cost are not measured, since {where}.")
+    return Note(
+        f"Gini, defaults and the realised cost are not measured, since {where}.",
+        code=NoteCode.OUTCOMES_ABSENT,
+    )

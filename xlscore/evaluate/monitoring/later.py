@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from xlscore.arrays import Flags
-from xlscore.errors import Note, Place
+from xlscore.errors import Note, NoteCode, Place, XlscoreError
 from xlscore.options import Options
 from xlscore.sample.expression import Condition, IsBlank, Junction, Number, holds, names, parse_condition
 from xlscore.sample.outcome_column import counts_of, listed
@@ -14,8 +14,6 @@ from xlscore.sample.sample import Outcome
 from xlscore.sample.tree import nodes
 from xlscore.table.table import Table
 from xlscore.table.text import category_key
-
-NO_OUTCOMES = "the outcomes cannot be used"
 
 
 @dataclass(frozen=True)
@@ -75,3 +73,12 @@ def with_new_values(
         "Name them in the option bad or ignore."
     )
     return replace(outcome, ignored=(*outcome.ignored, *new)), [Note(message, Place(table.name), "warning")]
+
+
+def unusable_note(error: XlscoreError, *, has_outcomes: bool) -> Note:
+    """What stood in the way of reading the outcomes or, once those were read, their costs."""
+    if has_outcomes:
+        message, code = "there is no realised cost", NoteCode.COSTS_UNUSABLE
+    else:
+        message, code = "the outcomes cannot be used", NoteCode.OUTCOMES_UNUSABLE
+    return Note(f"{message}: {error.message}", error.place, "warning", code)

@@ -9,7 +9,7 @@ from xlscore.report.layout import page as look
 from xlscore.report.layout.page import COUNT, PERCENT, POINTS, RATIO, Content, Page, plotted
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Area, DropDown, Series, Sheet
-from xlscore.report.sheets.screen_reader import CHOICES, MARK_COLUMN, Field, bin_fields, setting_fields
+from xlscore.settings.characteristics_sheet import CHOICES, MARK_COLUMN, Field, bin_fields, setting_fields
 
 # Charts take time to draw. Screen draws more of them than a fit, which is about the card.
 _MOST_CHARTS, _MOST_AFTER_FIT = 250, 25

@@ -19,8 +19,8 @@ from xlscore.report.layout.page import (
     fitting_width,
 )
 from xlscore.report.layout.sheet import Area, DropDown, Sheet
-from xlscore.report.sheets.setup_reader import AS_WRITTEN, BY_COLUMN, KEEP, ROLES, VERDICTS
 from xlscore.sample.outcome import Status
+from xlscore.settings.setup_sheet import AS_WRITTEN, BY_COLUMN, KEEP, ROLES, VERDICTS
 from xlscore.table.text import fold
 
 _INPUT = replace(cell_style(None, TEXT), fill=EDITABLE, line_above=RULE)
@@ -28,6 +28,7 @@ _TEXT_INPUT = replace(_INPUT, number_format="@")
 _RULED = replace(cell_style(None, TEXT), line_above=RULE)
 _REMARK = replace(cell_style(None, QUIET), line_above=RULE)
 _COLUMNS = ["Column", "Role", "Used as", *BY_COLUMN, KEEP, "Bins of the last card"]
+_WIDTHS = {"Monotone": 11, "Groups": 18, "Blank": 9, "Reason": 20, KEEP: 7, _COLUMNS[-1]: 28}
 _SPARE_RULES = 3
 
 
@@ -43,20 +44,8 @@ def setup_sheet(
     """``uses`` says what each characteristic and other column is; ``choices`` fill drop-downs, by option."""
     typed = [text or "" for text in (options.gain, options.loss, options.bad, options.where, *options.rule)]
     names = [*uses, *(status.value for status in statuses)]
-    widths = [
-        fitting_width(names, 22, 44),
-        fitting_width(typed, 26, 50),
-        23,
-        11,
-        15,
-        18,
-        14,
-        20,
-        14,
-        9,
-        7,
-        28,
-    ]
+    widths = [fitting_width(names, 22, 44), fitting_width(typed, 26, 50), 23]
+    widths += [_WIDTHS.get(title, 16) for title in _COLUMNS[3:]]
     about = (
         "The next run reads this sheet. Edit the yellow cells; a blank one takes the default. "
         "A flag or a keyword overrides what stands here."

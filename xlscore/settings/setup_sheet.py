@@ -9,12 +9,10 @@ from xlscore.table.book import Book, find_sheet, own_sheets
 from xlscore.table.cells import Cell, CellError, Grid
 from xlscore.table.text import category_key, fold
 
-ROLES = ("automatic", "exclude", "include", "categorical")
+ROLES = ("automatic", *(x.name for x in OPTIONS if x.form == "columns" and x.name != "keep"))
 VERDICTS = ("good", "bad", "ignore")
-BY_COLUMN = {
-    "Monotone": "monotone", "Edges": "edges", "Groups": "groups", "Special codes": "special", "Reason": "reason",
-    "Order": "order", "Blank": "blank",
-}  # fmt: skip
+BY_COLUMN = {x.heading or x.title: x.name for x in OPTIONS if x.form == "by_column"}
+"""The headers of the table of columns, each with the option that it sets."""
 KEEP = "Keep"
 AS_WRITTEN = "As written"
 """A hidden column, by which a status that the user changed is told from one that merely shows the options."""
