@@ -1,14 +1,14 @@
 """Which columns are predictors, and why each of the others is left out."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from xlscore.arrays import Flags
 from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
-from xlscore.sample import names
+from xlscore.sample import age, names
 from xlscore.sample.identifiers import is_identifier
 from xlscore.sample.one_hot import Group, find_groups, is_binary
 from xlscore.sample.sample import Predictor
@@ -71,7 +71,23 @@ def find_roles(
             "or name a column with the option include.",
             Place(table.name),
         )
-    return Roles(tuple(shaped(predictor, table, options) for predictor in predictors), left_out)
+    return Roles(
+        tuple(_with_seniors(shaped(p, table, options), table, options) for p in predictors), left_out
+    )
+
+
+def _with_seniors(predictor: Predictor, table: Table, options: Options) -> Predictor:
+    if fold(predictor.name) in map(fold, options.include):
+        return predictor
+    if predictor.kind == "group":
+        if not (age.is_named_age(predictor.name) or all(map(age.is_named_age, predictor.columns))):
+            return predictor
+        columns = predictor.columns
+        return replace(predictor, seniors=age.seniors_among_bands(columns, columns, predictor.has_rest))
+    if not age.is_named_age(predictor.name):
+        return predictor
+    find = age.seniors_among_numbers if predictor.kind == "number" else age.seniors_among_categories
+    return replace(predictor, seniors=find(table.column(predictor.name)))
 
 
 def check_date(column: Column, table: Table) -> list[Note]:

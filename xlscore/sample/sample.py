@@ -1,10 +1,14 @@
 """The rows that are learned from, with their outcomes and costs."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
+
+import numpy as np
 
 from xlscore.arrays import Flags, Ints
 from xlscore.options import Options, values
+from xlscore.sample.age import Seniors
 from xlscore.sample.one_hot import member_codes
 from xlscore.sample.rows import Rows
 from xlscore.table.table import Table
@@ -41,6 +45,30 @@ class Predictor:
     """Whether its numbers are codes. They are categories then, unless they are many, as postcodes are."""
     has_rest: bool = False
     """Whether a group has one more level than columns: the rows with no 1."""
+    seniors: Seniors | None = None
+    """Of the applicant's age, the values that mean 62 or over. None if the option include names it."""
+
+    @property
+    def is_age(self) -> bool:
+        """Whether Regulation B's rule for age holds for it."""
+        return self.seniors is not None
+
+    def age_classes(self, table: Table) -> tuple[Flags, Flags]:
+        """Of an age, the rows that may be 62 or over, and those that may be younger. A blank is neither."""
+        seniors = self.seniors
+        assert seniors is not None
+        if self.kind == "group":
+            levels, codes = [*self.columns, *[""] * self.has_rest], self.members(table)
+        elif seniors.edge is None:
+            categories = table.column(self.name).categories
+            levels, codes = list(categories.keys), categories.codes
+        else:
+            numbers = table.column(self.name).numbers
+            above, below = numbers >= seniors.edge, numbers < seniors.edge
+            return (above, below) if seniors.are_above else (below, above)
+        is_senior = [level in seniors.levels for level in levels]
+        is_younger = [level in seniors.mixed or level not in seniors.levels for level in levels]
+        return np.array([*is_senior, False])[codes], np.array([*is_younger, False])[codes]
 
     @property
     def levels(self) -> int:
@@ -89,6 +117,8 @@ class Sample(Rows):
     table: Table
     predictors: tuple[Predictor, ...]
     outcome: Outcome
+    protected: Mapping[str, str] = field(default_factory=dict)
+    """Each column or group of 0/1 columns that holds a protected attribute, and which: ``sex``, ``age`` and so on."""
 
     def take(self, rows: Ints | Flags) -> Self:
         return replace(super().take(rows), table=self.table.take(rows))

@@ -1,0 +1,78 @@
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from xlscore.options import resolve
+from xlscore.sample.reading import read_sample
+from xlscore.table.book import choose_table
+from xlscore.table.sources.opening import open_book
+
+YEARS = np.random.default_rng(0).integers(18, 90, 600)
+
+
+def sample_with(columns, **options):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(columns).assign(income=rng.normal(size=600), bad=rng.integers(0, 2, 600))
+    table = choose_table(open_book(frame), None, None, lambda table: None)
+    return read_sample(table, resolve(options)).sample
+
+
+def banded(edges, labels=None, **more):
+    return pd.cut(YEARS, edges, labels=labels, right=False, **more).astype(str)
+
+
+BANDS = banded([18, 30, 45, 62, 99], ["under 30", "30-44", "45-61", "62+"])
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Age": YEARS},
+        {"custage": YEARS},
+        {"Âge du client": YEARS},
+        {"Alter": YEARS},
+        {"age_at_application": YEARS + 0.5},
+        {"年龄": YEARS},
+        {"DAYS_BIRTH": -(YEARS * 365.25 + 30).round()},
+        {"age_days": (YEARS * 365.25 + 30).round()},
+        {"AgeInMonths": YEARS * 12 + 3},
+        {"age_band": BANDS},
+        {"Edad": banded([18, 30, 45, 62, 99])},
+        {"age group": banded([18, 40, 62, 99], ["young", "middle", "senior"])},
+        {"age_group": np.digitize(YEARS, [30, 45, 62])},
+        {"SeniorCitizen": (YEARS >= 62) * 1},
+        pd.get_dummies(BANDS, prefix="age", dtype=int),
+        pd.get_dummies(BANDS, prefix="age", dtype=int).drop(columns="age_62+"),
+    ],
+    ids=lambda columns: next(iter(columns)),
+)
+def test_those_of_62_or_over_are_known_in_any_form_of_age(columns):
+    sample = sample_with(columns)
+    is_senior, is_younger = sample.predictors[0].age_classes(sample.table)
+    assert is_senior.tolist() == (YEARS >= 62).tolist()
+    assert is_younger.tolist() == (YEARS < 62).tolist()
+
+
+def test_a_band_that_straddles_62_holds_both():
+    sample = sample_with({"age": banded([18, 60, 70, 99], ["18 to 59", "60 to 69", "70 and over"])})
+    is_senior, is_younger = sample.predictors[0].age_classes(sample.table)
+    assert is_senior.tolist() == (YEARS >= 60).tolist()
+    assert is_younger.tolist() == (YEARS < 70).tolist()
+
+
+def test_a_year_of_birth_covers_those_who_turn_62_while_the_card_is_used():
+    sample = sample_with({"year_of_birth": date.today().year - YEARS})
+    assert sample.predictors[0].age_classes(sample.table)[0].tolist() == (YEARS >= 59).tolist()
+
+
+@pytest.mark.parametrize(
+    "name", ["account_age", "OWN_CAR_AGE", "age_oldest_tr", "CLAGE", "usage", "Age of building", "mileage"]
+)
+def test_the_age_of_a_thing_is_not_the_applicants(name):
+    assert not sample_with({name: YEARS}).predictors[0].is_age
+
+
+def test_include_lifts_the_rule_for_age():
+    assert not sample_with({"Age": YEARS}, include=["age"]).predictors[0].is_age

@@ -1,0 +1,175 @@
+"""The applicant's age, in whatever form a table holds it, and which of its values mean 62 or over.
+
+The US Regulation B lets a statistical card use age, provided that an applicant of 62 or over gets at least the points
+of the best younger age (12 CFR 1002.6(b)(2)). Training enforces that; this module says whom it is about.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from xlscore.arrays import Floats
+from xlscore.sample import names
+from xlscore.table.table import Column
+from xlscore.table.text import BLANK_WORDS, key_number
+
+SENIOR_AGE = 62
+CARD_LIFE = 3
+"""In years. Points for a year of birth stay as they are while applicants age, so the rule looks this far ahead."""
+
+_YOUNGEST, _OLDEST = 16, 100
+_UNITS_PER_YEAR = (1, 12, 365.25)
+_EXCEL_EPOCH = date(1899, 12, 30)
+
+_AGE = (
+    "age ages aged alter lebensalter altersgruppe altersklasse edad idade eta leeftijd wiek vek alder ika yas umur "
+    "usia возраст 年龄 年齡 年齢 나이 연령 yearsold"
+)
+_BIRTH = (
+    "birth born birthday birthdate dob yob bday geburt geburtsdatum geburtsjahr geburtstag gebdat jahrgang naissance "
+    "nacimiento nascimento nascita geboortedatum geboortejaar urodzenia рождения 出生 生年月日 生年"
+)
+_SENIORS = "senior seniors seniorcitizen elderly elder older old oldest senioren rentner aine mayor mayores anciano idoso"
+_FORMS = (
+    "year years yr yrs month months mths day days date dt jahre jahren monate tage ans annee anos ano anni anno "
+    "fecha data datum dias meses mois jours band bands group grp bracket range bin binned bucket class tranche rango "
+    "grupo faixa fascia at application app origination orig opening entry current when applied last youngest "
+    "negative neg год дата 段 日期 年份 月日"
+)
+_ABOVE = "over above plus older more gt ge gte from ab uber ueber mas mais oltre старше 以上"
+_BELOW = "under below less younger lt le lte up unter bis moins menos meno до 以下"
+
+_AGE_NAME = names.Phrase(_AGE, f"{_FORMS} {_ABOVE} {_BELOW} to and or")
+_BIRTH_NAME = names.Phrase(_BIRTH, f"{_FORMS} since from")
+_SENIOR_NAME = names.Phrase("senior seniorcitizen elderly", _AGE)
+
+
+@dataclass(frozen=True)
+class Seniors:
+    """Which values of an age mean 62 or over: a side of ``edge`` among numbers, or else some ``levels``."""
+
+    edge: float | None = None
+    """As with a bin's edge, it belongs to the side above it."""
+    are_above: bool = True
+    """False for negative days, and for a date or year of birth."""
+    levels: frozenset[str] = frozenset()
+    """The keys of categories, or the columns of a group, that may hold such an applicant. "" is a group's rest."""
+    mixed: frozenset[str] = frozenset()
+    """Those of the levels that hold younger applicants too, as ``60-69`` does."""
+
+
+def is_named_age(name: str) -> bool:
+    """``Age``, ``DAYS_BIRTH`` and ``age_at_application`` are; ``account_age`` and ``OWN_CAR_AGE`` are not."""
+    return _AGE_NAME.is_all_of(name) or _SENIOR_NAME.is_all_of(name) or is_named_birth(name)
+
+
+def is_named_birth(name: str) -> bool:
+    return _BIRTH_NAME.is_all_of(name)
+
+
+def seniors_among_numbers(column: Column) -> Seniors | None:
+    """By the unit that makes adults of the numbers. None if there is none, as for the age of a firm."""
+    numbers = column.numbers[~np.isnan(column.numbers)]
+    if not len(numbers):
+        return None
+    typical = float(np.median(numbers))
+    if births := _seniors_by_birth(column, typical):
+        return births
+    for unit in _UNITS_PER_YEAR:
+        if _are_adults(np.sign(typical) * numbers / unit):
+            least = math.floor(SENIOR_AGE * unit)
+            return Seniors(least) if typical > 0 else Seniors(_just_above(-least, numbers), are_above=False)
+    codes = np.unique(numbers)
+    if len(codes) <= 12 and (codes % 1 == 0).all():  # Numbered bands, of which the last is the oldest.
+        return Seniors(float(codes[-1]))
+    return None
+
+
+def _seniors_by_birth(column: Column, typical: float) -> Seniors | None:
+    """The edge is the first birthday of those who stay under 62 while the card is used."""
+    first_year = date.today().year + CARD_LIFE - SENIOR_AGE + 1
+    is_birth = is_named_birth(column.name)
+    if column.kind != "date" and 1900 <= typical <= 2100:
+        return Seniors(first_year, are_above=False)
+    if is_birth and 19e6 < typical < 21e6:
+        return Seniors(first_year * 10_000 + 101, are_above=False)
+    is_in_days = bool({"day", "days", "tage", "dias", "jours"} & set(names.plain_words(column.name)))
+    if column.kind == "date" or (is_birth and typical > 3_000 and not is_in_days):
+        return Seniors((date(first_year, 1, 1) - _EXCEL_EPOCH).days, are_above=False)
+    return None
+
+
+def _are_adults(years: Floats) -> bool:
+    """Nearly all, since a table may have 0 or 999 for an unknown age."""
+    known = years[(years > 0) & (years < 130)]
+    return bool(2 * len(known) > len(years) and np.mean((known >= _YOUNGEST) & (known <= _OLDEST)) >= 0.85)
+
+
+def _just_above(limit: int, numbers: Floats) -> float:
+    return limit + (1 if (numbers % 1 == 0).all() else 0.001)
+
+
+def seniors_among_bands(levels: Sequence[str], labels: Sequence[str], has_rest: bool = False) -> Seniors:
+    """Of categories or a group's columns, by the ages that their ``labels`` name."""
+    bands = {
+        level: _band(label) for level, label in zip(levels, labels, strict=True) if level not in BLANK_WORDS
+    }
+    spans = {level: span for level, span in bands.items() if span}
+    if spans and max(low for low, _ in spans.values()) < _YOUNGEST - 3 and len(spans) > 2:
+        return Seniors(levels=frozenset([max(spans, key=lambda level: spans[level])]))  # Numbered bands.
+    if len({low for low, _ in spans.values()}) > 1 and all(low == high for low, high in spans.values()):
+        spans = _from_lower_limits(spans)
+    if has_rest and spans and max(high for _, high in spans.values()) < _OLDEST - 25:
+        spans[""] = (max(high for _, high in spans.values()) + 1, math.inf)
+    seniors = {level for level, (_, high) in spans.items() if high >= SENIOR_AGE}
+    return Seniors(
+        levels=frozenset(seniors), mixed=frozenset(level for level in seniors if spans[level][0] < SENIOR_AGE)
+    )
+
+
+def seniors_of_flag(column: Column) -> Seniors:
+    """Of a column that answers yes or no to its name, such as ``age_over_65`` or ``Senior citizen``."""
+    low, high = _band(column.name) or (SENIOR_AGE, math.inf)
+    keys = [key for key in column.categories.keys if names.is_yes_or_no(key)]
+    wanted = frozenset(key for key in keys if names.is_yes(key) == (high >= SENIOR_AGE))
+    return Seniors(levels=wanted, mixed=wanted if low < SENIOR_AGE else frozenset())
+
+
+def seniors_among_categories(column: Column) -> Seniors:
+    """Bands, a yes or no, or numbers that are read as categories."""
+    keys = column.categories.keys
+    if all(names.is_yes_or_no(key) or key in BLANK_WORDS for key in keys):
+        return seniors_of_flag(column)
+    if column.kind != "text" and (seniors := seniors_among_numbers(column)) and seniors.edge is not None:
+        numbers = {key: number for key in keys if (number := key_number(key)) is not None}
+        edge = seniors.edge
+        return Seniors(levels=frozenset(k for k, n in numbers.items() if (n >= edge) == seniors.are_above))
+    return seniors_among_bands(keys, column.categories.labels)
+
+
+def _band(label: str) -> tuple[float, float] | None:
+    """The youngest and the oldest age of ``25-34``, ``[60, 70)``, ``65+``, ``under 25``, ``60s`` or ``senior``."""
+    label = re.sub(r"^\s*\d{1,2}\s*[.:)]\s+(?=\D*\d)", "", label)  # A number that only sorts the bands.
+    ages = [float(number) for number in re.findall(r"\d+(?:\.\d+)?", label)][-2:]
+    found = set(names.plain_words(label))
+    if not ages:
+        return (SENIOR_AGE, math.inf) if found & names.vocabulary(_SENIORS) else None
+    if len(ages) == 2 and ages[0] >= 1 and ages[1] >= ages[0]:
+        return ages[0], ages[1] - label.rstrip().endswith((")", "["))
+    age = ages[-1]
+    if re.search(r"[<≤]|-inf", label) or found & names.vocabulary(_BELOW) or len(ages) == 2:
+        return 0, age
+    if re.search(r"[>≥+]|\d\s*-\s*$", label) or found & names.vocabulary(f"{_ABOVE} inf"):
+        return age, math.inf
+    return (age, age + 9) if re.search(r"\d0(s|er|代)", label) else (age, age)
+
+
+def _from_lower_limits(spans: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
+    """Bands that are named by one age each, such as 20, 40 and 60, reach up to the next."""
+    lows = sorted({low for low, _ in spans.values()})
+    highs = dict(zip(lows, [*(low - 1 for low in lows[1:]), math.inf], strict=True))
+    return {level: (low, highs[low]) for level, (low, _) in spans.items()}
