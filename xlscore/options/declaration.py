@@ -86,6 +86,10 @@ class Options:
     bad_if: str | None = _outcome("Bad if", "CONDITION", "The outcome as a rule, such as DPD >= 90.")
     where: str | None = _outcome("Rows to use", "CONDITION", 'The rows to use, such as Product = "Car".')
     weight: str | None = _outcome("Row weight", "EXPR", "How many accounts a row stands for. Default: 1.")
+    weight_kind: str | None = _outcome(
+        "Kind of weight", "KIND", "counts of real loans, or sampling weights. Default: found.",
+        choices=("counts", "sampling"))
+    customer: str | None = _outcome("Customer column", "COLUMN", "Whose loan each row is. Default: found.")
     bad_rate: float | None = _outcome(
         "Portfolio's bad rate", "SHARE", "The bad rate to which PD and every figure are calibrated.", values.share)
 
@@ -161,7 +165,8 @@ class Options:
     confidence: float = _validation("Confidence", "SHARE", "Level of the bounds and intervals.", values.share, 0.9)
 
     exclude: tuple[str, ...] = _columns("Exclude", "COLUMN", "Leave this column out.")
-    include: tuple[str, ...] = _columns("Include", "COLUMN", "Use it although it looks like an identifier or text.")
+    include: tuple[str, ...] = _columns("Include", "COLUMN", "Use it although it would be left out, for any reason.")
+    protected: tuple[str, ...] = _columns("Protected", "COLUMN", "One more protected attribute: it gets no points.")
     categorical: tuple[str, ...] = _columns("Categorical", "COLUMN", "Read this column's numbers as categories.")
     keep: tuple[str, ...] = _columns("Keep", "COLUMN", "Keep it on the card, however weak.", methods=CARD_METHODS)
     monotone: Mapping[str, str] = _by_column(

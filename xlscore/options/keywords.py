@@ -26,6 +26,8 @@ class Keywords(TableKeywords, total=False):
     bad_if: str | None
     where: str | None
     weight: str | float | None
+    weight_kind: Literal["counts", "sampling"] | None
+    customer: str | None
     bad_rate: float | None
     rejects: object
     reject_odds: float | None
@@ -60,6 +62,7 @@ class Keywords(TableKeywords, total=False):
     confidence: float | None
     exclude: Columns
     include: Columns
+    protected: Columns
     categorical: Columns
     keep: Columns
     monotone: ByColumn

@@ -33,7 +33,7 @@ _BIRTH = (
     "birth born birthday birthdate dob yob bday geburt geburtsdatum geburtsjahr geburtstag gebdat jahrgang naissance "
     "nacimiento nascimento nascita geboortedatum geboortejaar urodzenia рождения 出生 生年月日 生年"
 )
-_SENIORS = "senior seniors seniorcitizen elderly elder older old oldest senioren rentner aine mayor mayores anciano idoso"
+_SENIORS = "senior seniors elderly elder older old oldest senioren rentner aine mayor mayores anciano idoso"
 _FORMS = (
     "year years yr yrs month months mths day days date dt jahre jahren monate tage ans annee anos ano anni anno "
     "fecha data datum dias meses mois jours band bands group grp bracket range bin binned bucket class tranche rango "
