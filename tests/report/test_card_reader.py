@@ -51,7 +51,7 @@ def test_one_category_of_a_bin_can_be_given_points_of_its_own():
         (edited("Points", "many", Type="cutoff"), r"Card!C2: .*many.* Enter a number"),
         (edited("Below", -1e9, Type="range"), "without a gap or an overlap"),
         (edited("Type", "rnge", Type="range"), "no known type"),
-        (edited("Value", 3, Type="format"), "Upgrade xlscore"),
+        (edited("Value", 99, Type="format"), "Upgrade xlscore"),
         (GRID[:10], "whole range"),
         (GRID[1:], "hold no card"),
     ],

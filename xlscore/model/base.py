@@ -20,7 +20,7 @@ from xlscore.saving import atomic_write
 from xlscore.table.book import choose_table
 from xlscore.table.table import Table
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True, eq=False)
