@@ -62,7 +62,7 @@ def test_a_grade_fails_when_its_pd_is_too_low_and_larger_weights_do_not_make_it(
     policy = Policy((Grade("A", 0.05), Grade("B", 0.06), Grade("C", 1.0)))
     best = SCORE > 0
     pd = np.where(best, 0.04, np.mean(~IS_GOOD[~best]))
-    a, b, c = grade_figures(policy, held_out(pd), 0.9)
+    a, b, c = grade_figures(policy, held_out(pd), np.inf)
     assert (a.loans, a.bad_rate, a.verdict) == (
         best.sum(),
         pytest.approx(np.mean(~IS_GOOD[best])),
@@ -70,8 +70,8 @@ def test_a_grade_fails_when_its_pd_is_too_low_and_larger_weights_do_not_make_it(
     )
     assert a.p_value == pytest.approx(stats.binom.sf(np.sum(~IS_GOOD[best]) - 1, best.sum(), 0.04))
     assert (b.loans, b.p_value, c.verdict) == (0, None, "Agrees")
-    assert grade_figures(policy, held_out(np.where(best, 0.9, 0.04)), 0.9)[2].verdict == "PD cautious"
-    heavy = grade_figures(policy, held_out(pd, w=np.full(1000, 50)), 0.9)[2]
+    assert grade_figures(policy, held_out(np.where(best, 0.9, 0.04)), np.inf)[2].verdict == "PD cautious"
+    heavy = grade_figures(policy, held_out(pd, w=np.full(1000, 50)), np.inf)[2]
     assert (heavy.loans, heavy.p_value) == (50 * c.loans, pytest.approx(c.p_value))
 
 

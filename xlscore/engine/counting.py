@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from xlscore.arrays import Ints
+from xlscore.arrays import Floats, Ints
 from xlscore.engine.terms import Terms
 from xlscore.errors import InputError, Note, Place
+from xlscore.evaluate.monitoring.booked import accepted_above
 from xlscore.evaluate.monitoring.counts import (
     BAD,
     GOOD,
@@ -16,8 +16,10 @@ from xlscore.evaluate.monitoring.counts import (
     UNKNOWN,
     Cohorts,
     Counts,
+    Population,
     Spread,
     absent_outcomes,
+    summed,
 )
 from xlscore.evaluate.monitoring.later import LaterFilter, unusable_note, with_new_values
 from xlscore.evaluate.monitoring.periods import months_of
@@ -126,14 +128,16 @@ def count_in_engine(
     decided = Spread.of(
         np.array(list(map(DECISIONS.index, decisions))), place, accounts, len(months), len(DECISIONS)
     )
-    *bins, scores = _spreads(
-        card, book, scored, {date: np.searchsorted(months, m) for date, m in month_of.items()}
-    )
-    return Counts.of(months, place, cohorts, tuple(bins), scores, decided), notes
+    month_index = {date: int(np.searchsorted(months, m)) for date, m in month_of.items()}
+    everyone, passed = _populations(card, book, scored, month_index)
+    rows = summed(place, cohorts.rows, len(months))
+    return Counts(months, rows, everyone, passed, decided, cohorts.take(is_known)), notes
 
 
-def _spreads(card: Scorecard, book: DatabaseBook, scored: str, month_index: dict[str, Any]) -> list[Spread]:
-    """Of each characteristic, and last of the score, on the card as it was fitted; in one pass over the table."""
+def _populations(
+    card: Scorecard, book: DatabaseBook, scored: str, month_index: dict[str, int]
+) -> tuple[Population, Population]:
+    """Everyone and the accepted, by each characteristic's bins and by score, in one pass over the table."""
     fitted = card.as_fitted()
     merged = [_fitted_codes(section.characteristic.bins) for section in card.sections]
     score = "score"
@@ -144,22 +148,29 @@ def _spreads(card: Scorecard, book: DatabaseBook, scored: str, month_index: dict
     values = [*(f"bin_{k}" for k in range(len(merged))), score]
     items = " UNION ALL ".join(f"SELECT {k} AS item" for k in range(len(values)))
     value = f"CASE item {' '.join(f'WHEN {k} THEN {sql}' for k, sql in enumerate(values))} END"
-    keys = f"kept_0, kept_1, item, {value}"
-    found = book.engine.rows(
-        f"SELECT {keys}, SUM(kept_2) FROM {scored} CROSS JOIN ({items}) items GROUP BY {keys}"
+    is_accepted = (
+        f"CASE WHEN {score} > {accepted_above(card) + 1e-10!r} "
+        "AND (decision = 'accept' OR (decision = 'refer' AND unseen = 1)) THEN 1 ELSE 0 END"
     )
-    label, item, values_found, accounts = np.array([row[1:] for row in found], dtype=np.float64).T
+    keys = f"kept_0, kept_1, {is_accepted}, item, {value}"
+    found = book.engine.rows(
+        f"SELECT {keys}, SUM(kept_2), SUM(kept_2 * kept_2) FROM {scored} CROSS JOIN ({items}) items GROUP BY {keys}"
+    )
+    label, accepted, item, values_found, accounts, squares = np.array(
+        [row[1:] for row in found], dtype=np.float64
+    ).T
     place = 3 * np.array([month_index[row[0]] for row in found]) + label.astype(np.intp)
-    months = max(month_index.values()) + 1
+    months, is_score = max(month_index.values()) + 1, item == len(merged)
 
-    def spread(k: int) -> Spread:
-        mine = item == k
-        if k == len(merged):
-            return Spread.of(values_found[mine].round(9), place[mine], accounts[mine], months)
-        codes = merged[k][values_found[mine].astype(np.intp)]
-        return Spread.of(codes, place[mine], accounts[mine], months, len(fitted.sections[k].points))
+    def population(share: Floats) -> Population:
+        weight, bins = accounts * share, []
+        for k, section in enumerate(fitted.sections):
+            codes = merged[k][values_found[item == k].astype(np.intp)]
+            bins.append(Spread.of(codes, place[item == k], weight[item == k], months, len(section.points)))
+        scores = Spread.of(values_found[is_score].round(9), place[is_score], weight[is_score], months)
+        return Population(tuple(bins), scores, summed(place, squares * share * is_score, months))
 
-    return [spread(k) for k in range(len(values))]
+    return population(np.ones(len(found))), population(accepted)
 
 
 def _fitted_codes(bins: Sequence[object]) -> Ints:

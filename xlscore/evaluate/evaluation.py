@@ -7,6 +7,7 @@ from typing import Any
 from xlscore.errors import Note
 from xlscore.evaluate.bootstrap import Bootstrap, bootstrap
 from xlscore.evaluate.bounds import Bounds, binomial_bound
+from xlscore.evaluate.calibration import training_rows
 from xlscore.evaluate.comparison import Comparison
 from xlscore.evaluate.fairness import GroupRates, disparity_warnings, group_rates
 from xlscore.evaluate.figures import Figures, savings
@@ -129,7 +130,7 @@ def gather_evidence(
         refits = bootstrap(learn, model, training, options, progress)
         model = refits.card
     policy = model.policy if isinstance(model, Scorecard) else Policy()
-    grades, rules = grade_figures(policy, held_out, options.confidence), rule_figures(policy, held_out)
+    grades, rules = grade_figures(policy, held_out, training_rows(model)), rule_figures(policy, held_out)
     notes += grade_warnings(grades)
     if options.incumbent and held_out.ranking and held_out.sample.outcome.is_binary:
         incumbent, remarks = against_incumbent(held_out, options.incumbent, options.confidence)

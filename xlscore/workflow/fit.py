@@ -13,6 +13,7 @@ from xlscore.evaluate.comparison import Comparison, compare_methods, with_method
 from xlscore.evaluate.evaluation import Evaluation, Validation, gather_evidence, key_figures
 from xlscore.evaluate.figures import Figures, figures
 from xlscore.evaluate.holdout import cross_validate, on_scale_of, on_test_table
+from xlscore.evaluate.monitoring.booked import accepted_counts
 from xlscore.evaluate.policy.through_the_door import through_the_door
 from xlscore.evaluate.screening import screen_card
 from xlscore.evaluate.stability import score_bands
@@ -230,6 +231,8 @@ def train_job(job: Job, learn: Learning, progress: Progress) -> Fitted:
             model, vc_bound=bounds.bound, bands=score_bands(model.score(sample.table), sample.weight)
         )
     model = _remembering(replace(model, record=record_of(model, job.reading, options)), tuned=trained.tuned)
+    if isinstance(model, Scorecard):
+        model = _remembering(model, accepted=accepted_counts(model, sample))
     if inference:
         model = _remembering(model, rejects={"rows": len(inference.refused)})
     notes += [*trained.notes, *completion_notes(model, sample.table, options)]

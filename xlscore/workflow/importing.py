@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from xlscore.errors import InputError, NoTableError, Note, Place, notes_json
+from xlscore.evaluate.monitoring.booked import accepted_counts
 from xlscore.evaluate.stability import score_bands
 from xlscore.model.base import Record
 from xlscore.model.foreign.card import CardLine, card_lines, read_foreign
@@ -106,6 +107,8 @@ def import_card(book: Book, arguments: Arguments, progress: Progress = silent) -
     classes = sample.outcome.rated if sample else ()
     record = Record(__version__, settings=settings, classes=classes, shape=card.shape)
     card = with_policy(replace(card, record=record), options, sample)
+    if sample:
+        card = replace(card, record=replace(card.record, figures={"accepted": accepted_counts(card, sample)}))
     return Imported(card, (*notes, *replaced_edits(book, card)))
 
 

@@ -11,7 +11,17 @@ from xlscore.engine.counting import count_in_engine
 from xlscore.engine.large import in_engine, is_large
 from xlscore.engine.terms import Terms
 from xlscore.errors import InputError, Note, NoteCode, Place, XlscoreError
-from xlscore.evaluate.monitoring.counts import UNDATED, UNKNOWN, Cohorts, Counts, Spread, absent_outcomes
+from xlscore.evaluate.monitoring.booked import accepted_above, is_accepted
+from xlscore.evaluate.monitoring.counts import (
+    UNDATED,
+    UNKNOWN,
+    Cohorts,
+    Counts,
+    Population,
+    Spread,
+    absent_outcomes,
+    summed,
+)
 from xlscore.evaluate.monitoring.later import LaterFilter, unusable_note, with_new_values
 from xlscore.evaluate.monitoring.periods import months_of
 from xlscore.evaluate.monitoring.review import Review, review
@@ -29,6 +39,7 @@ from xlscore.sample.expression import check, parse_condition
 from xlscore.sample.names import is_outcome
 from xlscore.sample.outcome import read_labels, recorded_outcome
 from xlscore.sample.reading import require_outcome
+from xlscore.sample.rows import Rows
 from xlscore.sample.weights import read_weights, weight_columns
 from xlscore.table.book import Book
 from xlscore.table.table import Table
@@ -187,25 +198,33 @@ def _count(card: Scorecard, table: Table, options: Options, where: LaterFilter) 
     months, index = np.unique(month, return_inverse=True)
     place, scored, tally, fitted = 3 * index + labels, card.apply(table), ScoreCounts(), card.as_fitted()
     tally.add(table, scored)
-    every = Cohorts(
-        labels=labels,
-        cost=cost,
-        weight=weight,
+    every = Cohorts.of_rows(
+        Rows(labels=labels, cost=cost, weight=weight),
         month=month,
         risk=scored.score if scored.risk_score is None else scored.risk_score,
         pd=np.full(len(table), np.nan) if scored.pd is None else scored.pd,
         grade=scored.grade.codes if scored.grade else np.zeros(len(table), dtype=np.int8),
         is_accepted=scored.score > card.cutoff,
-        rows=np.ones(len(table)),
-        squares=(weight**2)[:, None] * cost[:, None] ** np.arange(3),
     )
-    bins = tuple(
-        Spread.of(section.characteristic.codes(table), place, weight, len(months), len(section.points))
-        for section in fitted.sections
+    codes, score = fitted.bins(table), fitted.score(table)
+
+    def population(weight: Floats) -> Population:
+        bins = tuple(
+            Spread.of(codes[:, k], place, weight, len(months), len(section.points))
+            for k, section in enumerate(fitted.sections)
+        )
+        scores = Spread.of(score, place, weight, len(months))
+        return Population(bins, scores, summed(place, weight**2, len(months)))
+
+    counts = Counts(
+        months,
+        summed(place, every.rows, len(months)),
+        population(weight),
+        population(weight * (is_accepted(scored) & (score > accepted_above(card)))),
+        Spread.of(scored.decision.codes, place, weight, len(months), len(DECISIONS)),
+        every.take(labels != UNKNOWN),
     )
-    scores = Spread.of(fitted.score(table), place, weight, len(months))
-    decisions = Spread.of(scored.decision.codes, place, weight, len(months), len(DECISIONS))
-    return Counts.of(months, place, every, bins, scores, decisions), [*notes, *tally.notes]
+    return counts, [*notes, *tally.notes]
 
 
 def _outcomes(card: Scorecard, table: Table, options: Options, notes: list[Note]) -> tuple[Ints, Floats]:

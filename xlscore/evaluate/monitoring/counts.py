@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -37,6 +37,27 @@ class Spread:
     def within(self, months: Flags) -> Floats:
         return self.accounts[months].sum(axis=(0, 1))
 
+    def scaled(self, factors: Floats) -> Self:
+        return replace(self, accounts=self.accounts * factors[:, None])
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """Some loans on the card as it was fitted, so that an edit by hand does not pass for drift."""
+
+    bins: tuple[Spread, ...]
+    scores: Spread
+    squares: Floats
+    """Months × outcomes: the sum of the squared weights."""
+
+    def seen(self, months: Flags) -> float:
+        """How many rows of equal weight would tell as much as the loans of these months."""
+        return effective(self.scores.within(months).sum(), self.squares[months].sum())
+
+    def scaled(self, factors: Floats) -> Self:
+        bins = tuple(spread.scaled(factors) for spread in self.bins)
+        return replace(self, bins=bins, scores=self.scores.scaled(factors), squares=self.squares * factors**2)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Cohorts(Rows):
@@ -54,6 +75,15 @@ class Cohorts(Rows):
     rows: Floats
     squares: Floats
     """Entries × 3: the sums of w², w²·cost and w²·cost², from which standard errors follow."""
+
+    @classmethod
+    def of_rows(cls, rows: Rows, **by_row: Any) -> Self:
+        """With an entry for each row."""
+        squares = (rows.weight**2)[:, None] * rows.cost[:, None] ** np.arange(3)
+        ones = np.ones(len(rows))
+        return cls(
+            labels=rows.labels, cost=rows.cost, weight=rows.weight, rows=ones, squares=squares, **by_row
+        )
 
     def take(self, rows: Ints | Flags) -> Self:
         columns = {item.name: getattr(self, item.name) for item in fields(self)}
@@ -85,30 +115,12 @@ class Counts:
     months: Ints
     """Rising, as 12 × the year + the month from 0, or `UNDATED`."""
     rows: Floats
-    """Months × outcomes, as is ``squares``, the sum of the squared weights."""
-    squares: Floats
-    bins: tuple[Spread, ...]
-    """Of the card as it was fitted, as is ``scores``, so that an edit by hand does not pass for drift."""
-    scores: Spread
+    """Months × outcomes."""
+    everyone: Population
+    accepted: Population
+    """Those whom the card accepts, by which a table of booked loans is judged."""
     decisions: Spread
     cohorts: Cohorts
-
-    @classmethod
-    def of(
-        cls,
-        months: Ints,
-        place: Ints,
-        every: Cohorts,
-        bins: tuple[Spread, ...],
-        scores: Spread,
-        decisions: Spread,
-    ) -> Self:
-        """``every`` has the loans without an outcome too, and ``place`` is theirs, as `Spread.of` takes it."""
-        rows, squares = (
-            np.bincount(place, values, 3 * len(months)).reshape(-1, 3).astype(np.float64)
-            for values in (every.rows, every.squares[:, 0])
-        )
-        return cls(months, rows, squares, bins, scores, decisions, every.take(every.labels != UNKNOWN))
 
     @property
     def by_outcome(self) -> Floats:
@@ -116,21 +128,21 @@ class Counts:
 
     def scaled(self, factors: Floats) -> Self:
         """With the weights of each outcome multiplied by its factor."""
-
-        def spread(old: Spread) -> Spread:
-            return Spread(old.values, old.accounts * factors[:, None])
-
         cohorts, by_cohort = self.cohorts, factors[self.cohorts.labels]
         return replace(
             self,
-            squares=self.squares * factors**2,
-            bins=tuple(map(spread, self.bins)),
-            scores=spread(self.scores),
-            decisions=spread(self.decisions),
+            everyone=self.everyone.scaled(factors),
+            accepted=self.accepted.scaled(factors),
+            decisions=self.decisions.scaled(factors),
             cohorts=replace(
                 cohorts, weight=cohorts.weight * by_cohort, squares=cohorts.squares * by_cohort[:, None] ** 2
             ),
         )
+
+
+def summed(place: Ints, values: Floats, months: int) -> Floats:
+    """Months × outcomes. ``place`` is as `Spread.of` takes it."""
+    return np.bincount(place, values, 3 * months).reshape(-1, 3).astype(np.float64)
 
 
 def effective(accounts: float, squares: float) -> float:

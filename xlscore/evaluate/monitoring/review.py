@@ -9,8 +9,10 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import Note, notes_json
+from xlscore.evaluate.calibration import training_rows
 from xlscore.evaluate.figures import Figures
-from xlscore.evaluate.monitoring.counts import BAD, GOOD, UNDATED, UNKNOWN, Cohorts, Counts, effective
+from xlscore.evaluate.monitoring.booked import Accepted, accepted_in_training, is_booked
+from xlscore.evaluate.monitoring.counts import BAD, GOOD, UNDATED, UNKNOWN, Cohorts, Counts, Population
 from xlscore.evaluate.monitoring.performance import Performance, performance
 from xlscore.evaluate.monitoring.periods import periods_of
 from xlscore.evaluate.monitoring.verdict import VERDICTS, Cause, drift_causes, performance_causes, worst
@@ -39,6 +41,8 @@ class Review:
     periods: tuple["Review", ...] = ()
     against: str = ""
     """What the drift is measured against."""
+    is_booked: bool = False
+    """Whether the table lacks the refused, so that drift is measured among the loans that the card accepts."""
     realised: dict[str, Figures] = field(default_factory=dict)
     """Of the card and the baselines, on the rows whose outcome is known, if there are any."""
     notes: tuple[Note, ...] = ()
@@ -57,7 +61,7 @@ class Review:
     def _all_clear(self) -> str:
         found = self.performance
         tested = {
-            "the population": any(drift.chance < SHIFTED for drift in self.characteristics),
+            "the population": any(d.chance < SHIFTED for d in (self.score, *self.characteristics) if d),
             "Gini": found and math.isfinite(found.gini_error),
             "the defaults": found and found.total.expected is not None,
         }
@@ -70,6 +74,7 @@ class Review:
 
     def to_json(self) -> dict[str, Any]:
         return self._figures() | {
+            "booked": self.is_booked,
             "realised": {
                 name.lower().replace(" ", "_"): asdict(rule) for name, rule in self.realised.items()
             },
@@ -92,7 +97,7 @@ class Review:
             "gini": found and found.gini,
             "expected_gini": found and found.expected_gini,
             "defaults": found and asdict(found.total),
-            "bands": [asdict(band) for band in found.bands] if found else [],
+            "bands": [asdict(band) | {"verdict": band.verdict} for band in found.bands] if found else [],
         }
 
 
@@ -104,18 +109,26 @@ class _Reference:
     rows: float
     bins: Sequence[Floats]
     bands: ScoreBands | None
+    compared: Population
+    """The loans of the later table that are set beside it."""
 
 
 def review(card: Scorecard, counts: Counts, table_name: str) -> Review:
     fitted, notes = card.as_fitted(), []
-    if is_training := _is_training(fitted, counts):
-        learned = np.array([sum(fitted.sections[0].bad), sum(fitted.sections[0].good), 0.0])
-        counts = counts.scaled(learned / np.where(learned > 0, counts.by_outcome, 1))
-        counts = replace(counts, rows=counts.rows * (np.arange(3) != UNKNOWN))
+    is_training = _is_training(fitted, counts)
+    if is_training:
+        counts = _as_learned(fitted, counts)
         notes.append(Note("this is the training table, so only the rows that were learned from are counted."))
     is_counted = counts.decisions.accounts.sum(axis=(1, 2)) > 0
     months = periods_of(np.where(is_counted, counts.months, UNDATED), counts.rows.sum(axis=1))
-    reference = _reference(fitted, counts, months)
+    accepted = None if is_training else _accepted_if_booked(card, counts, is_counted, months)
+    reference: _Reference | None
+    if accepted:
+        name = "the training loans that the card accepts"
+        reference = _Reference(name, accepted.rows, accepted.bins, accepted.bands, counts.accepted)
+        notes += _booked_notes(accepted, counts, is_counted)
+    else:
+        reference = _reference(fitted, counts, months)
     bands = risk_bands(card, counts.cohorts)
     whole = _reviewed(table_name, fitted, counts, is_counted, reference, bands, is_mature=True)
     parts = tuple(
@@ -135,9 +148,40 @@ def review(card: Scorecard, counts: Counts, table_name: str) -> Review:
         causes=tuple(sorted(causes, key=lambda cause: -VERDICTS.index(cause.level))),
         periods=parts,
         against=reference.name if reference else "",
+        is_booked=accepted is not None,
         realised=realised(counts.cohorts),
         notes=tuple(notes),
     )
+
+
+def _as_learned(card: Scorecard, counts: Counts) -> Counts:
+    """The training table without the rows that have no outcome, and at the bad rate that the card was fitted at."""
+    learned = np.array([sum(card.sections[0].bad), sum(card.sections[0].good), 0.0])
+    counts = counts.scaled(learned / np.where(learned > 0, counts.by_outcome, 1))
+    return replace(counts, rows=counts.rows * (np.arange(3) != UNKNOWN))
+
+
+def _accepted_if_booked(
+    card: Scorecard, counts: Counts, whole: Flags, periods: dict[str, Flags]
+) -> Accepted | None:
+    """A book that began before the card was in use is known by its latest period."""
+    accepted = accepted_in_training(card)
+    parts = [whole, *list(periods.values())[-1:]]
+    return accepted if accepted and any(is_booked(accepted, counts, part) for part in parts) else None
+
+
+def _booked_notes(accepted: Accepted, counts: Counts, months: Flags) -> list[Note]:
+    share = counts.accepted.scores.within(months).sum() / counts.everyone.scores.within(months).sum()
+    message = (
+        "these are booked loans, since few of them are ones that the card refuses. Drift is measured on the "
+        f"{share:.0%} that it clearly accepts, against the training loans that it accepts. Defaults and Gini count "
+        "them all, overrides and referrals too."
+    )
+    older = (
+        "this card does not keep the characteristics of the training loans that it accepts, so only the score's "
+        "drift is measured. Fit it again to measure theirs too."
+    )
+    return [Note(message)] if accepted.bins else [Note(message), Note(older)]
 
 
 def realised(cohorts: Cohorts) -> dict[str, Figures]:
@@ -163,30 +207,24 @@ def _is_training(card: Scorecard, counts: Counts) -> bool:
         np.allclose(
             shares(learned), shares(spread.accounts[:, label].sum(axis=0).tolist()), rtol=0, atol=1e-7
         )
-        for section, spread in zip(card.sections, counts.bins, strict=True)
+        for section, spread in zip(card.sections, counts.everyone.bins, strict=True)
         for label, learned in ((BAD, section.bad), (GOOD, section.good))
     )
 
 
 def _reference(card: Scorecard, counts: Counts, periods: dict[str, Flags]) -> _Reference | None:
+    everyone = counts.everyone
     if card.has_counts:
         bins = [np.add(section.good, section.bad) for section in card.sections]
         bands = card.bands if any(card.bands.counts) else None
-        return _Reference("the training table", _training_rows(card), bins, bands)
+        return _Reference("the training table", training_rows(card), bins, bands, everyone)
     if len(periods) < 2:
         return None
     name, first = next(iter(periods.items()))
-    accounts = counts.scores.within(first)
-    bands = score_bands(counts.scores.values[accounts > 0], accounts[accounts > 0])
-    return _Reference(name, _seen(counts, first), [spread.within(first) for spread in counts.bins], bands)
-
-
-def _training_rows(card: Scorecard) -> float:
-    return float(sum(card.sections[0].row_counts)) or math.inf
-
-
-def _seen(counts: Counts, months: Flags) -> float:
-    return effective(counts.decisions.within(months).sum(), counts.squares[months].sum())
+    accounts = everyone.scores.within(first)
+    bands = score_bands(everyone.scores.values[accounts > 0], accounts[accounts > 0])
+    bins = [spread.within(first) for spread in everyone.bins]
+    return _Reference(name, everyone.seen(first), bins, bands, everyone)
 
 
 def _reviewed(
@@ -199,19 +237,19 @@ def _reviewed(
     *,
     is_mature: bool,
 ) -> Review:
-    score, characteristics = _drifts(card, counts, months, reference) if reference else (None, ())
+    score, characteristics = _drifts(card, months, reference) if reference else (None, ())
     causes, found = list(drift_causes([score, *characteristics] if score else characteristics)), None
     if (chosen := np.isin(counts.cohorts.month, counts.months[months])).any():
         freedom = card.bin_count - len(card.sections)
         found = performance(
-            counts.cohorts.take(chosen), bands[0][chosen], bands[1], _training_rows(card), freedom
+            counts.cohorts.take(chosen), bands[0][chosen], bands[1], training_rows(card), freedom
         )
         causes = [*performance_causes(found, is_mature=is_mature), *causes]
     decisions = shares(counts.decisions.within(months).tolist()).tolist()
     return Review(
         name,
         int(counts.rows[months].sum()),
-        float(np.average(counts.scores.values, weights=counts.scores.within(months))),
+        float(np.average(counts.everyone.scores.values, weights=counts.everyone.scores.within(months))),
         dict(sorted(zip(DECISIONS, decisions, strict=True))),
         score,
         characteristics,
@@ -220,18 +258,20 @@ def _reviewed(
     )
 
 
-def _drifts(
-    card: Scorecard, counts: Counts, months: Flags, reference: _Reference
-) -> tuple[Drift | None, tuple[Drift, ...]]:
-    noise = 1 / reference.rows + 1 / _seen(counts, months)
+def _drifts(card: Scorecard, months: Flags, reference: _Reference) -> tuple[Drift | None, tuple[Drift, ...]]:
+    now = reference.compared
+    if not now.seen(months):
+        return None, ()
+    noise = 1 / reference.rows + 1 / now.seen(months)
     characteristics = tuple(
-        Drift(s.name, s.labels, tuple(before.tolist()), tuple(now.within(months).tolist()), s.points, noise)
-        for s, before, now in zip(card.sections, reference.bins, counts.bins, strict=True)
+        Drift(s.name, s.labels, tuple(before.tolist()), tuple(after.within(months).tolist()), s.points, noise)
+        for s, before, after in zip(card.sections, reference.bins, now.bins, strict=False)
     )
-    if (bands := reference.bands) is None:
+    bands = reference.bands
+    if bands is None:
         return None, characteristics
-    numbers = band_numbers(counts.scores.values, np.array(bands.edges))
-    actual = np.bincount(numbers, counts.scores.within(months), len(bands.counts))
+    numbers = band_numbers(now.scores.values, np.array(bands.edges))
+    actual = np.bincount(numbers, now.scores.within(months), len(bands.counts))
     labels = tuple(band_labels(bands.edges))
     return Drift("Score", labels, bands.counts, tuple(actual.tolist()), noise=noise), characteristics
 

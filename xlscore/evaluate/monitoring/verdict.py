@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from xlscore.evaluate.monitoring.performance import Defaults, Performance
+from xlscore.evaluate.calibration import TOO_LOW, Defaults
+from xlscore.evaluate.monitoring.performance import Performance
 from xlscore.evaluate.stability import Drift
 
 VERDICTS = GREEN, AMBER, RED = "green", "amber", "red"
 
-# Standard errors. A sound card passes the first once in 200 tests; the second is for each of many grades.
-SURE, SURE_OF_A_BAND = 2.58, 3.1
+SURE = 2.58
+"""Standard errors. A sound card passes them once in 200 tests."""
 MORE_DEFAULTS = {RED: 1.3, AMBER: 1.1}
 """Actual over expected defaults."""
-FEWER_DEFAULTS, MORE_IN_A_BAND = 0.7, 1.5
-LEAST_IN_A_BAND = 20
+FEWER_DEFAULTS = 0.7
 GINI_LOST = {RED: 1 / 3, AMBER: 0.15}
 """As a share of the expected Gini."""
 LEAST_GINI = 0.3
@@ -60,11 +60,7 @@ def performance_causes(found: Performance, *, is_mature: bool = True) -> Iterato
         yield Cause(AMBER, f"{_against(found.total)}: the card is too cautious, or the loans are still young")
     else:
         for band in found.bands:
-            if (
-                band.rows >= LEAST_IN_A_BAND
-                and band.sigmas > SURE_OF_A_BAND
-                and (band.ratio or 0) >= MORE_IN_A_BAND
-            ):
+            if band.verdict == TOO_LOW:
                 yield Cause(AMBER, f'in "{band.name}", {_against(band)}')
 
 

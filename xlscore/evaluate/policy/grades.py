@@ -7,13 +7,12 @@ import numpy as np
 
 from xlscore.arrays import Flags
 from xlscore.errors import Note
+from xlscore.evaluate.calibration import TOO_LOW, defaults_of
 from xlscore.evaluate.figures import Figures, figures
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.policy.strategy import earnings
 from xlscore.model.decision import Policy
 from xlscore.sample.rows import Rows
-
-TOO_LOW = "PD too low"
 
 
 @dataclass(frozen=True)
@@ -26,8 +25,10 @@ class GradeFigures:
     bad_rate: float | None = None
     p_value: float | None = None
     """The chance of so many bad loans, or more, if the mean PD is right."""
+    sigmas: float | None = None
+    """How many standard errors the bad rate lies above the PD, which is an estimate too."""
     verdict: str = "No loans"
-    """Whether the PD is too low or cautious, with allowance for there being several grades (Bonferroni)."""
+    """Whether the PD is too low or cautious: see `Defaults.verdict`."""
 
 
 @dataclass(frozen=True)
@@ -45,22 +46,24 @@ class RuleFigures:
     """Per applicant, of rejecting those. It is negative where the rule saves money."""
 
 
-def grade_figures(policy: Policy, held_out: HeldOut, confidence: float) -> tuple[GradeFigures, ...]:
+def grade_figures(policy: Policy, held_out: HeldOut, training_rows: float) -> tuple[GradeFigures, ...]:
     rows, pd = held_out.sample, held_out.pd
     if pd is None or not policy.grades:
         return ()
     codes, found = policy.grade_codes(pd), []
     for code, grade in enumerate(policy.grades):
-        if not (loans := rows.total(among := codes == code)):
+        among = codes == code
+        if not among.any():
             found.append(GradeFigures(grade.name, grade.highest_pd, 0.0, 0.0))
             continue
-        expected, observed = rows.mean(pd, among), rows.mean(~rows.is_good, among)
-        size = _rows_worth(rows, among, expected)
-        bad, least = round(observed * size), (1 - confidence) / len(policy.grades)
-        as_many, as_few = binomial_tail(bad, size, expected), binomial_tail(size - bad, size, 1 - expected)
-        verdict = TOO_LOW if as_many < least else "PD cautious" if as_few < least else "Agrees"
-        tested = expected, observed, as_many, verdict
-        found.append(GradeFigures(grade.name, grade.highest_pd, loans, loans / rows.accounts, *tested))
+        share, squares = rows.mean(among), rows.weight**2
+        loans = Rows(labels=rows.labels[among], cost=rows.cost[among], weight=rows.weight[among])
+        test = defaults_of(grade.name, loans, pd[among], len(loans), squares[among], training_rows * share)
+        mean_pd = loans.mean(pd[among])
+        size = _rows_worth(rows, among, mean_pd)
+        p_value = binomial_tail(round(test.bad_rate * size), size, mean_pd)
+        tested = mean_pd, test.bad_rate, p_value, test.sigmas, test.verdict
+        found.append(GradeFigures(grade.name, grade.highest_pd, test.accounts, share, *tested))
     return tuple(found)
 
 

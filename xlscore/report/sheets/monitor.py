@@ -57,6 +57,8 @@ def monitor_sheet(name: str, review: Review) -> Sheet:
         _performance(page, review.performance)
     if review.periods:
         _periods(page, review.periods)
+    if any(period.performance for period in review.periods):
+        _performance_by_period(page, review.periods)
     _score(page, review)
     if review.realised:
         page.heading("Realised cost", f"On the {review.realised['Card'].rows:,} rows whose outcome is known.")
@@ -121,49 +123,81 @@ def _performance(page: Page, found: Performance) -> None:
 
 def _periods(page: Page, periods: Sequence[Review]) -> None:
     page.heading("By period", "Each period is judged on its own. The latest counts towards the verdict.")
-    found = [period.performance for period in periods]
-    names = ("Period", None, [period.table_name for period in periods])
-    area = page.listing(
-        names,
-        ("Rows", COUNT, (period.rows for period in periods)),
-        ("Mean score", "0.0", (period.mean_score for period in periods)),
-        ("Accepted", PERCENT, (period.decisions["accept"] for period in periods)),
-        ("Score PSI", RATIO, (period.score.psi if period.score else None for period in periods)),
-        (
-            "Highest other PSI",
-            RATIO,
-            (max((d.psi for d in p.characteristics), default=None) for p in periods),
-        ),
-        ("Verdict", None, (period.verdict for period in periods)),
+    area = page.table(
+        [
+            ("Period", None),
+            ("Rows", COUNT),
+            ("Mean score", "0.0"),
+            ("Accepted", PERCENT),
+            ("Score PSI", RATIO),
+            ("Highest other PSI", RATIO),
+            ("Verdict", None),
+        ],
+        [_drift_row(period) for period in periods],
     )
     _light(page, area, 7)
-    for period in (period for period in periods if period.causes):
-        page.say(f"{period.table_name}. {period.headline}", QUIET)
-    if periods[0].characteristics:
-        titles, labels = ("Drift by period", "Period", "PSI"), ("Score", "Highest of a characteristic")
-        _chart(page, area, titles, 5, 6, "0.00", labels)
-    if not any(found):
-        return
+    for period in periods:
+        if period.causes:
+            page.say(f"{period.table_name}. {period.headline}", QUIET)
+    _chart(
+        page,
+        area,
+        ("Drift by period", "Period", "PSI"),
+        5,
+        6,
+        "0.00",
+        ("Score", "Highest of a characteristic"),
+    )
+
+
+def _drift_row(period: Review) -> list[Content]:
+    score_psi = period.score.psi if period.score else None
+    highest_psi = max((drift.psi for drift in period.characteristics), default=None)
+    accepted = period.decisions["accept"]
+    return [
+        period.table_name,
+        period.rows,
+        period.mean_score,
+        accepted,
+        score_psi,
+        highest_psi,
+        period.verdict,
+    ]
+
+
+def _performance_by_period(page: Page, periods: Sequence[Review]) -> None:
     page.heading("Performance by period")
-    area = page.listing(
-        names,
-        ("Rows with an outcome", COUNT, (f.total.rows if f else 0 for f in found)),
-        ("Gini expected", RATIO, (f.expected_gini if f else None for f in found)),
-        ("Gini", RATIO, (f.gini if f else None for f in found)),
-        ("Mean PD", PERCENT, (f.total.mean_pd if f else None for f in found)),
-        ("Bad rate", PERCENT, (f.total.bad_rate if f else None for f in found)),
-        ("Actual ÷ expected", _TIMES, (f.total.ratio if f else None for f in found)),
+    area = page.table(
+        [
+            ("Period", None),
+            ("Rows with an outcome", COUNT),
+            ("Gini expected", RATIO),
+            ("Gini", RATIO),
+            ("Mean PD", PERCENT),
+            ("Bad rate", PERCENT),
+            ("Actual ÷ expected", _TIMES),
+        ],
+        [[period.table_name, *_performance_row(period.performance)] for period in periods],
     )
     _chart(page, area, ("Gini by period", "Period", "Gini"), 3, 4, "0.0")
     page.starts.append(page.row)
     _chart(page, area, ("Defaults by period", "Period", "Bad rate"), 5, 6, "0%")
+    found = [period.performance for period in periods]
     some = next(filter(None, found))
     if some.total.expected is not None:
         page.heading("Actual ÷ expected defaults, by period and risk")
         ratios = {
-            band.name: [f.bands[k].ratio if f else None for f in found] for k, band in enumerate(some.bands)
+            band.name: [each.bands[k].ratio if each else None for each in found]
+            for k, band in enumerate(some.bands)
         }
         _grid(page, "Risk, from the safest", periods, ratios, _TIMES)
+
+
+def _performance_row(found: Performance | None) -> list[Content]:
+    if found is None:
+        return [0, None, None, None, None, None]
+    total = found.total
+    return [total.rows, found.expected_gini, found.gini, total.mean_pd, total.bad_rate, total.ratio]
 
 
 def _score(page: Page, review: Review) -> None:
@@ -189,6 +223,7 @@ def _characteristics(page: Page, drifts: Sequence[Drift], periods: Sequence[Revi
         ("Verdict", None, (drift.verdict for drift in drifts)),
     )
     _light(page, area, 5)
+    periods = [period for period in periods if period.characteristics]
     by_period = [{drift.name: drift for drift in period.characteristics} for period in periods]
     if periods:
         page.heading("PSI by period")

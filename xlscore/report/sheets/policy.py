@@ -1,5 +1,6 @@
 """The Policy sheet: how the grades and the rules fare on held-out loans."""
 
+from xlscore.evaluate.calibration import LARGE_MISS, SURE_OF_A_GRADE
 from xlscore.evaluate.evaluation import Validation
 from xlscore.evaluate.policy.grades import GradeFigures, RuleFigures, with_rules
 from xlscore.model.decision import Policy
@@ -10,9 +11,9 @@ from xlscore.report.sheets.summary import figures_table
 
 def policy_sheet(name: str, policy: Policy, validation: Validation) -> Sheet:
     about = f"The card's grades and rules, held out by {validation.held_out.how}."
-    page = Page.titled(name, [34 if validation.rules else 16, *[13] * 6, 14], "Policy", about)
+    page = Page.titled(name, [34 if validation.rules else 16, *[12] * 7, 14], "Policy", about)
     if validation.grades:
-        _grades(page, validation.grades, validation.options.confidence)
+        _grades(page, validation.grades)
     if validation.rules:
         _rules(page, validation.rules)
         page.heading("All the rules together")
@@ -20,11 +21,11 @@ def policy_sheet(name: str, policy: Policy, validation: Validation) -> Sheet:
     return page.sheet()
 
 
-def _grades(page: Page, grades: tuple[GradeFigures, ...], confidence: float) -> None:
+def _grades(page: Page, grades: tuple[GradeFigures, ...]) -> None:
     about = (
-        "The p-value is the chance of so many bad loans, or more, if the mean PD is right (exact binomial test). "
-        f"Under {(1 - confidence) / len(grades):.3f}, which is {1 - confidence:.0%} shared among the grades, the PD "
-        "is too low. With as small a chance of so few, it is cautious."
+        f"A grade fails only if its odds of default are out by a factor of {LARGE_MISS}, and by more than "
+        f"{SURE_OF_A_GRADE} standard errors, which allow for the PD being an estimate too. The p-value is the "
+        "chance of so many bad loans, or more, if the mean PD were exact (binomial test)."
     )
     page.heading("Grades", about)
     area = page.listing(
@@ -35,11 +36,8 @@ def _grades(page: Page, grades: tuple[GradeFigures, ...], confidence: float) -> 
         ("Mean PD", "0.00%", [grade.mean_pd for grade in grades]),
         ("Bad rate", "0.00%", [grade.bad_rate for grade in grades]),
         ("p-value", RATIO, [grade.p_value for grade in grades]),
-        (
-            "Test",
-            None,
-            [grade.verdict for grade in grades],
-        ),
+        ("Gap in std. errors", "+0.0;-0.0;0.0", [grade.sigmas for grade in grades]),
+        ("Test", None, [grade.verdict for grade in grades]),
     )
     series = plotted("Mean PD", area, 1, 5, MID_GREY), plotted("Bad rate", area, 1, 6, ACCENT)
     page.chart(
