@@ -61,6 +61,7 @@ def german_rows() -> Rows:
     sample = DATA_SETS["german_numeric"].sample()
     bad, good = credit.class_means(sample)
     yield "German Credit", "Paper", "xlscore"
+    yield "Attributes, with sex, marital status, age and foreign worker", "24", str(credit.attributes(sample))
     yield "Mean cost of a good and of a bad customer", "6.27, 29.51", f"{good:.2f}, {bad:.2f}"
     runs = [credit.german_dipol(sample, REPEATS, with_matrix=with_matrix) for with_matrix in (False, True)]
     for name, theirs, run in zip(("example costs", "the cost matrix"), ("3.67", "3.98"), runs, strict=True):

@@ -1,4 +1,8 @@
-"""Geibel and Wysotzki's costs on real loans: German Credit (5.3), resampling (6) and negative costs (3.3)."""
+"""Geibel and Wysotzki's costs on real loans: German Credit (5.3), resampling (6) and negative costs (3.3).
+
+German Credit keeps all of its attributes, as in the paper. A lender's card would have no points for personal status
+and sex, or for foreign worker; in StatLog's numeric form nothing names them, so nothing leaves them out.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -20,6 +24,10 @@ FACTORS = (0.25, 1, 4, 16, 64)
 def splits(sample: Sample, folds: int, seed: int) -> Iterator[tuple[Sample, Sample]]:
     fold = fold_numbers(len(sample), folds, seed)
     return ((sample.take(fold != k), sample.take(fold == k)) for k in range(folds))
+
+
+def attributes(sample: Sample) -> int:
+    return sum(len(predictor.columns) for predictor in sample.predictors)
 
 
 def mean_cost(model: Model, sample: Sample) -> float:

@@ -22,8 +22,10 @@ CS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, math.inf)
 
 
 def german_credit() -> Sample:
+    """With all 20 attributes, as in the papers: those that a lender may not use too, and age without its rule."""
     table = open_book(WORKBOOKS / "german_credit.xlsx").table("Loans")
-    return read_sample(table, resolve({"label": "class"})).sample
+    protected = read_sample(table, resolve({"label": "class"})).sample.protected
+    return read_sample(table, resolve({"label": "class", "include": list(protected)})).sample
 
 
 def synthetic_table() -> Sample:

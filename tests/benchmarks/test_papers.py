@@ -59,6 +59,7 @@ def test_dipol_solves_four_clusters_and_costs_shrink_the_left_region_and_enlarge
 @pytest.mark.slow
 def test_on_german_credit_dipol_costs_no_more_than_published_and_less_than_with_the_matrix():
     sample = loans("german_numeric")
+    assert credit.attributes(sample) == 24
     assert credit.class_means(sample) == pytest.approx([29.51, 6.27], abs=0.01)
     example, matrix = (credit.german_dipol(sample, 2, with_matrix=m).costs.mean() for m in (False, True))
     assert example <= 3.67

@@ -11,7 +11,6 @@ from sklearn.metrics import roc_auc_score
 import xlscore
 from tests.support.loans import loans, reading_of, save_workbook, text_of
 from xlscore.errors import XlscoreError
-from xlscore.evaluate.leakage import leakage_warnings
 from xlscore.table.sources.opening import open_book
 from xlscore.workflow.screen import screen
 
@@ -55,19 +54,19 @@ def test_candidates_are_ranked_with_their_gini_blanks_trend_and_correlate():
     assert found["years"]["correlate"]["correlation"] > 0.8
 
 
-def test_leaks_codes_and_protected_attributes_are_marked():
+def test_codes_and_included_leaks_and_protected_attributes_are_marked():
     extra = {
         "closed": IS_BAD.astype(int),
         "Region": RNG.integers(1, 6, 1500),
         "k7": 2 * RNG.integers(0, 6, 1500) + (RNG.random(1500) < 0.3 + 0.4 * IS_BAD),
         "gender": RNG.choice(["f", "m"], 1500),
     }
-    found = screened(extra | LOANS)
+    found = screened(extra | LOANS, include=["closed", "gender"])
     assert {name: item["cautions"] for name, item in found.items() if item["cautions"]} == {
-        "closed": ["may leak the outcome"],
+        "closed": ["a leak, which gives the outcome away: alone it has a Gini of 1.00"],
         "Region": ["a code"],
         "k7": ["may be a code"],
-        "gender": ["may be protected (sex)"],
+        "gender": ["a protected attribute (sex)"],
     }
     assert next(iter(found)) == "closed"
 
@@ -75,8 +74,7 @@ def test_leaks_codes_and_protected_attributes_are_marked():
 def test_a_leak_is_found_among_several_classes_with_no_bad_one():
     classes = RNG.choice(["a", "b", "c"], 1500)
     columns = {"later": RNG.normal(5 * (classes == "c"))} | LOANS | {"class": classes}
-    (warning,) = leakage_warnings(reading_of(columns, method="dipol").sample)
-    assert '"later" may give the outcome away' in warning.message
+    assert 'with "c" as the bad outcome' in reading_of(columns, method="dipol").left_out["later"]
 
 
 def test_a_characteristic_that_shifts_over_time_has_a_high_psi():

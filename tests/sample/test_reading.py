@@ -211,6 +211,9 @@ def test_a_broken_row_does_not_undo_a_group_and_is_reported():
 @pytest.mark.parametrize("options", [{}, {"label": "Class"}])
 def test_german_dummies_has_20_characteristics(options):
     reading = read_job(open_book(reference("workbooks/german_dummies.xlsx")), options).reading
+    assert len(reading.sample.predictors) == 18
+    options = options | {"include": list(reading.sample.protected)}
+    reading = read_job(open_book(reference("workbooks/german_dummies.xlsx")), options).reading
     assert len(reading.sample.predictors) == 20
     assert sum(len(p.columns) for p in reading.sample.predictors) == 61
     assert reading.sample.outcome.classes == ("Bad", "Good")

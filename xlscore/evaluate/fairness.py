@@ -1,4 +1,4 @@
-"""Columns that the law may protect, and how a card treats the groups of a column."""
+"""How a card treats the groups of a column."""
 
 from dataclasses import dataclass
 
@@ -9,26 +9,14 @@ from xlscore.errors import Note
 from xlscore.evaluate.figures import figures
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.ranking import band_edges, band_labels, band_numbers
-from xlscore.sample.names import words
 from xlscore.sample.one_hot import find_groups
 from xlscore.sample.rows import Rows
-from xlscore.sample.sample import Predictor, Sample
+from xlscore.sample.sample import Predictor
 from xlscore.table.table import Table
 from xlscore.table.text import fold
 
 FOUR_FIFTHS = 0.8
 _MOST_GROUPS = 30
-
-_PROTECTED = {
-    "sex": {"sex", "gender", "male", "female", "geschlecht", "sexe", "sexo"},
-    "age": {"age", "birth", "birthday", "birthdate", "dob", "born", "alter", "edad", "âge"},
-    "marital status": {"marital", "married", "marriage", "divorced", "widowed", "familienstand"},
-    "origin": {"race", "ethnic", "ethnicity", "nationality", "citizenship", "foreign", "immigrant", "caste"},
-    "religion": {"religion", "religious", "faith"},
-    "disability or health": {"disability", "disabled", "pregnant", "pregnancy"},
-    "sexual orientation": {"orientation"},
-}
-_THINGS_WITH_AN_AGE = "account acct loan credit line file trade vehicle car property oldest newest"
 
 
 @dataclass(frozen=True)
@@ -38,15 +26,6 @@ class GroupRates:
     approval_rate: float
     bad_rate: float
     bad_rate_accepted: float | None
-
-
-def protected_warnings(sample: Sample) -> list[Note]:
-    found = [f'"{p.name}" ({what})' for p in sample.predictors if (what := protected(p, sample))]
-    message = (
-        f"these look like protected attributes: {', '.join(found)}. Check that the law lets you use them; the "
-        "option exclude leaves one out, and the option group shows how its groups fare."
-    )
-    return [Note(message, level="warning")] if found else []
 
 
 def group_rates(held_out: HeldOut, name: str) -> tuple[GroupRates, ...]:
@@ -77,6 +56,11 @@ def disparity_warnings(name: str, groups: tuple[GroupRates, ...]) -> list[Note]:
     return [Note(message, level="warning")]
 
 
+def has_groups(table: Table, name: str) -> bool:
+    """Whether the table has this column, or this group of 0/1 columns."""
+    return bool(table.find(name)) or any(fold(g.name) == fold(name) for g in find_groups(table.columns))
+
+
 def _groups(table: Table, name: str, weight: Floats) -> tuple[Ints, list[str]]:
     """Codes, -1 for a blank, and labels: of a 0/1 group's columns, of categories, or of a number's fifths."""
     one_hot = () if table.find(name) else find_groups(table.columns)
@@ -91,13 +75,3 @@ def _groups(table: Table, name: str, weight: Floats) -> tuple[Ints, list[str]]:
     edges = band_edges(numbers, 5, weight[~np.isnan(column.numbers)])
     codes = np.where(np.isnan(column.numbers), -1, band_numbers(column.numbers, edges))
     return codes, band_labels(edges.tolist())
-
-
-def protected(predictor: Predictor, sample: Sample) -> str | None:
-    found = set(words(" ".join([predictor.name, *predictor.columns])))
-    if found.intersection(_THINGS_WITH_AN_AGE.split()):
-        found.discard("age")
-    if predictor.kind == "category":
-        keys = sample.table.column(predictor.name).categories.keys
-        found |= set(words(" ".join(keys[:50]))) & {"male", "female", "married", "divorced"}
-    return next((what for what, signs in _PROTECTED.items() if found & signs), None)

@@ -9,9 +9,7 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.evaluate.evidence import weight_of_evidence
-from xlscore.evaluate.fairness import protected
 from xlscore.evaluate.holdout import HeldOut
-from xlscore.evaluate.leakage import leaks
 from xlscore.evaluate.ranking import Ranking
 from xlscore.evaluate.stability import psi_parts
 from xlscore.model.bins import Characteristic, Range, Values
@@ -129,7 +127,6 @@ class Screening:
 def screen(reading: Reading, options: Options, characteristics: Sequence[Characteristic]) -> Screening:
     sample = reading.sample
     predictors = {predictor.name: predictor for predictor in sample.predictors}
-    suspects = leaks(sample)
     is_late, late = _latest_quarter(reading, options)
     some = np.random.default_rng(0).permutation(len(sample))[:_ROWS_TO_CORRELATE]
     evidence = np.empty((len(characteristics), len(some)))
@@ -141,9 +138,9 @@ def screen(reading: Reading, options: Options, characteristics: Sequence[Charact
         counts = BinCounts.of(sample, codes, item.unseen)
         evidence[k] = np.r_[counts.woe, 0.0][codes[some]]
         column = sample.table.column(predictor.columns[0])
-        cautions = ["may leak the outcome"] * (predictor in suspects)
+        cautions = [reading.overruled[item.name]] if item.name in reading.overruled else []
         cautions += ["a code"] if predictor.is_code else ["may be a code"] * (item.kind != predictor.kind)
-        cautions += [f"may be protected ({what})"] if (what := protected(predictor, sample)) else []
+        cautions += ["age: 62 or over gets no fewer points"] if predictor.is_age else []
         blanks = 0.0 if item.kind == "group" else sample.mean(_is_blank(column, item))
         trend = _trend(predictor, item, counts.woe.tolist(), counts)
         candidate = Candidate(predictor, item, counts, blanks, trend, tuple(cautions))
@@ -224,8 +221,8 @@ def _with_correlates(candidates: list[Candidate], evidence: Floats, weight: Floa
 def _latest_quarter(reading: Reading, options: Options) -> tuple[Flags | None, str]:
     """By the option date, or else by the table's first date that is no birthday."""
     sample = reading.sample
-    dated = (Predictor(name, "number", (name,)) for name, why in reading.left_out.items() if why == DATE)
-    if not (name := options.date or next((p.name for p in dated if not protected(p, sample)), None)):
+    dated = (name for name, why in reading.left_out.items() if why == DATE and name not in sample.protected)
+    if not (name := options.date or next(dated, None)):
         return None, ""
     column = sample.table.column(name)
     is_dated = ~np.isnan(column.numbers)

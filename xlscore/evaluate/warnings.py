@@ -3,10 +3,8 @@
 import numpy as np
 
 from xlscore.errors import Note, Place
-from xlscore.evaluate.fairness import protected_warnings
 from xlscore.evaluate.figures import baseline_decisions, excess
 from xlscore.evaluate.holdout import HeldOut
-from xlscore.evaluate.leakage import leakage_warnings
 from xlscore.evaluate.overlap import training_share
 from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
@@ -18,12 +16,7 @@ WEAK_GINI = 0.2
 
 
 def sample_warnings(sample: Sample) -> list[Note]:
-    return [
-        *leakage_warnings(sample),
-        *_concentrated_costs(sample),
-        *_few_customers(sample),
-        *protected_warnings(sample),
-    ]
+    return [*_concentrated_costs(sample), *_few_customers(sample)]
 
 
 def baseline_warnings(held_out: HeldOut) -> list[Note]:

@@ -136,7 +136,13 @@ def _overridden(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str,
                 merged.pop(displaced, None)
     named = {_key(column) for name in ("exclude", "include", "categorical") for column in upper.get(name, ())}
     kept_now, excluded = (set(map(_key, upper.get(name, ()))) for name in ("keep", "exclude"))
-    displaced_columns = {"exclude": named | kept_now, "keep": kept_now | excluded}
+    protected = set(map(_key, upper.get("protected", ())))
+    displaced_columns = {
+        "exclude": named | kept_now,
+        "include": named | protected,
+        "keep": kept_now | excluded | protected,
+        "protected": protected,
+    }
     for option in OPTIONS:
         name = option.name
         if option.form == "columns":

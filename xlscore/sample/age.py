@@ -173,3 +173,9 @@ def _from_lower_limits(spans: dict[str, tuple[float, float]]) -> dict[str, tuple
     lows = sorted({low for low, _ in spans.values()})
     highs = dict(zip(lows, [*(low - 1 for low in lows[1:]), math.inf], strict=True))
     return {level: (low, highs[low]) for level, (low, _) in spans.items()}
+
+
+def is_rescaled(column: Column) -> bool:
+    """Whether it is standardised, or a share or a logarithm, so that its numbers are no years of anything."""
+    numbers = column.numbers[~np.isnan(column.numbers)]
+    return bool(len(numbers) and np.abs(numbers).max() < 6 and np.mean(numbers % 1 > 0) > 0.9)

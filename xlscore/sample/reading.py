@@ -1,6 +1,6 @@
 """A table and options become a sample, with an account of every row and of how each column was understood."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from xlscore.sample.expression import Condition, Junction, check, holds, names, 
 from xlscore.sample.families import find_families
 from xlscore.sample.outcome import IGNORED, UNKNOWN, find_outcome, read_labels
 from xlscore.sample.outcome_column import counts_of, listed
-from xlscore.sample.roles import EXCLUDED, IDENTIFIER, LIKE_WEIGHTS, check_date, find_roles
+from xlscore.sample.roles import IDENTIFIER, check_date, find_roles, role_notes
 from xlscore.sample.sample import Outcome, Sample
 from xlscore.sample.shaping import oddities
 from xlscore.sample.weights import (
@@ -39,6 +39,8 @@ class Reading:
     """Which of the table's rows are the sample."""
     ledger: tuple[tuple[str, int], ...]
     """The table's rows, then those set aside for each reason, and last those that are left to learn from."""
+    overruled: Mapping[str, str]
+    """The predictors that would be barred from the card but for an option, and why."""
 
     @property
     def identifier(self) -> str:
@@ -65,7 +67,8 @@ def require_outcome(table: Table, options: Options) -> tuple[Outcome, dict[str, 
     return outcome, taken, notes + more
 
 
-def read_sample(table: Table, options: Options) -> Reading:
+def read_sample(table: Table, options: Options, on_card: Collection[str] = ()) -> Reading:
+    """``on_card`` are the characteristics of a card that exists already, which stay whatever they hold."""
     outcome, taken, notes = require_outcome(table, options)
     notes += check_date(table.column(options.date), table) if options.date else []
     sample, set_aside = _sample(table, outcome, options, _chosen(table, options)[0])
@@ -75,10 +78,14 @@ def read_sample(table: Table, options: Options) -> Reading:
         copies_of_cost(sample) if options.gain and not options.correct_cost else (),
         "the cost that the gain and the loss give",
     )
-    roles = find_roles(sample.table, options, copies | taken, sample.is_good, amount_columns(table, options))
-    if options.group and fold(options.group) not in {fold(predictor.name) for predictor in roles.predictors}:
+    roles = find_roles(
+        sample, table, options, copies | taken, amount_columns(table, options), on_card=on_card
+    )
+    if options.group and fold(options.group) not in map(
+        fold, [*roles.left_out, *(p.name for p in roles.predictors)]
+    ):
         table.column(options.group, "for the option group")
-    sample = replace(sample, predictors=roles.predictors)
+    sample = replace(sample, predictors=roles.predictors, protected=roles.protected)
     family, repeats = find_families(
         sample, [name for name, why in roles.left_out.items() if why == IDENTIFIER]
     )
@@ -95,10 +102,7 @@ def read_sample(table: Table, options: Options) -> Reading:
             )
     notes += [weight_note(sample.weight, sample.labels)] if sample.is_weighted and outcome.has_bad else []
     notes += check_costs(table, outcome, sample.labels, sample.cost) + repeats
-    for name, why in roles.left_out.items():
-        if (name not in taken and why != EXCLUDED) or why == "part of the outcome":
-            message, place = f'"{name}" is left out: it is {why}.', table.place(table.column(name))
-            notes.append(Note(message, place, "warning" if why == LIKE_WEIGHTS else "info"))
+    notes += role_notes(roles, table, taken)
     for predictor in roles.predictors:
         notes += oddities(predictor, table)
     return Reading(
@@ -108,6 +112,7 @@ def read_sample(table: Table, options: Options) -> Reading:
         (*table.notes, *notes),
         ~np.logical_or.reduce(list(set_aside.values())),
         (*ledger, ("Learned from", len(sample))),
+        {name: why for name, why in roles.barred.items() if name not in roles.left_out},
     )
 
 

@@ -1,17 +1,20 @@
 """Which columns are predictors, and why each of the others is left out."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from xlscore.arrays import Flags
 from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
-from xlscore.sample import age, names
+from xlscore.sample import names
+from xlscore.sample.eligibility import find_barred, find_protected, why_protected, with_seniors
 from xlscore.sample.identifiers import is_identifier
 from xlscore.sample.one_hot import Group, find_groups, is_binary
-from xlscore.sample.sample import Predictor
+from xlscore.sample.protected import AGE
+from xlscore.sample.sample import Predictor, Sample
 from xlscore.sample.shaping import BY_COLUMN, MOST_CATEGORIES, holds_categories, shaped
 from xlscore.table.table import Column, Table
 from xlscore.table.text import fold
@@ -23,47 +26,113 @@ LIKE_WEIGHTS = "named like row weights, which the option weight would use"
 
 _DATE_WORDS = {"date", "datum", "fecha", "dt", "dob", "opened", "issued", "applied", "timestamp"}
 _ASKING_FOR = ("include", "categorical", "keep", "edges", "groups", "monotone", "order")
+_FEW_CODES = 12
 
 
 @dataclass(frozen=True)
 class Roles:
     predictors: tuple[Predictor, ...]
     left_out: Mapping[str, str]
-    """What each other column, or excluded group of columns, is."""
+    """What each other column, or group of columns, is."""
+    protected: Mapping[str, str]
+    barred: Mapping[str, str]
+    """What may not get points, and why. It is among the predictors only where the analyst has overruled that."""
 
 
 def find_roles(
-    table: Table, options: Options, taken: Mapping[str, str], is_good: Flags, amounts: Collection[str]
+    sample: Sample,
+    whole: Table,
+    options: Options,
+    taken: Mapping[str, str],
+    amounts: Collection[str],
+    sources: Mapping[str, Collection[str]] | None = None,
+    on_card: Collection[str] = (),
 ) -> Roles:
-    """``taken`` gives the columns whose role is known already, such as the outcome; the costs read ``amounts``."""
-    excluded = set(map(fold, options.exclude))
-    wanted = {fold(name) for option in _ASKING_FOR for name in getattr(options, option)}
-    left_out = {column.name: EXCLUDED for column in table.columns if fold(column.name) in excluded} | dict(
-        taken
-    )
-    candidates = [column for column in table.columns if column.name not in left_out]
-    groups = {column.name: group for group in find_groups(candidates) for column in group.columns}
-    lone = [column for column in candidates if column.name not in groups]
-    trusted = wanted | set(map(fold, amounts))
-    for column in lone:
-        if why := _useless(column) or (fold(column.name) not in trusted and _suspect(column, table, is_good)):
-            left_out[column.name] = why
-    lone = sorted((c for c in lone if c.name not in left_out), key=lambda c: fold(c.name) not in trusted)
-    left_out |= {
-        name: f'a copy of "{first}"' for name, first in _copies(lone).items() if fold(name) not in wanted
-    }
+    """Of a sample that has no predictors yet, and was drawn from the table ``whole``.
 
+    ``taken`` gives the columns whose role is known already, such as the outcome. The costs read ``amounts``.
+    ``sources`` gives the columns that each derived column reads. What is ``on_card`` already is not barred.
+    """
+    table = sample.table
+    excluded = set(map(fold, options.exclude))
+    left_out = {column.name: EXCLUDED for column in table.columns if fold(column.name) in excluded}
+    left_out |= taken
+    candidates = [column for column in table.columns if column.name not in left_out]
+    groups = find_groups(candidates)
+    group_of = {column.name: group for group in groups for column in group.columns}
+    _check_names(table, options, group_of, taken)
+
+    free = [column for column in table.columns if column.name not in taken]
+    protected = find_protected(free, groups, options, sources or {})
+    barred = {name: why_protected(kind) for name, kind in protected.items() if kind != AGE}
+    overruled = set(map(fold, (*options.include, *options.keep, *on_card)))
+    overruled |= {fold(group.name) for name, group in group_of.items() if fold(name) in overruled}
+    left_out = _without(barred, overruled) | left_out
+    left_out |= {group.name: EXCLUDED for group in groups if fold(group.name) in excluded}
+    lone = [column for column in candidates if column.name not in group_of and column.name not in left_out]
+    left_out |= _unusable(lone, sample, options, amounts)
+
+    predictors = _predictors(candidates, group_of, left_out, options, barred)
+    barred |= find_barred(sample, predictors, options, amounts, whole)
+    left_out = {**_without(barred, overruled), **left_out}
+    predictors = [shaped(p, table, options) for p in predictors if p.name not in left_out]
+    _require_some(predictors, left_out, table)
+    ages = {name for name, kind in protected.items() if kind == AGE} - _named(options.include, predictors)
+    return Roles(
+        tuple(with_seniors(p, table) if p.name in ages else p for p in predictors),
+        left_out,
+        protected,
+        barred,
+    )
+
+
+def _without(reasons: Mapping[str, str], folded_names: Collection[str]) -> dict[str, str]:
+    return {name: why for name, why in reasons.items() if fold(name) not in folded_names}
+
+
+def _named(given: Collection[str], predictors: Sequence[Predictor]) -> set[str]:
+    return {predictor.name for predictor in predictors if fold(predictor.name) in map(fold, given)}
+
+
+def _unusable(
+    columns: Sequence[Column], sample: Sample, options: Options, amounts: Collection[str]
+) -> dict[str, str]:
+    """Columns that are constant, identifiers, dates, free text or copies. An option that names one vouches for it."""
+    wanted = {fold(name) for option in _ASKING_FOR for name in getattr(options, option)}
+    trusted = wanted | set(map(fold, amounts))
+    unusable = {}
+    for column in columns:
+        why = _useless(column)
+        if not why and fold(column.name) not in trusted:
+            why = _suspect(column, sample.table, sample.is_good)
+        if why:
+            unusable[column.name] = why
+    # Of equal columns the first stays, unless a later one is trusted.
+    usable = sorted((c for c in columns if c.name not in unusable), key=lambda c: fold(c.name) not in trusted)
+    copies = {name: f'a copy of "{first}"' for name, first in _copies(usable).items()}
+    return unusable | _without(copies, wanted)
+
+
+def _predictors(
+    columns: Sequence[Column],
+    group_of: Mapping[str, Group],
+    left_out: Collection[str],
+    options: Options,
+    protected: Collection[str],
+) -> list[Predictor]:
+    """In the table's order, a group at its first column."""
     predictors = []
-    for column in candidates:
-        if group := groups.get(column.name):
-            if fold(group.name) in excluded:
-                left_out[group.name] = EXCLUDED
-            elif column is group.columns[0]:
-                members = tuple(member.name for member in group.columns)
-                predictors.append(Predictor(group.name, "group", members, has_rest=group.has_rest))
-        elif column.name not in left_out:
-            predictors.append(_predictor(column, options))
-    _check_names(table, options, groups, taken)
+    for column in columns:
+        group = group_of.get(column.name)
+        if group and column is group.columns[0] and group.name not in left_out:
+            members = tuple(member.name for member in group.columns)
+            predictors.append(Predictor(group.name, "group", members, has_rest=group.has_rest))
+        elif not group and column.name not in left_out:
+            predictors.append(_predictor(column, options, column.name in protected))
+    return predictors
+
+
+def _require_some(predictors: Sequence[Predictor], left_out: Mapping[str, str], table: Table) -> None:
     if not predictors:
         reasons = "; ".join(f'"{name}" is {why}' for name, why in list(left_out.items())[:10])
         raise InputError(
@@ -71,23 +140,22 @@ def find_roles(
             "or name a column with the option include.",
             Place(table.name),
         )
-    return Roles(
-        tuple(_with_seniors(shaped(p, table, options), table, options) for p in predictors), left_out
-    )
 
 
-def _with_seniors(predictor: Predictor, table: Table, options: Options) -> Predictor:
-    if fold(predictor.name) in map(fold, options.include):
-        return predictor
-    if predictor.kind == "group":
-        if not (age.is_named_age(predictor.name) or all(map(age.is_named_age, predictor.columns))):
-            return predictor
-        columns = predictor.columns
-        return replace(predictor, seniors=age.seniors_among_bands(columns, columns, predictor.has_rest))
-    if not age.is_named_age(predictor.name):
-        return predictor
-    find = age.seniors_among_numbers if predictor.kind == "number" else age.seniors_among_categories
-    return replace(predictor, seniors=find(table.column(predictor.name)))
+def role_notes(roles: Roles, table: Table, taken: Collection[str]) -> list[Note]:
+    """On each column that is left out though no option says so, and each that an option has let on the card."""
+    notes = []
+    for name, why in roles.left_out.items():
+        if (name not in taken and why != EXCLUDED) or why == "part of the outcome":
+            remedy = " The option include brings it back." if name in roles.barred else ""
+            place = table.place(column) if (column := table.find(name)) else Place(table.name)
+            level: Literal["info", "warning"] = "warning" if why == LIKE_WEIGHTS else "info"
+            notes.append(Note(f'"{name}" is left out: it is {why}.{remedy}', place, level))
+    for predictor in roles.predictors:
+        if why := roles.barred.get(predictor.name, ""):
+            message = f'"{predictor.name}" may get points, as you asked, though it is {why}.'
+            notes.append(Note(message, table.place(table.column(predictor.columns[0])), "warning"))
+    return notes
 
 
 def check_date(column: Column, table: Table) -> list[Note]:
@@ -104,12 +172,16 @@ def check_date(column: Column, table: Table) -> list[Note]:
     return [Note(message, table.place(column), "warning")] if (column.numbers < 1900).any() else []
 
 
-def _predictor(column: Column, options: Options) -> Predictor:
+def _predictor(column: Column, options: Options, is_protected: bool) -> Predictor:
     is_category = (
         holds_categories(column) or is_binary(column) or fold(column.name) in map(fold, options.categorical)
     )
-    # The option include says that they are numbers after all.
-    is_code = not is_category and _holds_codes(column) and fold(column.name) not in map(fold, options.include)
+    if is_protected:
+        is_code = not is_category and len(column.categories.keys) <= _FEW_CODES
+    else:  # The option include says that they are numbers after all.
+        is_code = (
+            not is_category and _holds_codes(column) and fold(column.name) not in map(fold, options.include)
+        )
     is_category |= is_code and not (_is_nested(column) or _are_too_many(column))
     return Predictor(
         column.name,
@@ -124,12 +196,12 @@ def _check_names(
     table: Table, options: Options, groups: Mapping[str, Group], taken: Mapping[str, str]
 ) -> None:
     known = {fold(group.name) for group in groups.values()}
-    for option in ("exclude", "include", "categorical", "keep", *BY_COLUMN):
+    for option in ("exclude", "include", "protected", "categorical", "keep", *BY_COLUMN):
         for name in getattr(options, option):
             if fold(name) in known:
                 continue
             column = table.column(name, f"for the option {option}")
-            if column.name in groups and option != "include":
+            if column.name in groups and option not in ("include", "protected"):
                 raise InputError(
                     f'the option {option} names "{name}", which is one bin of "{groups[column.name].name}". Name that.',
                     table.place(column),

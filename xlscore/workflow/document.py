@@ -8,7 +8,7 @@ from typing import Any
 from xlscore.engine.large import is_large
 from xlscore.errors import InputError, Note, Place, notes_json
 from xlscore.evaluate.evaluation import Evaluation
-from xlscore.evaluate.fairness import GroupRates, group_rates, protected
+from xlscore.evaluate.fairness import GroupRates, group_rates, has_groups
 from xlscore.evaluate.figures import figures
 from xlscore.evaluate.holdout import cross_validate
 from xlscore.evaluate.policy.through_the_door import through_the_door
@@ -29,7 +29,6 @@ from xlscore.report.sheets.screen import screen_sheets
 from xlscore.report.sheets.summary import summary_sheet
 from xlscore.report.sheets.validation import validation_sheet
 from xlscore.sample.reading import Reading, read_sample
-from xlscore.sample.sample import Predictor
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book
 from xlscore.table.cells import Grid
@@ -105,7 +104,7 @@ def document(model: Model, book: Book, arguments: Arguments, progress: Progress 
 
     reading, trained, is_reproduced = None, None, None
     with suppress(InputError):  # Later loans may be of one class, which leaves nothing to analyse.
-        reading = read_sample(tested.table, validation.options)
+        reading = read_sample(tested.table, validation.options, [item.name for item in model.characteristics])
     if reading and tested.training:
         job = Job(book, replace(validation.options, **_second_tables(book, arguments, "rejects")), reading)
         rejects = read_rejects(job) if "rejects" in card.record.figures else None
@@ -195,13 +194,8 @@ def _characteristics(
 def _groups(tested: Validated, reading: Reading | None) -> Mapping[str, Sequence[GroupRates]]:
     validation = tested.validation
     sample = validation.held_out.sample
-    candidates = list(reading.sample.predictors if reading else ())
     # A card can treat groups unequally without using the column that tells them apart.
-    for column in filter(None, map(sample.table.find, validation.options.exclude)):
-        candidates.append(
-            Predictor(column.name, "category" if column.kind == "text" else "number", (column.name,))
-        )
-    names = [candidate.name for candidate in candidates if protected(candidate, sample)]
+    names = [name for name in (reading.sample.protected if reading else ()) if has_groups(sample.table, name)]
     named = [validation.options.group] if validation.options.group else []
     return {name: group_rates(validation.held_out, name) for name in [*named, *names]}
 
