@@ -2,6 +2,7 @@
 
 import random
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -10,6 +11,7 @@ from openpyxl.styles import Font
 
 import xlscore
 from tests.support.loans import card_cell, loans, save_csv, save_workbook, setup_cell
+from xlscore.batch import jobs
 from xlscore.report.layout.placement import Placement
 from xlscore.saving import atomic_write, copies_kept
 from xlscore.table.sources.opening import open_book
@@ -113,6 +115,57 @@ def test_the_results_of_a_fit_are_not_replaced_by_a_workbook_without_them(run):
     assert "holds the results of a fit" in run(
         "validate", "card.json", "loans.xlsx", "-o", "loans.scored.xlsx"
     )
+
+
+def setup_text(path):
+    return str(list(openpyxl.load_workbook(path)["Setup"].values))
+
+
+@pytest.mark.parametrize(
+    "given",
+    [["--rule", "reject if years > 30: Mine"], ["--reason", "income:Mine"], ["--where", 'housing <> "Mine"']],
+)
+@pytest.mark.parametrize("then", [["setup", "loans.xlsx"], ["check", "new.csv"]], ids=["setup", "check"])
+def test_settings_that_only_the_old_workbook_holds_are_kept(run, given, then):
+    run("setup", "loans.xlsx", *given, "-o", "project.xlsx")
+    assert "kept as" not in run("setup", "loans.xlsx", *given, "--pdo", 40, "-o", "project.xlsx")
+    save_csv(Path("new.csv"), loans(200, seed=1))
+    assert "its Setup sheet holds settings that the new one lacks" in run(*then, "-o", "project.xlsx")
+    assert "Mine" in setup_text("project.earlier.xlsx")
+
+
+def test_rules_that_a_flag_replaces_in_place_are_kept(run):
+    run("setup", "loans.xlsx", "--in-place", "--rule", "reject if years > 30: Mine")
+    assert "lacks (rule)" in run("setup", "loans.xlsx", "--in-place", "--rule", "refer if years < 1: New")
+    assert "Mine" in setup_text("loans.earlier.xlsx")
+
+
+def test_a_project_that_was_worked_on_in_place_is_kept_when_it_is_made_afresh(run, folder):
+    run("setup", "loans.xlsx", "-o", "project.xlsx")
+    for command in "check", "setup":
+        assert "kept as" not in run(command, "project.xlsx", "--in-place")
+    before = (folder / "project.xlsx").read_bytes()
+    assert "worked on in place" in run("setup", "loans.xlsx", "-o", "project.xlsx")
+    assert (folder / "project.earlier.xlsx").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "where", [{"in_place": True}, {"output": "loans.xlsx"}], ids=["in place", "onto itself"]
+)
+@pytest.mark.parametrize("saver", ["another program", "another command"])
+def test_a_save_that_lands_during_a_run_stops_it_and_survives(folder, where, saver):
+    path, saved = folder / "loans.xlsx", []
+
+    def save_meanwhile(message):
+        if saver == "another command":
+            jobs.run("set_up", path, {}, in_place=True)
+        else:
+            changed(path, lambda book: book.create_sheet("Mine"))
+        saved.append(path.read_bytes())
+
+    with pytest.raises(xlscore.FileError, match="saved it in the meantime"):
+        jobs.run("check", path, {}, progress=save_meanwhile, **where)
+    assert path.read_bytes() == saved[-1]
 
 
 def test_python_names_the_copy_in_a_warning(folder):

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,66 @@ def test_the_file_changes_only_when_the_block_ends(old):
         file.flush()
         assert old.read_bytes() == b"old"
     assert (old.read_bytes(), list(old.parent.iterdir())) == (b"new", [old])
+
+
+def test_an_update_does_not_replace_a_save_that_lands_while_it_is_written(old):
+    with pytest.raises(XlscoreError, match="in the meantime"), atomic_write(old, is_update=True) as file:
+        file.write(b"ours")
+        old.write_bytes(b"theirs")
+    assert old.read_bytes() == b"theirs" and list(old.parent.iterdir()) == [old]
+
+
+def test_of_many_updates_at_once_each_survives_or_is_refused(old):
+    def append(mark):
+        try:
+            with atomic_write(old, is_update=True) as file:
+                file.write(old.read_bytes() + mark)
+        except XlscoreError:
+            return None
+        return mark
+
+    with ThreadPoolExecutor(8) as threads:
+        written = [mark for mark in threads.map(append, [b"<%d>" % n for n in range(200)]) if mark]
+    assert written and all(mark in old.read_bytes() for mark in written)
+
+
+def hold(monkeypatch, times, meanwhile=lambda: None):
+    """As Windows answers while a virus scanner has the file."""
+    replace, answers = Path.replace, iter([5, 32] * times)
+
+    def held(draft, target):
+        if code := next(answers, None):
+            meanwhile()
+            raise PermissionError(errno.EACCES, f"Windows error {code}")
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", held)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+
+
+def test_a_file_that_is_held_briefly_is_replaced_when_it_is_free(old, monkeypatch):
+    hold(monkeypatch, 2)
+    with atomic_write(old, is_update=True) as file:
+        file.write(b"new")
+    assert old.read_bytes() == b"new" and list(old.parent.iterdir()) == [old]
+
+
+def test_a_file_that_stays_held_is_refused(old, monkeypatch):
+    hold(monkeypatch, 100)
+    before = old.read_bytes()
+    with (
+        pytest.raises(XlscoreError, match="open in another program"),
+        atomic_write(old, is_update=True) as file,
+    ):
+        file.write(b"new")
+    assert old.read_bytes() == before and list(old.parent.iterdir()) == [old]
+
+
+def test_a_file_that_was_held_to_be_saved_is_not_replaced(old, monkeypatch):
+    hold(monkeypatch, 1, lambda: old.write_bytes(b"saved by another"))
+    with pytest.raises(XlscoreError, match="in the meantime"), atomic_write(old, is_update=True) as file:
+        file.write(b"new")
+    assert old.read_bytes() == b"saved by another"
 
 
 def test_an_interruption_leaves_the_old_file_and_no_draft(old):

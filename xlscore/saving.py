@@ -13,19 +13,28 @@ import stat
 import sys
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import click
 
 from xlscore.errors import FileError, Note, Place, XlscoreWarning
 
 _COPIES: ContextVar[list[Note]] = ContextVar("copies")
+_T = TypeVar("_T")
 _ABANDONED_AFTER_SECONDS = 3600
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.5)
+"""Seconds between tries on a file that another program holds."""
+_LONGEST_TURN_SECONDS = 10
+_UPDATED = b" updated"
+"""Follows the checksum in the note on a file of ours that has been worked on in place."""
+_SAVED_MEANWHILE = (
+    "another program or command has saved it in the meantime, and that work would be lost. Run this again"
+)
 _FULL = "the disk is full. Free some space, or save to another disk"
 _IN_USE = "it is read-only, or open in another program. Close it, or save under another name"
 _OPEN_IN_OFFICE = (
@@ -47,12 +56,15 @@ _CAUSES = {
 
 @contextmanager
 def atomic_write(
-    path: str | os.PathLike[str], *, is_update: bool = False, loses: str = ""
+    path: str | os.PathLike[str], *, is_update: bool = False, loses: str = "", as_read: bytes | None = None
 ) -> Iterator[BinaryIO]:
     """A draft that takes the place of ``path`` once the block has ended without an error.
 
     The old file is first kept as a copy, unless it is ours and unchanged, or the new one ``is_update`` of it and
     carries on what it holds. ``loses`` says what would be lost even so, and then there is always a copy.
+
+    An update is refused if the file has changed since it was read: since the block began, or since its
+    `checksum` was ``as_read``.
 
     A symbolic link is followed, and a file that is replaced hands on its permissions. Windows cannot replace
     an open file, so a block that reads ``path`` must close it.
@@ -64,25 +76,88 @@ def atomic_write(
     _sweep(target.parent, f"{glob.escape(prefix)}*.xlscore-draft")
     try:
         with _explained(path):
+            if is_update and as_read is None:
+                as_read = checksum(target)
             with draft.open("xb") as file:
                 _inherit_permissions(draft, target)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             check_writable(path)
-            new, old = _checksum(draft), _checksum(target) if target.exists() else None
-            is_ours = old is None or old == _noted(target)
-            if old not in (None, new) and (loses or not (is_ours or is_update)):
-                _keep(target, loses or "it is not as xlscore last wrote it")
-            draft.replace(target)
-        # An update of the user's file is still the user's.
-        if is_ours or not is_update:
-            with suppress(OSError):
-                _note_of(target).parent.mkdir(parents=True, exist_ok=True)
-                _note_of(target).write_bytes(new)
+            new, stamp = checksum(draft), _stamp(target)
+            old = checksum(target)
+            if is_update and old != as_read:
+                raise _refusal(path, _SAVED_MEANWHILE)
+            noted = _noted(target)
+            if old and old != new and (why := loses or _why_keep(old, noted, is_update)):
+                _keep(target, why)
+            with _turn(target.with_name(f"{prefix}xlscore-lock")):
+                if not _patiently(lambda: _replace_if_unchanged(draft, target, stamp)):
+                    raise _refusal(path, _SAVED_MEANWHILE)
+        if not (is_update and old):
+            _note(target, new)
+        elif noted.startswith(old):  # An update of the user's file is still the user's.
+            _note(target, new + _UPDATED)
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _why_keep(old: bytes, noted: bytes, is_update: bool) -> str:
+    if is_update or noted == old:
+        return ""
+    if noted == old + _UPDATED:
+        return "it has been worked on in place, and the new one does not hold that work"
+    return "it is not as xlscore last wrote it"
+
+
+def _stamp(path: Path) -> tuple[int, int, int] | None:
+    """What any save changes, and is quick enough to compare in the moment before a file is replaced."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _replace_if_unchanged(draft: Path, target: Path, stamp: tuple[int, int, int] | None) -> bool:
+    if _stamp(target) != stamp:
+        return False
+    draft.replace(target)
+    return True
+
+
+@contextmanager
+def _turn(lock: Path) -> Iterator[None]:
+    """Commands take turns at replacing a file. The lock is a folder, which only one can create, on any disk."""
+    deadline = time.monotonic() + _LONGEST_TURN_SECONDS
+    while time.monotonic() < deadline:  # After that, the lock is one that a killed run left behind.
+        try:
+            lock.mkdir()
+            break
+        except (
+            FileExistsError,
+            PermissionError,
+        ):  # Windows gives the second while the folder is being removed.
+            time.sleep(0.02)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            lock.rmdir()
+
+
+def _patiently(action: Callable[[], _T]) -> _T:
+    """Tries for about three seconds, since a virus scanner or OneDrive holds a new file briefly.
+
+    Python raises Windows' errors 5 (access denied) and 32 (in use by another process) as `PermissionError`.
+    """
+    for pause in _PAUSES:
+        try:
+            return action()
+        except PermissionError:
+            time.sleep(pause)
+    return action()
 
 
 @contextmanager
@@ -117,9 +192,11 @@ def _keep(target: Path, why: str) -> None:
         notes.append(note)
 
 
-def _checksum(path: Path) -> bytes:
-    with path.open("rb") as file:
+def checksum(path: Path) -> bytes:
+    """Empty if there is no such file."""
+    with _explained(path), suppress(FileNotFoundError), _patiently(lambda: path.open("rb")) as file:
         return hashlib.file_digest(file, "sha256").digest()
+    return b""
 
 
 def _note_of(target: Path) -> Path:
@@ -127,10 +204,16 @@ def _note_of(target: Path) -> Path:
     return Path(click.get_app_dir("xlscore", roaming=False)) / "written" / name
 
 
-def _noted(target: Path) -> bytes | None:
+def _noted(target: Path) -> bytes:
     with suppress(OSError):
         return _note_of(target).read_bytes()
-    return None
+    return b""
+
+
+def _note(target: Path, content: bytes) -> None:
+    with suppress(OSError):
+        _note_of(target).parent.mkdir(parents=True, exist_ok=True)
+        _note_of(target).write_bytes(content)
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:
@@ -148,7 +231,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         if not target.stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
             raise _refusal(path, "it is read-only. Make it writable, or save under another name")
         # On Windows this fails while Excel has the file. Elsewhere nothing stops us, so we look for signs.
-        with target.open("r+b") as file:
+        with _patiently(lambda: target.open("r+b")) as file:
             if sys.platform != "win32":
                 import fcntl
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -11,14 +12,22 @@ from pkgutil import resolve_name
 from typing import Any
 
 from xlscore.batch.csv import write_csv
-from xlscore.batch.destination import FilePath, check_not_input, is_same_file, lost_results, target_of
+from xlscore.batch.destination import (
+    FilePath,
+    check_not_input,
+    is_same_file,
+    lost_lines,
+    lost_work,
+    target_of,
+)
 from xlscore.engine.large import is_large
 from xlscore.engine.writing import write_table
-from xlscore.errors import InputError, Note, Place
+from xlscore.errors import FileError, InputError, Note, Place
 from xlscore.model.base import Model
 from xlscore.options import resolve
 from xlscore.progress import Progress, silent
 from xlscore.report.layout.placement import Placement
+from xlscore.saving import checksum
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book, own_sheets
 from xlscore.table.sources.connections import is_url
@@ -52,6 +61,7 @@ def run(
 ) -> Written:
     """Runs a use case by its name. With ``write`` its sheets are saved even if no place is given for them."""
     model_path = _path(model)
+    as_read = _checksum_if_updated(data, output, in_place)
     card = model if model is None or isinstance(model, Model) else load(model)
     if card and name == "score":
         arguments = dict(arguments)
@@ -61,25 +71,24 @@ def run(
         if not in_place and (target := _scores_file(data, arguments, output)):
             return Written(_score_to_file(card, data, arguments, target, progress), target)
     use_case = partial(CASES[name].run, arguments=arguments, progress=progress, model=card)
-    is_json = name == "import" and output and not in_place and Path(output).suffix.lower() == ".json"
-    if is_json or CASES[name].is_document:
-        book = open_data(data, arguments)
-        target = Path(output) if output else _beside(data, book, ".docx")
-        if not is_json and target.suffix.lower() != ".docx":
-            raise InputError("a document's name must end in .docx. Choose another.", Place(str(target)))
-        check_not_input(target, _path(data), model_path)
-        result = use_case(book)
-        if is_json:
-            result.model.save(target)
-        else:
-            from xlscore.batch.word import save_document
-
-            save_document(result, target)
-        return Written(result, target)
+    if CASES[name].is_document:
+        return _write_document(data, use_case, output, arguments, model_path)
+    if name == "import" and output and not in_place and Path(output).suffix.lower() == ".json":
+        check_not_input(Path(output), _path(data), _path(arguments.get("data")))
+        result = use_case(open_data(data, arguments))
+        result.model.save(output)
+        return Written(result, Path(output))
     if not (output or in_place or write):
         return Written(use_case(open_data(data, arguments)), None)
     return write_result(
-        data, use_case, output, arguments, in_place=in_place, progress=progress, model_path=model_path
+        data,
+        use_case,
+        output,
+        arguments,
+        in_place=in_place,
+        progress=progress,
+        model_path=model_path,
+        as_read=as_read,
     )
 
 
@@ -92,41 +101,89 @@ def write_result(
     in_place: bool = False,
     progress: Progress = silent,
     model_path: Path | None = None,
+    as_read: bytes | None = None,
 ) -> Written:
-    """Runs a use case and saves its sheets. What would stop the saving is raised before the work."""
+    """Runs a use case and saves its sheets. What would stop the saving is raised before the work.
+
+    ``as_read`` is the checksum of a workbook that is written in place, if a card has already been read from it.
+    """
     from xlscore.batch.xlsx.workbook import check_target, obstacle, save_report, users_formulas
 
     arguments = arguments or {}
+    as_read = as_read or _checksum_if_updated(data, output, in_place)
     book, source = open_data(data, arguments), _path(data)
     reason = obstacle(source) if source else "it is not a file"
     if is_url(data) and not (output or in_place):
         output = _beside(data, book, ".scored.xlsx")
     target = target_of(source, output, in_place, reason, model_path)
-    replaces = os.path.exists(target) and not is_same_file(target, source)  # noqa: PTH110 - It never raises.
-    if replaces:
-        given = {name: value for name, value in arguments.items() if value is not None}
-        settings = (setup_in(book)[1] if output else {}) | given
-        check_not_input(
-            target, model_path, *(_path(settings.get(name)) for name in ("test", "rejects", "data"))
-        )
-    notes = []
-    if (
-        reason
-        and source
-        and source.suffix.lower() not in (".csv", ".tsv", ".txt")
-        and not isinstance(book, TypedBook)
-    ):
-        message = f"the results are in a new workbook with a copy of the table, because {reason}."
-        notes.append(Note(message, Place(source.name), "warning"))
-    host = None if reason else source
+    if _replaces_another(target, source):
+        check_not_input(target, model_path, *_other_tables(book if output else None, arguments))
+    notes = _obstacle_notes(book, source, reason)
+    host, host_book = (None, None) if reason else (source, book)
     check_target(host, target)
     result = use_case(book)
     progress(f"Writing {target.name}")
-    report = recorded(result.report(Placement(book if host else None)), book if host else None)
+    report = recorded(result.report(Placement(host_book)), host_book)
     if host:
         notes += upset_formulas(book, report, users_formulas(host, own_sheets(book).values()))
-    save_report(report, host, target, lost_results(target, book, report) if replaces else "")
+    loses = ""
+    if is_same_file(target, source):
+        loses = lost_lines(book, report)
+    elif _replaces_another(target, source):
+        loses = lost_work(target, host_book, report)
+    save_report(report, host, target, loses, as_read)
     return Written(result, target, tuple(notes))
+
+
+def _checksum_if_updated(data: Any, output: FilePath | None, in_place: bool) -> bytes | None:
+    """Taken before a workbook is read, so that a save that lands while we work is noticed."""
+    source = _path(data)
+    if source and (in_place or is_same_file(source, output)):
+        with suppress(FileError):  # Reading it will fail too, and say why.
+            return checksum(source)
+    return None
+
+
+def _replaces_another(target: Path, source: Path | None) -> bool:
+    return os.path.exists(target) and not is_same_file(target, source)  # noqa: PTH110 - It never raises.
+
+
+def _other_tables(book: Book | None, arguments: Arguments) -> list[Path | None]:
+    """The files that the arguments name, or the book's Setup sheet."""
+    given = {name: value for name, value in arguments.items() if value is not None}
+    settings = (setup_in(book)[1] if book else {}) | given
+    return [_path(settings.get(name)) for name in ("test", "rejects", "data")]
+
+
+def _obstacle_notes(book: Book, source: Path | None, reason: str | None) -> list[Note]:
+    """Only of a workbook would anyone expect that the sheets go in a copy of it."""
+    if (
+        not (reason and source)
+        or source.suffix.lower() in (".csv", ".tsv", ".txt")
+        or isinstance(book, TypedBook)
+    ):
+        return []
+    message = f"the results are in a new workbook with a copy of the table, because {reason}."
+    return [Note(message, Place(source.name), "warning")]
+
+
+def _write_document(
+    data: Any,
+    use_case: Callable[[Book], Any],
+    output: FilePath | None,
+    arguments: Arguments,
+    model: Path | None,
+) -> Written:
+    from xlscore.batch.word import save_document
+
+    book = open_data(data, arguments)
+    target = Path(output) if output else _beside(data, book, ".docx")
+    if target.suffix.lower() != ".docx":
+        raise InputError("a document's name must end in .docx. Choose another.", Place(str(target)))
+    check_not_input(target, _path(data), model)
+    document = use_case(book)
+    save_document(document, target)
+    return Written(document, target)
 
 
 def _score_into(model: Model, book: Book, table: str | None, replace: bool, has_output: bool) -> Written:

@@ -33,7 +33,9 @@ def synthetic_loans(rows=4000):
     loans["housing"] = loans.housing.replace("", np.nan)
     log_odds = -1.2 - (loans.age - 45) / 25 + 0.5 * loans.ratio - np.log(loans.income.fillna(1500) / 3000)
     log_odds += 0.15 * loans.arrears.fillna(0) + 0.15 * loans.enquiries.clip(lower=0)
-    log_odds += 0.6 * (loans.housing == "rent") + 0.5 * (loans.term == "1-5") - 0.4 * (loans.region == "north")
+    log_odds += (
+        0.6 * (loans.housing == "rent") + 0.5 * (loans.term == "1-5") - 0.4 * (loans.region == "north")
+    )
     return loans, pd.Series(rng.random(rows) < 1 / (1 + np.exp(-log_odds)), name="bad").astype(int)
 
 

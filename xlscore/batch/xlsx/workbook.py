@@ -61,8 +61,10 @@ def check_target(source: Path | None, target: Path) -> None:
                 )
 
 
-def save_report(report: Report, source: Path | None, target: Path, loses: str = "") -> None:
-    """Save ``source`` with the report in it, or else the report alone. ``loses`` is as for `atomic_write`.
+def save_report(
+    report: Report, source: Path | None, target: Path, loses: str = "", as_read: bytes | None = None
+) -> None:
+    """Save ``source`` with the report in it, or else the report alone. The rest is as for `atomic_write`.
 
     ``target`` may be ``source``. Then it is kept as a copy if a sheet is replaced that is not as we wrote it.
     """
@@ -77,9 +79,13 @@ def save_report(report: Report, source: Path | None, target: Path, loses: str = 
             parts = _worksheets(book)
             replaced = [sheet.name for sheet in report.sheets if sheet.name in parts]
             changed = [name for name in replaced if not is_as_written(book.package, parts[name])]
-        loses = f'the sheet "{changed[0]}" is written anew, and may hold changes of yours' if changed else ""
+        if changed:
+            loses = f'the sheet "{changed[0]}" is written anew, and may hold changes of yours'
     # The source is closed before the target is replaced.
-    with atomic_write(target, is_update=in_place, loses=loses) as file, _opened(source) as book:
+    with (
+        atomic_write(target, is_update=in_place, loses=loses, as_read=as_read) as file,
+        _opened(source) as book,
+    ):
         graft(report, Workbook(Package(draft_workbook(report.sheets))), book)
         book.package.set_content_type(book.part, _CONTENT_TYPES[target.suffix.lower()])
         book.package.save(file)
