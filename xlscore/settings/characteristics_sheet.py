@@ -37,6 +37,12 @@ class Field:
         return json.dumps(astuple(self), ensure_ascii=False)
 
 
+Entry = tuple[Field, str, Place]
+"""A yellow cell: what it stands for, what it holds now, and where it is."""
+Change = tuple[str, str, Any, Place]
+"""The option, the column, the value and the cell. A value of None undoes the option."""
+
+
 def bin_fields(item: Characteristic) -> list[Field | None]:
     """One for each bin that can be changed."""
     fields: list[Field | None] = []
@@ -72,37 +78,46 @@ def setting_fields(predictor: Predictor, trend: str) -> list[tuple[str, Field]]:
     ]
 
 
-def reclassed(grid: Grid, sheet: str) -> Iterator[tuple[str, str, Any, Place]]:
-    """The option, the column, the value and the cell of each change. A value of None undoes the option."""
-    settings: dict[tuple[str, str], list[tuple[Field, str, Place]]] = {}
+def reclassed(grid: Grid, sheet: str) -> Iterator[Change]:
+    """What the analyst has changed on the sheet, as options."""
+    settings: dict[tuple[str, str], list[Entry]] = {}
     for field, text, place in _cells(grid, sheet):
         settings.setdefault((field.name, field.option), []).append((field, text, place))
-    touched = {
-        key
-        for key, cells in settings.items()
-        if len(cells) != cells[0][0].siblings or any(text != field.text for field, text, _ in cells)
-    }
+    touched = {key for key, cells in settings.items() if _is_touched(cells)}
     # Codes that were found go with new edges, or they would fall into a range.
     touched |= {(name, "special") for name, option in touched if option == "edges"}
     for (name, option), cells in settings.items():
-        if (name, option) not in touched:
-            continue
-        changed = [(text, place) for field, text, place in cells if text != field.text]
-        text, place = changed[0] if changed else cells[0][1:]
-        if option == "use":
-            if fold(text) not in CHOICES["use"]:
-                raise InputError(
-                    f'"{text}" is neither keep nor exclude. Enter one of them, or clear the cell.', place
-                )
-            yield fold(text), name, name, place
-        elif option in CHOICES:
-            yield option, name, text or None, place
-        elif option == "edges":
-            for text, place in changed:  # One by one, so that a message names the cell at fault.
-                parse_arguments([(option, {name: values.parted(text)} if text else None, place)])
-            yield option, name, [edge for _, text, _ in cells for edge in values.parted(text)] or None, place
-        elif (groups := [g for g in _groups(cells) if option == "groups" or g != [BLANK]]) or changed:
-            yield option, name, groups or None, place
+        if (name, option) in touched and (change := _change(name, option, cells)):
+            yield change
+
+
+def _is_touched(cells: list[Entry]) -> bool:
+    """Whether one of an option's cells was edited, or a row of them was added or deleted."""
+    return len(cells) != cells[0][0].siblings or any(text != field.text for field, text, _ in cells)
+
+
+def _change(name: str, option: str, cells: list[Entry]) -> Change | None:
+    edited = [(text, place) for field, text, place in cells if text != field.text]
+    text, place = edited[0] if edited else cells[0][1:]
+    if option == "use":
+        if fold(text) not in CHOICES["use"]:
+            raise InputError(
+                f'"{text}" is neither keep nor exclude. Enter one of them, or clear the cell.', place
+            )
+        return fold(text), name, name, place
+    if option in CHOICES:
+        return option, name, text or None, place
+    if option == "edges":
+        return option, name, _edges(name, cells) or None, edited[-1][1] if edited else place
+    groups = [group for group in _groups(cells) if option == "groups" or group != [BLANK]]
+    return (option, name, groups or None, place) if groups or edited else None
+
+
+def _edges(name: str, cells: list[Entry]) -> list[str]:
+    for field, text, place in cells:
+        if text and text != field.text:  # One by one, so that a message names the cell at fault.
+            parse_arguments([("edges", {name: values.parted(text)}, place)])
+    return [edge for _, text, _ in cells for edge in values.parted(text)]
 
 
 def yellow_cells(grid: Grid, sheet: str) -> set[Place]:
@@ -110,7 +125,7 @@ def yellow_cells(grid: Grid, sheet: str) -> set[Place]:
     return {place for _, _, place in _cells(grid, sheet)}
 
 
-def _groups(cells: list[tuple[Field, str, Place]]) -> list[list[str]]:
+def _groups(cells: list[Entry]) -> list[list[str]]:
     """A category that was typed into another bin leaves the one that had it."""
 
     def read(text: str, place: Place) -> tuple[tuple[str, ...], ...]:
@@ -132,7 +147,7 @@ def _groups(cells: list[tuple[Field, str, Place]]) -> list[list[str]]:
     return [group for group in kept if group]
 
 
-def _cells(grid: Grid, sheet: str) -> Iterator[tuple[Field, str, Place]]:
+def _cells(grid: Grid, sheet: str) -> Iterator[Entry]:
     """A row that was inserted under a yellow cell counts as one more of its kind."""
     field: Field | None = None
     for number, row in enumerate(grid, 1):

@@ -1,6 +1,7 @@
 """Options read from a Setup sheet, or from a range of settings."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from xlscore.errors import InputError, Place
@@ -51,23 +52,23 @@ def read_settings(grid: Grid, sheet: str, top: int = 1, left: int = 1) -> dict[s
         elif cells[0] is None:
             headers = [] if headers[:1] == ["status"] else headers
         elif headers[:1] == ["column"]:
-            for column, (header, cell) in enumerate(zip(headers, cells, strict=False), left):
-                if cell is not None:
-                    arguments += _column_argument(
-                        values.text(cells[0]), header, cell, Place(sheet, number, column)
-                    )
+            arguments += _column_arguments(headers, cells, Place(sheet, number, left))
         elif headers:
-            was = dict(zip(headers, cells, strict=False)).get(fold(AS_WRITTEN)) or ""
-            verdict = (
-                _one_of(VERDICTS, cells[1], "this status counts as", place) if cells[1] is not None else ""
-            )
-            (shown if verdict == was else changed)[values.text(cells[0])] = verdict
+            verdict, is_changed = _verdict(headers, cells, place)
+            (changed if is_changed else shown)[values.text(cells[0])] = verdict
         elif cells[1] is not None:
             if find_option(str(cells[0]), place).topic == "Database":
                 raise InputError("a sheet cannot say what to read from a database. Remove this row.", place)
             arguments.append((str(cells[0]), _checked(cells[1], place), place))
     settings = parse_arguments(arguments)
     return _with_statuses(settings, shown, changed) if changed else settings
+
+
+def _verdict(headers: Sequence[str], cells: Sequence[Cell], place: Place) -> tuple[str, bool]:
+    """What a status counts as, and whether that is not as we wrote it."""
+    written = dict(zip(headers, cells, strict=False)).get(fold(AS_WRITTEN)) or ""
+    verdict = "" if cells[1] is None else _one_of(VERDICTS, cells[1], "this status counts as", place)
+    return verdict, verdict != written
 
 
 def _with_statuses(
@@ -81,6 +82,13 @@ def _with_statuses(
         if text := values.joined([*kept, *(value for value in changed if changed[value] == name)]):
             settings[name] = text
     return settings
+
+
+def _column_arguments(headers: Sequence[str], cells: Sequence[Cell], first: Place) -> Iterator[Argument]:
+    """From a row of the table of columns, which starts with the column's name."""
+    for column, (header, cell) in enumerate(zip(headers, cells, strict=False), first.column or 1):
+        if cell is not None:
+            yield from _column_argument(values.text(cells[0]), header, cell, replace(first, column=column))
 
 
 def _column_argument(name: str, header: str, cell: Cell, place: Place) -> Iterator[Argument]:

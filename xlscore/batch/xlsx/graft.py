@@ -1,7 +1,7 @@
 """Moving the draft's sheets into a workbook's package, and touching as little else as can be."""
 
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from lxml import etree
 
@@ -98,23 +98,31 @@ def graft(report: Report, draft: Workbook, book: Workbook) -> None:
 
     positions = [book.sheets().index(entry) for entry in entries]
     if may_open_on_ours and entries[0].get("state", "visible") == "visible":
-        window = child(child(book.root, "bookViews", _ORDER), "workbookView", ["workbookView"])
-        window.set("activeTab", str(positions[0]))
-        if whole(window.get("firstSheet")) > positions[0]:
-            window.set("firstSheet", str(positions[0]))
-        for view in views:
-            view.set("tabSelected", "1" if view is views[0] else "0")
+        _open_on_first(book, positions[0], views)
 
     by_name = {sheet.name: position for sheet, position in zip(report.sheets, positions, strict=True)}
     set_names(child(book.root, "definedNames", _ORDER), report, by_name)
-    if (properties := package.linked("", "extended-properties")) and properties.target in package:
-        worksheets = [
-            entry.get("name") for entry in existing.values() if book.link(entry).kind == "worksheet"
-        ]
-        added = [entry.get("name") for entry in entries if entry not in replaced]
-        list_titles(package.xml(properties.target), worksheets, added)
+    _list_added(book, existing.values(), [entry for entry in entries if entry not in replaced])
     if replaced:
         _recalculate_on_opening(book, {entry.get("sheetId") for entry in replaced})
+
+
+def _open_on_first(book: Workbook, position: int, views: Sequence[Element]) -> None:
+    """Make the sheet at ``position``, which has the first of our ``views``, the one that Excel shows."""
+    window = child(child(book.root, "bookViews", _ORDER), "workbookView", ["workbookView"])
+    window.set("activeTab", str(position))
+    if whole(window.get("firstSheet")) > position:
+        window.set("firstSheet", str(position))
+    for view in views:
+        view.set("tabSelected", "1" if view is views[0] else "0")
+
+
+def _list_added(book: Workbook, existing: Collection[Element], added: Sequence[Element]) -> None:
+    """The document's properties name each worksheet too."""
+    properties = book.package.linked("", "extended-properties")
+    if properties and properties.target in book.package:
+        worksheets = [entry.get("name") for entry in existing if book.link(entry).kind == "worksheet"]
+        list_titles(book.package.xml(properties.target), worksheets, [entry.get("name") for entry in added])
 
 
 def _take_over(book: Workbook, entry: Element, root: Element) -> None:

@@ -157,23 +157,29 @@ def _licences(python: Path, site: Path) -> Iterator[Member]:
             texts = _files(Path(about["extracted_package_dir"], "info/licenses"), "**/*")
             yield from ((f"Licences/{about['name']}/{name}", path) for name, path in texts)
     for package in (metadata.distribution("xlscore"), *metadata.distributions(path=[str(site)])):
-        stated = package.metadata.get_all("License-Expression") or package.metadata.get_all("License") or [""]
-        classes = [
-            c.rpartition(":: ")[2]
-            for c in package.metadata.get_all("Classifier") or ()
-            if c.startswith("License")
-        ]
-        title = stated[0] if 0 < len(stated[0]) < 80 else ", ".join(classes)
-        index.append(
-            f"{package.name} {package.version}: {title or _UNSTATED.get(package.name, 'see its folder')}"
-        )
-        for item in package.files or ():
-            if any(
-                word in part.lower() for part in item.parts for word in _LICENCE_NAMES
-            ) and item.suffix not in (".py", ".pyc"):
-                short = "-".join(part for part in item.parts[1:] if part != "licenses") or item.name
-                yield f"Licences/{package.name}/{short[-80:]}", Path(item.locate())
+        index.append(f"{package.name} {package.version}: {_licence_name(package)}")
+        yield from _licence_files(package)
     yield "Licences/List.txt", "".join(f"{line}\n" for line in sorted(index, key=str.lower))
+
+
+def _licence_name(package: metadata.Distribution) -> str:
+    """As the package states it. Where that is the licence's whole text, its classifiers name it."""
+    stated = package.metadata.get_all("License-Expression") or package.metadata.get_all("License") or [""]
+    if 0 < len(stated[0]) < 80:
+        return str(stated[0])
+    classifiers = package.metadata.get_all("Classifier") or ()
+    names = [
+        classifier.rpartition(":: ")[2] for classifier in classifiers if classifier.startswith("License")
+    ]
+    return ", ".join(names) or _UNSTATED.get(package.name, "see its folder")
+
+
+def _licence_files(package: metadata.Distribution) -> Iterator[Member]:
+    for item in package.files or ():
+        is_licence = any(word in part.lower() for part in item.parts for word in _LICENCE_NAMES)
+        if is_licence and item.suffix not in (".py", ".pyc"):
+            short = "-".join(part for part in item.parts[1:] if part != "licenses") or item.name
+            yield f"Licences/{package.name}/{short[-80:]}", Path(item.locate())
 
 
 def _scripts() -> Iterator[Member]:

@@ -134,9 +134,7 @@ def _listings(
         kept = [
             column
             for column in columns
-            if (cells := [_passage(sheet, row, column) for row in own])
-            and (is_merged or any(cell.text for cell in cells if cell.style.fill != ACCENT or not own[1:]))
-            and all(cell.style.number_format != "@" for cell in cells)
+            if _is_printed([_passage(sheet, row, column) for row in own], is_merged)
         ]
         grid = [list(_row(sheet, row, kept, merged)) for row in own]
         widths = [sheet.widths.get(column, 10.0) for column in kept]
@@ -146,6 +144,13 @@ def _listings(
             ]
         if kept:
             yield Listing(grid, widths)
+
+
+def _is_printed(column: Sequence[Passage], is_merged: bool) -> bool:
+    if any(cell.style.number_format == "@" for cell in column):
+        return False
+    body = column if len(column) == 1 else [cell for cell in column if cell.style.fill != ACCENT]
+    return is_merged or any(cell.text for cell in body)
 
 
 def _row(

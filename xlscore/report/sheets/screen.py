@@ -39,10 +39,9 @@ def _strength(iv: float) -> str:
     return next(word for least, word in _STRENGTHS if iv >= least)
 
 
-def _ranking(name: str, screening: Screening, notes: Sequence[Note]) -> Sheet:
-    items, reading = screening.candidates, screening.reading
-    wide = look.fitting_width([*(item.name for item in items), *reading.left_out], 18, 36)
-    columns: list[tuple[float, Listed]] = [
+def _figures(items: Sequence[Candidate], wide: float) -> list[tuple[float, Listed]]:
+    """The columns that every Screen sheet has, each with its width."""
+    return [
         (wide, ("Characteristic", None, [item.name for item in items])),
         (8, ("IV", RATIO, [item.counts.iv for item in items])),
         (13, ("Strength", None, [_strength(item.counts.iv) for item in items])),
@@ -52,6 +51,12 @@ def _ranking(name: str, screening: Screening, notes: Sequence[Note]) -> Sheet:
         (wide, ("Closest correlate", None, [item.correlate and item.correlate[0] for item in items])),
         (11, ("Correlation", "0.00", [item.correlate and item.correlate[1] for item in items])),
     ]
+
+
+def _ranking(name: str, screening: Screening, notes: Sequence[Note]) -> Sheet:
+    items, reading = screening.candidates, screening.reading
+    wide = look.fitting_width([*(item.name for item in items), *reading.left_out], 18, 36)
+    columns = _figures(items, wide)
     about = (
         "Each candidate on its own, by its information value (IV) on the rows that are learned from. Under 0.02 it "
         "tells little; above 0.5, make sure that it is known when a customer applies."
