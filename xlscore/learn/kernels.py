@@ -18,8 +18,16 @@ State = NDArray[np.uint64]
 Loop = TypeVar("Loop")
 
 # No loop allocates, and without _nrt=False counting references to the arrays doubles their time.
-_compiled: Callable[[Loop], Loop] = numba.njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
-_inlined: Callable[[Loop], Loop] = numba.njit(forceinline=True, error_model="numpy", _nrt=False)
+_SETTINGS = {"error_model": "numpy", "_nrt": False}
+_inlined: Callable[[Loop], Loop] = numba.njit(forceinline=True, **_SETTINGS)
+
+
+def _compiled(loop: Loop) -> Loop:
+    """The machine code is kept for the next run, unless numba finds no folder that it may write to."""
+    try:
+        return numba.njit(cache=True, nogil=True, **_SETTINGS)(loop)
+    except RuntimeError:
+        return numba.njit(nogil=True, **_SETTINGS)(loop)
 
 
 @_inlined

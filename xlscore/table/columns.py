@@ -215,22 +215,29 @@ def settle(censuses: Iterable[Census], decimal: str | None, usual_mark: str | No
     readings = []
     for census, kind in kinds:
         held = DATE if kind == "date" else NUMBER
-        own, unclear = census.evidence[held].only, census.evidence[held].unclear
-        if len(own) == 1 or not unclear:
-            choices, is_guess = own if len(own) == 1 else {0}, False
-        elif held == NUMBER and decimal:
-            choices, is_guess = {MARKS.index(decimal)}, False
-        elif (
-            held == NUMBER and usual_mark and usual_mark in unclear[1] and not (own or elsewhere[held] - {0})
-        ):
-            choices, is_guess = {MARKS.index(usual_mark)}, False
-        else:
-            choices, is_guess = own or elsewhere[held], True
+        marks = (decimal, usual_mark) if held == NUMBER else (None, None)
+        choices, is_guess = _choices(census.evidence[held], elsewhere[held], *marks)
+        unclear = census.evidence[held].unclear
         problem = _unclear(census, unclear, held) if unclear and len(choices) != 1 else None
         readings.append(
             ColumnReading(census, kind, min(choices, default=0), is_guess and not problem, problem)
         )
     return readings
+
+
+def _choices(
+    own: Evidence, elsewhere: set[int], decimal: str | None, usual_mark: str | None
+) -> tuple[set[int], bool]:
+    """The readings that remain for a column, and whether they are a guess."""
+    if len(own.only) == 1:
+        return own.only, False
+    if not own.unclear:
+        return {0}, False
+    if decimal:
+        return {MARKS.index(decimal)}, False
+    if usual_mark and usual_mark in own.unclear[1] and not own.only and elsewhere <= {0}:
+        return {MARKS.index(usual_mark)}, False
+    return own.only or elsewhere, True
 
 
 def _unclear(census: Census, example: Example, held: int) -> InputError:

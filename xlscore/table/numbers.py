@@ -75,17 +75,21 @@ def number_readings(text: str) -> tuple[float, float] | None:
     sign = _SIGNS.get(_NOT_SIGNS.sub("", written["before"] + written["after"]))
     if sign is None:
         return None
-    exponent = int(written["exponent"] or 0) - 2 * ("%" in written["after"])
-    point, comma = (
-        sign * float(f"0{match[1].translate(_GROUPING)}.{match[3] or 0}e{exponent}") if match else math.nan
-        for match in (pattern.fullmatch(written["digits"]) for pattern in _DIGITS)
-    )
+    point, comma = (sign * _magnitude(written, pattern) for pattern in _DIGITS)
     if written["exponent"] and math.isfinite(point + comma):
         # Nobody groups the thousands of a number that has an exponent.
         point = comma = min(point, comma, key=abs)
     if math.isinf(point) or math.isinf(comma) or (math.isnan(point) and math.isnan(comma)):
         return None
     return point, comma
+
+
+def _magnitude(written: re.Match[str], pattern: re.Pattern[str]) -> float:
+    """Without its sign, by the pattern of one decimal mark. NaN if its digits do not fit that."""
+    if not (digits := pattern.fullmatch(written["digits"])):
+        return math.nan
+    exponent = int(written["exponent"] or 0) - (2 if "%" in written["after"] else 0)
+    return float(f"0{digits[1].translate(_GROUPING)}.{digits[3] or 0}e{exponent}")
 
 
 def read_number(text: str) -> float | None:

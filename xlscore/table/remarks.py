@@ -12,16 +12,35 @@ from xlscore.table.wording import listed, quoted
 
 def remarks(name: str, readings: Sequence[ColumnReading], decimal: str | None) -> Iterator[Note]:
     censuses = [reading.census for reading in readings]
+    numeric = [reading.census for reading in readings if reading.kind == "number"]
+    dated = [reading.census for reading in readings if reading.kind == "date"]
+    yield from _errors(name, censuses)
+    yield from filter(None, (_stray_dates(reading) for reading in readings if reading.kind != "date"))
+    yield from _other_marks(name, numeric, decimal)
+    found = _numbers_from_text(numeric) | {
+        "text was read as dates in": _first([census for census in dated if not census.is_all_text], DATE),
+        "words for a missing value were read as blanks in": _first(numeric + dated, BLANK_WORD),
+        "words stand among the dates of": _first(dated, WORD),
+        "spellings that differ in case, spacing or accent encoding are one category in": list(
+            filter(None, map(_spellings, censuses))
+        ),
+        "what could be read in two ways was read as in the other columns:": [
+            _guess(reading) for reading in readings if reading.is_guess and reading.kind != "text"
+        ],
+    }
+    yield from (Note(f"{what} {listed(where)}.", Place(name)) for what, where in found.items() if where)
+
+
+def _errors(name: str, censuses: Sequence[Census]) -> Iterator[Note]:
     if errors := [_cell(census, example) for census in censuses for example in census.errors]:
         total = sum(int(census.counts[ERROR]) for census in censuses)
         message = f"error values were read as blanks: {listed(errors, total)}. Mend them if a value is known."
         yield Note(message, Place(name), "warning")
 
-    numeric = [reading.census for reading in readings if reading.kind == "number"]
-    dated = [reading.census for reading in readings if reading.kind == "date"]
-    yield from filter(None, (_stray_dates(reading) for reading in readings if reading.kind != "date"))
-    yield from _other_marks(name, numeric, decimal)
-    found = {
+
+def _numbers_from_text(numeric: Sequence[Census]) -> dict[str, list[str]]:
+    """What was done, and the columns that it was done in."""
+    return {
         "text was read as numbers in": [
             f"{t.name} ({_cell(t, t.cleaned)})" for t in numeric if t.cleaned and not (t.unit or t.sided)
         ],
@@ -31,17 +50,7 @@ def remarks(name: str, readings: Sequence[ColumnReading], decimal: str | None) -
         "CR was read as positive and DR as negative in": [
             f"{t.name} ({_cell(t, t.sided)})" for t in numeric if t.sided
         ],
-        "text was read as dates in": _first([census for census in dated if not census.is_all_text], DATE),
-        "words for a missing value were read as blanks in": _first(numeric + dated, BLANK_WORD),
-        "words stand among the dates of": _first(dated, WORD),
-        "spellings that differ in case, spacing or accent encoding are one category in": [
-            pair for census in censuses if (pair := _spellings(census))
-        ],
-        "what could be read in two ways was read as in the other columns:": [
-            _guess(reading) for reading in readings if reading.is_guess and reading.kind != "text"
-        ],
     }
-    yield from (Note(f"{what} {listed(where)}.", Place(name)) for what, where in found.items() if where)
 
 
 def _stray_dates(reading: ColumnReading) -> Note | None:

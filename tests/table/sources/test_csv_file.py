@@ -2,16 +2,17 @@
 
 import csv
 import io
+import re
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from tests.support.loans import as_rows, awkward_loans, table_of
 from tests.support.tables import CLEAN, HEADER, LOANS, csv_text, notes_of, rows_of, save_text
 from xlscore.errors import XlscoreError
-from xlscore.table.sources import csv_file, fields, text_format
+from xlscore.table.sources import csv_file, fields
 from xlscore.table.sources.csv_file import CsvBook
 from xlscore.table.sources.opening import open_book
 from xlscore.table.sources.text_format import TextFormat
@@ -93,12 +94,14 @@ def cells_of(text):
 @settings(max_examples=500)
 @given(st.text('aä;;""\n\r ', max_size=16))
 def test_fields_are_those_of_the_standard_library(text):
+    assume(not re.search(r"\r +(\n|$)", text))  # Unindented, these two line ends are one.
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=";", skipinitialspace=True)
     expected = {(r, c): field for r, row in enumerate(rows, 1) for c, field in enumerate(row, 1) if field}
     try:
         assert cells_of(text) == expected
     except XlscoreError:
-        assert any("\n" in field or "\r" in field for field in expected.values())
+        *_, last = csv.reader(io.StringIO(text + "\nend", newline=""), delimiter=";", skipinitialspace=True)
+        assert last != ["end"] or any("\n" in field or "\r" in field for field in expected.values())
 
 
 NUMBERS = st.one_of(
@@ -198,14 +201,20 @@ def test_the_options_overrule_what_would_be_found(tmp_path):
     assert (rows_of(table), table.notes) == ([["a,b", "c"], ["Å,1", "x"], ["ø,2", "y"]], ())
 
 
-def test_words_of_another_script_are_not_merged_by_case_in_a_guessed_encoding(tmp_path, monkeypatch):
-    monkeypatch.setattr(text_format, "_SURE", 1)
-    with pytest.raises(XlscoreError, match=r"!C3: .*Give the option encoding"):
-        table_of(housing_file(tmp_path, ["ア", "ヂ"], "cp932"))
-    assert (
-        len(table_of(housing_file(tmp_path, ["École", "ÉCOLE"], "cp1252")).column("housing").categories.keys)
-        == 1
-    )
+def test_a_letter_far_down_the_file_settles_the_encoding(tmp_path):
+    table = table_of(save_text(tmp_path, TEXT + csv_text(LOANS) * 2000 + "30,1,Prêt,bad\r\n", "cp1252"))
+    assert table.column("housing").value(len(table) - 1) == "Prêt"
+
+
+def test_a_file_that_is_not_in_the_given_encoding_is_refused(tmp_path):
+    with pytest.raises(XlscoreError, match=r"nor a CSV file in utf-8\. .* option encoding"):
+        open_book(housing_file(tmp_path, ["Prêt"], "cp1252"), encoding="utf-8")
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_a_quoted_cell_may_run_on_past_the_end_of_a_block(tmp_path):
+    rows = [[k, "one\ntwo\n" * (k % 40) + "three"] for k in range(300)]
+    assert rows_of(table_of(save_text(tmp_path, csv_text([["id", "remark"], *rows]))))[1:] == rows
 
 
 @pytest.mark.parametrize("separator", "\t,;")

@@ -130,22 +130,26 @@ def test_every_host_gives_one_card_and_an_applicant_scores_alone_as_in_a_batch(t
 
 
 OTHER_FILES = {
-    "an HTML page. Open it in Excel": b'<html xmlns:x="urn:schemas-microsoft-com:office:excel"><table>',
-    "an HTML page": '<?xml version="1.0"?>\n<!DOCTYPE html><html>'.encode("utf-16"),
-    "XML Spreadsheet 2003": b'<?xml version="1.0"?>\n<?mso-application progid="Excel.Sheet"?>\n<Workbook>',
-    "an XML document": b'<?xml version="1.0"?><loans>',
+    "HTML": b'<html xmlns:x="urn:schemas-microsoft-com:office:excel"><table>',
+    "HTML in UTF-16": '<?xml version="1.0"?>\n<!DOCTYPE html><html>'.encode("utf-16"),
+    "XML": b'<?xml version="1.0"?><loans>',
     "JSON": b'[{"age": 30}]',
-    "a PDF document": b"%PDF-1.7\n",
-    "SYLK": b"ID;PWXL;N;E\r\nP;PGeneral\r\n",
-    "truncated": gzip.compress(csv_text(CLEAN).encode())[:-20],
+    "PDF": b"%PDF-1.7\n",
+    "picture": b"\x89PNG\r\n\x1a\n" + bytes(range(256)),
 }
 
 
-@pytest.mark.parametrize(("kind", "content"), OTHER_FILES.items(), ids=OTHER_FILES)
-def test_a_file_of_another_kind_is_named_for_what_it_is(tmp_path, kind, content):
+@pytest.mark.parametrize("content", OTHER_FILES.values(), ids=OTHER_FILES)
+def test_a_file_of_another_kind_is_refused(tmp_path, content):
     (tmp_path / "t.xls").write_bytes(content)
-    with pytest.raises(FileError, match=kind):
+    with pytest.raises(FileError, match="neither a workbook nor a CSV file"):
         table_of(tmp_path / "t.xls")
+
+
+def test_a_truncated_compressed_file_is_refused(tmp_path):
+    (tmp_path / "t.gz").write_bytes(gzip.compress(csv_text(CLEAN).encode())[:-20])
+    with pytest.raises(FileError, match="truncated"):
+        table_of(tmp_path / "t.gz")
 
 
 def test_a_compressed_csv_file_is_read(tmp_path):

@@ -8,12 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from xlscore.errors import InputError
 from xlscore.table.block import Block, join
 from xlscore.table.body import Body
 from xlscore.table.book import OneSheet
 from xlscore.table.cells import Cell
-from xlscore.table.columns import Census
 from xlscore.table.grid import Survey, survey
 from xlscore.table.layout import Hints, Layout, find_layout
 from xlscore.table.limits import check_size
@@ -75,8 +73,6 @@ class CsvBook(OneSheet):
 
     def _survey(self, body: Body, loans: Iterable[Block], decimal: str | None) -> Survey:
         found = survey(self.name, body.layout, loans, decimal, self.form.separator)
-        for column in found.readings if self.form.is_unsure else ():
-            _check_letters(column.census)
         return found.noting([*self.form.notes, *body.notes])
 
     def _loans(self, body: Body, skipped: Container[int]) -> Iterator[Block]:
@@ -92,21 +88,8 @@ class CsvBook(OneSheet):
     def _blocks(self, skipped: Container[int] = ()) -> Iterator[Block]:
         from xlscore.table.sources.fields import read_blocks  # pyarrow takes a tenth of a second to load.
 
-        with reading(self.path), open_text(self.path, self.form.encoding) as file:
+        with open_text(self.path, self.form.encoding) as file:
             yield from read_blocks(self.name, file, self.form, skipped)
-
-
-def _check_letters(census: Census) -> None:
-    """In the wrong encoding, different words of another script may come out as one word in two cases."""
-    seen: dict[str, str] = {}
-    for word, example in census.words.items():
-        word = " ".join(word.split())
-        if seen.setdefault(fold(word), word) != word and 2 * len(word.encode("ascii", "ignore")) <= len(word):
-            raise InputError(
-                f'"{word}" and "{seen[fold(word)]}" would be one category, but the file may not be in Windows-1252. '
-                "Give the option encoding, such as cp1252, cp1251, shift_jis or gbk, or save the file as CSV UTF-8.",
-                census.at(example),
-            )
 
 
 def _unneeded(head: Block, layout: Layout, needed: set[str]) -> set[int]:

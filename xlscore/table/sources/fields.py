@@ -1,21 +1,17 @@
 """The text of a CSV file as cells, a few megabytes at a time, through pyarrow."""
 
-import csv
-import io
 import re
 from collections.abc import Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
-from itertools import chain, islice, zip_longest
+from itertools import islice
 from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv as arrow_csv
+from pyarrow import csv
 
-from xlscore.arrays import Ints
 from xlscore.errors import InputError, Place
 from xlscore.table.block import NATIVE, Block, Cells, Vocabulary, check_lengths, no_codes
 from xlscore.table.limits import MAX_CELL_LENGTH, MAX_ROW_BYTES, check_size
@@ -29,24 +25,28 @@ _PLAIN = r"^-?(0|[1-9][0-9]{0,14})([%s][0-9]+([eE][-+]?[0-9]{1,2})?|[eE][-+][0-9
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
 """How a program keeps Excel from dropping the zeros of 007."""
 
-Texts = dict[int, Any]
-"""Arrow arrays of text, by their columns' positions."""
-
 
 def read_blocks(name: str, file: TextIO, form: TextFormat, skipped: Container[int] = ()) -> Iterator[Block]:
-    """At least one block, which has the first hundred lines. The columns in ``skipped`` are not parsed."""
+    """At least one block, which has the first hundred lines. The columns in ``skipped`` are left out."""
     top, separator, lines = 1 + form.is_declared, form.separator, _lines(name, file)
     if form.is_declared:
         next(lines)
     text = "".join([separator * form.has_row_names, file.read(HEAD_CHARACTERS), *islice(lines, 100)]) or "\n"
+    width = 1
     while text:
-        texts, widths = _even(text, separator, skipped) or _uneven(text, lines, separator, Place(name, top))
-        check_size(name, len(widths), int(widths.max()))
+        # Without quotes to check, the skipped columns need not be parsed.
+        fields = _whole_rows(text, lines, separator, width, () if '"' in text else skipped, Place(name, top))
+        texts = dict(zip(map(int, fields.column_names), fields.columns, strict=True))
+        width = max(texts)
+        widths = np.full(len(fields), width)
+        for at, column in reversed(texts.items()):
+            if column.null_count:
+                widths[_numpy(column.combine_chunks().is_null())] = at - 1
         texts = {at: column for at, column in texts.items() if at not in skipped}
         with ThreadPoolExecutor(pa.cpu_count()) as threads:
             cells = threads.map(partial(_cells, marks="." if separator == "," else ".,"), texts.values())
             columns = dict(zip(texts, cells, strict=True))
-        block = Block(np.arange(top, top + len(widths)), columns, widths)
+        block = Block(np.arange(top, top + len(fields)), columns, widths)
         check_lengths(name, block)
         yield block
         top += len(block)
@@ -61,60 +61,88 @@ def _lines(name: str, file: TextIO) -> Iterator[str]:
         yield line
 
 
-def _even(text: str, separator: str, skipped: Container[int]) -> tuple[Texts, Ints] | None:
-    """Where each line is one row, all have as many fields, and no field is indented."""
-    if "\0" in text or (" " in text and any(start + " " in "\n" + text for start in (separator, "\n", "\r"))):
-        return None
-    with suppress(pa.ArrowInvalid, csv.Error, ValueError):
-        width = len(next(csv.reader(io.StringIO(text[: csv.field_size_limit()], None), delimiter=separator)))
-        names = [str(at) for at in range(1, width + 1)]
-        table = arrow_csv.read_csv(
-            pa.py_buffer((data := text.encode()) + b"\n" * (text[-1] not in "\r\n")),
-            arrow_csv.ReadOptions(column_names=names or ["1"], block_size=len(data) + 2),
-            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values=True),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names or ["1"], pa.string()),
-                include_columns=[name for name in names if int(name) not in skipped or name == names[-1]],
-                check_utf8=False,
-            ),
-        )
-        is_open = table.columns[-1][-1].as_py().endswith(("\r", "\n"))
-        if '"' not in text or (len(table) == len(data.splitlines()) and not is_open):
-            texts = {int(name): table[name].combine_chunks() for name in table.column_names}
-            return texts, np.full(len(table), max(width, 1))
-    return None
+def _whole_rows(
+    text: str, following: Iterator[str], separator: str, width: int, skipped: Container[int], top: Place
+) -> Any:
+    """The fields of these lines, and of as many ``following`` ones as a quoted field at their end needs."""
+    while True:
+        # An empty line is added. It comes back as a row of its own, unless a quote is still open.
+        data = (_unindented(text.replace("\0", ""), separator).removesuffix("\n") + "\n\n").encode()
+        fields = _parse(data, separator, width, skipped, top.sheet)
+        unclosed = _row(fields, len(fields) - 1)[-1]
+        if len(unclosed) > MAX_CELL_LENGTH:
+            raise _open_quote(top, len(fields) - 1, f"within {MAX_CELL_LENGTH:,} characters, a cell's limit")
+        if not unclosed:
+            break
+        more = "".join(islice(following, 1 + len(unclosed.splitlines())))
+        if not more:
+            raise _open_quote(top, len(fields) - 1, "before the end of the file")
+        text += more
+    if '"' in text and len(fields) < len(data.splitlines()):
+        _check_quotes(fields, separator, top)
+    return fields.slice(0, len(fields) - 1)
 
 
-def _uneven(text: str, following: Iterator[str], separator: str, top: Place) -> tuple[Texts, Ints]:
-    """Titles, footers and the like, which a columnar reader refuses. A quoted field may go on in ``following``."""
-    lines = io.StringIO(text, newline="").readlines()
-    cleaned = (line.replace("\0", "") for line in chain(lines, following))
-    reader = csv.reader(cleaned, delimiter=separator, skipinitialspace=True)
-    rows: list[list[str]] = []
-    try:
-        while (line := reader.line_num) < len(lines):
-            row = next(reader, None) or [""]
-            if reader.line_num > line + 1:
-                _check_quotes(
-                    row, rows[-1] if rows else row, separator, Place(top.sheet, (top.row or 1) + len(rows))
-                )
-            rows.append(row)
-    except csv.Error:
-        raise InputError(
-            f"a cell holds more than {MAX_CELL_LENGTH:,} characters, which is the limit. "
-            "Shorten it, or close the quote that was opened here.",
-            Place(top.sheet, (top.row or 1) + len(rows)),
-        ) from None
-    widths = np.array(list(map(len, rows)))
-    check_size(top.sheet, len(rows), int(widths.max()))
-    return {at: pa.array(texts) for at, texts in enumerate(zip_longest(*rows, fillvalue=""), 1)}, widths
+def _parse(data: bytes, separator: str, width: int, skipped: Container[int], name: str) -> Any:
+    """An Arrow table of text, at least ``width`` wide. A shorter row, such as a title, ends in nulls."""
+    longer: list[int] = []
+
+    def note_longer(row: Any) -> str:
+        longer.append(row.actual_columns)
+        return "skip"
+
+    names = [str(at) for at in range(1, width + 1)]
+    wanted = [name for name in names if int(name) not in skipped or int(name) == width]
+    fields = csv.read_csv(
+        pa.py_buffer(data),
+        csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
+        csv.ParseOptions(
+            delimiter=separator,
+            ignore_empty_lines=False,
+            newlines_in_values=True,
+            pad_short_rows=True,
+            invalid_row_handler=note_longer,
+        ),
+        csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()), include_columns=wanted, check_utf8=False
+        ),
+    )
+    check_size(name, len(fields) + len(longer), max(longer, default=width))
+    return _parse(data, separator, max(longer), skipped, name) if longer else fields
 
 
-def _check_quotes(row: list[str], above: list[str], separator: str, place: Place) -> None:
+def _unindented(text: str, separator: str) -> str:
+    """Without the spaces that start a field, as in ``1, "a, b"``, which would hide its quotes."""
+    if " " not in text or not any(start + " " in "\n" + text for start in (separator, "\n", "\r")):
+        return text
+    start_of_field = rf"(?<![^{re.escape(separator)}\r\n])"
+    return re.sub(start_of_field + r'(?=[ "]) *("(?:[^"]|"")*+"?)?', r"\1", text)
+
+
+def _row(fields: Any, row: int) -> list[str]:
+    return [text for column in fields.columns if (text := column[row].as_py()) is not None] or [""]
+
+
+def _open_quote(top: Place, row: int, where: str) -> InputError:
+    return InputError(
+        f"a quote opens here and does not close {where}. Remove it, or add the closing quote.",
+        Place(top.sheet, (top.row or 1) + row),
+    )
+
+
+def _check_quotes(fields: Any, separator: str, top: Place) -> None:
     """A stray quote makes one field of the lines that follow it, which would lose those loans unseen."""
-    first, *others = [line.split(separator) for line in separator.join(row).splitlines() if line.strip()] or [
-        []
-    ]
+    has_break = np.zeros(len(fields), dtype=bool)
+    for column in fields.columns:
+        has_break |= _numpy(pc.match_substring_regex(_filled(column), r"[\r\n]"))
+    for row in np.flatnonzero(has_break).tolist():
+        if _hides_loans(_row(fields, row), _row(fields, max(row - 1, 0)), separator):
+            raise _open_quote(top, row, "on its line, which hides the rows below")
+
+
+def _hides_loans(row: list[str], above: list[str], separator: str) -> bool:
+    lines = [line.split(separator) for line in separator.join(row).splitlines() if line.strip()]
+    first, *others = lines or [[]]
 
     def is_loan(line: list[str]) -> bool:
         """The lines of a real cell may hold separators too, but not numbers where the first line has them."""
@@ -122,12 +150,16 @@ def _check_quotes(row: list[str], above: list[str], separator: str, place: Place
         is_alike = all(bool(number_readings(a)) == bool(number_readings(b)) for a, b in pairs)
         return len(line) >= len(first) and (len(row) != len(above) or (is_alike and len(line) == len(above)))
 
-    if others and len(first) >= max(len(row), 2) and 2 * sum(map(is_loan, others)) > len(others):
-        raise InputError(
-            "a quote opens here and does not close on its line, which hides the rows below. "
-            "Remove it, or add the closing quote.",
-            place,
-        )
+    return len(first) >= max(len(row), 2) and 2 * sum(map(is_loan, others)) > len(others)
+
+
+def _filled(column: Any) -> Any:
+    """One array, in which the fields that short rows lack are empty."""
+    texts = column.combine_chunks()
+    if not texts.null_count:
+        return texts
+    # Not by fill_null, which imports pandas. A null takes no characters, so only the marks of nulls must go.
+    return pa.Array.from_buffers(texts.type, len(texts), [None, *texts.buffers()[1:]], offset=texts.offset)
 
 
 def _numpy(array: Any) -> Any:
@@ -135,8 +167,9 @@ def _numpy(array: Any) -> Any:
     return np.from_dlpack(array.cast(pa.int8())) > 0 if array.type == pa.bool_() else np.from_dlpack(array)
 
 
-def _cells(texts: Any, marks: str) -> Cells:
+def _cells(column: Any, marks: str) -> Cells:
     """Plain numbers are read at once, which saves keeping their text. All else waits for the whole column."""
+    texts = _filled(column)
     lengths, is_plain = _numpy(pc.binary_length(texts)), pc.match_substring_regex(texts, _PLAIN % marks)
     plain, numbers = (
         texts if is_plain.false_count == 0 else texts.filter(is_plain),

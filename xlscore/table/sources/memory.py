@@ -93,12 +93,20 @@ def _named_columns(data: Any) -> Named | None:
     if hasattr(data, "column_names"):  # A table of Arrow.
         return list(zip(data.column_names, data.columns, strict=True))
     if isinstance(data, np.ndarray):
-        if data.dtype.names:
-            return [(name, np.atleast_1d(data[name])) for name in data.dtype.names]
-        if data.ndim == 2 and data.dtype.kind in "biuf":
-            return [(f"x{i}", column) for i, column in enumerate(data.T, 1)]
-    if not hasattr(data, "items"):
-        return None
+        return _array_columns(data)
+    return _item_columns(data) if hasattr(data, "items") else None
+
+
+def _array_columns(array: Any) -> Named | None:
+    if array.dtype.names:
+        return [(name, np.atleast_1d(array[name])) for name in array.dtype.names]
+    if array.ndim == 2 and array.dtype.kind in "biuf":
+        return [(f"x{i}", column) for i, column in enumerate(array.T, 1)]
+    return None
+
+
+def _item_columns(data: Any) -> Named:
+    """Of a frame of pandas, or a mapping."""
     columns = list(data.items())
     if not any(_is_sequence(values) for _, values in columns):  # One applicant.
         return [(name, [value]) for name, value in columns]

@@ -4,60 +4,27 @@ import codecs
 import csv
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import TextIO
 
 from xlscore.errors import FileError, InputError, Note, Place
 from xlscore.table.numbers import number_readings
-from xlscore.table.sources.files import open_bytes
+from xlscore.table.sources.files import open_bytes, reading
 
 _SEPARATORS = ",;\t|"
-_SAMPLE_BYTES = 2**18
 _ENCODINGS = (
-    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 "
+    "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be "
     "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp874 cp932 cp949 gb18030 big5hkscs"
 )
 """Those in which Windows saves text."""
-_USUAL = "Windows-1252"
-_SURE = 0.075
-"""A guess of less confidence rests on an accent or two, and Windows-1252 is likelier."""
-_FOREIGN_WORD = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][@-~\x80-\xff]*")
+_PROSE = b"the income and the housing of each customer, and whether the loan was paid back"
 _DECLARATION = re.compile(r'"?sep=([^"\r])"?[,;\t]*[\r\n]', re.IGNORECASE)
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
-_IN_EXCEL = "Open it in Excel, and save it as .xlsx."
-_EXPORT = "Export the table from it as .xlsx or .csv."
-_OTHER_TEXT = {
-    r"<\?xml.{0,2000}<(?:\w+:)?Workbook|<Workbook": ("in Excel's XML Spreadsheet 2003 format", _IN_EXCEL),
-    r"(?:<[?!][^>]*>\s*)*<(?:!doctype html|html|table|meta|head|body|div|style)|MIME-Version:": (
-        "an HTML page",
-        _IN_EXCEL,
-    ),
-    r"<\?xml|<\w+[^>]*>\s*<\w": ("an XML document", _EXPORT),
-    r"(?-i:ID;P)[^\n]*\n[A-Z];": ("a SYLK spreadsheet", _IN_EXCEL),
-    r'\[\s*[{\[]|\{\s*"': ("JSON", _EXPORT),
-    r"\{\\rtf": ("an RTF document", _EXPORT),
-}
-_OTHER_FILES = {
-    rb"%PDF": ("a PDF document", _EXPORT),
-    rb"....Standard (?:Jet|ACE)": ("an Access database", _EXPORT),
-    rb"[\x03\x30\x83\xf5].[\x01-\x0c][\x01-\x1f]...\0": ("a dBASE table", _IN_EXCEL),
-    rb"ARROW1": ("an Arrow or Feather file", "Save the table as Parquet or .csv."),
-    rb"\x80[\x02-\x05]": ("a pickle of Python", "Save the table as Parquet or .csv."),
-    rb"7z\xbc\xaf|Rar!|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd": ("a compressed archive", "Unpack it."),
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": ("a picture", "Get the table as .xlsx or .csv."),
-}
-
-
-def _as_windows(error: UnicodeError) -> tuple[str, int]:
-    """Bytes that are not UTF-8 are Windows-1252, one by one, so that a file joined from both kinds reads right."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error("xlscore.windows", _as_windows)
+_MARKUP = re.compile(r'\s*(<[?!]|<\w[^>]*>\s*<|[\[{]\s*[{\["]|%PDF)')
 
 
 @dataclass(frozen=True)
@@ -69,31 +36,27 @@ class TextFormat:
     has_row_names: bool = False
     """Whether the header lacks a field for the first column."""
     notes: tuple[Note, ...] = ()
-    is_unsure: bool = False
-    """Whether the encoding is only the likeliest."""
 
 
-def open_text(path: Path, encoding: str) -> TextIO:
-    if codecs.lookup(encoding).name in ("utf-8", "cp1252"):
-        return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", errors="xlscore.windows", newline="")
-    return io.TextIOWrapper(open_bytes(path), encoding=encoding, errors="replace", newline="")
+@contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
+    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    try:
+        with reading(path), io.TextIOWrapper(open_bytes(path), encoding=codec, newline="") as file:
+            yield file
+    except UnicodeError:
+        raise _not_a_table(path, encoding) from None
 
 
 def find_format(path: Path, encoding: str | None, separator: str | None) -> TextFormat:
-    """What is not given is found."""
-    place, used = Place(path.name), encoding or _encoding(path)
+    """What is not given is found, and a note names it unless it is UTF-8 with commas."""
+    used = encoding or _encoding(path)
     with open_text(path, used) as file:
         text = file.read(csv.field_size_limit()).replace("\0", "")
     if not text.strip():
-        raise InputError("the file is empty. Export or save it again.", place)
-    with open_bytes(path) as raw:
-        start = raw.read(32)
-    kinds = [kind for pattern, kind in _OTHER_FILES.items() if re.match(pattern, start, re.DOTALL)]
-    kinds += [kind for pattern, kind in _OTHER_TEXT.items() if re.match(f"(?is){pattern}", text.lstrip())]
-    if 100 * len(_CONTROL.findall(text)) > len(text):
-        kinds.append(("neither a workbook nor a CSV file", "Save the table as .xlsx or .csv."))
-    if kinds:
-        raise FileError("the file is {}. {}".format(*kinds[0]), place)
+        raise InputError("the file is empty. Export or save it again.", Place(path.name))
+    if _MARKUP.match(text) or 100 * len(_CONTROL.findall(text)) > len(text):
+        raise _not_a_table(path, used)
     declared = _DECLARATION.match(text)
     mark = separator or (declared[1] if declared else _separator(text))
     message = (
@@ -101,36 +64,33 @@ def find_format(path: Path, encoding: str | None, separator: str | None) -> Text
         "If letters or columns look wrong, give the option encoding or separator."
     )
     is_plain = (encoding or used.lower().startswith("utf-8")) and (separator or mark == ",")
-    notes = () if is_plain else (Note(message, place),)
-    return TextFormat(
-        used,
-        mark,
-        bool(declared),
-        not declared and _has_row_names(text, mark),
-        notes,
-        not encoding and used == _USUAL,
+    notes = () if is_plain else (Note(message, Place(path.name)),)
+    return TextFormat(used, mark, bool(declared), not declared and _has_row_names(text, mark), notes)
+
+
+def _not_a_table(path: Path, encoding: str) -> FileError:
+    return FileError(
+        f"the file is neither a workbook nor a CSV file in {encoding}. Open it in Excel and save it as .xlsx, "
+        "or give the option encoding if it is a CSV file in another.",
+        Place(path.name),
     )
 
 
 def _encoding(path: Path) -> str:
-    """Judged by the different words that are not ASCII, which a table's digits would drown."""
-    words: dict[bytes, None] = {}
+    """chardet knows prose, not tables, so it is shown the words that are not ASCII, in a sentence."""
     with open_bytes(path) as file:
-        start = file.read(4096)
-        file.seek(0)
-        for lines in iter(partial(file.read, _SAMPLE_BYTES), b""):
-            if not (lines := lines + file.readline(_SAMPLE_BYTES)).isascii() and len(words) < 1000:
-                words |= dict.fromkeys(_FOREIGN_WORD.findall(lines))
-    if b"\0" not in start and not words:
-        return "UTF-8"
-    # A lone byte, such as à or £, is a whole word in too many encodings.
-    if not (sample := start if b"\0" in start else b"".join(word + b" " for word in words if len(word) > 1)):
-        return _USUAL
+        parts = iter(lambda: file.read(2**16) + file.readline(2**16), b"")
+        start = next(parts, b"")
+        text = b" ".join([start, *islice(filterfalse(bytes.isascii, parts), 4)])
+    is_wide = b"\0" in start[:4]  # UTF-16 and UTF-32 are known by their zeros.
+    if text.isascii() and not is_wide:
+        return "utf-8"
     import chardet
 
-    found = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_ENCODINGS.split())
-    usual = max((guess["confidence"] for guess in found if guess["encoding"] == _USUAL), default=0)
-    return (found[0]["encoding"] or _USUAL) if found[0]["confidence"] > max(_SURE, 2 * usual) else _USUAL
+    words = filterfalse(bytes.isascii, dict.fromkeys(re.findall(rb"[?-\xff]+", text)))
+    sample = start if is_wide else b" ".join([*words, _PROSE])
+    found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS.split())
+    return found["encoding"] or "utf-8"
 
 
 def _rows(text: str, separator: str) -> list[list[str]]:
