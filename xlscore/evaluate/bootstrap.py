@@ -26,21 +26,20 @@ class Bootstrap:
 def bootstrap(
     learn: Learner, edited: Scorecard, sample: Sample, options: Options, progress: Progress
 ) -> Bootstrap:
-    """Refits on the card's bins, with rows drawn with replacement within each class.
+    """Refits on the card's bins, with customers drawn with replacement.
 
     Points have no natural scale or origin, so each refit is given the card's spread of scores, and each
     characteristic the card's mean points.
     """
     card = edited.as_fitted()
     rng = np.random.default_rng(options.seed)
-    classes = [np.flatnonzero(sample.labels == label) for label in (0, 1)]
     options = replace(options, method=card.method, max_characteristics=None)
     score = card.score(sample.table)
     points: list[list[Floats]] = [[] for _ in card.sections]
     flips: list[float] = []
     for number in range(options.bootstrap):
         progress(f"Bootstrap: refit {number + 1} of {options.bootstrap}")
-        drawn = sample.take(np.concatenate([rng.choice(rows, len(rows)) for rows in classes]))
+        drawn = resampled(sample, rng)
         try:
             refit = learn(drawn, options, card.characteristics)
         except XlscoreError:
@@ -68,3 +67,20 @@ def bootstrap(
             replace(section, low=tuple(low[k] for k in codes), high=tuple(high[k] for k in codes))
         )
     return Bootstrap(len(flips), replace(edited, sections=tuple(sections)), float(np.mean(flips)))
+
+
+def resampled(sample: Sample, rng: np.random.Generator) -> Sample:
+    """Each customer comes with all their loans. Those who have a bad loan are drawn apart, so both classes remain."""
+    if sample.family is None:
+        classes = [np.flatnonzero(sample.labels == label) for label in (0, 1)]
+        return sample.take(np.concatenate([rng.choice(rows, len(rows)) for rows in classes]))
+    customer = np.unique(sample.family, return_inverse=True)[1]
+    has_bad = np.bincount(customer, ~sample.is_good) > 0
+    strata = [np.flatnonzero(has_bad == side) for side in (True, False)]
+    drawn = np.concatenate([rng.choice(customers, len(customers)) for customers in strata])
+    sizes = np.bincount(customer)
+    starts, ends = (sizes.cumsum() - sizes)[drawn], sizes[drawn].cumsum()
+    draw = np.repeat(np.arange(len(drawn)), sizes[drawn])
+    loan = np.arange(len(draw)) - (ends - sizes[drawn])[draw]
+    # A customer who is drawn twice stands for two.
+    return replace(sample.take(np.argsort(customer, kind="stable")[starts[draw] + loan]), family=draw)

@@ -24,7 +24,7 @@ class Figures:
 def figures(rows: Rows, decided: Ints) -> Figures:
     cost, accepted = rows.cost_of(decided), decided > 0
     return Figures(
-        rows=len(rows),
+        rows=rows.loans(),
         mean_cost=rows.mean(cost),
         standard_error=rows.standard_error(cost),
         error_rate=rows.mean(decided != rows.labels),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import NormalDist
 
@@ -36,6 +36,17 @@ class Ranking:
         good, bad = (side * (1.0 if weight is None else weight) for side in (is_good, ~is_good))
         seen = (good.sum() ** 2 / (good @ good or 1), bad.sum() ** 2 / (bad @ bad or 1))
         return cls(np.bincount(rank, good).astype(float), np.bincount(rank, bad).astype(float), seen)
+
+    @classmethod
+    def of_rows(cls, rows: Rows, score: Floats) -> "Ranking":
+        """Its intervals count customers, and the loans behind counts: the sizes are divided by the design effect."""
+        ranking = cls.of(score, rows.is_good, rows.weight)
+        if (rows.family is None and rows.multiplicity is None) or not ranking.has_both_classes:
+            return ranking
+        if rows.family is None and np.array_equal(rows.multiplicity, rows.weight):
+            return replace(ranking, seen=None)
+        effect = rows.design_effect(_gini_influence(rows, score) / rows.weight)
+        return replace(ranking, seen=(ranking.sizes[0] / effect, ranking.sizes[1] / effect))
 
     @property
     def sizes(self) -> tuple[float, float]:
@@ -78,14 +89,20 @@ class Ranking:
 
 def gini_gap(rows: Rows, score: Floats, other: Floats, confidence: float) -> Estimate:
     """One score's Gini less another's, with DeLong's interval for two scores of the same rows."""
-    gap = np.zeros(len(rows))
-    for sign, values in ((2, score), (-2, other)):
-        rank = np.unique(values, return_inverse=True)[1]
-        good, bad = Ranking(*rows.counts(rank)).placements()
-        gap += sign * np.where(rows.is_good, good[rank], bad[rank])
-    sides = rows.is_good, ~rows.is_good
-    variance = sum(Rows.take(rows, side).standard_error(gap[side]) ** 2 for side in sides)
-    return _normal(rows.mean(gap, rows.is_good), variance, confidence, least=-2, most=2)
+    first, second = (Ranking.of(values, rows.is_good, rows.weight).gini_value() for values in (score, other))
+    variance = rows.variance(_gini_influence(rows, score) - _gini_influence(rows, other))
+    return _normal(first - second, variance, confidence, least=-2, most=2)
+
+
+def _gini_influence(rows: Rows, score: Floats) -> Floats:
+    """What each row adds to the error of the Gini: twice its placement's distance from the mean, by its share of its
+    class. These are DeLong's components, which Obuchowski (1997) adds up by cluster.
+    """
+    rank = np.unique(score, return_inverse=True)[1]
+    good, bad = Ranking(*rows.counts(rank)).placements()
+    placement = np.where(rows.is_good, good[rank], bad[rank])
+    own_class = np.where(rows.is_good, rows.total(rows.is_good), rows.total(~rows.is_good))
+    return np.asarray(2 * (placement - rows.mean(placement, rows.is_good)) * rows.weight / own_class)
 
 
 def band_edges(values: Floats, bands: int, weight: Floats | None = None) -> Floats:

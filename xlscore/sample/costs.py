@@ -1,6 +1,7 @@
 """Each row's cost of a wrong decision, from whichever cost options are set."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +13,12 @@ from xlscore.sample.sample import Outcome, Sample
 from xlscore.table.table import Table
 from xlscore.table.text import category_key
 
+ASSUMED_GAIN, ASSUMED_LOSS = "1", "5"
+"""Where no costs are given. The ratio is that of Hofmann's cost matrix for German Credit."""
+ASSUMPTION = (
+    f"No costs were given, so a bad loan is taken to lose {ASSUMED_LOSS} times what a good one gains. "
+    "Give your own with the options gain and loss."
+)
 _LARGEST = 1e100
 
 
@@ -21,6 +28,27 @@ class Costs:
     gain: Floats | None = None
     loss: Floats | None = None
     matrix: Floats | None = None
+
+
+def needs_assumed_costs(sample: Sample, options: Options) -> bool:
+    """Equal costs would accept a PD of 50%, which no lender means. They stay for the papers' plain inputs."""
+    is_given = options.cost or options.gain or options.cost_matrix or options.correct_cost
+    if is_given or not (sample.outcome.is_binary and sample.outcome.has_bad):
+        return False
+    if options.inputs:
+        return options.inputs != "plain"
+    return not (sample.has_only_attributes or options.svm_c == math.inf)
+
+
+def with_assumed_costs(options: Options) -> Options:
+    """A card records these as it would any costs, so later tables are charged the same."""
+    return replace(options, gain=ASSUMED_GAIN, loss=ASSUMED_LOSS)
+
+
+def are_assumed(options: Options) -> bool:
+    return (options.gain, options.loss) == (ASSUMED_GAIN, ASSUMED_LOSS) and options.origin(
+        "gain"
+    ) == "default"
 
 
 def cost_columns(table: Table, options: Options) -> set[str]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from xlscore.options import Options
 from xlscore.sample import age
+from xlscore.sample.counts import as_loans
 from xlscore.sample.dead_fields import find_dead_fields, opening_date
 from xlscore.sample.leakage import find_leaks
 from xlscore.sample.model_outputs import find_model_outputs
@@ -17,6 +18,8 @@ from xlscore.table.text import fold
 LEAK = "a leak, which gives the outcome away"
 MODEL_OUTPUT = "another model's output, which the option incumbent compares the card with"
 UNCLEAR_AGE = "age, in a form that does not tell who is 62 or over"
+
+_LOANS_TO_JUDGE_BY = 20_000
 
 
 def find_protected(
@@ -82,6 +85,7 @@ def find_barred(
 
     ``whole`` also has the rows that are not learned from, among which the latest loans often are.
     """
+    sample = as_loans(sample, _LOANS_TO_JUDGE_BY)
     lone = [sample.table.column(predictor.name) for predictor in predictors if predictor.kind != "group"]
     barred = dict.fromkeys(find_model_outputs(lone, sample.is_good), MODEL_OUTPUT)
     for name, evidence in find_leaks(sample, predictors, list(amounts)).items():

@@ -1,44 +1,129 @@
-"""Rows that are not independent, and so must share a fold: copies of a row, and one customer's loans."""
+"""Rows that are not independent evidence: one customer's loans, and copies of a row.
 
-from collections.abc import Sequence
+Together they form a family. It shares a fold, and counts once in standard errors and in the bootstrap.
+"""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from xlscore.arrays import Floats, Ints
 from xlscore.errors import Note, Place
+from xlscore.options import Options
+from xlscore.sample import names
+from xlscore.sample.identifiers import is_identifier
+from xlscore.sample.roles import EXCLUDED, IDENTIFIER
 from xlscore.sample.sample import Predictor, Sample
 from xlscore.table.table import Column, Table
+from xlscore.table.text import BLANK_WORDS, fold
 
 # Equal rows are copies if a table of independent characteristics would hold such a row less than once in 50 times.
 _BY_CHANCE = 0.02
 # A larger set of equal rows is a kind of applicant, such as those with no bureau record, or an identifier's filler.
 _LARGEST_SHARE, _LARGEST_ROWS = 0.02, 12
+# Without an identifier, customers are looked for by so many columns, each in so many pairs of rows.
+_MOST_KEYS, _MOST_PAIRS = 6, 2_000
 
 
 def find_families(sample: Sample, identifiers: Sequence[str]) -> tuple[Ints | None, list[Note]]:
-    """Each row's family, numbered by its first row, and notes on what was found."""
+    """Each row's family, numbered by its first row, and notes on what was found.
+
+    Customers that the sample has already, from the option customer, stand in place of the ``identifiers``.
+    """
+    if sample.multiplicity is not None:  # Equal rows are what a table of counts is made of.
+        return None, []
     table, alone = sample.table, np.arange(len(sample))
     links, notes = [], []
-    if len(later := np.flatnonzero((copies := _copies(sample)) != alone)):
-        links.append(copies)
-        original = table.row_numbers[copies[later[0]]]
-        message = (
-            f"{len(later):,} of the rows repeat an earlier one, as this one does row {original}. "
-            "Copies count as one row with their joint weight, and are held out together. "
-            "Remove them if they are not separate loans."
-        )
-        place = Place(table.name, int(table.row_numbers[later[0]]))
-        notes.append(Note(message, place, "warning" if len(later) > 0.05 * len(sample) else "info"))
-    for column in map(table.column, identifiers):
-        first = _small_sets(np.where(column.is_blank, alone, _first_alike(_values(column))))
+    if sample.family is not None and (sample.family != alone).any():
+        links.append(sample.family)
+        notes.append(Note(_belonging(sample.family), Place(table.name)))
+    for column in map(table.column, identifiers if sample.family is None else ()):
+        first = _small_sets(customers_by(column))
         if len(later := np.flatnonzero(first != alone)):
             links.append(first)
-            message = (
-                f'"{column.name}" repeats: {len(sample):,} rows belong to {len(sample) - len(later):,} customers. '
-                "One customer's loans are held out together."
-            )
+            message = f'"{column.name}" repeats: {_belonging(first)}'
             notes.append(Note(message, table.place(column, int(later[0]))))
+    copies = _copies(sample)
+    alike = None if links or sample.family is not None else _same_people(sample)
+    if alike is not None and (alike != copies).sum() > _LARGEST_SHARE * len(sample):
+        links.append(alike)
+        message = f"many rows agree in all that describes a person, so it seems that {_belonging(alike)}"
+        notes.append(Note(f"{message} The option customer names the column that tells.", Place(table.name)))
+    if len(later := np.flatnonzero(copies != alone)):
+        links.append(copies)
+        message = (
+            f"{len(later):,} of the rows repeat an earlier one, as this one does row "
+            f"{table.row_numbers[copies[later[0]]]}. Copies count as one row with their joint weight, and are held "
+            "out together."
+        )
+        notes.append(Note(message, Place(table.name, int(table.row_numbers[later[0]]))))
     return _joined(links) if links else None, notes
+
+
+def named_customers(table: Table) -> Ints | None:
+    """The families of a table to test on, by the columns that are named as identifiers."""
+    named = (c for c in table.columns if names.is_key(c.name) and is_identifier(c, table))
+    links = [_small_sets(customers_by(column)) for column in named]
+    links = [first for first in links if (first != np.arange(len(table))).any()]
+    return _joined(links) if links else None
+
+
+def identifiers_of(sample: Sample, left_out: Mapping[str, str], options: Options) -> list[str]:
+    """Whatever the analyst has done with them: excluding one does not make a customer's loans independent."""
+    table = sample.table
+    included = set(map(fold, options.include))
+
+    def is_customers(column: Column) -> bool:
+        if left_out.get(column.name) == EXCLUDED:
+            return not names.is_nested_code(column.name) and is_identifier(column, table, sample.is_good)
+        if fold(column.name) in included:
+            return names.is_owner(column.name) and is_identifier(column, table, sample.is_good)
+        return left_out.get(column.name) == IDENTIFIER
+
+    return [column.name for column in table.columns if is_customers(column)]
+
+
+def customers_by(column: Column) -> Ints:
+    """The first row of each row's customer. A row with a blank stands alone."""
+    is_word = np.array([*(fold(text) in BLANK_WORDS for text in column.texts), False])[column.text_codes]
+    values = column.categories.codes if column.texts else _values(column)
+    return np.where(column.is_blank | is_word, np.arange(len(values)), _first_alike(values))
+
+
+def _belonging(first: Ints) -> str:
+    customers = np.count_nonzero(first == np.arange(len(first)))
+    return (
+        f"{len(first):,} rows belong to {customers:,} customers. One customer's loans are held out together, and "
+        "customers are what counts as evidence."
+    )
+
+
+def _same_people(sample: Sample) -> Ints | None:
+    """Where no column says whose loan a row is: the first row that describes the same person, if many rows do.
+
+    Rows that share a value of a finely graded column, such as an income, are compared. Most such pairs must agree
+    in most predictors, far beyond chance. The predictors in which they agree are then what describes a person.
+    """
+    if len(sample.predictors) < 4 or len(sample) < 100:
+        return None
+    some = np.arange(0, len(sample), 1 + len(sample) // 5_000)
+    values = [_values_of(predictor, sample.table) for predictor in sample.predictors]
+    shares = [np.unique(own[some], return_counts=True)[1] / len(some) for own in values]
+    chance = np.array([share @ share for share in shares])  # That two unrelated rows agree in each predictor.
+    for key in np.argsort(chance, kind="stable")[:_MOST_KEYS].tolist():
+        order = np.argsort(values[key], kind="stable")
+        pairs = np.flatnonzero(np.diff(values[key][order]) == 0)
+        if chance[key] > _BY_CHANCE or len(pairs) < 0.1 * len(sample):
+            continue
+        pairs = pairs[:: 1 + len(pairs) // _MOST_PAIRS]
+        agree = np.array([own[order[pairs]] == own[order[pairs + 1]] for own in values])
+        surprise = -np.log(chance) * (np.arange(len(values)) != key)
+        is_same = surprise @ agree > max(0.5 * surprise.sum(), np.log(10 * len(sample)))
+        if is_same.mean() >= 0.3:
+            personal = np.flatnonzero(agree[:, is_same].mean(axis=1) >= 0.95)
+            people = np.unique(np.column_stack([values[k] for k in personal]), axis=0, return_inverse=True)[1]
+            return _small_sets(_first_alike(people.ravel()))
+    return None
 
 
 def _copies(sample: Sample) -> Ints:

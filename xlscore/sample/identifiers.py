@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -28,40 +29,98 @@ def find_identifier(table: Table, used: set[str], trained_on: str = "") -> Colum
     return next((column for column in others if is_identifier(column, table)), first if is_name else None)
 
 
+@dataclass(frozen=True)
+class Tally:
+    """What the tests for an identifier need to know of a column of text or whole numbers."""
+
+    column: Column
+    is_first: bool
+    filled: int
+    distinct: int
+    values: Floats
+    """The different numbers, in order. Text has none."""
+
+    @classmethod
+    def of(cls, column: Column, table: Table) -> "Tally | None":
+        """None for a column that can name nobody: dates, fractions, or numbers too long to be exact."""
+        is_first, filled = column is table.columns[0], int(np.count_nonzero(~column.is_blank))
+        if column.kind == "text":
+            return cls(column, is_first, filled, len(column.categories.keys), np.empty(0))
+        numbers = column.numbers
+        if column.kind != "number" or (numbers[:100] % 1 > 0).any() or (numbers % 1 > 0).any():
+            return None
+        values = np.unique(numbers[~np.isnan(numbers)])
+        return (
+            None
+            if np.abs(values).max(initial=0) > 1e20
+            else cls(column, is_first, filled, len(values), values)
+        )
+
+    @property
+    def is_varied(self) -> bool:
+        """Whether it has as many values as a column of customers would."""
+        return self.distinct > max(_FEW, self.filled / _MOST_LOANS)
+
+    @property
+    def is_named_key(self) -> bool:
+        """A first column may also end as a key does, like ``appid``, but not like ``paid``."""
+        name = self.column.name
+        return names.is_key(name) or (self.is_first and bool(re.search("(?<!pa)id$|n(um|r)$", fold(name))))
+
+
 def is_identifier(column: Column, table: Table, is_good: Flags | None = None) -> bool:
     """By its name and how many values it has, or in any language by the values alone."""
-    is_first = column is table.columns[0]
-    numbers = column.numbers
-    is_text = column.kind == "text"
-    if not is_text and (column.kind != "number" or (numbers[:100] % 1 > 0).any() or (numbers % 1 > 0).any()):
+    tally = Tally.of(column, table)
+    if tally is None:
         return False
-    filled = int(np.count_nonzero(~column.is_blank))
-    values = np.empty(0) if is_text else np.unique(numbers[~np.isnan(numbers)])
-    distinct = len(column.categories.keys) if is_text else len(values)
-    if len(values) and max(-values[0], values[-1]) > 1e20:
-        return False
-    is_varied = distinct > max(_FEW, filled / _MOST_LOANS)
-    if column.is_index and (distinct == filled or is_varied):
+    if column.is_index and (tally.distinct == tally.filled or tally.is_varied):
         return True
-    if names.is_owner(column.name) and distinct > _FEW:
-        return is_text or ((is_varied or values[-1] > _LARGEST_COUNT) and not _are_round(values))
-    is_key = names.is_key(column.name) or (
-        is_first and bool(re.search("(?<!pa)id$|n(um|r)$", fold(column.name)))
+    if names.is_owner(column.name) and tally.distinct > _FEW:
+        return column.kind == "text" or _could_number_customers(tally)
+    if _is_key_by_name(tally):
+        return True
+    if column.kind == "text":
+        return _is_text_key(tally, table)
+    if names.is_quantity(column.name):  # Only row numbers can hide under such a name.
+        return bool(tally.distinct == len(table) == np.ptp(tally.values) + 1 > _FEW)
+    return _numbers_the_rows(tally, table) or _numbers_the_customers(tally, is_good)
+
+
+def _could_number_customers(tally: Tally) -> bool:
+    """Under a name such as ``accounts`` or ``application``, small or round numbers are counts or amounts."""
+    return bool(tally.is_varied or tally.values[-1] > _LARGEST_COUNT) and not _are_round(tally.values)
+
+
+def _is_key_by_name(tally: Tally) -> bool:
+    is_nearly_unique = tally.distinct > 0.9 * tally.filled
+    return tally.is_named_key and (is_nearly_unique or (tally.is_varied and names.is_id(tally.column.name)))
+
+
+def _is_text_key(tally: Tally, table: Table) -> bool:
+    if tally.is_first and tally.distinct == len(table):
+        return True
+    return tally.is_varied and _share_a_pattern(tally.column.categories.keys)
+
+
+def _numbers_the_rows(tally: Tally, table: Table) -> bool:
+    """A different number in every row, in a way that no quantity would have."""
+    if not tally.distinct == len(table) >= 5:
+        return False
+    if _avoid_each_other(tally.values):
+        return True
+    # Falkowski and Clausen's layout: a number, and then only 0/1 columns.
+    return tally.is_first and (
+        _counts_up(tally.column.numbers)
+        or (len(table.columns) > 6 and all(map(is_binary, table.columns[1:-1])))
     )
-    if is_key and (distinct > 0.9 * filled or (is_varied and names.is_id(column.name))):
-        return True
-    if is_text:
-        return (is_first and distinct == len(table)) or (
-            is_varied and _share_a_pattern(column.categories.keys)
-        )
-    if names.is_quantity(column.name):
-        return bool(distinct == len(table) == np.ptp(values) + 1 > _FEW)
-    if distinct == len(table) >= 5:
-        # Falkowski and Clausen's layout: a number, and then only 0/1 columns.
-        is_paper_layout = is_first and len(table.columns) > 6 and all(map(is_binary, table.columns[1:-1]))
-        if _avoid_each_other(values) or is_paper_layout or (is_first and _counts_up(numbers)):
-            return True
-    is_numbering = is_varied and (_are_issued(values, is_first or is_key) or _are_dealt_out(numbers, values))
+
+
+def _numbers_the_customers(tally: Tally, is_good: Flags | None) -> bool:
+    """Numbers that look handed out rather than measured, unless the outcome moves with them."""
+    if not tally.is_varied:
+        return False
+    numbers, is_likely = tally.column.numbers, tally.is_first or tally.is_named_key
+    is_numbering = _are_issued(tally.values, is_likely) or _are_dealt_out(numbers, tally.values)
     return is_numbering and not (is_good is not None and _bears_on(numbers, is_good))
 
 

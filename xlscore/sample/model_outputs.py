@@ -109,6 +109,6 @@ def _follows(column: Column, chance: Floats) -> bool:
     in_order = codes[np.lexsort((codes, chance[is_known]))]
     values, changes = len(np.unique(codes)), np.count_nonzero(np.diff(in_order))
     if values > 20:
-        ranks = [np.argsort(np.argsort(x[is_known])) for x in (column.numbers, chance)]
-        return column.kind == "number" and abs(np.corrcoef(*ranks)[0, 1]) > 0.999
-    return values > 1 and (is_result or values == 2) and changes <= 3 * (values - 1)
+        ranks = np.array([np.argsort(np.argsort(x[is_known])) for x in (column.numbers, chance)])
+        return column.kind == "number" and bool(abs(np.corrcoef(ranks)[0, 1]) > 0.999)
+    return values > 1 and (is_result or values == 2) and bool(changes <= 3 * (values - 1))

@@ -110,6 +110,10 @@ _QUANTITIES = vocabulary(
     "importe renda valor reddito importo inkomen dochód kwota доход сумма 收入 年收入 金额 年収"
 )
 _WEIGHTS = vocabulary("weight weights wt wgt gewicht poids peso")
+_COUNTS = vocabulary(
+    "n count counts cnt freq frequency number num nb loans accounts cases customers applicants total obs anzahl "
+    "häufigkeit nombre effectif cantidad frecuencia quantidade aantal количество 数量 件数"
+)
 
 
 def is_outcome(name: str) -> bool:
@@ -223,3 +227,8 @@ def is_quantity(name: str) -> bool:
 def is_weight(name: str) -> bool:
     found = set(plain_words(name))
     return bool(found & _WEIGHTS) and found <= _WEIGHTS | {"sample", "sampling", "row", "case"}
+
+
+def is_count(name: str) -> bool:
+    found = set(plain_words(name))
+    return bool(found & _COUNTS) and not found & _WEIGHTS

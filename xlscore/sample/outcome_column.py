@@ -1,6 +1,6 @@
 """Which column is the outcome, where no option names it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -20,47 +20,74 @@ def find_column(table: Table, options: Options, taken: Collection[str]) -> tuple
         return table.column(options.label, "for the outcome"), []
     others = set(map(fold, taken))
     columns = [column for column in table.columns if fold(column.name) not in others] or list(table.columns)
+    last, group_of = columns[-1], _bins_of_groups(columns)
+    candidates, hold_the_given = _candidates(
+        [column for column in columns if column not in group_of], options
+    )
+    last_has_two_values = last in candidates and len(counts_of(last)) == 2
+    plainness = {column: _plainness(column) for column in candidates}
+    if last_has_two_values and names.hints_at_outcome(last.name):
+        plainness[last] = max(plainness[last], 1)
+    likely = [column for column in candidates if plainness[column]]
+    plainest = _plainest(plainness)
+    if not plainest and hold_the_given and len(candidates) == 1 and last not in candidates:
+        plainest = candidates
+
+    if plainest == [last]:
+        return last, []
+    if last in likely:
+        return last, [_several_note(likely, table)]
+    if len(plainest) == 1:
+        return plainest[0], [_passed_over_note(plainest[0], last, table)] if last_has_two_values else []
+    _refuse_doubt(likely, last, group_of.get(last), table)
+    return last, []
+
+
+def _bins_of_groups(columns: Sequence[Column]) -> dict[Column, str]:
+    """The 0/1 columns that are surely bins of a characteristic, each with its name."""
     groups = [group for group in find_groups(columns) if len(group.columns) > 2 or group.is_named]
-    grouped = {member: group for group in groups if not group.has_rest for member in group.columns}
+    return {member: group.name for group in groups if not group.has_rest for member in group.columns}
+
+
+def _candidates(columns: Sequence[Column], options: Options) -> tuple[list[Column], bool]:
+    """The columns with few values. If some have those of the options bad and ignore, only they, and True."""
+    few = list(filter(_has_few_values, columns))
     given = set(map(category_key, (*options.bad_values, *options.ignored_values)))
-    few = [column for column in columns if column not in grouped and _has_few_values(column)]
-    if holding := [column for column in few if given and given <= set(column.categories.keys)]:
-        few = holding
-    ranks = {column: _plainness(column) for column in few}
-    last = columns[-1]
-    is_rival = last in few and len(counts_of(last)) == 2
-    if is_rival and names.hints_at_outcome(last.name):
-        ranks[last] = max(ranks[last], 1)
-    best = max(ranks.values(), default=0)
-    found = [column for column in few if ranks[column] == best > 0]
-    if not found and len(holding) == 1 and last not in holding:
-        found = holding
-    if len(found) == 1 and not (ranks.get(last) and last not in found):
-        if is_rival and last not in found:
-            message = (
-                f'"{found[0].name}" is taken for the outcome. If that is "{last.name}", set the option label.'
-            )
-            return found[0], [Note(message, table.place(found[0]), "warning")]
-        return found[0], []
-    named = ", ".join(f'"{column.name}"' for column in few if ranks[column])
-    if ranks.get(last):
-        message = (
-            f"several columns look like the outcome: {named}. The last is taken; the option label names another. "
-            "Exclude any other that was not known when the customer applied."
-        )
-        return last, [Note(message, table.place(last), "warning")]
-    if found:
+    holding = [column for column in few if given and given <= set(column.categories.keys)]
+    return holding or few, bool(holding)
+
+
+def _plainest(plainness: Mapping[Column, int]) -> list[Column]:
+    best = max(plainness.values(), default=0)
+    return [column for column, own in plainness.items() if own == best > 0]
+
+
+def _several(likely: Sequence[Column]) -> str:
+    return "several columns look like the outcome: " + ", ".join(f'"{column.name}"' for column in likely)
+
+
+def _several_note(likely: Sequence[Column], table: Table) -> Note:
+    message = f"{_several(likely)}. The last is taken; the option label names another."
+    return Note(message, table.place(likely[-1]), "warning")
+
+
+def _passed_over_note(taken: Column, last: Column, table: Table) -> Note:
+    message = f'"{taken.name}" is taken for the outcome. If that is "{last.name}", set the option label.'
+    return Note(message, table.place(taken), "warning")
+
+
+def _refuse_doubt(likely: Sequence[Column], last: Column, its_group: str | None, table: Table) -> None:
+    """The last column is no safe guess if others look more like the outcome, or if it is one bin of a group."""
+    if likely:
         raise InputError(
-            f"several columns look like the outcome: {named}. Name one with the option label.",
-            Place(table.name, table.header_row),
+            f"{_several(likely)}. Name one with the option label.", Place(table.name, table.header_row)
         )
-    if last in grouped:
+    if its_group:
         raise InputError(
-            f'the last column, "{last.name}", is part of the characteristic "{grouped[last].name}", so it is not '
+            f'the last column, "{last.name}", is part of the characteristic "{its_group}", so it is not '
             "the outcome. Name the outcome column with the option label.",
             table.place(last),
         )
-    return last, []
 
 
 def counts_of(column: Column) -> dict[str, int]:

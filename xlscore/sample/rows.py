@@ -26,6 +26,8 @@ class Rows:
     """With several classes and a cost matrix, the cost of [actual, decided], with zeros on the diagonal."""
     family: Ints | None = None
     """The same number for the copies of a row and for one customer's loans. None if each row stands alone."""
+    multiplicity: Floats | None = None
+    """In a table of counts, how many loans that were really seen each row is. None if each row is one."""
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -55,12 +57,41 @@ class Rows:
         weight = self.weight if among is None else self.weight * among
         return float(weight @ values / accounts) if (accounts := weight.sum()) else math.nan
 
+    def loans(self, among: Flags | None = None) -> int:
+        """How many loans were really seen. Sampling weights do not add to them, and counts do."""
+        each = np.ones(len(self)) if self.multiplicity is None else self.multiplicity
+        return round(float(each.sum() if among is None else each @ among))
+
     def standard_error(self, values: Floats) -> float:
-        """Of `mean`, by the rows really seen: a larger weight does not make a row more certain."""
-        if len(self) < 2:
-            return 0.0
-        parts = self.weight * (values - self.mean(values)) / self.accounts
-        return math.sqrt(parts @ parts * len(self) / (len(self) - 1))
+        """Of `mean`, by the customers really seen: neither a sampling weight nor a second loan is one more."""
+        return math.sqrt(self.variance(self.weight * (values - self.mean(values)) / self.accounts))
+
+    def variance(self, influence: Floats) -> float:
+        """Of a statistic whose error is the sum of these terms, one for each row and 0 on average.
+
+        It is the cluster-robust (sandwich) estimate: a family's terms are added up before they are squared, so loans
+        that go bad together count as one, and loans that are independent lose nothing.
+        """
+        if self.family is not None:
+            influence = np.bincount(np.unique(self.family, return_inverse=True)[1], influence)
+            units, squares = len(influence), influence @ influence
+        elif self.multiplicity is not None:
+            units, squares = self.loans(), influence @ (influence / self.multiplicity)
+        else:
+            units, squares = len(self), influence @ influence
+        return float(squares * units / (units - 1)) if units > 1 else 0.0
+
+    def design_effect(self, values: Floats | Flags) -> float:
+        """How many times greater the variance of their mean is than if each row were one independent loan.
+
+        It is above 1 for repeat customers and below 1 for counts. A number of rows divided by it is an effective one.
+        """
+        influence = self.weight * (values - self.mean(values))
+        independent = replace(self, family=None, multiplicity=None).variance(influence)
+        if not independent:
+            return len(self) / max(self.loans(), 1) or 1.0
+        effect = self.variance(influence) / independent
+        return effect if self.family is None else max(effect, 1.0)
 
     def counts(self, codes: Ints, size: int = 0) -> tuple[Floats, Floats]:
         """The good and the bad accounts with each code."""

@@ -9,7 +9,7 @@ import numpy as np
 from xlscore.arrays import Flags, Ints
 from xlscore.options import Options, values
 from xlscore.sample.age import Seniors
-from xlscore.sample.one_hot import member_codes
+from xlscore.sample.one_hot import is_binary, member_codes
 from xlscore.sample.rows import Rows
 from xlscore.table.table import Table
 
@@ -119,6 +119,14 @@ class Sample(Rows):
     outcome: Outcome
     protected: Mapping[str, str] = field(default_factory=dict)
     """Each column or group of 0/1 columns that holds a protected attribute, and which: ``sex``, ``age`` and so on."""
+
+    @property
+    def has_only_attributes(self) -> bool:
+        """Whether it is a table of 0/1 attributes, as Falkowski and Clausen's is."""
+        return all(
+            item.kind == "group" or (item.kind == "category" and is_binary(self.table.column(item.name)))
+            for item in self.predictors
+        )
 
     def take(self, rows: Ints | Flags) -> Self:
         return replace(super().take(rows), table=self.table.take(rows))

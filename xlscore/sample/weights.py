@@ -33,14 +33,14 @@ def has_weights(table: Table, options: Options) -> bool:
 def read_weights(table: Table, options: Options) -> Floats:
     """1 for each row of a table that has no weights."""
     weight = (
-        _weights(options.weight, table)
+        row_weights(options.weight, table)
         if options.weight and has_weights(table, options)
         else np.ones(len(table))
     )
-    return weight * _weights(SAMPLING_WEIGHT, table) if table.find(SAMPLING_WEIGHT) else weight
+    return weight * row_weights(SAMPLING_WEIGHT, table) if table.find(SAMPLING_WEIGHT) else weight
 
 
-def _weights(text: str, table: Table) -> Floats:
+def row_weights(text: str, table: Table) -> Floats:
     weight = row_values(text, table, "weight", np.ones(len(table), dtype=bool))
     if len(faulty := np.flatnonzero((weight < 0) | (weight > _LARGEST))):
         row, columns = int(faulty[0]), compute(text, table, "weight").columns

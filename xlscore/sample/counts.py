@@ -1,0 +1,94 @@
+"""Weights that count loans, as against sampling weights.
+
+A row with the count 400 is 400 loans that were really seen, and is as certain as they are. A row with the sampling
+weight 400 is one loan, which stands for others that nobody looked at.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from xlscore.errors import InputError, Note, Place
+from xlscore.options import Options
+from xlscore.sample import names
+from xlscore.sample.costs import cost_columns
+from xlscore.sample.sample import Sample
+from xlscore.sample.weights import has_weights, row_weights, weight_columns
+
+MOST_LOANS = 300_000
+"""The rows that a table of counts is unfolded into. Past this, a row stands for several loans."""
+_FEWEST_PARTS = 20
+"""Of a row with so many loans, so that every fold gets its share."""
+
+
+def with_counts(sample: Sample, options: Options) -> tuple[Sample, list[Note]]:
+    """With the multiplicity of each row, if its weights count loans. A note asks where that is unclear."""
+    if not (options.weight and has_weights(sample.table, options) and len(sample)):
+        return sample, []
+    counts = row_weights(options.weight, sample.table)
+    if options.weight_kind == "counts" and len(broken := np.flatnonzero(counts % 1)):
+        raise InputError(
+            f"the weight is {counts[broken[0]]:g}, which is no count of loans. Enter a whole number, or set the "
+            "option weight_kind to sampling.",
+            Place(sample.table.name, int(sample.table.row_numbers[broken[0]])),
+        )
+    counted = replace(sample, multiplicity=counts)
+    kind = options.weight_kind or _kind(counted, options)
+    if kind == "counts":
+        message = f"the weights count loans: the {len(sample):,} rows are {counted.loans():,} loans."
+        remedy = "" if options.weight_kind else " If they are sampling weights, set the option weight_kind."
+        return counted, [Note(message + remedy)]
+    question = (
+        f'does the weight "{options.weight}" count loans that were really seen, or is it a sampling weight? Until '
+        "the option weight_kind says counts or sampling, each row is only as certain as one loan."
+    )
+    return sample, [] if kind else [Note(question, Place(sample.table.name), "warning")]
+
+
+def as_loans(sample: Sample, most: int = MOST_LOANS) -> Sample:
+    """A table of counts with a row for each loan, so that bins, folds and the bootstrap treat it as those loans."""
+    if (counts := sample.multiplicity) is None:
+        return sample
+    if counts.sum() <= most:
+        parts, rest = counts, None
+    else:
+        fewest = min(_FEWEST_PARTS, max(1, most // len(sample)))
+        parts = np.clip(np.ceil(counts * most / counts.sum()), np.minimum(fewest, counts), counts)
+        rest = counts / parts
+    rows = np.repeat(np.arange(len(sample)), parts.astype(np.intp))
+    weight = (sample.weight / parts)[rows]
+    return replace(sample.take(rows), weight=weight, multiplicity=None if rest is None else rest[rows])
+
+
+def _kind(sample: Sample, options: Options) -> Literal["counts", "sampling"] | None:
+    """By the weights and the rows first, and only then by the name, since SAS calls sampling weights ``_freq_``."""
+    counts, columns = sample.multiplicity, weight_columns(sample.table, options)
+    assert counts is not None
+    if (counts % 1).any() or (counts == 1).all() or not columns:
+        return "sampling"
+    is_by_outcome = all(
+        len(np.unique(counts[sample.labels == label])) == 1 for label in np.unique(sample.labels)
+    )
+    if is_by_outcome:
+        return "sampling"
+    if _is_cross_table(sample, {*columns, sample.outcome.column, *cost_columns(sample.table, options)}):
+        return "counts"
+    if all(map(names.is_weight, columns)):
+        return "sampling"
+    # Strata have a few weights between them, while counts take all small values.
+    is_like_counts = len(values := np.unique(counts)) > 10 or values[-1] - values[0] == len(values) - 1 > 1
+    return "counts" if is_like_counts and all(map(names.is_count, columns)) else None
+
+
+def _is_cross_table(sample: Sample, others: Collection[str]) -> bool:
+    """Whether each kind of applicant has one row for each outcome, as the output of a GROUP BY has."""
+    kinds = np.zeros(len(sample), dtype=np.int64)
+    for column in sample.table.columns:
+        # A column that differs from row to row numbers them or holds their totals.
+        if column.name not in others and (size := len(column.categories.keys)) <= 0.75 * len(sample):
+            kinds = np.unique(kinds * (size + 1) + column.categories.codes + 1, return_inverse=True)[1]
+    if len(np.unique(kinds * len(sample.outcome.classes) + sample.labels)) < len(sample):
+        return False
+    return bool(np.isin(kinds[~sample.is_good], kinds[sample.is_good]).mean() > 0.5)
