@@ -133,7 +133,12 @@ def test_numbers_that_are_codes_are_named_as_such():
         assert f'the numbers of "{name}" are codes' in notes_of(reading)
     assert predictor_of(reading_of(with_column("Years in job", codes)), "Years in job").kind == "number"
     assert predictor_of(reading_of(with_column("Region", codes), include="Region"), "Region").kind == "number"
-    assert "cut into ranges" in notes_of(reading_of(with_column("ZIP", 90_000 + SIX_DIGITS % 3000)))
+
+
+def test_postcodes_are_categories_where_each_is_common_and_else_left_out():
+    assert "too many to learn" in reading_of(with_column("ZIP", 90_000 + SIX_DIGITS % 3000)).left_out["ZIP"]
+    predictors = reading_of(with_column("ZIP", 90_000 + SIX_DIGITS % 25)).sample.predictors
+    assert {p.name: p.kind for p in predictors}["ZIP"] == "category"
 
 
 def test_dummies_with_a_dropped_level_are_one_characteristic():

@@ -81,11 +81,13 @@ def _concentrated_costs(sample: Sample) -> list[Note]:
 
 
 def _few_customers(sample: Sample) -> list[Note]:
-    counts = np.bincount(sample.labels)
-    if counts.min() >= FEW_CUSTOMERS:
+    classes = [sample.labels == label for label in range(len(sample.outcome.classes))]
+    counts = [
+        sample.loans(among) if sample.family is None else len(np.unique(sample.family[among]))
+        for among in classes
+    ]
+    if min(counts) >= FEW_CUSTOMERS:
         return []
-    name = sample.outcome.classes[counts.argmin()]
-    message = (
-        f'the outcome "{name}" has only {counts.min()} of the rows, so all figures are rough. Add more loans.'
-    )
+    name = sample.outcome.classes[counts.index(min(counts))]
+    message = f'the outcome "{name}" has only {min(counts)} of the customers, so all figures are rough. Add more loans.'
     return [Note(message, level="warning")]

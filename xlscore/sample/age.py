@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,7 +22,10 @@ SENIOR_AGE = 62
 CARD_LIFE = 3
 """In years. Points for a year of birth stay as they are while applicants age, so the rule looks this far ahead."""
 
-_YOUNGEST, _OLDEST = 16, 100
+Span = tuple[float, float]
+
+_YOUNGEST, _OLD_AGE, _OLDEST = 16, 75, 100
+_MOST_BANDS = 12
 _UNITS_PER_YEAR = (1, 12, 365.25)
 _EXCEL_EPOCH = date(1899, 12, 30)
 
@@ -84,7 +88,9 @@ def seniors_among_numbers(column: Column) -> Seniors | None:
             least = math.floor(SENIOR_AGE * unit)
             return Seniors(least) if typical > 0 else Seniors(_just_above(-least, numbers), are_above=False)
     codes = np.unique(numbers)
-    if len(codes) <= 12 and (codes % 1 == 0).all():  # Numbered bands, of which the last is the oldest.
+    if (
+        len(codes) <= _MOST_BANDS and (codes % 1 == 0).all()
+    ):  # Numbered bands, of which the last is the oldest.
         return Seniors(float(codes[-1]))
     return None
 
@@ -119,12 +125,11 @@ def seniors_among_bands(levels: Sequence[str], labels: Sequence[str], has_rest: 
         level: _band(label) for level, label in zip(levels, labels, strict=True) if level not in BLANK_WORDS
     }
     spans = {level: span for level, span in bands.items() if span}
-    if spans and max(low for low, _ in spans.values()) < _YOUNGEST - 3 and len(spans) > 2:
-        return Seniors(levels=frozenset([max(spans, key=lambda level: spans[level])]))  # Numbered bands.
-    if len({low for low, _ in spans.values()}) > 1 and all(low == high for low, high in spans.values()):
-        spans = _from_lower_limits(spans)
-    if has_rest and spans and max(high for _, high in spans.values()) < _OLDEST - 25:
-        spans[""] = (max(high for _, high in spans.values()) + 1, math.inf)
+    if (
+        len(spans) > 2 and max(spans.values())[0] <= _MOST_BANDS
+    ):  # Numbered bands, of which the last is the oldest.
+        return Seniors(levels=frozenset([max(spans, key=lambda level: spans[level])]))
+    spans = _without_gaps(spans, has_rest)
     seniors = {level for level, (_, high) in spans.items() if high >= SENIOR_AGE}
     return Seniors(
         levels=frozenset(seniors), mixed=frozenset(level for level in seniors if spans[level][0] < SENIOR_AGE)
@@ -151,7 +156,7 @@ def seniors_among_categories(column: Column) -> Seniors:
     return seniors_among_bands(keys, column.categories.labels)
 
 
-def _band(label: str) -> tuple[float, float] | None:
+def _band(label: str) -> Span | None:
     """The youngest and the oldest age of ``25-34``, ``[60, 70)``, ``65+``, ``under 25``, ``60s`` or ``senior``."""
     label = re.sub(r"^\s*\d{1,2}\s*[.:)]\s+(?=\D*\d)", "", label)  # A number that only sorts the bands.
     ages = [float(number) for number in re.findall(r"\d+(?:\.\d+)?", label)][-2:]
@@ -168,11 +173,18 @@ def _band(label: str) -> tuple[float, float] | None:
     return (age, age + 9) if re.search(r"\d0(s|er|代)", label) else (age, age)
 
 
-def _from_lower_limits(spans: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
-    """Bands that are named by one age each, such as 20, 40 and 60, reach up to the next."""
-    lows = sorted({low for low, _ in spans.values()})
-    highs = dict(zip(lows, [*(low - 1 for low in lows[1:]), math.inf], strict=True))
-    return {level: (low, highs[low]) for level, (low, _) in spans.items()}
+def _without_gaps(spans: dict[str, Span], has_rest: bool) -> dict[str, Span]:
+    """Bands that are named by one age each, such as 20, 40 and 60, reach up to the next.
+
+    If a group's columns stop short of old age, the level that was dropped is the oldest.
+    """
+    lows, highs = {low for low, _ in spans.values()}, {high for _, high in spans.values()}
+    if len(lows) > 1 and lows == highs:
+        ends = dict(pairwise([*sorted(lows), math.inf]))
+        return {level: (low, ends[low] - 1) for level, (low, _) in spans.items()}
+    if has_rest and highs and max(highs) < _OLD_AGE:
+        return spans | {"": (max(highs) + 1, math.inf)}
+    return spans
 
 
 def is_rescaled(column: Column) -> bool:

@@ -11,7 +11,7 @@ A name that speaks of events after the loan was granted, such as ``recoveries``,
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -82,7 +82,7 @@ def _leaks(
     ginis = {name: _gini_of_bins(own, is_good) for name, own in codes.items()}
     leaks = {}
     for predictor in predictors:
-        bar = _LATER_NAME if _is_named_later(predictor.name) else _ANY_NAME
+        bar = _bar_for(predictor.name)
         if ginis[predictor.name] >= bar.gini:
             leaks[predictor.name] = f"alone it has a Gini of {ginis[predictor.name]:.2f}"
         elif evidence := _one_sided(
@@ -100,6 +100,13 @@ def _leaks(
         if other not in leaks and gini > ginis[other] + 0.05 and gini > ginis[suspect] + 0.05:
             leaks.setdefault(suspect, f'its ratio to "{other}" has a Gini of {gini:.2f}')
     return leaks
+
+
+def _bar_for(name: str) -> Bar:
+    if _is_named_later(name):
+        return _LATER_NAME
+    is_second_outcome = names.is_outcome(name) and names.hints_at_outcome(name)
+    return replace(_ANY_NAME, gini=_LATER_NAME.gini) if is_second_outcome else _ANY_NAME
 
 
 def _is_named_later(name: str) -> bool:

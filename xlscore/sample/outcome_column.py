@@ -24,13 +24,9 @@ def find_column(table: Table, options: Options, taken: Collection[str]) -> tuple
     candidates, hold_the_given = _candidates(
         [column for column in columns if column not in group_of], options
     )
-    last_has_two_values = last in candidates and len(counts_of(last)) == 2
-    plainness = {column: _plainness(column) for column in candidates}
-    if last_has_two_values and names.hints_at_outcome(last.name):
-        plainness[last] = max(plainness[last], 1)
-    likely = [column for column in candidates if plainness[column]]
-    plainest = _plainest(plainness)
-    if not plainest and hold_the_given and len(candidates) == 1 and last not in candidates:
+    plainness = _plainness_of(candidates, last)
+    likely, plainest = list(plainness), _plainest(plainness)
+    if not likely and hold_the_given and len(candidates) == 1:
         plainest = candidates
 
     if plainest == [last]:
@@ -38,7 +34,8 @@ def find_column(table: Table, options: Options, taken: Collection[str]) -> tuple
     if last in likely:
         return last, [_several_note(likely, table)]
     if len(plainest) == 1:
-        return plainest[0], [_passed_over_note(plainest[0], last, table)] if last_has_two_values else []
+        is_rival = last in candidates and len(counts_of(last)) == 2
+        return plainest[0], [_passed_over_note(plainest[0], last, table)] if is_rival else []
     _refuse_doubt(likely, last, group_of.get(last), table)
     return last, []
 
@@ -57,9 +54,17 @@ def _candidates(columns: Sequence[Column], options: Options) -> tuple[list[Colum
     return holding or few, bool(holding)
 
 
+def _plainness_of(candidates: Sequence[Column], last: Column) -> dict[Column, int]:
+    """Of those that may be the outcome. In the last column, a hint in the name is enough."""
+    plainness = {column: _plainness(column) for column in candidates}
+    if last in candidates and len(counts_of(last)) == 2 and names.hints_at_outcome(last.name):
+        plainness[last] = max(plainness[last], 1)
+    return {column: own for column, own in plainness.items() if own}
+
+
 def _plainest(plainness: Mapping[Column, int]) -> list[Column]:
     best = max(plainness.values(), default=0)
-    return [column for column, own in plainness.items() if own == best > 0]
+    return [column for column, own in plainness.items() if own == best]
 
 
 def _several(likely: Sequence[Column]) -> str:

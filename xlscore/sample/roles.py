@@ -1,6 +1,6 @@
 """Which columns are predictors, and why each of the others is left out."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -54,35 +54,44 @@ def find_roles(
     ``sources`` gives the columns that each derived column reads. What is ``on_card`` already is not barred.
     """
     table = sample.table
-    excluded = set(map(fold, options.exclude))
-    left_out = {column.name: EXCLUDED for column in table.columns if fold(column.name) in excluded}
-    left_out |= taken
+    left_out = dict.fromkeys(_named(options.exclude, table.columns), EXCLUDED) | dict(taken)
     candidates = [column for column in table.columns if column.name not in left_out]
     groups = find_groups(candidates)
     group_of = {column.name: group for group in groups for column in group.columns}
     _check_names(table, options, group_of, taken)
+    left_out |= dict.fromkeys(_named(options.exclude, groups), EXCLUDED)
 
-    free = [column for column in table.columns if column.name not in taken]
-    protected = find_protected(free, groups, options, sources or {})
+    # Protected attributes come first, so that one is named as such even where it is free text too.
+    protected = find_protected(
+        [c for c in table.columns if c.name not in taken], groups, options, sources or {}
+    )
     barred = {name: why_protected(kind) for name, kind in protected.items() if kind != AGE}
-    overruled = set(map(fold, (*options.include, *options.keep, *on_card)))
-    overruled |= {fold(group.name) for name, group in group_of.items() if fold(name) in overruled}
+    overruled = _overruled((*options.include, *options.keep, *on_card), group_of)
     left_out = _without(barred, overruled) | left_out
-    left_out |= {group.name: EXCLUDED for group in groups if fold(group.name) in excluded}
-    lone = [column for column in candidates if column.name not in group_of and column.name not in left_out]
+    lone = [c for c in candidates if c.name not in group_of and c.name not in left_out]
     left_out |= _unusable(lone, sample, options, amounts)
 
     predictors = _predictors(candidates, group_of, left_out, options, barred)
     barred |= find_barred(sample, predictors, options, amounts, whole)
-    left_out = {**_without(barred, overruled), **left_out}
+    left_out = _without(barred, overruled) | left_out
     predictors = [shaped(p, table, options) for p in predictors if p.name not in left_out]
     _require_some(predictors, left_out, table)
-    ages = {name for name, kind in protected.items() if kind == AGE} - _named(options.include, predictors)
-    return Roles(
-        tuple(with_seniors(p, table) if p.name in ages else p for p in predictors),
-        left_out,
-        protected,
-        barred,
+    return Roles(_with_rule_for_age(predictors, protected, table, options), left_out, protected, barred)
+
+
+def _overruled(given: Collection[str], group_of: Mapping[str, Group]) -> set[str]:
+    """Folded names. Naming one 0/1 column of a group names the group."""
+    named = set(map(fold, given))
+    return named | {fold(group.name) for column, group in group_of.items() if fold(column) in named}
+
+
+def _with_rule_for_age(
+    predictors: Sequence[Predictor], protected: Mapping[str, str], table: Table, options: Options
+) -> tuple[Predictor, ...]:
+    included = _named(options.include, predictors)
+    return tuple(
+        with_seniors(p, table) if protected.get(p.name) == AGE and p.name not in included else p
+        for p in predictors
     )
 
 
@@ -90,8 +99,10 @@ def _without(reasons: Mapping[str, str], folded_names: Collection[str]) -> dict[
     return {name: why for name, why in reasons.items() if fold(name) not in folded_names}
 
 
-def _named(given: Collection[str], predictors: Sequence[Predictor]) -> set[str]:
-    return {predictor.name for predictor in predictors if fold(predictor.name) in map(fold, given)}
+def _named(given: Collection[str], items: Iterable[Column | Group | Predictor]) -> list[str]:
+    """The names of those that an option gives, as the table spells them."""
+    folded = set(map(fold, given))
+    return [item.name for item in items if fold(item.name) in folded]
 
 
 def _unusable(
@@ -182,7 +193,7 @@ def _predictor(column: Column, options: Options, is_protected: bool) -> Predicto
         is_code = (
             not is_category and _holds_codes(column) and fold(column.name) not in map(fold, options.include)
         )
-    is_category |= is_code and not (_is_nested(column) or _are_too_many(column))
+    is_category |= is_code and not _are_too_many(column)
     return Predictor(
         column.name,
         "category" if is_category else "number",
@@ -228,8 +239,10 @@ def _suspect(column: Column, table: Table, is_good: Flags) -> str | None:
     if names.is_weight(column.name) and column.kind == "number" and len(np.unique(column.numbers)) <= 10:
         return LIKE_WEIGHTS
     is_code = _holds_codes(column) and not names.is_owner(column.name)
-    if is_code and _is_nested(column):
-        return None
+    if (is_code or holds_categories(column)) and _is_too_fine(column):
+        return (
+            f"a code with {len(column.categories.keys):,} different values, too many to learn each one's risk"
+        )
     if (not is_code or names.is_key(column.name)) and is_identifier(column, table, is_good):
         return IDENTIFIER
     if (is_code or holds_categories(column)) and _are_too_many(column):
@@ -249,8 +262,18 @@ def _holds_codes(column: Column) -> bool:
     return names.is_code(column.name, len(column.categories.keys))
 
 
-def _is_nested(column: Column) -> bool:
-    return names.is_nested_code(column.name) and len(column.categories.keys) > 20
+def _is_too_fine(column: Column) -> bool:
+    """Postcodes and industry codes, of which new applicants would often have one that no loan had.
+
+    That chance is the share of rows whose code occurs once (Good and Turing). Ranges would be no remedy: the step from
+    one code to the next means nothing, and a card that rates streets stands in for origin.
+    """
+    if not names.is_nested_code(column.name) or len(column.categories.keys) <= 20:
+        return False
+    codes = column.categories.codes
+    return _are_too_many(column) or bool(
+        np.mean(np.bincount(codes[codes >= 0])[codes[codes >= 0]] == 1) > 0.01
+    )
 
 
 def _holds_serials(column: Column) -> bool:

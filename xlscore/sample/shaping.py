@@ -1,14 +1,15 @@
 """What the analyst has fixed of a predictor, and what in its column or its options looks like a slip."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from xlscore.arrays import Flags
-from xlscore.errors import InputError, Note
+from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
-from xlscore.sample.sample import BLANK, Predictor
+from xlscore.sample.sample import BLANK, Kind, Predictor
 from xlscore.table.table import Column, Table
 from xlscore.table.text import BLANK_WORDS, category_key, fold, key_number
 from xlscore.table.wording import listed, quoted
@@ -16,6 +17,11 @@ from xlscore.table.wording import listed, quoted
 MOST_CATEGORIES = 1_000
 BY_COLUMN = ("monotone", "edges", "groups", "special", "order", "blank", "reason")
 _FEW_CODES = 20
+_MISFITS = {
+    "group": (("edges", "groups", "special", "order"), "whose 0/1 columns are its bins already"),
+    "category": (("edges",), "which holds categories and takes the option groups"),
+    "number": (("groups", "order"), "which has edges"),
+}
 
 
 def holds_categories(column: Column) -> bool:
@@ -37,34 +43,11 @@ def shaped(predictor: Predictor, table: Table, options: Options) -> Predictor:
     kind = predictor.kind
     if kind != "group" and not holds_categories(column):
         kind = "number" if "edges" in given else "category" if given.keys() & {"groups", "order"} else kind
-
-    def refuse(option: str, cause: str) -> InputError:
-        message = f'the option {option} does not fit "{predictor.name}", {cause}. Clear it for this column.'
-        return InputError(message, table.place(column))
-
-    for option in ("edges", "groups", "special", "order"):
-        if option in given and kind == "group":
-            raise refuse(option, "whose 0/1 columns are its bins already")
-        if option in given and (option, kind) == ("edges", "category"):
-            raise refuse(option, "which holds categories and takes the option groups")
-        if option in given and option in ("groups", "order") and kind == "number":
-            raise refuse(option, "which has edges")
+    _check_options_fit(predictor.name, kind, given, table.place(column))
     if kind == "number":
         column.checked_numbers()
-    keys = column.categories.keys if kind == "category" else ()
-    if len(keys) > MOST_CATEGORIES:
-        raise InputError(
-            f'"{column.name}" has {len(keys):,} categories, and the limit is {MOST_CATEGORIES:,}. '
-            "Group them in the table, or leave the column out.",
-            table.place(column),
-        )
-    is_unordered = "order" not in given and any(key_number(k) is None and k not in BLANK_WORDS for k in keys)
-    if is_unordered and given.get("monotone", "none") != "none":
-        raise InputError(
-            f'the option monotone does not fit "{predictor.name}", whose categories have no order. '
-            "Give them one with the option order, or clear it for this column.",
-            table.place(column),
-        )
+    if kind == "category":
+        _check_categories(column, given, table)
     return replace(
         predictor,
         kind=kind,
@@ -80,6 +63,31 @@ def shaped(predictor: Predictor, table: Table, options: Options) -> Predictor:
         is_date=predictor.is_date and kind == "number",
         is_code=predictor.is_code and "edges" not in given,
     )
+
+
+def _check_options_fit(name: str, kind: Kind, given: Mapping[str, Any], place: Place) -> None:
+    options, cause = _MISFITS[kind]
+    if option := next((option for option in options if option in given), None):
+        raise InputError(
+            f'the option {option} does not fit "{name}", {cause}. Clear it for this column.', place
+        )
+
+
+def _check_categories(column: Column, given: Mapping[str, Any], table: Table) -> None:
+    keys = column.categories.keys
+    if len(keys) > MOST_CATEGORIES:
+        raise InputError(
+            f'"{column.name}" has {len(keys):,} categories, and the limit is {MOST_CATEGORIES:,}. '
+            "Group them in the table, or leave the column out.",
+            table.place(column),
+        )
+    is_unordered = "order" not in given and any(key_number(k) is None and k not in BLANK_WORDS for k in keys)
+    if is_unordered and given.get("monotone", "none") != "none":
+        raise InputError(
+            f'the option monotone does not fit "{column.name}", whose categories have no order. '
+            "Give them one with the option order, or clear it for this column.",
+            table.place(column),
+        )
 
 
 def _with_blanks(groups: tuple[tuple[str, ...], ...]) -> tuple[tuple[str, ...], ...]:
@@ -102,13 +110,7 @@ def oddities(predictor: Predictor, table: Table) -> list[Note]:
         )
     if predictor.groups or predictor.order:
         return [Note(message, header, "warning") for message in _misspelled(predictor, column)]
-    if predictor.is_code and predictor.kind == "number":
-        message = (
-            f'the numbers of "{name}" are codes, too many for a bin each, so they are cut into ranges. '
-            "Exclude it, unless neighbouring codes are alike."
-        )
-        return [Note(message, header, "warning")]
-    if predictor.is_code:
+    if predictor.is_code and predictor.kind == "category":
         message = f'the numbers of "{name}" are codes, and are read as categories. For ranges, set the option include.'
         return [Note(message, header)]
     if predictor.kind == "number" and column.kind == "text":
