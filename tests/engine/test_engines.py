@@ -150,7 +150,7 @@ def flat(value, path=""):
     if isinstance(value, dict | list):
         items = value.items() if isinstance(value, dict) else enumerate(value)
         return {key: leaf for name, item in items for key, leaf in flat(item, f"{path}/{name}").items()}
-    return {} if path.startswith(("/notes", "/warnings", "/held_out/by")) else {path: value}
+    return {} if path.startswith(("/notes", "/warnings", "/not_applied", "/held_out/by")) else {path: value}
 
 
 def test_every_source_gives_the_same_card(source):
@@ -178,12 +178,38 @@ def test_outcomes_and_costs_mean_the_same_in_an_engine(sources, card, options):
 
 
 @pytest.mark.usefixtures("as_large")
-def test_validation_in_an_engine_gives_the_figures_of_python(sources, card, tmp_path):
-    found = flat(xlscore.validate(card, sources("parquet").data, tmp_path / "tested.xlsx").to_json())
-    expected = flat(xlscore.validate(card, LOANS).to_json())
-    keys = [key for key in found if key.startswith(("/held_out", "/baselines"))]
-    assert {"/held_out/gini", "/held_out/ks", "/held_out/standard_error"} <= set(keys)
-    assert [found[key] for key in keys] == pytest.approx([expected[key] for key in keys])
+@pytest.mark.parametrize("options", [{}, {"weight": "n", "where": "years > 0", "bad_rate": 0.2}], ids=str)
+def test_validation_in_an_engine_gives_the_figures_of_python(sources, card, tmp_path, options):
+    paths = tmp_path / "large.xlsx", tmp_path / "small.xlsx"
+    found = xlscore.validate(card, sources("parquet").data, paths[0], **options).to_json()
+    assert "run in the engine" in str(found["notes"])
+    assert found["grades"] and found["rules"]
+    assert flat(found) == pytest.approx(flat(xlscore.validate(card, LOANS, paths[1], **options).to_json()))
+    for sheet in ("Cut-off", "Policy"):
+        large_sheet, small_sheet = (
+            pd.read_excel(path, sheet, header=None, engine="openpyxl")[2:] for path in paths
+        )
+        pd.testing.assert_frame_equal(
+            *(each.apply(pd.to_numeric, errors="coerce") for each in (large_sheet, small_sheet))
+        )
+
+
+@pytest.mark.usefixtures("as_large")
+def test_groups_and_the_incumbent_of_a_large_table_are_judged_on_a_sample(sources, card):
+    found = xlscore.validate(card, sources("parquet").data, group="housing", incumbent="years").to_json()
+    expected = xlscore.validate(card, LOANS, group="housing", incumbent="years").to_json()
+    assert "a sample of" in str(found["warnings"] + found["notes"])
+    assert found["incumbent"]["gini"] == pytest.approx(expected["incumbent"]["gini"], abs=0.1)
+    assert [group["label"] for group in found["groups"]] == [group["label"] for group in expected["groups"]]
+
+
+@pytest.mark.usefixtures("as_large")
+def test_a_large_training_table_is_cross_validated_as_a_small_one_is(sources):
+    card = xlscore.fit(path := sources("parquet").data, folds=2)
+    assert xlscore.validate(card, path).to_json()["held_out"]["by"] == "2-fold cross-validation"
+    card = xlscore.fit(path, where="opened < 2024-03-01")
+    later = pd.DataFrame(LOANS).dropna(subset="status").opened >= dt.date(2024, 3, 1)
+    assert xlscore.validate(card, path).to_json()["held_out"]["rows"] == later.sum()
 
 
 @pytest.mark.usefixtures("as_large")

@@ -2,15 +2,13 @@
 
 import datetime as dt
 
-import numpy as np
 import pytest
 
 from tests.support.loans import loans, reading_of, table_of
 from tests.support.reference import reference
 from xlscore.errors import XlscoreError
 from xlscore.options import resolve
-from xlscore.sample.outcome import recorded_outcome, statuses
-from xlscore.sample.reading import read_test_sample
+from xlscore.sample.outcome import statuses
 from xlscore.table.sources.opening import open_book
 from xlscore.workflow.loading import read_job
 
@@ -118,7 +116,7 @@ def test_a_condition_gives_the_outcome_and_its_columns_are_no_predictors():
     columns = book(dpd=[0, 30, 90, 120, None] * 20)
     reading = reading_of(columns, bad_if='dpd >= 90 or status = "Default"', include="dpd")
     assert reading.sample.labels[:8].tolist() == [1, 1, 0, 0, 0, 0, 0, 0]
-    assert reading.ledger[1] == ("With no outcome", 20)
+    assert list(reading.ledger)[1] == ("With no outcome", 20)
     assert not {"dpd", "status"} & set(names_of(reading))
 
 
@@ -168,21 +166,3 @@ def test_the_weights_of_a_drawn_sample_apply_unasked():
 def test_a_faulty_definition_is_refused_with_the_cell_or_the_word(columns, options, message):
     with pytest.raises(XlscoreError, match=message):
         reading_of(book(**columns), **{"bad": "Default"} | options)
-
-
-def test_a_later_table_is_defined_alike_but_for_its_period_and_weights():
-    given = {
-        "bad": "Default",
-        "ignore": "Running",
-        "weight": "w",
-        "where": 'opened < 2025-01-01 and product = "car"',
-    }
-    outcome = reading_of(book(w=[2] * 100), **given).sample.outcome
-    options, later = outcome.named_in(resolve(given)), book(opened=[dt.date(2026, 1, 1)] * 100)
-    sample = read_test_sample(
-        table_of(later), recorded_outcome(table_of(later), options, outcome.rated), options
-    )
-    assert (len(sample), sample.accounts, np.count_nonzero(sample.labels == 0)) == (64, 64, 16)
-    later["status"][3] = "Fraud"
-    with pytest.raises(XlscoreError, match='A5: the outcome is "Fraud"'):
-        read_test_sample(table_of(later), recorded_outcome(table_of(later), options, outcome.rated), options)

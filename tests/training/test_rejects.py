@@ -68,7 +68,8 @@ def test_a_real_table_of_refused_applicants_leaves_no_characteristic_without_poi
 
 
 def test_the_row_filter_applies_to_the_refused_too():
-    assert len(inferred(where="years >= 10")[1].refused) == sum(years >= 10 for years in REFUSED["years"])
+    card = xlscore.fit(KNOWN, rejects=REFUSED, where="years >= 10", **COSTS)
+    assert card.record.figures["rejects"]["rows"] == sum(years >= 10 for years in REFUSED["years"])
 
 
 def test_refused_applicants_with_none_of_the_cards_columns_are_an_error():

@@ -1,13 +1,15 @@
 """The counts of monitoring and validation, from the card's SQL. Only sums come back."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xlscore.arrays import Floats, Ints
-from xlscore.engine.terms import Terms
+from xlscore.arrays import Flags, Floats, Ints
+from xlscore.engine.loans import LoansInEngine, month_text, one_column
 from xlscore.errors import InputError, Note, Place
+from xlscore.evaluate.counted import CountedHeldOut, CountedSample
+from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.monitoring.booked import accepted_above
 from xlscore.evaluate.monitoring.counts import (
     BAD,
@@ -18,26 +20,22 @@ from xlscore.evaluate.monitoring.counts import (
     Counts,
     Population,
     Spread,
-    absent_outcomes,
     summed,
 )
-from xlscore.evaluate.monitoring.later import LaterFilter, unusable_note, with_new_values
 from xlscore.evaluate.monitoring.periods import months_of
 from xlscore.export.sql import scoring_steps
 from xlscore.model.bins import Values
 from xlscore.model.decision import DECISIONS
 from xlscore.model.scorecard import Scorecard
-from xlscore.options import Options
-from xlscore.sample.costs import read_costs
-from xlscore.sample.expression import Among, Junction, negated
-from xlscore.sample.outcome import MOST_STATUSES, read_labels, recorded_outcome
-from xlscore.sample.sample import Outcome
-from xlscore.sample.weights import SAMPLING_WEIGHT, has_weights
+from xlscore.sample.expression import Name, compute
+from xlscore.sample.later import without_costs
+from xlscore.sample.weights import at_bad_rate
+from xlscore.table.block import no_codes
 from xlscore.table.sources.database import DatabaseBook
-from xlscore.table.sources.memory import MemoryBook
-from xlscore.table.table import Table
+from xlscore.table.table import Column, Table
 
-_KEPT = ("xlscore_month", "xlscore_label", "xlscore_accounts", "xlscore_cost")
+# The card's SQL hands on each loan's month, label, weight, cost and amount as kept_0 to kept_4, and then its rules.
+_FIRST_RULE = 5
 _SUMS = {
     "rows": "1",
     "accounts": "kept_2",
@@ -45,93 +43,174 @@ _SUMS = {
     "squares": "kept_2 * kept_2",
     "linear": "kept_2 * kept_2 * kept_3",
     "quadratic": "kept_2 * kept_2 * kept_3 * kept_3",
+    "amount": "kept_2 * kept_4",
     "unseen": "unseen",
-    "unweighted": "CASE WHEN kept_2 > 0 THEN 0 ELSE 1 END",
     "uncosted": "CASE WHEN kept_3 IS NULL THEN 1 ELSE 0 END",
 }
 
 
-def count_in_engine(
-    card: Scorecard, terms: Terms, options: Options, where: LaterFilter
-) -> tuple[Counts, list[Note]]:
-    """As `workflow.monitor` counts a table in memory."""
-    book = terms.book
-    card = terms.reading(card)
+@dataclass(frozen=True, eq=False)
+class _Groups:
+    """The loans that share their month, outcome, scores, decision and rules. They need not have an outcome."""
+
+    loans: LoansInEngine
+    scored: str
+    """SQL for what follows FROM: each loan with the card's results."""
+    month_of: dict[str, int]
+    cohorts: Cohorts
+    score: Floats
+    decision: Ints
+    amount: Floats
+    catches: Sequence[Flags]
+    notes: list[Note]
+
+
+def count_in_engine(card: Scorecard, loans: LoansInEngine) -> tuple[Counts, LoansInEngine, list[Note]]:
+    """As `count_loans` counts a table in memory. The loans come back with any fault of their costs in the ledger."""
+    groups = _groups(card, loans, month_text(loans))
+    cohorts = groups.cohorts
+    months, index = np.unique(cohorts.month, return_inverse=True)
+    place = 3 * index + cohorts.labels
+    month_index = {date: int(np.searchsorted(months, month)) for date, month in groups.month_of.items()}
+    counts = Counts(
+        months,
+        summed(place, cohorts.rows, len(months)),
+        *_populations(card, loans.book, groups.scored, month_index),
+        Spread.of(groups.decision, place, cohorts.weight, len(months), len(DECISIONS)),
+        cohorts.take(cohorts.labels != UNKNOWN),
+    )
+    return counts, groups.loans, groups.notes
+
+
+def held_out_in_engine(
+    card: Scorecard, loans: LoansInEngine, draw: Callable[[], HeldOut]
+) -> tuple[HeldOut, list[Note]]:
+    """As `on_test_table` tests the card on a table in memory."""
+    assert loans.outcome is not None
+    groups = _groups(card, loans, "''")
+    is_rated = groups.cohorts.labels != UNKNOWN
+    cohorts = groups.cohorts.take(is_rated)
+    if loans.recipe.bad_rate:
+        cohorts = cohorts.scaled(
+            at_bad_rate(cohorts.weight, cohorts.labels, loans.recipe.bad_rate) / cohorts.weight
+        )
+    amounts = tuple(
+        Column(name, 1, "number", groups.amount[is_rated], no_codes(len(cohorts)))
+        for name in _amount_column(loans)
+    )
+    table = Table(loans.book.name, amounts, np.arange(len(cohorts)))
+    held_out = CountedHeldOut(
+        CountedSample(
+            table,
+            (),
+            loans.outcome,
+            counted=cohorts,
+            labels=cohorts.labels,
+            cost=cohorts.cost,
+            weight=cohorts.weight,
+        ),
+        f'the test table "{table.name}"',
+        cohorts.is_accepted.astype(np.int8),
+        groups.score[is_rated],
+        cohorts.risk,
+        cohorts.pd if card.has_pd else None,
+        is_test_table=True,
+        counted=cohorts,
+        caught={
+            rule: caught[is_rated] for rule, caught in zip(card.policy.rules, groups.catches, strict=True)
+        },
+        draw=draw,
+    )
+    return held_out, groups.notes
+
+
+def _groups(card: Scorecard, loans: LoansInEngine, month: str) -> _Groups:
+    book, scored = loans.book, _scored(card, loans, month)
+    rules = [f"kept_{_FIRST_RULE + k}" for k in range(len(card.policy.rules))]
+    is_above = f"CASE WHEN score > {card.cutoff!r} THEN 1 ELSE 0 END"
+    keys = ["kept_0", "kept_1", "score", "risk_score", "decision", is_above, *rules]
+    keys += ["grade"] if card.policy.grades else []
+    sums = _SUMS | {"pd": "kept_2 * pd" if card.has_pd else loans.terms.double("NULL")}
+    selected = ", ".join([*keys, *(f"SUM({sql})" for sql in sums.values())])
+    found = book.engine.rows(f"SELECT {selected} FROM {scored} GROUP BY {', '.join(keys)}")
+    if not found:
+        raise InputError("no row is left to count. Check the options where and weight.", Place(book.name))
+    columns = list(zip(*found, strict=True))
+    key = dict(zip(keys, columns, strict=False))
+    total = dict(zip(sums, np.array(columns[len(keys) :], dtype=np.float64), strict=True))
+    labels, accounts = np.array(key["kept_1"], dtype=np.int8), total["accounts"]
+    if loans.cost != "NULL" and (uncosted := total["uncosted"][labels != UNKNOWN].sum()):
+        loans, total["cost"][:] = _without_costs(loans, uncosted), np.nan
+    month_of = _months(loans, sorted(set(key["kept_0"])))
+    grade_codes = {grade.name: code for code, grade in enumerate(card.policy.grades)}
+    cohorts = Cohorts(
+        labels=labels,
+        cost=total["cost"] / accounts,
+        weight=accounts,
+        month=np.array([month_of[date] for date in key["kept_0"]]),
+        risk=np.array(key["risk_score"], dtype=np.float64),
+        pd=total["pd"] / accounts,
+        grade=np.array([grade_codes.get(grade, 0) for grade in key.get("grade", labels)]),
+        is_accepted=np.array(key[is_above], dtype=bool),
+        rows=total["rows"],
+        squares=np.column_stack([total["squares"], total["linear"], total["quadratic"]]),
+    )
+    return _Groups(
+        loans,
+        scored,
+        month_of,
+        cohorts,
+        np.array(key["score"], dtype=np.float64),
+        np.array(list(map(DECISIONS.index, key["decision"]))),
+        total["amount"] / accounts,
+        [np.array(key[rule], dtype=bool) for rule in rules],
+        _notes(loans.terms.book, total["unseen"].sum()),
+    )
+
+
+def _scored(card: Scorecard, loans: LoansInEngine, month: str) -> str:
+    terms, card = loans.terms, loans.terms.reading(card)
+    amount = next((terms.sql(Name(name)) for name in _amount_column(loans)), "NULL")
+    kept = [
+        month,
+        f"CASE {loans.label} WHEN {BAD} THEN {BAD} WHEN {GOOD} THEN {GOOD} ELSE {UNKNOWN} END",
+        *map(terms.double, (loans.weight, loans.cost, amount)),
+        *(f"CASE WHEN {terms.sql(rule.tree)} THEN 1 ELSE 0 END" for rule in card.policy.rules),
+    ]
+    names = [f"xlscore_kept_{k}" for k in range(len(kept))]
+    columns = [
+        *map(terms.column, card.record.headers),
+        *(f"{sql} AS {name}" for sql, name in zip(kept, names, strict=True)),
+    ]
+    source = f"(SELECT {', '.join(columns)} FROM {loans.book.source} loans WHERE {loans.weight} > 0)"
+    return f"(\n{scoring_steps(card, loans.book.engine.dialect, source, names)}\n) scored"
+
+
+def _amount_column(loans: LoansInEngine) -> list[str]:
+    """The one column that the loss is worked out from, if there is one. The Cut-off sheet adds it up as the volume."""
+    if not loans.recipe.loss or loans.cost == "NULL":
+        return []
+    columns = compute(loans.recipe.loss, loans.terms.head, "loss").columns
+    return [column.name for column in columns] if len(columns) == 1 else []
+
+
+def _without_costs(loans: LoansInEngine, rows: float) -> LoansInEngine:
+    message = f"the cost is blank or no number in {rows:,.0f} of the rows. Enter it, or remove those rows."
+    error = InputError(message, Place(loans.book.name))
+    if loans.use == "testing":
+        raise error
+    return replace(loans, recipe=without_costs(loans.recipe, error))
+
+
+def _notes(book: DatabaseBook, unseen: float) -> list[Note]:
     notes = [
         Note(f"the card's SQL was run in the engine, on {book.rows:,} rows.", Place(book.name)),
         *book.notes,
     ]
-    if where.parts:
-        test = terms.sql(Junction("and", tuple(where.parts)))
-        book = book.selecting(f"SELECT * FROM {book.source} loans WHERE {test}")
-    notes += where.notes(terms.book.rows - book.rows)
-    label, cost = str(UNKNOWN), "NULL"
-    try:
-        if absent := absent_outcomes(terms.head, options):
-            notes.append(absent)
-        else:
-            outcome, label, new = _label(card, book, terms, options)
-            notes += new
-            cost = _cost(terms, outcome, label, options)
-    except InputError as error:
-        notes.append(unusable_note(error, has_outcomes=label != str(UNKNOWN)))
-    weight = _weight(terms, label, options)
-    extras = _month(book, terms, options), label, terms.double(weight), terms.double(cost)
-    columns = [
-        *map(terms.column, card.record.headers),
-        *(f"{sql} AS {name}" for sql, name in zip(extras, _KEPT, strict=True)),
-    ]
-    loans = f"(SELECT {', '.join(columns)} FROM {book.source} loans WHERE COALESCE({weight}, -1) <> 0)"
-    scored = f"(\n{scoring_steps(card, book.engine.dialect, loans, _KEPT)}\n) scored"
-
-    keys = f"kept_0, kept_1, risk_score, decision, CASE WHEN score > {card.cutoff!r} THEN 1 ELSE 0 END"
-    wanted = _SUMS | {"pd": "kept_2 * pd" if card.has_pd else terms.double("NULL")}
-    sums = ", ".join(f"SUM({sql})" for sql in wanted.values())
-    keys += ", grade" if card.policy.grades else ""
-    found = book.engine.rows(f"SELECT {keys}, {sums} FROM {scored} GROUP BY {keys}")
-    if not found:
-        raise InputError("no row is left to count. Check the options where and weight.", Place(book.name))
-    dates, labels, risk, decisions, accepted, grades, *_ = results = list(zip(*found, strict=True))
-    total = dict(zip(wanted, np.array(results[-len(wanted) :], dtype=np.float64), strict=True))
-    if faulty := total["unweighted"].sum():
-        raise InputError(
-            f"the weight is blank, negative or no number in {faulty:,.0f} of the rows. Enter how many accounts each "
-            "stands for, or 0 to leave it out.",
-            Place(book.name),
-        )
-    month_of = _months(terms, options, sorted(set(dates)))
-    month, label_of = np.array([month_of[date] for date in dates]), np.array(labels, dtype=np.int8)
-    is_known = label_of != UNKNOWN
-    if cost != "NULL" and (faulty := total["uncosted"][is_known].sum()):
-        message = f"there is no realised cost: it is blank or no number in {faulty:,.0f} of the rows."
-        notes.append(Note(message, Place(book.name), "warning"))
-        total["cost"][:] = np.nan
-    if unseen := total["unseen"].sum():
+    if unseen:
         message = f"{unseen:,.0f} rows have a value that training never saw. They get neutral points and are referred."
         notes.append(Note(message, Place(book.name), "warning"))
-
-    months, index = np.unique(month, return_inverse=True)
-    place, accounts = 3 * index + label_of, total["accounts"]
-    grade_codes = {grade.name: code for code, grade in enumerate(card.policy.grades)}
-    cohorts = Cohorts(
-        labels=label_of,
-        cost=total["cost"] / accounts,
-        weight=accounts,
-        month=month,
-        risk=np.array(risk, dtype=np.float64),
-        pd=total["pd"] / accounts,
-        grade=np.array([grade_codes.get(grade, 0) for grade in grades]),
-        is_accepted=np.array(accepted, dtype=bool),
-        rows=total["rows"],
-        squares=np.column_stack([total["squares"], total["linear"], total["quadratic"]]),
-    )
-    decided = Spread.of(
-        np.array(list(map(DECISIONS.index, decisions))), place, accounts, len(months), len(DECISIONS)
-    )
-    month_index = {date: int(np.searchsorted(months, m)) for date, m in month_of.items()}
-    everyone, passed = _populations(card, book, scored, month_index)
-    rows = summed(place, cohorts.rows, len(months))
-    return Counts(months, rows, everyone, passed, decided, cohorts.take(is_known)), notes
+    return notes
 
 
 def _populations(
@@ -178,70 +257,10 @@ def _fitted_codes(bins: Sequence[object]) -> Ints:
     return np.cumsum([not (isinstance(bin, Values) and bin.is_split) for bin in (*bins, None)]) - 1
 
 
-def _label(
-    card: Scorecard, book: DatabaseBook, terms: Terms, options: Options
-) -> tuple[Outcome, str, list[Note]]:
-    table, values = terms.head, None
-    if options.label and not options.bad_if:
-        values = terms.distinct(terms.text(options.label, "for the outcome"), book, MOST_STATUSES + 2)
-        if values is None:
-            raise InputError(f'"{options.label}" has too many values for an outcome. Set the option bad_if.')
-        table = _table(book.name, options.label, list(values))
-    outcome, notes = with_new_values(recorded_outcome(table, options, card.record.classes), table, values)
-    try:
-        read_labels(table, outcome)
-    except InputError as error:  # Its rows are not the table's.
-        raise InputError(error.message, Place(book.name)) from None
-    by_value = (outcome.bad, BAD), (outcome.ignored, UNKNOWN), (outcome.good, GOOD)
-    cases = [(terms.sql(Among(outcome.column, values)), label) for values, label in by_value if values]
-    if outcome.condition:
-        condition = terms.condition(outcome.condition, "bad_if")
-        cases = [(terms.sql(condition), BAD), *cases, (terms.sql(negated(condition)), GOOD)]
-    return (
-        outcome,
-        f"CASE {' '.join(f'WHEN {test} THEN {label}' for test, label in cases)} ELSE {UNKNOWN} END",
-        notes,
-    )
-
-
-def _cost(terms: Terms, outcome: Outcome, label: str, options: Options) -> str:
-    if options.cost_matrix:
-        pair = terms.head.take(np.zeros(2, dtype=np.intp))
-        loss, gain = map(repr, read_costs(pair, outcome, np.array([BAD, GOOD]), options).cost.tolist())
-    elif options.gain and options.loss:
-        loss, gain = terms.number(options.loss, "loss"), terms.number(options.gain, "gain")
-    else:
-        loss = gain = terms.number(options.cost or "1", "cost")
-    cost = gain if gain == loss else f"CASE WHEN {label} = {GOOD} THEN {gain} ELSE {loss} END"
-    return (
-        f"({cost}) - ({terms.number(options.correct_cost, 'correct_cost')})" if options.correct_cost else cost
-    )
-
-
-def _weight(terms: Terms, label: str, options: Options) -> str:
-    """A row without an outcome may lack a weight, as in training."""
-    texts = [options.weight] if options.weight and has_weights(terms.head, options) else []
-    texts += [SAMPLING_WEIGHT] if terms.head.find(SAMPLING_WEIGHT) else []
-    product = " * ".join(f"({terms.number(text, 'weight')})" for text in texts)
-    return f"COALESCE({product}, CASE WHEN {label} = {UNKNOWN} THEN 1 END)" if product else "1"
-
-
-def _month(book: DatabaseBook, terms: Terms, options: Options) -> str:
-    """Text that tells the month: the first seven characters of a date as ISO writes it, and else all of them."""
-    if not options.date:
-        return "''"
-    text = f"CAST({terms.column(options.date, 'for the option date')} AS VARCHAR(40))"
-    first = terms.first(f"SELECT {text} AS dated FROM {book.source} loans WHERE {text} <> ''")
-    is_iso = re.match(r"\d{4}-\d\d", str(first))
-    return f"COALESCE(SUBSTRING({text}, 1, {7 if is_iso else 40}), '')"
-
-
-def _months(terms: Terms, options: Options, dates: list[str]) -> dict[str, int]:
-    if not options.date:
+def _months(loans: LoansInEngine, dates: list[str]) -> dict[str, int]:
+    if not (loans.recipe.date and any(dates)):
         return dict.fromkeys(dates, UNDATED)
-    table = _table(terms.head.name, options.date, dates)
-    return dict(zip(dates, months_of(table, table.columns[0]).tolist(), strict=True))
-
-
-def _table(name: str, column: str, values: list[str]) -> Table:
-    return MemoryBook({column: values}, name).table(name)
+    written = [date for date in dates if date]
+    table = one_column(loans.book.name, loans.recipe.date, written)
+    months = dict(zip(written, months_of(table, table.columns[0]).tolist(), strict=True))
+    return {date: months.get(date, UNDATED) for date in dates}

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from xlscore.engine.loans import chosen
 from xlscore.engine.terms import Terms
 from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
@@ -31,9 +32,7 @@ def drawn(book: DatabaseBook, options: Options) -> Table:
     """The engine counts the rows of each outcome, and returns a share of each."""
     terms = Terms(book)
     if options.where:
-        book = book.selecting(
-            f"SELECT * FROM {book.source} loans WHERE {terms.sql(terms.condition(options.where, 'where'))}"
-        )
+        book = chosen(terms, [terms.condition(options.where, "where")])
         if not book.rows:
             raise InputError(f'no row meets the option where, "{options.where}". Widen it, or clear it.')
     stratum = _stratum(book, terms, options)

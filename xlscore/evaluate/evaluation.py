@@ -27,6 +27,7 @@ from xlscore.model.decision import Policy
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.progress import Progress
+from xlscore.sample.ledger import Ledger
 from xlscore.sample.reading import Reading
 from xlscore.sample.sample import Sample
 
@@ -47,6 +48,8 @@ class Validation:
     rules: tuple[RuleFigures, ...]
     incumbent: Incumbent | None
     notes: tuple[Note, ...]
+    ledger: Ledger | None = None
+    """Of the table that the model was tested on. None in a fit's cross-validation, which has the training table's."""
 
     @property
     def test_bound(self) -> float | None:
@@ -124,7 +127,7 @@ def gather_evidence(
         late = out_of_time(learn, training, options, options.date)
     rates: tuple[GroupRates, ...] = ()
     if options.group and held_out.sample.outcome.has_bad:
-        rates = group_rates(held_out, options.group)
+        rates = group_rates(held_out.by_row, options.group)
         notes += disparity_warnings(options.group, rates)
     if options.bootstrap and training and isinstance(model, Scorecard):
         refits = bootstrap(learn, model, training, options, progress)
@@ -133,7 +136,7 @@ def gather_evidence(
     grades, rules = grade_figures(policy, held_out, training_rows(model)), rule_figures(policy, held_out)
     notes += grade_warnings(grades)
     if options.incumbent and held_out.ranking and held_out.sample.outcome.is_binary:
-        incumbent, remarks = against_incumbent(held_out, options.incumbent, options.confidence)
+        incumbent, remarks = against_incumbent(held_out.by_row, options.incumbent, options.confidence)
         notes += remarks
     return Validation(
         model, options, held_out, training, late, rates, refits, grades, rules, incumbent, tuple(notes)

@@ -12,10 +12,12 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, XlscoreError
-from xlscore.evaluate.figures import Figures, baselines, figures
+from xlscore.evaluate.figures import Figures, baseline_decisions, figures
+from xlscore.evaluate.monitoring.counts import UNDATED, Cohorts
 from xlscore.evaluate.ranking import Ranking
 from xlscore.model.base import Model
 from xlscore.model.bins import Characteristic
+from xlscore.model.decision import Rule
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.progress import Progress, silent
@@ -52,17 +54,41 @@ class HeldOut:
 
     @cached_property
     def figures(self) -> Figures:
-        return figures(self.sample, self.decided)
+        return self.figures_of(self.decided)
 
     @cached_property
     def baselines(self) -> dict[str, Figures]:
-        return baselines(self.sample)
+        return {name: self.figures_of(decided) for name, decided in baseline_decisions(self.sample).items()}
 
     @cached_property
     def ranking(self) -> Ranking | None:
         """None where there is no good and bad to rank."""
         ranking = Ranking.of(self.risk, self.sample.is_good, self.sample.weight)
         return ranking if self.sample.outcome.has_bad and ranking.has_both_classes else None
+
+    @cached_property
+    def cohorts(self) -> Cohorts:
+        """As monitoring holds loans, so that both use the same tests. They have no months and no grades."""
+        rows = len(self.sample)
+        return Cohorts.of_rows(
+            self.sample,
+            month=np.full(rows, UNDATED),
+            risk=self.risk,
+            pd=np.full(rows, np.nan) if self.pd is None else self.pd,
+            grade=np.zeros(rows, dtype=np.int8),
+            is_accepted=self.decided > 0,
+        )
+
+    @property
+    def by_row(self) -> "HeldOut":
+        """For figures that read other columns of the table. Of a very large table this is a sample."""
+        return self
+
+    def figures_of(self, decided: Ints) -> Figures:
+        return figures(self.sample, decided)
+
+    def catches(self, rule: Rule) -> Flags:
+        return rule.catches(self.sample.table)
 
 
 def on_test_table(model: Model, test: Sample, how: str | None = None) -> HeldOut:

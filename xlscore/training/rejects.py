@@ -10,7 +10,6 @@ from xlscore.errors import InputError, Note, Place
 from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import Scorecard, Section
 from xlscore.options import Options
-from xlscore.sample.reading import chosen_later
 from xlscore.sample.sample import Sample
 from xlscore.sample.weights import read_weights
 from xlscore.table.table import Column, Table
@@ -48,10 +47,6 @@ def train_with_rejects(
     first = train_card(sample, options, characteristics)
     without, rng = first.model, np.random.default_rng(options.seed)
     assert isinstance(without, Scorecard)
-    if not (is_chosen := chosen_later(rejects, options) & (read_weights(rejects, options) > 0)).any():
-        message = "none of the refused meets the option where and has a weight. Add some, or clear the option rejects."
-        raise InputError(message, Place(rejects.name))
-    rejects = rejects.take(is_chosen)
     refused, lacking, strange = _filled_in(without, sample, rejects, rng)
     plain = without.pd(refused)
     pd = options.reject_odds * plain / (1 - plain + options.reject_odds * plain)

@@ -73,7 +73,7 @@ CASES = {case.name: case for case in (
     UseCase("import", "Import", "Learn", "importing:import_card",
             "Read a card made elsewhere from a table of characteristic, bin and points.",
             options=("Table", "Outcome", "Costs", "special", "refer_band", "grades", "rule"), always_writes=True),
-    UseCase("validate", "Validate", "Approve", "validate_large:validate_any",
+    UseCase("validate", "Validate", "Approve", "validate:validate",
             "Test the card, with your edits, on its training table or a later one.", True,
             (*_LOANS, "date", "group", "incumbent", "bootstrap", "confidence")),
     UseCase("report", "Report", "Approve", "document:document",

@@ -45,5 +45,8 @@ def compare(book: Book, arguments: Arguments, progress: Progress = silent) -> Co
     sample, test = job.reading.sample, read_test(job)
     methods = (*CARD_METHODS, "dipol") if sample.outcome.is_binary else ("dipol",)
     learn = Learning(read_rejects(job))
-    result = compare_methods(learn, sample, job.options, methods, test and test[1], progress, variants=True)
-    return Compared(result, (*sample_warnings(sample), *result.notes, *job.reading.notes))
+    result = compare_methods(
+        learn, sample, job.options, methods, test.sample() if test else None, progress, variants=True
+    )
+    others = [note for loans in (test, learn.rejects) if loans for note in loans.ledger.notes]
+    return Compared(result, (*sample_warnings(sample), *result.notes, *job.reading.notes, *others))

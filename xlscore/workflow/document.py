@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from xlscore.engine.large import is_large
 from xlscore.errors import InputError, Note, Place, notes_json
 from xlscore.evaluate.evaluation import Evaluation
 from xlscore.evaluate.fairness import GroupRates, group_rates, has_groups
@@ -31,21 +30,17 @@ from xlscore.report.sheets.validation import validation_sheet
 from xlscore.sample.reading import Reading, read_sample
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book
-from xlscore.table.cells import Grid
-from xlscore.table.table import Table
 from xlscore.training.trained import Trained
 from xlscore.workflow.fit import Fitted, train_job
 from xlscore.workflow.learning import Learning
 from xlscore.workflow.loading import (
     Arguments,
     Job,
-    learning_table,
     open_data,
     read_rejects,
     require_card,
     sheet_to_test,
 )
-from xlscore.workflow.record import recorded_options
 from xlscore.workflow.validate import Validated, evidence_sheets, validate
 
 
@@ -64,29 +59,9 @@ class Document:
         return {"chapters": [chapter.title for chapter in self.chapters], **notes_json(self.notes)}
 
 
-@dataclass(frozen=True, eq=False)
-class _Drawn:
-    """A `Book` of the sample that a fit would draw from a large table."""
-
-    name: str
-    sample: Table
-
-    def sheet_names(self) -> Sequence[str]:
-        return [self.sample.name]
-
-    def defined_names(self) -> Mapping[str, str]:
-        return {}
-
-    def cells(self, sheet: str) -> Grid:
-        return []
-
-    def table(self, sheet: str, decimal: str | None = None) -> Table:
-        return self.sample
-
-
 def document(model: Model, book: Book, arguments: Arguments, progress: Progress = silent) -> Document:
     """The table is best the one that the card was learned from, and the option test names later loans."""
-    tested = _validated(require_card(model, "documented"), book, arguments, progress)
+    tested = validate(require_card(model, "documented"), book, arguments, progress, needs_rows=True)
     validation, later = tested.validation, _later(model, book, arguments, progress)
     card = require_card(validation.model, "documented")
     on, notes = (
@@ -133,12 +108,6 @@ def document(model: Model, book: Book, arguments: Arguments, progress: Progress 
     return Document("Scorecard model document", about, chapters, tested.message, tuple(notes))
 
 
-def _validated(model: Model, book: Book, arguments: Arguments, progress: Progress) -> Validated:
-    if is_large(book):
-        book = _Drawn(book.name, learning_table(book, recorded_options(model, None, arguments)))
-    return validate(model, book, arguments, progress)
-
-
 def _second_tables(book: Book, arguments: Arguments, *names: str) -> dict[str, Any]:
     """Options that a card does not record, as they are given or stand on the Setup sheet."""
     given: Options = resolve({name: arguments.get(name) for name in names}, setup_in(book)[1])
@@ -151,7 +120,7 @@ def _later(model: Model, book: Book, arguments: Arguments, progress: Progress) -
         return None
     own = sheet_to_test(book, options)
     loans = book if own else open_data(options.test, arguments)
-    return _validated(model, loans, {**arguments, "sheet": own or options.test_sheet}, progress)
+    return validate(model, loans, {**arguments, "sheet": own or options.test_sheet}, progress)
 
 
 def _summary(card: Scorecard, tested: Validated, reading: Reading, fitted: Fitted) -> Sheet:

@@ -12,12 +12,12 @@ from xlscore.evaluate.bounds import Bounds, card_bounds
 from xlscore.evaluate.comparison import Comparison, compare_methods, with_method
 from xlscore.evaluate.evaluation import Evaluation, Validation, gather_evidence, key_figures
 from xlscore.evaluate.figures import Figures, figures
-from xlscore.evaluate.holdout import cross_validate, on_scale_of, on_test_table
+from xlscore.evaluate.holdout import HeldOut, cross_validate, on_scale_of, on_test_table
 from xlscore.evaluate.monitoring.booked import accepted_counts
 from xlscore.evaluate.policy.through_the_door import through_the_door
 from xlscore.evaluate.screening import screen_card
 from xlscore.evaluate.stability import score_bands
-from xlscore.evaluate.warnings import overlap_warnings, sample_warnings
+from xlscore.evaluate.warnings import sample_warnings
 from xlscore.learn.additive import load_loops
 from xlscore.model.base import Model
 from xlscore.model.bins import Characteristic
@@ -32,6 +32,8 @@ from xlscore.report.sheets.rejects import rejects_sheet
 from xlscore.report.sheets.screen import screen_sheets
 from xlscore.report.sheets.summary import summary_sheet
 from xlscore.sample.reading import Reading
+from xlscore.sample.recipe import Loans
+from xlscore.sample.sample import Sample
 from xlscore.table.book import Book, find_sheet
 from xlscore.table.table import Table
 from xlscore.table.text import fold
@@ -51,6 +53,7 @@ from xlscore.workflow.loading import (
 from xlscore.workflow.record import completion_notes, record_of
 from xlscore.workflow.score import model_sheets
 from xlscore.workflow.setup import setup_of
+from xlscore.workflow.testing import reported_on, tested_on
 from xlscore.workflow.validate import evidence_sheets
 
 # Writing more cells than this takes longer than all the learning.
@@ -62,7 +65,7 @@ class Fit:
     job: Job
     evaluation: Evaluation
     test_table: Table | None
-    rejects: Table | None = None
+    rejects: Loans | None = None
     candidates: tuple[Characteristic, ...] = ()
 
     @property
@@ -83,6 +86,10 @@ class Fit:
 
     def __str__(self) -> str:
         lines = [sentences.what_was_learned(self.evaluation), self.message]
+        if ledger := self.validation.ledger:
+            lines.append(
+                f"Held out by {self.validation.held_out.how}: {ledger.rows_left:,} of its {ledger.rows:,} rows."
+            )
         if (bounds := self.evaluation.bounds) and isinstance(self.model, Scorecard):
             meaning = sentences.bound_meaning(bounds, self.job.options.confidence)
             lines.append(f"Cut-off: {self.model.cutoff:.10g}. VC bound: {bounds.bound:.3f}. {meaning}")
@@ -98,6 +105,8 @@ class Fit:
             "shape": evaluation.validation.options.shape,
             "rows": len(sample),
             "ledger": dict(self.job.reading.ledger),
+            "test_table": self.validation.ledger and self.validation.ledger.to_json(),
+            "rejects_table": self.rejects and self.rejects.ledger.to_json(),
             "bad_rows": int((~sample.is_good).sum()) if sample.outcome.has_bad else None,
             "label": sample.outcome.name,
             "bad": self.job.options.bad,
@@ -121,7 +130,7 @@ class Fit:
         if self.test_table and sheet_to_test(self.job.book, options):
             options = replace(options, test=placement.table(self.test_table).name)
         if self.rejects and isinstance(options.rejects, str) and find_sheet(self.job.book, options.rejects):
-            options = replace(options, rejects=placement.table(self.rejects).name)
+            options = replace(options, rejects=placement.table(self.rejects.table).name)
         scored = model.apply(table)
         shown, names, on = model_sheets(placement, model, table, scored, reading.identifier or None)
         sheets = [summary_sheet(placement.name("summary"), evaluation), *shown]
@@ -167,46 +176,48 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
         job = read_job(book, arguments)
     sample, test, learn = job.reading.sample, read_test(job), Learning(read_rejects(job))
     fitted = train_job(job, learn, progress)
-    trained, options, comparison = fitted.trained, fitted.options, fitted.comparison
-    model: Any = trained.model
-    if test:
-        held_out = on_test_table(model, test[1])
-    else:
-        compared = comparison and comparison.held_out[model.method]
-        held_out = compared or cross_validate(learn, sample, options, progress=progress)
-        if isinstance(model, Scorecard):
-            held_out = on_scale_of(model, held_out)
+    trained, options = fitted.trained, fitted.options
+    tested = tested_on(trained.model, job.recipe, test) if test else None
+    held_out = tested.held_out if tested else _cross_validated(fitted, learn, sample, progress)
     door = None
     if inference := fitted.inference:
-        plain = (
-            on_test_table(inference.without, test[1]) if test else cross_validate(Learning(), sample, options)
-        )
+        if tested:
+            plain = on_test_table(inference.without, held_out.sample)
+        else:
+            plain = cross_validate(Learning(), sample, options)
         door = through_the_door(inference, plain, held_out)
-    model = _remembering(model, development=key_figures(held_out, options.confidence))
-    validation = gather_evidence(learn, model, held_out, sample, options, progress)
+    model = _remembering(trained.model, development=key_figures(held_out, options.confidence))
+    reported, unreported = reported_on(test.table, options, is_recorded=True) if test else (options, [])
+    validation = gather_evidence(learn, model, held_out, sample, reported, progress)
     notes = (
         *sample_warnings(sample),
         *validation.notes,
         *replaced_edits(book, model),
-        *(overlap_warnings(model, test[1].table) if test else ()),
         *job.reading.notes,
-        *(test[0].notes if test else ()),
-        *(learn.rejects.notes if learn.rejects else ()),
+        *((*tested.notes, *test.table.notes, *unreported) if test and tested else ()),
+        *((*learn.rejects.ledger.notes, *learn.rejects.table.notes) if learn.rejects else ()),
         *trained.notes,
     )
     left_out = {**trained.left_out, **job.reading.left_out}
     evaluation = Evaluation(
         job.reading,
         fitted.training,
-        validation,
+        replace(validation, ledger=tested.ledger if tested else None),
         notes,
         trained.tuned,
-        comparison,
+        fitted.comparison,
         left_out,
         door,
         fitted.bounds,
     )
-    return Fit(job, evaluation, test[0] if test else None, learn.rejects, trained.candidates())
+    return Fit(job, evaluation, test.table if test else None, learn.rejects, trained.candidates())
+
+
+def _cross_validated(fitted: Fitted, learn: Learning, sample: Sample, progress: Progress) -> HeldOut:
+    model, comparison = fitted.trained.model, fitted.comparison
+    compared = comparison and comparison.held_out[model.method]
+    held_out = compared or cross_validate(learn, sample, fitted.options, progress=progress)
+    return on_scale_of(model, held_out) if isinstance(model, Scorecard) else held_out
 
 
 def train_job(job: Job, learn: Learning, progress: Progress) -> Fitted:
@@ -232,7 +243,8 @@ def train_job(job: Job, learn: Learning, progress: Progress) -> Fitted:
         )
     model = _remembering(replace(model, record=record_of(model, job.reading, options)), tuned=trained.tuned)
     if isinstance(model, Scorecard):
-        model = _remembering(model, accepted=accepted_counts(model, sample))
+        columns = sorted(name for predictor in sample.predictors for name in predictor.columns)
+        model = _remembering(model, accepted=accepted_counts(model, sample), candidates={"columns": columns})
     if inference:
         model = _remembering(model, rejects={"rows": len(inference.refused)})
     notes += [*trained.notes, *completion_notes(model, sample.table, options)]

@@ -19,7 +19,8 @@ from xlscore.progress import Progress, silent
 from xlscore.report.card.scorecard_sheet import scorecard_sheet
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
-from xlscore.sample.reading import read_test_sample, require_outcome
+from xlscore.sample.reading import require_outcome
+from xlscore.sample.recipe import Recipe
 from xlscore.sample.sample import Sample
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book, choose_table, find_sheet, own_sheets
@@ -78,15 +79,17 @@ def import_card(book: Book, arguments: Arguments, progress: Progress = silent) -
     card, sample = Scorecard(foreign.sections, float(cutoff or 0), None, IMPORTED, options.refer_band), None
     notes = list(foreign.notes)
     if loans:
-        outcome, _, found = require_outcome(card.read(loans), options)
+        loans = Recipe.of(options).prepared(card.read(loans))
+        outcome, _, found = require_outcome(loans, options)
         options = outcome.named_in(options)
-        sample = read_test_sample(loans, outcome, options)
+        applied = Recipe.of(options).apply(loans, outcome, "learning")
+        sample = applied.sample()
         card = _measured(card, sample)
         message = (
             "the PD is fitted to these loans, so it will agree with them. If the card was made from them, they "
             "also flatter it: validate on later loans."
         )
-        notes += [*loans.notes, *found, Note(message, Place(loans.name))]
+        notes += [*loans.notes, *found, *applied.ledger.notes, Note(message, Place(loans.name))]
         if cutoff is None:
             score = card.score(sample.table)
             card = replace(

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from xlscore.model.base import Model
 from xlscore.model.bins import Characteristic
 from xlscore.options import Options, unused_options
+from xlscore.sample.recipe import Loans, rows_of
 from xlscore.sample.sample import Sample
-from xlscore.table.table import Table
 from xlscore.training.card import train_card
 from xlscore.training.rejects import Inference, train_with_rejects
 from xlscore.training.train import train
@@ -17,14 +17,15 @@ from xlscore.workflow.record import completed
 
 @dataclass(frozen=True, eq=False)
 class Learning:
-    rejects: Table | None = None
+    rejects: Loans | None = None
 
     def train(
         self, sample: Sample, options: Options, characteristics: Sequence[Characteristic] | None = None
     ) -> tuple[Trained, Inference | None]:
         if self.rejects and options.method != "dipol":
             unused = unused_options(options, str(options.method))
-            trained, inference = train_with_rejects(sample, self.rejects, options, characteristics)
+            refused = rows_of(self.rejects.table, self.rejects.is_applicant)
+            trained, inference = train_with_rejects(sample, refused, options, characteristics)
             trained = replace(trained, notes=(*unused, *trained.notes))
         elif characteristics:
             trained, inference = train_card(sample, options, characteristics), None

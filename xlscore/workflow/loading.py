@@ -16,8 +16,9 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options, parse_arguments, resolve
 from xlscore.report.card.reader import has_card, read_card
 from xlscore.report.sheets.regions import read_regions
-from xlscore.sample.reading import Reading, read_sample, read_test_sample, require_outcome
-from xlscore.sample.sample import Sample
+from xlscore.sample.later import read_later
+from xlscore.sample.reading import Reading, read_sample, require_outcome
+from xlscore.sample.recipe import Loans, Recipe
 from xlscore.settings.characteristics_sheet import reclassed
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book, choose_table, find_sheet, own_sheets
@@ -36,6 +37,11 @@ class Job:
     book: Book
     options: Options
     reading: Reading
+
+    @property
+    def recipe(self) -> Recipe:
+        """For the job's other tables. Its options describe the training table, but the bad rate is of them all."""
+        return replace(Recipe.of(self.options), given=frozenset({"bad_rate"}))
 
 
 def open_data(data: object, arguments: Arguments) -> Book:
@@ -64,11 +70,6 @@ def read_options(book: Book, arguments: Arguments) -> tuple[Options, list[Note]]
         else:
             changed.append((option, value if option in ("keep", "exclude") else {column: value}, place))
     return resolve(arguments, setup, characteristics=parse_arguments(changed)), notes
-
-
-def clears_filter(arguments: Arguments) -> bool:
-    """Whether the option where was given empty, to lift the one that a card records."""
-    return isinstance(where := arguments.get("where"), str) and not where.strip()
 
 
 def sheet_to_test(book: Book, options: Options) -> str | None:
@@ -105,7 +106,7 @@ def read_job(book: Book, arguments: Arguments) -> Job:
     return Job(book, options, replace(reading, notes=(*notes, *reading.notes)))
 
 
-def read_test(job: Job) -> tuple[Table, Sample] | None:
+def read_test(job: Job) -> Loans | None:
     """The table of the option test, which names a sheet of the same workbook or else a file."""
     options, sample = job.options, job.reading.sample
     if not options.test:
@@ -116,10 +117,12 @@ def read_test(job: Job) -> tuple[Table, Sample] | None:
             table.column(name, "in the test table")
 
     table = _second_table(job, "test", options.test_sheet, require)
-    return table, read_test_sample(table, sample.outcome, options)
+    loans = read_later(job.recipe, table, "testing", outcome=sample.outcome)
+    loans.sample()  # A fault in its costs is told before the learning, which may take long.
+    return loans
 
 
-def read_rejects(job: Job) -> Table | None:
+def read_rejects(job: Job) -> Loans | None:
     """The table of the option rejects. In a file of several, it is the one that has some of the predictors."""
     names = [name for predictor in job.reading.sample.predictors for name in predictor.columns]
 
@@ -134,7 +137,15 @@ def read_rejects(job: Job) -> Table | None:
         raise InputError(
             "the option rejects names the sheet of the loans. Name that of the refused applicants."
         )
-    return None if job.options.rejects is None else _second_table(job, "rejects", None, require)
+    if job.options.rejects is None:
+        return None
+    table = _second_table(job, "rejects", None, require)
+    # The refused are part of the development, and nothing is asked of their dates or customers.
+    loans = read_later(replace(job.recipe, date=None, customer=None), table, "inference", window="keep")
+    if not loans.is_applicant.any():
+        message = "none of the refused meets the option where and has a weight. Add some, or clear the option rejects."
+        raise InputError(message, Place(table.name))
+    return loans
 
 
 def _second_table(job: Job, option: str, sheet: str | None, require: Callable[[Table], None]) -> Table:

@@ -20,8 +20,8 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import BayesTerms, Section
 from xlscore.options import OPTIONS, Options, as_settings, parse_arguments, resolve
 from xlscore.sample.expression import check, names, parse_condition, strangers
-from xlscore.sample.outcome import recorded_outcome
-from xlscore.sample.reading import Reading, read_test_sample
+from xlscore.sample.reading import Reading
+from xlscore.sample.recipe import Recipe
 from xlscore.sample.sample import Outcome, Sample
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book
@@ -161,9 +161,16 @@ def recorded_options(model: Model, book: Book | None, arguments: Mapping[str, An
     judging = {
         o.name: setup[o.name] for o in OPTIONS if o.topic in ("Costs", "Validation") and o.name in setup
     }
-    return resolve(arguments, judging, card=recorded)
+    options = resolve(arguments, judging, card=recorded)
+    where = arguments.get("where")
+    if isinstance(where, str) and not where.strip():  # Given empty, it lifts the one that the card records.
+        return replace(options, where=None)
+    return options
 
 
-def rows_with_outcomes(model: Model, table: Table, options: Options) -> Sample:
-    """The rows of a later table whose outcome is known, with their costs. They may all be of one class."""
-    return read_test_sample(table, recorded_outcome(table, options, model.record.classes), options)
+def recipe_of(model: Model, options: Options | None = None) -> Recipe:
+    """The recipe that a model was made by, or with `recorded_options` the one of this run.
+
+    A card of any version keeps its recipe's options among the settings of its record.
+    """
+    return Recipe.of(options or recorded_options(model, None, {}), model.record.classes)

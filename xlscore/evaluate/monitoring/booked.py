@@ -6,14 +6,18 @@ and referrals were booked at somebody's discretion, so they are left out of the 
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from xlscore.arrays import Flags, Floats
-from xlscore.evaluate.monitoring.counts import Counts, effective
+from xlscore.errors import Note
+from xlscore.evaluate.calibration import training_rows
+from xlscore.evaluate.monitoring.counts import Cohorts, Counts, effective
+from xlscore.evaluate.monitoring.performance import performance
+from xlscore.evaluate.monitoring.verdict import SURE, gini_cause
 from xlscore.evaluate.ranking import band_numbers
 from xlscore.model.base import Scored
 from xlscore.model.decision import ACCEPT, REFER, REJECT
@@ -22,7 +26,6 @@ from xlscore.sample.sample import Sample
 
 _MOST_OVERRIDES = 0.5
 """A table is of booked loans if it has under this share of the refusals that applicants would bring."""
-_SURE = 2.58
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +119,29 @@ def is_booked(accepted: Accepted, counts: Counts, months: Flags) -> bool:
     expected, observed = odds / (1 + odds), refused / (refused + marginal)
     rows = counts.everyone.seen(months) * (refused + marginal) / decisions.sum()
     sigmas = (expected - observed) * math.sqrt(rows / (expected * (1 - expected)))
-    return bool(refused < _MOST_OVERRIDES * odds * marginal and sigmas > _SURE)
+    return bool(refused < _MOST_OVERRIDES * odds * marginal and sigmas > SURE)
+
+
+def booked_note(card: Scorecard, loans: Cohorts) -> tuple[Note, bool] | None:
+    """For a validation on booked loans, what to expect of it; and whether the card ranks them as well as that."""
+    accepted = accepted_in_training(card)
+    expected = 1 - card.record.figures.get("development", {}).get("approval_rate", 1)
+    if accepted and not expected:
+        expected = accepted.refused / sum(card.bands.counts)
+    if not 0 < expected < 1:
+        return None
+    refused = loans.mean(~loans.is_accepted)
+    sigmas = (expected - refused) * math.sqrt(loans.rows.sum() / (expected * (1 - expected)))
+    if refused >= _MOST_OVERRIDES * expected or sigmas <= SURE:
+        return None
+    message = (
+        f"these look like booked loans: the card refuses {refused:.0%} of them, against {expected:.0%} in development. "
+        "What it saved by refusing cannot be seen here, and Gini is lower among the accepted."
+    )
+    found = performance(loans, loans.grade, (), training_rows(card), card.bin_count - len(card.sections))
+    if found.expected_gini is not None:
+        message += f" If every PD were right, it would be {found.expected_gini:.2f}."
+    return Note(message), gini_cause(found) is None
 
 
 def _from_counts(card: Scorecard, kept: Mapping[str, Any], least: float) -> Accepted | None:
@@ -163,7 +188,7 @@ def _share_up_to(card: Scorecard, score: float) -> float:
     return float(np.interp(score, knots, np.cumsum([0, *card.bands.counts]) / sum(card.bands.counts)))
 
 
-def _written(numbers: Floats) -> str:
+def _written(numbers: Iterable[float]) -> str:
     """On one line of the card's file, to six digits so that they are the same on every machine."""
     return " ".join(f"{number:.6g}" for number in numbers)
 

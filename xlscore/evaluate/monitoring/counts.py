@@ -7,13 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import Note, NoteCode
 from xlscore.evaluate.figures import Figures, figures
 from xlscore.evaluate.ranking import Ranking
-from xlscore.options import Options
-from xlscore.sample.expression import names, parse_condition
 from xlscore.sample.rows import Rows
-from xlscore.table.table import Table
 
 BAD, GOOD, UNKNOWN = range(3)
 UNDATED = -1
@@ -89,6 +85,10 @@ class Cohorts(Rows):
         columns = {item.name: getattr(self, item.name) for item in fields(self)}
         return replace(self, **{name: values[rows] for name, values in columns.items() if values is not None})
 
+    def scaled(self, factors: Floats) -> Self:
+        """With each entry's weight multiplied by its factor."""
+        return replace(self, weight=self.weight * factors, squares=self.squares * factors[:, None] ** 2)
+
     def ranking(self, *, as_expected: bool = False) -> Ranking:
         """By the risk score, with the outcomes as they were, or as the PDs expect them."""
         is_bad = self.pd if as_expected else (~self.is_good).astype(np.float64)
@@ -101,13 +101,20 @@ class Cohorts(Rows):
         ]
         return Ranking(good, bad, (seen[0], seen[1]))
 
+    def standard_error(self, values: Floats) -> float:
+        """Of the mean of what some decisions cost, as it would be from the rows one by one.
+
+        A value must be a multiple of its entry's cost, so that the sums of squares tell its spread within the entry.
+        """
+        rows, mean = self.rows.sum(), self.mean(values)
+        factor = np.divide(values, self.cost, out=np.zeros(len(self)), where=self.cost != 0)
+        plain, linear, quadratic = self.squares.T
+        scatter = max(quadratic @ factor**2 - 2 * mean * (linear @ factor) + mean**2 * plain.sum(), 0.0)
+        return math.sqrt(scatter * rows / (rows - 1)) / self.accounts if rows > 1 else 0.0
+
     def figures_of(self, decided: Ints) -> Figures:
         """As they would be from the rows one by one."""
-        found, rows, is_wrong = figures(self, decided), self.rows.sum(), decided != self.labels
-        mean, (_, linear, quadratic) = found.mean_cost, self.squares[is_wrong].sum(axis=0)
-        scatter = max(quadratic - 2 * mean * linear + mean**2 * self.squares[:, 0].sum(), 0.0)
-        error = math.sqrt(scatter * rows / (rows - 1)) / self.accounts if rows > 1 else 0.0
-        return replace(found, rows=int(rows), standard_error=error)
+        return replace(figures(self, decided), rows=int(self.rows.sum()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,15 +135,12 @@ class Counts:
 
     def scaled(self, factors: Floats) -> Self:
         """With the weights of each outcome multiplied by its factor."""
-        cohorts, by_cohort = self.cohorts, factors[self.cohorts.labels]
         return replace(
             self,
             everyone=self.everyone.scaled(factors),
             accepted=self.accepted.scaled(factors),
             decisions=self.decisions.scaled(factors),
-            cohorts=replace(
-                cohorts, weight=cohorts.weight * by_cohort, squares=cohorts.squares * by_cohort[:, None] ** 2
-            ),
+            cohorts=self.cohorts.scaled(factors[self.cohorts.labels]),
         )
 
 
@@ -148,15 +152,3 @@ def summed(place: Ints, values: Floats, months: int) -> Floats:
 def effective(accounts: float, squares: float) -> float:
     """How many rows of equal weight would tell as much (Kish)."""
     return float(accounts**2 / squares) if squares else 0.0
-
-
-def absent_outcomes(table: Table, options: Options) -> Note | None:
-    """New applicants have no outcomes yet, which is no fault."""
-    needed = names(parse_condition(options.bad_if, "bad_if")) if options.bad_if else (options.label or "",)
-    if all(map(table.find, needed)):
-        return None
-    where = f'the table has no outcomes under "{needed[0]}"' if needed[0] else "no outcome column is named"
-    return Note(
-        f"Gini, defaults and the realised cost are not measured, since {where}.",
-        code=NoteCode.OUTCOMES_ABSENT,
-    )

@@ -3,21 +3,26 @@
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import InputError
-from xlscore.evaluate.monitoring.counts import UNDATED
+from xlscore.errors import InputError, Note, XlscoreError
+from xlscore.evaluate.monitoring.counts import UNDATED, Counts
+from xlscore.sample.later import without
+from xlscore.sample.recipe import Recipe
 from xlscore.table.dates import EPOCH
 from xlscore.table.table import Column, Table
 
 MOST_MONTHS = 24
 LEAST_ROWS_A_MONTH = 200
+_SERIALS = 25_569, 73_051
+"""The years 1970 to 2099."""
 
 
 def months_of(table: Table, column: Column) -> Ints:
-    """From dates, or from numbers such as 202401 and 20240131."""
+    """From dates, from Excel's serial numbers for them, or from numbers such as 202401 and 20240131."""
     numbers = column.checked_numbers()
     is_dated = np.isfinite(numbers)
     values = numbers[is_dated]
-    if column.kind == "date":
+    is_serial = len(values) and _SERIALS[0] <= values.min() and values.max() < _SERIALS[1]
+    if column.kind == "date" or is_serial:
         days = np.datetime64(EPOCH.date()) + np.floor(values).astype(np.int64)
         found = days.astype("M8[M]").astype(np.int64) + 12 * 1970
     else:
@@ -31,6 +36,30 @@ def months_of(table: Table, column: Column) -> Ints:
     months = np.full(len(numbers), UNDATED, dtype=np.int64)
     months[is_dated] = found
     return months
+
+
+def with_usable_date(recipe: Recipe, head: Table) -> Recipe:
+    """A fit also takes years and numbered periods for its date, which give no months."""
+    column = head.find(recipe.date or "")
+    try:
+        if column:
+            months_of(head, column)
+    except XlscoreError as error:
+        return without(
+            recipe, "date", Note(f"nothing is given by period: {error.message}", error.place), error
+        )
+    return recipe
+
+
+def undated_notes(recipe: Recipe, counts: Counts) -> list[Note]:
+    rows = counts.rows[counts.months == UNDATED].sum()
+    if not (recipe.date and rows):
+        return []
+    return [
+        Note(
+            f'{rows:,.0f} rows have no date under "{recipe.date}". They count in the whole, but in no period.'
+        )
+    ]
 
 
 def periods_of(months: Ints, rows: Floats) -> dict[str, Flags]:

@@ -42,15 +42,22 @@ def drift_causes(drifts: Iterable[Drift]) -> Iterator[Cause]:
         yield Cause(level, text)
 
 
+def gini_cause(found: Performance) -> Cause | None:
+    if found.gini is None:
+        return None
+    expected = LEAST_GINI if found.expected_gini is None else found.expected_gini
+    lost = expected - found.optimism - found.gini
+    levels = [level for level, share in GINI_LOST.items() if lost >= share * expected]
+    if not levels or expected - found.gini <= SURE * found.gini_error:
+        return None
+    promise = f"at least {expected:.2f}" if found.expected_gini is None else f"{expected:.2f}"
+    return Cause(levels[0], f"Gini is {found.gini:.2f}, where {promise} was expected")
+
+
 def performance_causes(found: Performance, *, is_mature: bool = True) -> Iterator[Cause]:
     """Loans that are not ``is_mature`` have had less time to default, so few defaults are no sign."""
-    if found.gini is not None:
-        expected = LEAST_GINI if found.expected_gini is None else found.expected_gini
-        lost = expected - found.optimism - found.gini
-        levels = [level for level, share in GINI_LOST.items() if lost >= share * expected]
-        if expected - found.gini > SURE * found.gini_error and levels:
-            promise = "at least " * (found.expected_gini is None) + f"{expected:.2f}"
-            yield Cause(levels[0], f"Gini is {found.gini:.2f}, where {promise} was expected")
+    if cause := gini_cause(found):
+        yield cause
     if (ratio := found.total.ratio) is None:
         return
     levels = [level for level, least in MORE_DEFAULTS.items() if ratio >= least]

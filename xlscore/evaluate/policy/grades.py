@@ -7,9 +7,11 @@ import numpy as np
 
 from xlscore.arrays import Flags
 from xlscore.errors import Note
-from xlscore.evaluate.calibration import TOO_LOW, defaults_of
-from xlscore.evaluate.figures import Figures, figures
+from xlscore.evaluate.calibration import TOO_LOW
+from xlscore.evaluate.figures import Figures
 from xlscore.evaluate.holdout import HeldOut
+from xlscore.evaluate.monitoring.counts import Cohorts
+from xlscore.evaluate.monitoring.performance import band_defaults
 from xlscore.evaluate.policy.strategy import earnings
 from xlscore.model.decision import Policy
 from xlscore.sample.rows import Rows
@@ -47,20 +49,16 @@ class RuleFigures:
 
 
 def grade_figures(policy: Policy, held_out: HeldOut, training_rows: float) -> tuple[GradeFigures, ...]:
-    rows, pd = held_out.sample, held_out.pd
-    if pd is None or not policy.grades:
+    if held_out.pd is None or not policy.grades:
         return ()
-    codes, found = policy.grade_codes(pd), []
-    for code, grade in enumerate(policy.grades):
-        among = codes == code
-        if not among.any():
+    cohorts, codes, found = held_out.cohorts, policy.grade_codes(held_out.pd), []
+    tests = band_defaults(cohorts, codes, [grade.name for grade in policy.grades], training_rows)
+    for code, (grade, test) in enumerate(zip(policy.grades, tests, strict=True)):
+        if not test.accounts:
             found.append(GradeFigures(grade.name, grade.highest_pd, 0.0, 0.0))
             continue
-        share, squares = rows.mean(among), rows.weight**2
-        loans = Rows(labels=rows.labels[among], cost=rows.cost[among], weight=rows.weight[among])
-        test = defaults_of(grade.name, loans, pd[among], len(loans), squares[among], training_rows * share)
-        mean_pd = loans.mean(pd[among])
-        size = _rows_worth(rows, among, mean_pd)
+        mean_pd, share = float(test.mean_pd or 0), test.accounts / cohorts.accounts
+        size = _rows_worth(cohorts, codes == code, mean_pd)
         p_value = binomial_tail(round(test.bad_rate * size), size, mean_pd)
         tested = mean_pd, test.bad_rate, p_value, test.sigmas, test.verdict
         found.append(GradeFigures(grade.name, grade.highest_pd, test.accounts, share, *tested))
@@ -80,16 +78,20 @@ def binomial_tail(bad: int, rows: int, pd: float) -> float:
     """The exact chance of at least so many bad among independent rows."""
     if bad <= 0 or not 0 < pd < 1:
         return float(bad <= 0 or pd >= 1)
-    k = np.arange(rows + 1)
-    log_ways = np.r_[0, np.cumsum(np.log((rows - k[:-1]) / k[1:]))]
-    return min(1.0, float(np.exp(log_ways + k * math.log(pd) + (rows - k) * math.log1p(-pd))[bad:].sum()))
+    # Terms that lie far from the mean add nothing, and on a table of millions they would fill the memory.
+    mean, reach = rows * pd, 40 * (math.sqrt(rows * pd) + 1)
+    first, last = max(bad, int(mean - reach)), min(rows, int(max(bad, mean) + reach))
+    k = np.arange(first, last + 1)
+    first_ways = math.lgamma(rows + 1) - math.lgamma(first + 1) - math.lgamma(rows - first + 1)
+    log_ways = first_ways + np.r_[0, np.cumsum(np.log((rows - k[:-1]) / k[1:]))]
+    return min(1.0, float(np.exp(log_ways + k * math.log(pd) + (rows - k) * math.log1p(-pd)).sum()))
 
 
 def rule_figures(policy: Policy, held_out: HeldOut) -> tuple[RuleFigures, ...]:
     """Each rule is judged as if it were the only one."""
     rows, found = held_out.sample, []
     for rule in policy.rules:
-        caught = rule.catches(rows.table)
+        caught = held_out.catches(rule)
         overruled = caught & (held_out.decided > 0)
         found.append(
             RuleFigures(
@@ -103,12 +105,12 @@ def rule_figures(policy: Policy, held_out: HeldOut) -> tuple[RuleFigures, ...]:
 
 def with_rules(policy: Policy, held_out: HeldOut) -> dict[str, Figures]:
     """The score alone, and with the rules of each action, as if those whom they catch were all rejected."""
-    rows, decided = held_out.sample, held_out.decided
+    decided = held_out.decided
     found = {"The score alone": held_out.figures}
     for action, name in (("reject", "With the reject rules"), ("refer", "If the referred are rejected")):
-        if catches := [rule.catches(rows.table) for rule in policy.rules if rule.action == action]:
+        if catches := [held_out.catches(rule) for rule in policy.rules if rule.action == action]:
             decided = decided * ~np.any(catches, axis=0)
-            found[name] = figures(rows, decided)
+            found[name] = held_out.figures_of(decided)
     return found
 
 
@@ -116,10 +118,12 @@ def bad_rate(rows: Rows, among: Flags) -> float | None:
     return rows.mean(~rows.is_good, among) if rows.total(among) else None
 
 
-def _rows_worth(rows: Rows, among: Flags, pd: float) -> int:
+def _rows_worth(cohorts: Cohorts, among: Flags, pd: float) -> int:
     """How many rows of equal weight give a bad rate of the same variance, where ``pd`` of the accounts are bad."""
-    bad, good = (
-        rows.mean(rows.weight, next(part for part in (among & side, side, among) if rows.total(part)))
-        for side in (~rows.is_good, rows.is_good)
-    )
-    return int(np.clip(round(rows.total(among) / ((1 - pd) * bad + pd * good)), 1, len(rows) * 100))
+
+    def usual_weight(side: Flags) -> float:
+        part = next(part for part in (among & side, side, among) if cohorts.total(part))
+        return float(cohorts.squares[part, 0].sum()) / cohorts.total(part)
+
+    weight = (1 - pd) * usual_weight(~cohorts.is_good) + pd * usual_weight(cohorts.is_good)
+    return int(np.clip(round(cohorts.total(among) / weight), 1, cohorts.rows.sum() * 100))

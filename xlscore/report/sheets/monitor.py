@@ -1,14 +1,11 @@
-"""The Monitor sheet, and the Validation sheet of a table that was counted in its engine."""
+"""The Monitor sheet."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
-from xlscore.errors import Note
 from xlscore.evaluate.monitoring.performance import Performance
 from xlscore.evaluate.monitoring.review import Review
 from xlscore.evaluate.monitoring.verdict import AMBER, GREEN, RED
-from xlscore.evaluate.ranking import Estimate
 from xlscore.evaluate.stability import SHIFTED, WATCH, Drift, psi_parts, shares
 from xlscore.report.layout.page import (
     ACCENT,
@@ -24,7 +21,9 @@ from xlscore.report.layout.page import (
     plotted,
 )
 from xlscore.report.layout.sheet import Area, Sheet
+from xlscore.report.sheets.ledger import ledger_table
 from xlscore.report.sheets.summary import figures_table
+from xlscore.sample.ledger import Ledger
 
 _COLOURS = {GREEN: ("1E5E2E", "E1F1E4"), AMBER: ("7A4B00", "FFF0CC"), RED: ("9C1C1C", "FBE0DE")}
 _LIGHTS = {verdict: verdict for verdict in _COLOURS} | {"watch": AMBER, "shifted": RED}
@@ -33,7 +32,7 @@ _FIGURES = 7
 _CHART_ROWS = 15
 
 
-def monitor_sheet(name: str, review: Review) -> Sheet:
+def monitor_sheet(name: str, review: Review, ledger: Ledger) -> Sheet:
     drifts = sorted(review.characteristics, key=lambda drift: -drift.psi)
     against = f", against {review.against}" if review.against else ""
     about = (
@@ -65,32 +64,8 @@ def monitor_sheet(name: str, review: Review) -> Sheet:
         figures_table(page, review.realised)
     if drifts:
         _characteristics(page, drifts, review.periods)
-    page.notes(review.notes)
-    return page.sheet()
-
-
-def large_validation_sheet(
-    name: str,
-    headline: str,
-    review: Review,
-    ranks: Mapping[str, Estimate],
-    development: Mapping[str, Any],
-    notes: Sequence[Note],
-) -> Sheet:
-    about = f'The card as it stands, on the {review.rows:,} rows of "{review.table_name}".'
-    page = Page.titled(name, [32, *[13] * _FIGURES], "Validation", about)
-    page.gap()
-    page.say(headline, HEADLINE)
-    page.heading("Cost")
-    figures_table(page, review.realised)
-    page.heading("Ranking")
-    page.table(
-        [("Measure", None), ("Now", RATIO), ("Low", RATIO), ("High", RATIO), ("When fitted", RATIO)],
-        [(key, rank.value, rank.low, rank.high, development.get(key.lower())) for key, rank in ranks.items()],
-    )
-    if review.performance:
-        _performance(page, review.performance)
-    page.notes(notes)
+    ledger_table(page, ledger)
+    page.notes([note for note in review.notes if note.level == "warning" or note not in ledger.notes])
     return page.sheet()
 
 

@@ -27,6 +27,7 @@ from xlscore.report.layout.page import (
     round_range,
 )  # fmt: skip
 from xlscore.report.layout.sheet import Area, Formula, Series, Sheet
+from xlscore.report.sheets.ledger import ledger_table
 from xlscore.report.sheets.summary import figures_table
 from xlscore.sample.rows import Rows
 
@@ -72,6 +73,8 @@ def validation_sheet(
         page.heading("Stability", "The intervals on the points are on the Scorecard sheet.")
         meaning = f"The share of decisions that a refit reverses, on average over {refits.refits:,} bootstrap samples."
         page.fact("Decisions that flip", refits.flip_share, PERCENT, meaning)
+    if validation.ledger:
+        ledger_table(page, validation.ledger)
     _record(page, validation, on)
     return page.sheet()
 

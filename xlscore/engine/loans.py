@@ -1,0 +1,159 @@
+"""The recipe in SQL: the steps of `sample.recipe`, for a table that stays in its engine."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from xlscore.engine.terms import Terms
+from xlscore.errors import InputError, Place, XlscoreError
+from xlscore.evaluate.monitoring.counts import BAD, GOOD
+from xlscore.sample.costs import read_costs
+from xlscore.sample.expression import Among, Condition, Junction, negated
+from xlscore.sample.later import Window, for_later, later_outcome, without_costs
+from xlscore.sample.ledger import Fate, Ledger, Use
+from xlscore.sample.outcome import IGNORED, MOST_STATUSES, UNKNOWN
+from xlscore.sample.recipe import Recipe, fates
+from xlscore.sample.sample import Outcome
+from xlscore.sample.weights import SAMPLING_WEIGHT
+from xlscore.table.sources.database import DatabaseBook
+from xlscore.table.sources.memory import MemoryBook
+from xlscore.table.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class LoansInEngine:
+    """As `Loans`, with SQL over a row called ``loans`` in place of each array."""
+
+    recipe: Recipe
+    terms: Terms
+    book: DatabaseBook
+    """The rows that the recipe chooses."""
+    outcome: Outcome | None
+    label: str
+    weight: str
+    cost: str
+    """NULL where the costs cannot be worked out."""
+    use: Use
+    rows: Mapping[Fate, int]
+
+    @property
+    def ledger(self) -> Ledger:
+        places = dict.fromkeys(Fate, Place(self.book.name))
+        return self.recipe.ledger(self.outcome, self.use, self.rows, places)
+
+
+def read_in_engine(recipe: Recipe, terms: Terms, use: Use, window: Window = "lift") -> LoansInEngine:
+    """As `read_later` reads a table in memory."""
+
+    def is_met(condition: Condition) -> bool:
+        return bool(
+            terms.first(f"SELECT 1 AS met FROM {terms.book.source} loans WHERE {terms.sql(condition)}")
+        )
+
+    recipe = for_later(recipe, terms.head, is_met, window)
+    book = chosen(terms, recipe.conditions)
+    rows = Counter({Fate.OUT_OF_SCOPE: terms.book.rows - book.rows})
+    if recipe.development:
+        source, in_scope = book.source, book.rows
+        is_old = f"CASE WHEN {terms.sql(recipe.development)} THEN 1 ELSE 0 END"
+        book = book.selecting(f"SELECT * FROM {source} loans WHERE {is_old} = 0")
+        rows[Fate.IN_DEVELOPMENT] = in_scope - book.rows
+    recipe, outcome = later_outcome(recipe, terms.head, use, lambda: _outcome_values(recipe, terms, book))
+    label, cost = _label(terms, outcome), "NULL"
+    weight = _weight(terms, recipe, label)
+    if outcome:
+        try:
+            cost = _cost(terms, recipe, outcome, label)
+        except XlscoreError as error:
+            if use == "testing":
+                raise
+            recipe = without_costs(recipe, error)
+    rows.update(_fates(book, label, weight))
+    return LoansInEngine(recipe, terms, book, outcome, label, weight, cost, use, rows)
+
+
+def chosen(terms: Terms, conditions: Sequence[Condition]) -> DatabaseBook:
+    """The rows that meet all of the conditions."""
+    if not conditions:
+        return terms.book
+    test = terms.sql(Junction("and", tuple(conditions)))
+    return terms.book.selecting(f"SELECT * FROM {terms.book.source} loans WHERE {test}")
+
+
+def month_text(loans: LoansInEngine) -> str:
+    """Text that tells the month: the first seven characters of a date as ISO writes it, and else all of them."""
+    if not loans.recipe.date:
+        return "''"
+    text = f"CAST({loans.terms.column(loans.recipe.date, 'for the option date')} AS VARCHAR(40))"
+    first = loans.terms.first(f"SELECT {text} AS dated FROM {loans.book.source} loans WHERE {text} <> ''")
+    is_iso = re.match(r"\d{4}-\d\d", str(first))
+    return f"COALESCE(SUBSTRING({text}, 1, {7 if is_iso else 40}), '')"
+
+
+def one_column(name: str, column: str, values: list[str]) -> Table:
+    """Values that an engine returned, read as the cells of any table are."""
+    return MemoryBook({column: values}, name).table(name)
+
+
+def _outcome_values(recipe: Recipe, terms: Terms, book: DatabaseBook) -> tuple[Table, dict[str, int] | None]:
+    if recipe.bad_if or not recipe.label:
+        return terms.head, None
+    values = terms.distinct(terms.text(recipe.label, "for the outcome"), book, MOST_STATUSES + 2)
+    if values is None:
+        raise InputError(f'"{recipe.label}" has too many values for an outcome. Set the option bad_if.')
+    return one_column(book.name, recipe.label, list(values)), values
+
+
+def _label(terms: Terms, outcome: Outcome | None) -> str:
+    """As `read_labels` gives it."""
+    if outcome is None:
+        return f"({UNKNOWN})"
+    by_value = (outcome.bad, BAD), (outcome.ignored, IGNORED), (outcome.good, GOOD)
+    cases = [(terms.sql(Among(outcome.column, values)), label) for values, label in by_value if values]
+    if outcome.condition:
+        condition = terms.condition(outcome.condition, "bad_if")
+        cases = [(terms.sql(condition), BAD), *cases, (terms.sql(negated(condition)), GOOD)]
+    return f"CASE {' '.join(f'WHEN {test} THEN {label}' for test, label in cases)} ELSE {UNKNOWN} END"
+
+
+def _cost(terms: Terms, recipe: Recipe, outcome: Outcome, label: str) -> str:
+    if recipe.cost_matrix:
+        pair = terms.head.take(np.zeros(2, dtype=np.intp))
+        loss, gain = map(repr, read_costs(pair, outcome, np.array([BAD, GOOD]), recipe.options).cost.tolist())
+    elif recipe.gain and recipe.loss:
+        loss, gain = terms.number(recipe.loss, "loss"), terms.number(recipe.gain, "gain")
+    else:
+        loss = gain = terms.number(recipe.cost or "1", "cost")
+    cost = gain if gain == loss else f"CASE WHEN {label} = {GOOD} THEN {gain} ELSE {loss} END"
+    if recipe.correct_cost:
+        return f"({cost}) - ({terms.number(recipe.correct_cost, 'correct_cost')})"
+    return cost
+
+
+def _weight(terms: Terms, recipe: Recipe, label: str) -> str:
+    """NULL where a row needs a weight and has none. One without an outcome then stands for one account."""
+    texts = [text for text in (recipe.weight, terms.head.find(SAMPLING_WEIGHT) and SAMPLING_WEIGHT) if text]
+    if not texts:
+        return "1"
+    product = " * ".join(f"({terms.number(text, 'weight')})" for text in texts)
+    return f"CASE WHEN {product} >= 0 THEN {product} WHEN {label} < 0 THEN 1 END"
+
+
+def _fates(book: DatabaseBook, label: str, weight: str) -> Counter[Fate]:
+    """How many of the chosen rows have each fate."""
+    sign = f"CASE WHEN {weight} > 0 THEN 1 WHEN {weight} = 0 THEN 0 ELSE -1 END"
+    states = f"(SELECT {label} AS labelled, {sign} AS weighted FROM {book.source} loans) states"
+    found = book.engine.rows(f"SELECT labelled, weighted, COUNT(*) FROM {states} GROUP BY labelled, weighted")
+    labels, signs, rows = np.array(found, dtype=np.int64).reshape(-1, 3).T
+    if faulty := rows[signs < 0].sum():
+        raise InputError(
+            f"the weight is blank, negative or no number in {faulty:,} of the rows. Enter how many accounts each "
+            "stands for, or 0 to leave it out.",
+            Place(book.name),
+        )
+    every = np.ones(len(rows), dtype=bool)
+    fate = fates(every, ~every, signs > 0, labels)
+    return Counter({each: int(rows[fate == each].sum()) for each in Fate})
