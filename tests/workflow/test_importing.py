@@ -116,7 +116,7 @@ def test_a_code_keeps_its_points_and_a_number_beyond_the_ends_is_referred():
     ("labels", "message"),
     [
         (("<25", "26-39", "40+"), 'B3: there is a gap between "<25" in row 2 and "26-39"'),
-        (("<25", "25-40", "40+"), 'B4: "25-40" in row 3 and "40+" of "x" overlap'),
+        (("<25", "25-41", "40+"), 'B4: "25-41" in row 3 and "40+" of "x" overlap'),
         (("<25", "25-39", "39"), "B4: .* overlap"),
         (("[0, 25)", "(25, 40)"), "B3: there is a gap"),
         (("<25", "39-25"), "B3: the range .* holds no number"),

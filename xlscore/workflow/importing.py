@@ -1,20 +1,19 @@
 """Import: a card that was made elsewhere becomes one of ours."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from xlscore.errors import InputError, NoTableError, Note, Place, notes_json
+from xlscore.errors import InputError, Note, Place, notes_json
 from xlscore.evaluate.monitoring.booked import accepted_counts
 from xlscore.evaluate.stability import score_bands
 from xlscore.model.base import Record
-from xlscore.model.foreign.card import CardLine, card_lines, read_foreign
+from xlscore.model.foreign.card import read_foreign
 from xlscore.model.known import as_seen
 from xlscore.model.scorecard import IMPORTED, Scorecard
 from xlscore.model.section import plain
-from xlscore.options import Options, as_settings, resolve
+from xlscore.options import OPTIONS, Options, as_settings, resolve
 from xlscore.progress import Progress, silent
 from xlscore.report.card.scorecard_sheet import scorecard_sheet
 from xlscore.report.layout.placement import Placement
@@ -22,13 +21,13 @@ from xlscore.report.layout.sheet import Report
 from xlscore.sample.reading import require_outcome
 from xlscore.sample.recipe import Recipe
 from xlscore.sample.sample import Sample
-from xlscore.settings.setup_sheet import setup_in
-from xlscore.table.book import Book, choose_table, find_sheet, own_sheets
+from xlscore.table.book import Book, choose_table, find_sheet
 from xlscore.table.table import Table
 from xlscore.table.text import number_text
 from xlscore.training.scale.cutoff import best_cutoff
 from xlscore.training.scale.odds import odds_curve
 from xlscore.version import __version__
+from xlscore.workflow.card_table import CardTable, find_card
 from xlscore.workflow.loading import Arguments, open_data, replaced_edits
 from xlscore.workflow.record import with_policy
 
@@ -70,14 +69,72 @@ def import_card(book: Book, arguments: Arguments, progress: Progress = silent) -
     """Beside the options, ``cutoff`` overrules the table's, and ``data`` names past loans, a sheet or a file."""
     progress("Reading the card")
     options = resolve({name: value for name, value in arguments.items() if name not in _OWN})
-    lines = _lines(book, options)
-    loans = None if arguments.get("data") is None else _loans(book, arguments, lines)
-    foreign = read_foreign(lines, options.special, options.decimal, loans)
-    cutoff = next((c for c in (arguments.get("cutoff"), foreign.cutoff) if c is not None), None)
+    cutoff = arguments.get("cutoff")
     if cutoff is not None and not np.isfinite(cutoff):
         raise InputError(f"the cut-off is {cutoff}. Give a number.")
-    card, sample = Scorecard(foreign.sections, float(cutoff or 0), None, IMPORTED, options.refer_band), None
-    notes = list(foreign.notes)
+    found = find_card(book, options)
+    names = [row.name for row in found.rows] if isinstance(found, CardTable) else found.score_columns
+    loans = None if arguments.get("data") is None else _loans(book, arguments, names[len(names) // 2])
+    if isinstance(found, CardTable):
+        card, notes = _foreign_card(found, options, cutoff, loans)
+    else:
+        card, notes = _own_card(found, options, cutoff, loans), []
+    return Imported(card, (*notes, *replaced_edits(book, card)))
+
+
+def _foreign_card(
+    table: CardTable, options: Options, cutoff: float | None, loans: Table | None
+) -> tuple[Scorecard, list[Note]]:
+    foreign = read_foreign(table.rows, options.special, loans, table.library)
+    cutoff = foreign.cutoff if cutoff is None else cutoff
+    if cutoff is None and loans is None:
+        raise InputError(
+            "the card has no cut-off. Add a row with Cut-off as its characteristic and the score as its points, "
+            "or give the option cutoff, or past loans to find one on.",
+            Place(table.rows[0].place.sheet),
+        )
+    band = options.refer_band if options.is_argument("refer_band") else foreign.refer_band
+    options = replace(options, refer_band=band, rule=options.rule or tuple(foreign.rules))
+    card = Scorecard(tuple(foreign.sections), float(cutoff or 0), None, IMPORTED, band)
+    card, notes = _completed(card, options, loans, has_cutoff=cutoff is not None)
+    return card, [*foreign.notes, *notes]
+
+
+def _own_card(card: Scorecard, options: Options, cutoff: float | None, loans: Table | None) -> Scorecard:
+    """A card of ours stays as it is, but for what the arguments set. With loans, its PD is fitted to them."""
+    if cutoff is not None and cutoff != card.cutoff:
+        card = replace(card, cutoff=float(cutoff), fitted_cutoff=card.as_fitted().cutoff)
+    if options.is_argument("refer_band"):
+        card = replace(card, refer_band=options.refer_band)
+    policy = card.policy
+    if loans is None:
+        asked = with_policy(card, options).policy
+    else:
+        lists = [
+            option.name
+            for option in OPTIONS
+            if option.form == "lines" and not options.is_argument(option.name)
+        ]
+        kept: dict[str, Any] = {name: tuple(card.record.settings.get(name, ())) for name in lists}
+        card, _ = _completed(_points_only(card), replace(options, **kept), loans, has_cutoff=True)
+        asked = card.policy
+    rules = asked.rules if options.rule else policy.rules
+    return replace(card, policy=replace(policy, rules=rules, grades=asked.grades or policy.grades))
+
+
+def _points_only(card: Scorecard) -> Scorecard:
+    """Without what it knows of its own training."""
+    nothing: dict[str, Any] = dict.fromkeys(("terms", "fitted_points", "fitted_deal_points", "low", "high"))
+    sections = tuple(replace(section, **nothing) for section in card.sections)
+    return Scorecard(sections, card.cutoff, None, IMPORTED, card.refer_band, record=card.record)
+
+
+def _completed(
+    card: Scorecard, options: Options, loans: Table | None, *, has_cutoff: bool
+) -> tuple[Scorecard, list[Note]]:
+    """With its record and its policy, and what past loans tell: the PD, a baseline, and a cut-off if it has none."""
+    sample = None
+    notes = [Note("without past loans (the option data), the card has no PD and no baseline to monitor by.")]
     if loans:
         loans = Recipe.of(options).prepared(card.read(loans))
         outcome, _, found = require_outcome(loans, options)
@@ -89,54 +146,24 @@ def import_card(book: Book, arguments: Arguments, progress: Progress = silent) -
             "the PD is fitted to these loans, so it will agree with them. If the card was made from them, they "
             "also flatter it: validate on later loans."
         )
-        notes += [*loans.notes, *found, *applied.ledger.notes, Note(message, Place(loans.name))]
-        if cutoff is None:
+        notes = [*loans.notes, *found, *applied.ledger.notes, Note(message, Place(loans.name))]
+        if not has_cutoff:
             score = card.score(sample.table)
             card = replace(
                 card, cutoff=best_cutoff(score, sample.is_good, sample.stake, weight=sample.weight)
             )
             notes.append(Note("no cut-off was given, so it is the one that costs least on the loans."))
-    elif cutoff is None:
-        raise InputError(
-            "the card has no cut-off. Add a row with Cut-off as its characteristic and the score as its points, "
-            "or give the option cutoff, or past loans to find one on.",
-            Place(lines[0].place.sheet),
-        )
-    else:
-        notes.append(
-            Note("without past loans (the option data), the card has no PD and no baseline to monitor by.")
-        )
     settings = {name: value for name, value in as_settings(options).items() if name != "special"}
     classes = sample.outcome.rated if sample else ()
     record = Record(__version__, settings=settings, classes=classes, shape=card.shape)
     card = with_policy(replace(card, record=record), options, sample)
     if sample:
         card = replace(card, record=replace(card.record, figures={"accepted": accepted_counts(card, sample)}))
-    return Imported(card, (*notes, *replaced_edits(book, card)))
+    return card, notes
 
 
-def _lines(book: Book, options: Options) -> list[CardLine]:
-    """From the sheet that is named, or else the only one of the user's that holds a card."""
-    if options.sheet:
-        if not (name := find_sheet(book, options.sheet)):
-            choices = ", ".join(book.sheet_names())
-            raise InputError(f'there is no sheet "{options.sheet}". Use one of: {choices}.', Place(book.name))
-        return card_lines(book.cells(name), name, options.decimal)
-    cards, ours = [], (*own_sheets(book).values(), setup_in(book)[0])
-    for name in (name for name in book.sheet_names() if name not in ours):
-        with suppress(NoTableError):
-            cards.append(card_lines(book.cells(name), name, options.decimal))
-    if len(cards) == 1:
-        return cards[0]
-    message = (
-        "several sheets hold a card. Name one with the option sheet."
-        if cards
-        else "no card was found. Give its columns the headers Characteristic, Bin and Points."
-    )
-    raise InputError(message, Place(book.name))
-
-
-def _loans(book: Book, arguments: Arguments, lines: list[CardLine]) -> Table:
+def _loans(book: Book, arguments: Arguments, column: str) -> Table:
+    """Of several sheets, the one with an outcome and this ``column`` of the card."""
     data, decimal = arguments["data"], arguments.get("decimal")
     if isinstance(data, str) and len(book.sheet_names()) > 1 and (sheet := find_sheet(book, data)):
         return book.table(sheet, decimal)
@@ -145,13 +172,14 @@ def _loans(book: Book, arguments: Arguments, lines: list[CardLine]) -> Table:
         require_outcome(
             table, resolve({name: value for name, value in arguments.items() if name not in _OWN})
         )
-        table.column(lines[len(lines) // 2].name, "for the card to score")
+        table.column(column, "for the card to score")
 
     return choose_table(open_data(data, arguments), None, decimal, require)
 
 
 def _measured(card: Scorecard, sample: Sample) -> Scorecard:
     """With the loans' counts by bin and by score, and the odds that they give each score. No point changes."""
+    _refuse_unmatched(card, sample.table)
     score = card.score(sample.table)
     if not sample.mean(score, sample.is_good) > sample.mean(score, ~sample.is_good):
         raise InputError(
@@ -167,5 +195,18 @@ def _measured(card: Scorecard, sample: Sample) -> Scorecard:
         rows = tuple(np.bincount(codes, minlength=size).tolist()) if sample.is_weighted else None
         seen = replace(as_seen(item, sample.table), known=item.known)
         sections.append(replace(section, characteristic=seen, good=good, bad=bad, rows=rows))
-    curve = odds_curve(score, sample, 1)
+    curve = odds_curve(card.risk_score(sample.table), sample, 1)
     return replace(card, sections=tuple(sections), curve=curve, bands=score_bands(score, sample.weight))
+
+
+def _refuse_unmatched(card: Scorecard, loans: Table) -> None:
+    """If no loan has any of a characteristic's values, the card spells them otherwise, and nobody would match."""
+    for item in card.characteristics:
+        codes = item.codes(loans)
+        is_stated = ~loans.column(item.columns[0]).is_blank
+        if is_stated.any() and (codes[is_stated] == item.unseen).all():
+            raise InputError(
+                f'no loan falls in a bin of "{item.name}", such as "{item.labels[0]}". Write the bins as the loans '
+                "have their values, or as ranges such as <25, 25-39 and 40+.",
+                loans.place(loans.column(item.columns[0])),
+            )

@@ -53,7 +53,6 @@ def toad_scores(loans, is_bad):
 
 
 def scorecardpy_scores(loans, is_bad):
-    loans = loans.astype({"enquiries": float})
     table = loans.assign(bad=is_bad)
     bins = scorecardpy.woebin(table, "bad", special_values={"enquiries": [-999]}, no_cores=1)
     features = scorecardpy.woebin_ply(table, bins, no_cores=1).drop(columns="bad")

@@ -1,172 +1,177 @@
-"""Bins as optbinning and scorecardpy print them, and as people type them."""
+"""What a bin holds, by its text as people type it."""
 
-import math
 import re
-from dataclasses import dataclass
-from decimal import Decimal
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from xlscore.table.numbers import number_readings
-from xlscore.table.text import fold
+from xlscore.errors import InputError, Note
+from xlscore.model.foreign.intervals import Interval, looks_like_range, read_interval, written_number
+from xlscore.model.foreign.rows import Row
+from xlscore.model.section import UNSEEN_LABEL
+from xlscore.table.text import BLANK_WORDS, category_key, fold
 
-_BLANKS = {
-    "missing",
-    "blank",
-    "(blank)",
-    "(missing)",
-    "empty",
-    "nan",
-    "null",
-    "n/a",
-    "not given",
-    "no answer",
-}
-_REST = re.compile(r"\(?(?:(?:any|all) other(?:s| values?)?|(?:anything |everything )?else|otherwise)\)?")
-_INTERVAL = re.compile(r"([\[(\]]) ?(.+?) ?(?:, |; ?|,(?!.*, )) ?(.+?) ?([\])\[])")
+_BLANK = r"[(<_]?(?:missing|blank|empty|null|nan)(?: values?|s)?[)>_]?|n/a|<na>|not given|no answer|is null|is missing"
+_REST = r"\(?(?:(?:any|all) other(?:s| values?)?|(?:anything |everything )?else|otherwise)\)?|_unknown_"
+_JOIN = r"\s*(?:,? or |,? and |[,;/|&]| \+ )\s*"
 _LIST = re.compile(r"(?:<\w+>\s*|array\(|Index\()?\[(.*)\](?:,? ?dtype=.*|\s*Length: .*)?", re.DOTALL)
-_QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""")
-_SIGNS = str.maketrans({"≤": "<=", "≥": ">=", "–": "-", "—": "-", "−": "-"})
-# Each form with whether its lower and its upper end are included. A sign that is written decides instead.
-_FORMS = [
-    (re.compile(form), has_lower, has_upper)
-    for form, has_lower, has_upper in (
-        (r"(?P<lower>.+?) ?(?P<first><=?) ?(?:[a-z_ ]+|\.\.\.) ?(?P<last><=?) ?(?P<upper>.+)", True, True),
-        (r"(?P<first>>=?) ?(?P<lower>.+?) ?(?:and|&|,|to|-| ) ?(?P<last><=?) ?(?P<upper>.+)", True, True),
-        (
-            r"(?:from )?(?P<lower>.+?) ?(?:to (?:below|under|less than)|(?:to|-) ?<(?!=)) ?(?P<upper>.+)",
-            True,
-            False,
-        ),
-        (r"(?:<=|=<|up to|at most|(?:low|min) ?(?:-|to)) ?(?P<upper>.+)", False, True),
-        (r"(?P<upper>.+) (?:or|and) (?:less|fewer|under|below|lower|younger)", False, True),
-        (r"(?:<|below|under|less than|fewer than) ?(?P<upper>.+)", False, False),
-        (r"(?:from |between )?(?P<lower>.+?) ?(?:-|to|and|\.\.) ?(?:<= ?)?(?P<upper>.+)", True, True),
-        (r"(?:>=|=>|at least|from) ?(?P<lower>.+)", True, False),
-        (r"(?P<lower>.+?) ?(?:\+(?: [a-z]+)?|(?:or|and) (?:more|over|above|higher|older|up))", True, False),
-        (r"(?:>|above|over|more than|greater than) ?(?P<lower>.+)", False, False),
-    )
-]
-
-
-@dataclass(frozen=True)
-class Interval:
-    lower: float
-    upper: float
-    has_lower: bool = True
-    has_upper: bool = True
-
-    @property
-    def start(self) -> float:
-        """The least number in it. Just above an end that is left out, by less than any figure is written to."""
-        return self.lower if self.has_lower or self.lower == -math.inf else _just_above(self.lower)
-
-    @property
-    def stop(self) -> float:
-        """The least number above it."""
-        return _just_above(self.upper) if self.has_upper and self.upper < math.inf else self.upper
-
-    def steps_to(self, above: "Interval") -> bool:
-        """Whether the next starts one unit of the last digit later, as in 25-39 and 40+, or 0-0.99 and 1-2."""
-        if not (self.has_upper and above.has_lower and math.isfinite(self.upper + above.lower)):
-            return False
-        end, start = Decimal(repr(self.upper)).normalize(), Decimal(repr(above.lower)).normalize()
-        return start - end == Decimal(10) ** min(
-            0, int(end.as_tuple().exponent), int(start.as_tuple().exponent)
-        )
+# pandas does not escape a quote within an item, so an item ends only at a quote that the next one follows.
+_QUOTED = re.compile(r"""(['"])(.*?)(?<!\\)\1(?=\s*$|,['"]|,?\s+(?:['"]|\.\.\.|nan\b))""", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Label:
-    """What a bin's text says that the bin holds."""
+    """What a row's bin holds."""
 
+    row: Row
     interval: Interval | None = None
     values: tuple[str, ...] = ()
     has_blank: bool = False
     is_rest: bool = False
+    """Whether it takes any value that has no row."""
+    is_unseen: bool = False
+    """Whether it only gives the points of such a value, which is still referred."""
 
 
-def is_printed(text: str) -> bool:
-    """Whether only a library would have written this."""
-    return bool(re.search(r"%,%|^[\[(]-inf, ?.*[\])]|\['.*'\]", text, re.DOTALL))
+def typed_labels(rows: Sequence[Row], categories: Collection[str], notes: list[Note]) -> list[Label]:
+    """The labels of one characteristic. ``categories`` are the keys of those that the loans have, if any."""
+    if any(row.text == UNSEEN_LABEL for row in rows) and any(row.text.startswith("or ") for row in rows):
+        return [_own_category(row) for row in rows]
+    labels = [typed_label(row, categories) for row in rows]
+    if any(label.interval for label in labels):
+        labels = [_among_numbers(label) for label in labels]
+    return list(_with_other(labels, categories, notes))
 
 
-def read_label(text: str, is_library: bool, may_be_range: bool, decimal: str | None = None) -> Label:
-    """A library writes a range only as an interval, so there ``1-5`` and ``own, rent`` are single categories."""
-    text = text.strip()
-    if _REST.fullmatch(fold(text)) and not is_library:
-        return Label(is_rest=True)
-    if (
-        not is_library
-        and (typed := re.fullmatch(r"(.+?),? (?:or|and|/) (\S+)", text))
-        and _is_blank(typed[2])
-    ):
-        text = f"{typed[1]}%,%{typed[2]}"
-    interval, values, has_blank = None, list[str](), False
-    for part in text.split("%,%"):
-        if _is_blank(part) and (not is_library or part.lower() == "missing"):
-            has_blank = True
-        elif may_be_range and (found := _interval(fold(part).translate(_SIGNS), is_library, decimal)):
-            interval = found
-        elif listed := _LIST.fullmatch(part.partition("\nCategories (")[0]):
-            values += _items(listed[1])
-        elif is_library or (may_be_range and written_number(part, decimal) is not None):
-            values.append(part)
-        else:
-            items = [
-                item.strip() for item in re.findall(rf'\s*"[^"]*"|[^{";" if ";" in part else ","}]+', part)
-            ]
-            has_blank = has_blank or any(map(_is_blank, items))
-            values += [item.strip('"') for item in items if item and not _is_blank(item)]
-    return Label(interval, tuple(values), has_blank)
+def typed_label(row: Row, categories: Collection[str]) -> Label:
+    """The loans' ``categories`` tell what a card cannot: that ``1-5`` or ``own, outright`` is a single one."""
+    if row.limits:
+        return Label(row, row.limits)
+    if not row.text:
+        raise InputError("the bin is empty. Enter its values, or Missing for blanks.", row.place)
+    if category_key(row.text) in categories:
+        return Label(row, values=(row.text,))
+    if row.text == UNSEEN_LABEL:
+        return Label(row, is_unseen=True)
+    text, is_rest = _without(_REST, row.text)
+    text, has_blank = _without(_BLANK, text)
+    label = Label(row, has_blank=has_blank, is_rest=is_rest)
+    if not text:
+        return label
+    if category_key(text) not in categories and (interval := read_interval(text, row.decimal, row.name)):
+        return replace(label, interval=interval)
+    text = re.sub(
+        rf"(?i)^(?:{re.escape(row.name)}(?:\s*(?::|==?)|\s+in(?= ?[(\[{{]))|=(?=\s*-?\d))\s*(?=\S)", "", text
+    )
+    items = printed_list(text, row, categories) or _typed_list(text, row, categories)
+    values = tuple(item.strip('"') for item in items if not _is_blank(item))
+    return replace(label, values=values, has_blank=has_blank or len(values) < len(items))
 
 
-def written_number(text: str, decimal: str | None = None) -> float | None:
-    """Where ``1,000`` could be either, the decimal mark is a point unless ``decimal`` says otherwise."""
-    readings = number_readings(text) or ()
-    return next(filter(math.isfinite, reversed(readings) if decimal == "," else readings), None)
+def printed_list(
+    text: str, row: Row, categories: Collection[str] = (), *, of_numbers: bool = False
+) -> list[str]:
+    """The items of a list as Python, numpy or pandas prints it, or none if it is no such list."""
+    if not (found := _LIST.fullmatch(text.partition("\nCategories (")[0])):
+        return []
+    listed = re.sub(r"""np\.\w+\(('.*?'|".*?"|[^)]*)\)""", r"\1", found[1])
+    if quoted := _QUOTED.findall(listed):
+        items = [re.sub(r"""\\(['"\\])""", r"\1", item) for _, item in quoted]
+        is_cut = "..." in _QUOTED.sub("", listed)
+    else:
+        is_numpy = "," not in listed and all(
+            written_number(x) is not None or x == "..." for x in listed.split()
+        )
+        items = [
+            re.sub(r"^(-?\d+)\.$", r"\1", x.strip())
+            for x in (listed.split() if is_numpy else listed.split(","))
+        ]
+        is_cut = "..." in items
+        if not (of_numbers or is_cut):
+            _refuse_ranges(items, row, categories)
+    if is_cut:
+        raise InputError("this list was cut short when it was printed. Write all of its values.", row.place)
+    return [item for item in items if item]
+
+
+def not_understood(row: Row) -> InputError:
+    return InputError(
+        f'"{row.text}" of "{row.name}" looks like a range, but is not understood. Write it as <25, 25-39, 40+ or '
+        "[25, 40). If it is a category, put it in double quotes.",
+        row.place,
+    )
+
+
+def _without(word: str, text: str) -> tuple[str, bool]:
+    """The text without a word that is all of it or is joined to one of its ends, and whether it had that word."""
+    if len(text) > 1000:  # A long list, whose items are looked at one by one.
+        return text, False
+    rest = re.sub(rf"(?i)^(?:{word})(?:{_JOIN}|$)|{_JOIN}(?:{word})$", "", text)
+    return rest, rest != text
 
 
 def _is_blank(text: str) -> bool:
-    return fold(text) in _BLANKS
+    return bool(re.fullmatch(_BLANK, fold(text)))
 
 
-def _items(listed: str) -> list[str]:
-    """Of a list, as numpy or pandas prints it. Where it was shortened, an item is ``...``."""
-    if quoted := _QUOTED.findall(listed):
-        items = [re.sub(r"\\(['\"\\])", r"\1", single or double) for single, double in quoted]
-        return items + ["..."] * ("..." in _QUOTED.sub("", listed))
-    is_numpy = all(number_readings(item) for item in listed.split()) and "," not in listed
-    items = listed.split() if is_numpy else listed.split(",")
-    return [re.sub(r"^(-?\d+)\.$", r"\1", item.strip()) for item in items if item.strip()]
+def _typed_list(text: str, row: Row, categories: Collection[str]) -> list[str]:
+    """Items divided by semicolons or else by commas. One in double quotes keeps them, and is taken as it stands."""
+    is_one_number = written_number(text, row.decimal) is not None and not re.search(r", |^\(", text)
+    if row.decimal != "," and re.fullmatch(r"\d+(,\d{1,2})+", text):
+        is_one_number = False
+    if is_one_number or category_key(text) in categories:
+        return [text]
+    if enclosed := re.fullmatch(r"\{(.+)\}|\(('.+')\)", text):
+        text = re.sub(r"'([^']*)'", r'"\1"', enclosed[1] or enclosed[2])
+    if re.fullmatch(r"[-\d, ]+ or -?\d+", text):
+        text = text.replace(" or ", ", ")
+    separator = ";" if ";" in re.sub(r'"[^"]*"', "", text) else ","
+    items = [item.strip() for item in re.findall(rf'\s*"[^"]*"|[^{separator}]+', text) if item.strip()]
+    if '"' not in text and text[0] in "[(]" and text[-1] in "[)]" and looks_like_range(text):
+        raise not_understood(row)
+    _refuse_ranges(items, row, categories)
+    return items
 
 
-def _interval(text: str, is_library: bool, decimal: str | None) -> Interval | None:
-    if found := _INTERVAL.fullmatch(text):
-        lower, upper = _end(found[2], decimal), _end(found[3], decimal)
-        is_list = is_library and found[1] + found[4] == "[]" and "inf" not in text
-        if lower is not None and upper is not None and not is_list:
-            return Interval(lower, upper, found[1] == "[", found[4] == "]")
-    for form, has_lower, has_upper in () if is_library else _FORMS:
-        if found := form.fullmatch(text):
-            parts = found.groupdict()
-            lower, upper = _end(parts.get("lower", "-inf"), decimal), _end(parts.get("upper", "inf"), decimal)
-            if lower is not None and upper is not None:
-                if "%" in parts.get("upper", "") and "%" not in parts.get("lower", "%"):
-                    lower = float(Decimal(repr(lower)) / 100)
-                signs = (parts.get("first", "=" * has_lower), parts.get("last", "=" * has_upper))
-                return Interval(lower, upper, *("=" in sign for sign in signs))
-    return None
+def _refuse_ranges(items: Sequence[str], row: Row, categories: Collection[str]) -> None:
+    for item in items:
+        if not item.startswith('"') and category_key(item) not in categories and looks_like_range(item):
+            raise not_understood(row)
 
 
-def _end(text: str, decimal: str | None) -> float | None:
-    """A number, perhaps in thousands (10k) or with a unit (25 years), or an infinity."""
-    if found := re.fullmatch(r"([-+]?)(?:inf|infinity|∞)|high|max", text):
-        return -math.inf if found[1] else math.inf
-    if found := re.fullmatch(r"(.*\d) ?(?:(k)| [a-z]{2,}\.?)", text):
-        number = written_number(found[1], decimal)
-        return number and float(Decimal(repr(number)) * (1000 if found[2] else 1))
-    return written_number(text, decimal)
+def _among_numbers(label: Label) -> Label:
+    """Beside ranges, NA means a blank, and a word with a digit is a range that was not understood."""
+    row = label.row
+    for value in label.values:
+        is_number = written_number(value, row.decimal) is not None or value.lower() == "nan"
+        is_word = not re.search(r"\d", value) or f'"{value}"' in row.text
+        if not (is_number or is_word or re.fullmatch(r"-?\d+ [^\W\d]+", value)):
+            raise not_understood(row)
+    values = tuple(value for value in label.values if fold(value) not in BLANK_WORDS)
+    return replace(label, values=values, has_blank=label.has_blank or values != label.values)
 
 
-def _just_above(number: float) -> float:
-    digits = 9 - max(0, math.floor(math.log10(abs(number) or 1)))
-    return round(number + 10.0**-digits, max(digits, 0) + 3)
+def _own_category(row: Row) -> Label:
+    """Our own sheet has a row for each category, and starts with "or" those that share the bin above."""
+    text = row.text.removeprefix("or ")
+    if text in (UNSEEN_LABEL, "(blank)"):
+        return Label(row, has_blank=text == "(blank)", is_unseen=text == UNSEEN_LABEL)
+    return Label(row, values=(text,))
+
+
+def _with_other(labels: Sequence[Label], categories: Collection[str], notes: list[Note]) -> Iterator[Label]:
+    """A row "Other" is the catch-all, unless another row is, or the loans have a category of that name."""
+    has_rest = any(label.is_rest or label.is_unseen for label in labels)
+    for label in labels:
+        row = label.row
+        if fold(row.text) not in ("other", "others"):
+            yield label
+            continue
+        is_rest = not has_rest and category_key(row.text) not in categories
+        has_rest |= is_rest
+        reading = (
+            "any value that has no row, and nobody in it is referred. For one category, put it in double quotes"
+            if is_rest
+            else "one category of that name. Only a row All other takes any value that has no row"
+        )
+        notes.append(Note(f'"{row.text}" of "{row.name}" is read as {reading}.', row.place))
+        yield Label(row, is_rest=True) if is_rest else label
