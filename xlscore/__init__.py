@@ -6,7 +6,6 @@ The names in ``__all__`` are public. They are loaded on first use, so that the c
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from xlscore import model as _model
 from xlscore.errors import FileError, InputError, XlscoreError, XlscoreWarning
 from xlscore.version import __version__
 
@@ -35,7 +34,6 @@ __all__ = [
 ]  # fmt: skip
 
 _MODULES = {"Scorecard": "xlscore.model.scorecard", "PiecewiseModel": "xlscore.model.piecewise"}
-_model.open_book = lambda data: import_module("xlscore.table.sources.opening").open_book(data)
 
 
 def __getattr__(name: str) -> Any:

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from xlscore.engine.large import dialect_of
-from xlscore.export.sql_cells import Sql
-from xlscore.model.hosts import rendered
+from xlscore.export.sql import expression
 from xlscore.model.scorecard import Scorecard
 from xlscore.sample.expression import Condition, Name, Term, check, compute, parse_condition
 from xlscore.sample.parser import parse_arithmetic
@@ -22,8 +21,6 @@ class Terms:
         self.book, self.dialect = book, dialect_of(book)
         self.head = book.selecting(self._limited(f"SELECT * FROM {book.source} loans", _HEAD_ROWS)).whole()
         self.headers = {fold(column.name): book.names[column.position - 1] for column in self.head.columns}
-        self._host = Sql(self.dialect, "loans")
-        self._host.headers = self.headers
 
     def column(self, name: str, purpose: str = "") -> str:
         return f"loans.{self.dialect.name(self.headers[fold(self.head.column(name, purpose).name)])}"
@@ -32,7 +29,7 @@ class Terms:
         return f"COALESCE({self.dialect.text(self.column(name, purpose), [])}, '')"
 
     def sql(self, node: Term | Condition) -> str:
-        return self._host.value(rendered(self._host, node))
+        return expression(node, self.book.engine.dialect, headers=self.headers)
 
     def number(self, text: str, option: str) -> str:
         compute(text, self.head, option)

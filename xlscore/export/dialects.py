@@ -17,7 +17,6 @@ _WITHIN_A_DOUBLE = (
 )
 # Python's lower case of this capital is two characters. The databases give one, or leave it.
 _DOTTED_I = "İ"
-_ALL = ("applicant.*",)
 
 
 class Dialect(ABC):
@@ -26,6 +25,8 @@ class Dialect(ABC):
     quotes = ('"', '"')
     double = "DOUBLE"
     cast = "TRY_CAST"
+    plus = "||"
+    """Joins texts."""
     fence = ""
     """Ends a step, so that the planner does not repeat its work in each comparison of the next."""
     row = ""
@@ -67,9 +68,29 @@ class Dialect(ABC):
         """A constant that is this double to the last bit."""
         return figure(number)
 
-    def aggregate(self, terms: Sequence[str]) -> str:
-        """A sum, where the database needs it in another form than a + b."""
-        return ""
+    def as_double(self, value: str) -> str:
+        return f"CAST({value} AS {self.double})"
+
+    def concat(self, texts: Sequence[str]) -> str:
+        """NULL if any of them is."""
+        return f"({f' {self.plus} '.join(texts)})"
+
+    def case(self, cases: Sequence[tuple[str, str]], otherwise: str | None) -> str:
+        """The value beside the first condition that holds."""
+        if not cases:
+            return otherwise or "NULL"
+        lines = [f"WHEN {test} THEN {value}" for test, value in cases]
+        lines += [f"ELSE {otherwise}"] if otherwise else []
+        return (
+            f"CASE {' '.join(lines)} END" if len(cases) == 1 else "\n    ".join(["CASE", *lines]) + "\n  END"
+        )
+
+    def chained(self, selects: Sequence[str]) -> str:
+        """One query, in which each of these reads the one before."""
+        query = selects[0]
+        for k, select in enumerate(selects[1:], 1):
+            query = "\n".join(filter(None, [select, "FROM (", query, self.fence, f") AS step_{k}"]))
+        return query
 
     def once(self, expression: str) -> str:
         """An expression that a later step reads many times."""
@@ -90,7 +111,7 @@ class Dialect(ABC):
             return [f"{value} IN ({', '.join(literals)})"]
         return [f"{value} = {literal}" for literal in literals]
 
-    def joined(self, table: str, outputs: Sequence[str], steps: str, own: Sequence[str] = _ALL) -> str:
+    def joined(self, table: str, outputs: Sequence[str], steps: str, own: Sequence[str]) -> str:
         """The statement, from the steps that work out ``outputs`` for the row called ``applicant``, and its ``own``."""
         return f"SELECT {', '.join([*outputs, *own])}\nFROM (\n{steps}\n) AS result"
 
@@ -110,7 +131,7 @@ class SQLite(Dialect):
     def text(self, column: str, words: Sequence[str]) -> str:
         text = f"trim({self._simple_case(column, words)}, char(32, {', '.join(map(str, _SPACE_CODES))}))"
         if any(" " in word for word in words):
-            text = _single_spaces(text, "char", "||")
+            text = _single_spaces(text, "char", self.plus)
         return f"lower({text})"
 
     def is_number(self, text: str) -> str:
@@ -130,7 +151,14 @@ class SQLite(Dialect):
         patterns = [self.literal("".join(map(_glob, word))) for word in words if _capitals(word)]
         return super().is_any(text, plain) + [f"{text} GLOB {pattern}" for pattern in patterns]
 
-    def joined(self, table: str, outputs: Sequence[str], steps: str, own: Sequence[str] = _ALL) -> str:
+    def chained(self, selects: Sequence[str]) -> str:
+        # Before version 3.46 the parser's stack holds only 100 entries, which nested subqueries soon fill.
+        first, *later = selects
+        *steps, last = [first, *(f"{select}\nFROM step_{k}" for k, select in enumerate(later, 1))]
+        named = ", ".join(f"step_{k} AS (\n{step}\n{self.fence}\n)" for k, step in enumerate(steps, 1))
+        return f"WITH {named}\n{last}" if steps else last
+
+    def joined(self, table: str, outputs: Sequence[str], steps: str, own: Sequence[str]) -> str:
         # A table-valued function is SQLite's only lateral join.
         unpacked = [f"json_extract(result.value, '$[{i}]') AS {name}" for i, name in enumerate(outputs)]
         listed, packed = ",\n  ".join([*unpacked, *own]), ", ".join(outputs)
@@ -206,28 +234,25 @@ class Postgres(Dialect):
         # Counting the digits in the pattern would make it many times as slow.
         return f"(length({text}) < 100 AND {self.regex.format(text, _WITHIN_A_DOUBLE)})"
 
-    def joined(self, table: str, outputs: Sequence[str], steps: str, own: Sequence[str] = _ALL) -> str:
+    def joined(self, table: str, outputs: Sequence[str], steps: str, own: Sequence[str]) -> str:
         return _lateral(table, "CROSS JOIN LATERAL", steps, own)
 
 
 class SQLServer(Dialect):
     """It writes each step's expressions into those of the next, and refuses one of over 65,535 parts.
 
-    That stops at a subquery over several rows, so cells, bins, sums and the ranking are such subqueries.
+    That stops at a subquery over several rows, so every step and the ranking are such subqueries.
     """
 
     quotes = ("[", "]")
     double = "float"
+    plus = "+"
     # In style 2 a float has an exponent and 16 digits.
     is_text = "CONVERT(nvarchar(99), {}, 2) NOT LIKE '%._______________e%'"
 
     def day(self, text: str) -> str:
         day = f"DATEDIFF(day, '18991230', TRY_CAST(LEFT({text}, 10) AS date))"
         return f"CASE WHEN {text} LIKE '____-__-__%' THEN {day} END"
-
-    def aggregate(self, terms: Sequence[str]) -> str:
-        rows = ",\n    ".join(f"({term})" for term in (*terms, "0"))
-        return f"(SELECT SUM(term) FROM (VALUES {rows}) AS terms(term))"
 
     def once(self, expression: str) -> str:
         return f"(SELECT MAX(term) FROM (VALUES ({expression}), (NULL)) AS terms(term))"
@@ -245,7 +270,7 @@ class SQLServer(Dialect):
     def text(self, column: str, words: Sequence[str]) -> str:
         # A binary collation keeps accents apart, whatever the column's own does.
         text = self._simple_case(f"CAST({column} AS nvarchar(4000)) COLLATE Latin1_General_100_BIN2", words)
-        return f"LOWER(LTRIM(RTRIM({_single_spaces(text, 'NCHAR', '+')})))"
+        return f"LOWER(LTRIM(RTRIM({_single_spaces(text, 'NCHAR', self.plus)})))"
 
     def is_number(self, text: str) -> str:
         return f"{text} LIKE '%[0-9]%' AND {text} NOT LIKE '%[^-+.0-9e]%'"
@@ -258,7 +283,7 @@ class SQLServer(Dialect):
         wide = f"NULLIF(TRY_CAST({column} AS float), TRY_CAST({text} AS real))"
         return f"COALESCE({wide}, TRY_CAST({text} AS float))"
 
-    def joined(self, table: str, outputs: Sequence[str], steps: str, own: Sequence[str] = _ALL) -> str:
+    def joined(self, table: str, outputs: Sequence[str], steps: str, own: Sequence[str]) -> str:
         return _lateral(table, "CROSS APPLY", steps, own)
 
 

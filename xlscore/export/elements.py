@@ -1,7 +1,8 @@
 """The elements that PMML's fields, predicates and expressions are made of."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from typing import Any, TypeAlias
 
@@ -13,6 +14,49 @@ Element: TypeAlias = Any
 
 _NAMESPACE = "http://www.dmg.org/PMML-4_4"
 _OPTYPES = {"string": "categorical", "double": "continuous"}
+
+
+class Fields:
+    """The fields that a document adds to its inputs, each under a name that no other has."""
+
+    def __init__(self, inputs: Iterable[str]) -> None:
+        self.derived: list[Element] = []
+        self.outputs: list[Element] = []
+        self._names, self._output_names = set(inputs), set[str]()
+        self._counts: Counter[str] = Counter()
+        self._by_content: dict[bytes, str] = {}
+
+    def reserve(self, name: str) -> str:
+        """For a result, which gives way only to an input."""
+        while name in self._names:
+            name = f"xlscore_{name}"
+        self._names.add(name)
+        return name
+
+    def derive(self, name: str, data_type: str, expression: Element) -> str:
+        """The name of a field with this value. One that reads an output must itself be an output."""
+        content = data_type.encode() + etree.tostring(expression)
+        if content not in self._by_content:
+            name = self._by_content[content] = self._numbered(name)
+            if any(part.get("field") in self._output_names for part in expression.iter()):
+                self.output(name, data_type, expression, isFinalResult="false")
+            else:
+                self.derived.append(field("DerivedField", name, data_type, deepcopy(expression)))
+        return self._by_content[content]
+
+    def output(self, name: str, data_type: str, *content: Element, **attributes: str) -> Element:
+        attributes = {"feature": "transformedValue"} | attributes
+        self.outputs.append(field("OutputField", name, data_type, *map(expression, content), **attributes))
+        self._output_names.add(name)
+        return ref(name)
+
+    def _numbered(self, stem: str) -> str:
+        name = stem
+        while name in self._names:
+            self._counts[stem] += 1
+            name = f"{stem} ({self._counts[stem] + 1})"
+        self._names.add(name)
+        return name
 
 
 def node(tag: str, *children: Element, **attributes: str) -> Element:
@@ -53,6 +97,21 @@ def apply(function: str, *arguments: Element | str | float) -> Element:
 def reduce(function: str, arguments: list[Element]) -> Element:
     """A function of two or more arguments, or the only argument."""
     return arguments[0] if len(arguments) == 1 else apply(function, *arguments)
+
+
+def first(cases: Sequence[tuple[Element, Element]], otherwise: Element | None) -> Element:
+    """The value beside the first condition that holds. With no ``otherwise``, it is missing where none does."""
+    for test, value in reversed(cases):
+        otherwise = apply("if", test, value, *([] if otherwise is None else [otherwise]))
+    return otherwise
+
+
+def number_at(index: Element, values: Sequence[float]) -> Element:
+    """The number in the place ``index``, from 0."""
+    places: dict[float, list[int]] = {}
+    for place, value in enumerate(values):
+        places.setdefault(value, []).append(place)
+    return reduce("sum", [apply("if", apply("isIn", index, *at), value, 0) for value, at in places.items()])
 
 
 def is_in(name: str, values: Sequence[str | float]) -> Element:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xlscore.model.bins import Characteristic, Range, Values
+from xlscore.program.cells import NumberIn
 from xlscore.table.cells import ERRORS
 from xlscore.table.text import BLANK_WORDS, BOOLEANS, category_key, key_number
 
@@ -55,6 +56,13 @@ def blank_words(characteristic: Characteristic) -> tuple[str, ...]:
 def listed(column: str, values: Sequence[str]) -> Characteristic:
     """The categories that a rule lists, as the one bin of a characteristic."""
     return Characteristic(column, "category", (Values(tuple(values)),))
+
+
+def number_reader(node: NumberIn) -> Characteristic:
+    """What is known of a column of numbers. One of which nothing is known may hold dates."""
+    if isinstance(node.reader, Characteristic):
+        return node.reader
+    return Characteristic(node.column, "number", (), is_date=True)
 
 
 def booleans(value: float) -> list[str]:

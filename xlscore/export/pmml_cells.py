@@ -1,14 +1,10 @@
-"""PMML as a host: how an evaluator reads a cell, and finds its bin.
+"""How a PMML evaluator reads a cell, and finds its bin.
 
 Every input is declared as a string, and cleaned by the document's own functions. In a numeric field an
 evaluator may take a word for a missing value, and give it the blank bin's points where the card refers it.
 """
 
 import math
-from collections.abc import Sequence
-from typing import Any
-
-from lxml import etree
 
 from xlscore.export import elements
 from xlscore.export.elements import Element, apply, field, is_in, node, reduce, ref
@@ -22,16 +18,14 @@ from xlscore.export.matching import (
     blank_words,
     listed,
     matches,
+    number_reader,
 )
 from xlscore.model.bins import Characteristic
-from xlscore.model.hosts import constant
+from xlscore.model.compiler import BinOf
 from xlscore.model.scorecard import Scorecard
+from xlscore.program.cells import IsAmong, IsEmpty, NumberIn, Reading, TextIn
+from xlscore.program.expressions import Kind
 from xlscore.table.text import BOOLEANS, fold
-
-_FUNCTIONS = {
-    "<": "lessThan", "<=": "lessOrEqual", ">": "greaterThan", ">=": "greaterOrEqual", "=": "equal", "<>": "notEqual",
-    "^": "pow",
-}  # fmt: skip
 
 Test = tuple[str, str, str | float | None]
 """A field, one of PMML's operators, and the value to compare with."""
@@ -39,84 +33,39 @@ Tests = list[tuple[str, list[Test], int]]
 """For each bin in turn: "and" or "or", what it joins, and the bin's code."""
 
 
-class Pmml:
-    """Each field that it adds gets a name that no other has."""
+class PmmlCells:
+    """``inputs`` has the field of each of the applicant's columns, by its folded name."""
 
-    def __init__(self, card: Scorecard) -> None:
-        headers = {fold(name): header for name, header in card.record.headers.items()}
-        self.inputs = {fold(name): headers.get(fold(name), name) for name in card.columns}
-        self.numbers = {fold(item.name): item for item in card.characteristics if item.kind == "number"}
-        self.names = set(self.inputs.values())
-        self.derived: list[Element] = []
-        self._optional: set[str] = set()
-        self._by_content: dict[bytes, str] = {}
+    def __init__(self, card: Scorecard, fields: elements.Fields, inputs: dict[str, str]) -> None:
+        self.card, self.derive, self.inputs = card, fields.derive, inputs
+        self.derived: dict[str, tuple[str, Kind]] = {}
+        """The field and the kind of each derived column, by its folded name."""
 
-    def call(self, function: str, *arguments: Any) -> Any:
-        if (value := constant(function, arguments)) is not None:
-            return value
-        result = apply(_FUNCTIONS.get(function, function.lower()), *arguments)
-        given = [
-            apply("isNotMissing", x)
-            for x in arguments
-            if etree.iselement(x) and x.get("field") in self._optional
-        ]
-        if not given:
-            return result
-        if function[0] in "<=>":
-            return apply("if", reduce("and", given), result, elements.truth(False))
-        a, b = arguments
-        if function == "/":
-            result = apply("if", apply("notEqual", b, 0), result)
-        if function == "^":
-            is_whole = apply("equal", b, apply("floor", b))
-            is_real = apply(
-                "and", is_whole, apply("or", apply("lessThan", a, 0), apply("greaterOrEqual", b, 0))
-            )
-            result = apply("if", apply("or", apply("greaterThan", a, 0), is_real), result)
-        return self._perhaps(self.derive("term", "double", apply("if", reduce("and", given), result)))
-
-    def _perhaps(self, name: str) -> Element:
-        """A field that may be missing, which an evaluator refuses to compare."""
-        self._optional.add(name)
-        return ref(name)
-
-    def first(self, cases: Sequence[tuple[Any, Any]], otherwise: Any) -> Element:
-        for test, value in reversed(cases):
-            otherwise = apply("if", test, value, *([] if otherwise is None else [otherwise]))
-        return otherwise
-
-    def word(self, words: Sequence[str], code: int) -> str:
-        return words[code]
-
-    def number(self, column: str) -> Element:
-        return self._perhaps(
-            self._number(self.numbers.get(fold(column)) or Characteristic(column, "number", (), True))
-        )
-
-    def is_empty(self, column: str) -> Element:
-        return is_in(self._text(column), EMPTIES)
-
-    def is_blank(self, column: str) -> Element:
-        return is_in(self._text(column), BLANKS)
-
-    def is_among(self, column: str, keys: Sequence[str]) -> Element:
-        return self.call("=", self.code(listed(column, keys)), 0)
-
-    def surely(self, comparison: Element) -> Element:
-        return comparison
+    def read(self, node: Reading) -> Element:
+        match node:
+            case BinOf(item):
+                return self._code(item.answers)
+            case NumberIn():
+                return ref(self._number(number_reader(node)))
+            case TextIn(name):
+                return ref(self.derive(f"{name} (spelling)", "string", self._spelling(name)))
+            case IsEmpty(name, or_blank_word):
+                return is_in(self._text(name), BLANKS if or_blank_word else EMPTIES)
+        assert isinstance(node, IsAmong)
+        return apply("equal", self._code(listed(node.column, node.keys)), 0)
 
     def tests(self, item: Characteristic) -> Tests:
         """The first that holds gives the bin."""
         if item.kind == "group":
             return self._group_tests(item)
         text, number = self._text(item.name), ""
-        if item.kind == "number":
+        if item.kind == "number" or self._is_derived_number(item.name):
             number = self._number(item)
         elif item.special_numbers:
             number = self.derive(f"{item.name} (code)", "double", apply("xlscore_numeric_code", ref(text)))
         return [(*_tests(match, text, number), match.code) for match in matches(item)]
 
-    def code(self, item: Characteristic) -> Element:
+    def _code(self, item: Characteristic) -> Element:
         """The bin's code. It goes by the place of the first test that holds, since deep nesting would be refused."""
         tests = self.tests(item)
         holding = [
@@ -124,52 +73,52 @@ class Pmml:
             for place, (join, parts, _) in enumerate(tests)
         ]
         place = self.derive(f"{item.name} (test)", "double", reduce("min", holding))
-        codes = self.lookup(place, [*(code for _, _, code in tests), item.unseen])
+        codes = elements.number_at(ref(place), [*(code for _, _, code in tests), item.unseen])
         return ref(self.derive(f"{item.name} (bin)", "double", codes))
 
-    def lookup(self, code: str, values: Sequence[float]) -> Element:
-        """The value in the place that the field ``code`` holds, from 0."""
-        places: dict[float, list[int]] = {}
-        for place, value in enumerate(values):
-            places.setdefault(float(value), []).append(place)
-        return reduce(
-            "sum", [apply("if", apply("isIn", ref(code), *at), value, 0) for value, at in places.items()]
-        )
-
-    def derive(self, name: str, data_type: str, expression: Element) -> str:
-        content = data_type.encode() + etree.tostring(expression)
-        if content not in self._by_content:
-            self._by_content[content] = self.name(name)
-            self.derived.append(field("DerivedField", self._by_content[content], data_type, expression))
-        return self._by_content[content]
-
-    def name(self, name: str) -> str:
-        while name in self.names:
-            name = f"xlscore_{name}"
-        self.names.add(name)
-        return name
+    def _spelling(self, column: str) -> Element:
+        """A number loses the zeros at the end of its fraction, so that 3.0 and 3 are one text."""
+        text = self._text(column)
+        short = apply("replace", apply("replace", ref(text), "0+$", "#"), "[.]?#$", " ")
+        has_zeros = apply("matches", ref(text), "^-?(0|[1-9][0-9]*)[.][0-9]*0$")
+        cases = [
+            (is_in(text, ["true"]), "1"),
+            (is_in(text, ["false"]), "0"),
+            (has_zeros, apply("trimBlanks", short)),
+        ]
+        return apply("if", apply("not", is_in(text, EMPTIES)), elements.first(cases, ref(text)))
 
     def _group_tests(self, item: Characteristic) -> Tests:
-        flags = []
+        flags, stated = [], []
         for column in item.columns:
             text, number = self._text(column), self._number(Characteristic(column, "number", ()))
+            is_blank = is_in(text, blank_words(item))
             # Any other value counts as two, which breaks the group.
-            flag = self.first([(is_in(text, blank_words(item)), 0), (is_in(number, [0, 1]), ref(number))], 2)
+            flag = elements.first([(is_blank, 0), (is_in(number, [0, 1]), ref(number))], 2)
             flags.append(self.derive(f"{column} (flag)", "double", flag))
+            stated.append(apply("if", is_blank, 0, 1))
         ones = self.derive(f"{item.name} (ones)", "double", reduce("sum", [ref(flag) for flag in flags]))
-        tests: list[tuple[Test, int]] = [((ones, "equal", 0), len(flags))] if item.has_rest else []
-        tests += [
-            ((ones, "notEqual", 1), item.unseen),
-            *(((flag, "equal", 1), k) for k, flag in enumerate(flags)),
-        ]
-        return [("and", [test], code) for test, code in tests]
+        tests: Tests = []
+        if item.has_rest:
+            count = self.derive(f"{item.name} (stated)", "double", reduce("sum", stated))
+            tests.append(("and", [(ones, "equal", 0), (count, "notEqual", 0)], len(flags)))
+        tests.append(("and", [(ones, "notEqual", 1)], item.unseen))
+        return tests + [("and", [(flag, "equal", 1)], code) for code, flag in enumerate(flags)]
+
+    def _is_derived_number(self, column: str) -> bool:
+        return fold(column) in self.derived and self.derived[fold(column)][1] == "number"
 
     def _text(self, column: str) -> str:
-        return self.derive(
-            f"{column} (text)", "string", apply("xlscore_text", ref(self.inputs[fold(column)]))
+        cell = ref(
+            self.derived[fold(column)][0] if fold(column) in self.derived else self.inputs[fold(column)]
         )
+        if self._is_derived_number(column):
+            return self.derive(f"{column} (text)", "string", cell)
+        return self.derive(f"{column} (text)", "string", apply("xlscore_text", cell))
 
     def _number(self, item: Characteristic) -> str:
+        if self._is_derived_number(item.name):
+            return self.derived[fold(item.name)][0]
         text = ref(self._text(item.name))
         if item.units:
             units = "|".join(unit.replace(".", "[.]").replace("(s)", "[(]s[)]") for unit in item.units)

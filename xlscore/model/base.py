@@ -12,26 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from xlscore import model
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, Place, XlscoreWarning
 from xlscore.model.bins import Characteristic
+from xlscore.program.cells import Words as Words
 from xlscore.saving import atomic_write
 from xlscore.table.book import choose_table
 from xlscore.table.table import Table
 
 FORMAT_VERSION = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Words:
-    """A column of text, held as a code per row. The code -1 is an empty cell."""
-
-    codes: Ints
-    texts: Sequence[str]
-
-    def tolist(self) -> list[str]:
-        return np.array([*self.texts, ""], dtype=object)[self.codes].tolist()
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,8 +131,11 @@ class Model(ABC):
         if isinstance(applicants, Table):
             self.require_columns(applicants, columns)
             return applicants
+        # Imported here, so that loading a model does not load every reader of files.
+        from xlscore.table.sources.opening import open_book
+
         table = choose_table(
-            model.open_book(applicants), None, None, lambda table: self.require_columns(table, columns)
+            open_book(applicants), None, None, lambda table: self.require_columns(table, columns)
         )
         if skipped := int(table.row_numbers[-1] - table.row_numbers[0]) + 1 - len(table):
             causes = " ".join(map(str, table.notes))

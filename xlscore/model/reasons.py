@@ -27,7 +27,7 @@ class Reasons:
             np.zeros(len(section.characteristic.answer_bins), dtype=np.int32) for section in sections
         ]
         short = [
-            (shortfall, -j, answer, wording)
+            (shortfall, -j, -answer, wording)
             for j, section in enumerate(sections)
             for answer, (shortfall, wording) in enumerate(
                 zip(section.shortfalls[section.characteristic.answer_bins], section.wordings, strict=False)
@@ -37,7 +37,7 @@ class Reasons:
         texts = []
         for _, j, answer, wording in sorted(short):
             texts.append(wording)
-            by_answer[-j][answer] = len(texts)
+            by_answer[-j][-answer] = len(texts)
         leading = [rule.reason for rule in policy.rules] + [policy.deal_reason] * (
             policy.usual_deal is not None
         )

@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from xlscore.arrays import Flags, Floats, Ints
+from xlscore.arrays import Floats, Ints
 from xlscore.errors import InputError
-from xlscore.model.base import FORMAT_VERSION, Model, Record, Scored, Words, unseen_flags
+from xlscore.model.base import FORMAT_VERSION, Model, Record, Scored
 from xlscore.model.bins import Characteristic
-from xlscore.model.decision import ACCEPT, DECISIONS, Decider, Language, Policy
+from xlscore.model.compiler import CardProgram, compile_card
+from xlscore.model.decision import MOST_LOG_ODDS, Policy
 from xlscore.model.display import as_html, as_text
-from xlscore.model.hosts import Arrays
 from xlscore.model.reasons import Reasons
 from xlscore.model.section import BayesTerms as BayesTerms
 from xlscore.model.section import Section as Section
-from xlscore.sample.expression import IsBlank, Name, holds
+from xlscore.program.arrays import Arrays
+from xlscore.sample.expression import Name
 from xlscore.sample.tree import nodes
 from xlscore.table.table import Table
 from xlscore.table.text import fold
@@ -202,10 +203,10 @@ class Scorecard(Model):
 
     def pd(self, applicants: Any) -> Floats:
         """Each applicant's probability of default."""
-        return self.decider(Arrays()).pd(self.log_odds(self.bins(applicants)))
+        return _pd(self.log_odds(self.bins(applicants)))
 
     def pd_at(self, risk_score: Floats) -> Floats:
-        return self.decider(Arrays()).pd(self._curve.at(risk_score))
+        return _pd(self._curve.at(risk_score))
 
     def log_odds(self, bins: Ints) -> Floats:
         """Of being good, for applicants in these `bins`."""
@@ -219,39 +220,47 @@ class Scorecard(Model):
             raise InputError("this card was imported without loans, so it gives no PD. Import it with some.")
         return self.curve
 
-    def decider(self, host: Language) -> Decider:
-        policy, tie = self.policy, 0.5 * 10.0**-DECIMALS if self.method == IMPORTED else 0
-        highest_pds = [grade.highest_pd for grade in policy.grades]
-        return Decider(host, policy, self.cutoff, self.refer_band, policy.usual_deal, highest_pds, tie)
+    @property
+    def tie(self) -> float:
+        """Sums that differ by less are equal, since hosts round fractions of points differently."""
+        return 0.5 * 10.0**-DECIMALS if self.method == IMPORTED else 0
 
     @cached_property
     def reasons(self) -> Reasons:
         return Reasons.of(self.sections, self.policy)
 
+    @cached_property
+    def program(self) -> CardProgram:
+        return compile_card(self)
+
+    def program_for(self, table: Table) -> CardProgram:
+        return self.program
+
     def apply(self, applicants: Any) -> Scored:
-        table, sections, policy = self.read(applicants), self.sections, self.policy
-        answers = [item.answers.codes(table) for item in self.characteristics]
-        bins = np.array([s.characteristic.answer_bins[x] for s, x in zip(sections, answers, strict=True)]).T
-        points = np.array(
-            [np.array(s.points, dtype=np.float64)[bins[:, j]] for j, s in enumerate(sections)]
-        ).T
-        score = points.sum(axis=1).round(DECIMALS)
-        risk = self._sum(bins, [section.risk_points for section in sections]) if self.has_deal else score
-        flags = self._flags(table, bins)
-        catches = np.array([rule.catches(table) for rule in policy.rules], dtype=bool).reshape(-1, len(table))
-        decider = self.decider(Arrays())
-        decision = decider.decision(score, flags.codes >= 0, list(catches))
-        pd = profit = grade = None
-        if self.has_pd:
-            pd = decider.pd(self.log_odds(bins)) if self.has_pd_terms else self.pd_at(risk)
-            if self.has_terms:
-                gain, loss = (np.exp(np.minimum(self._term(bins, x), 700)) for x in ("log_gain", "log_loss"))
-                profit = (1 - pd) * gain - pd * loss
-            if policy.grades:
-                grade = Words(policy.grade_codes(pd), [grade.name for grade in policy.grades])
-        reasons = self._reasons(decision, score, risk, catches, answers)
-        words = Words(decision, DECISIONS)
-        return Scored(score, words, flags, bins, points, pd, profit, reasons, None, risk, grade, catches.T)
+        table = self.read(applicants)
+        program = self.program_for(table)
+        arrays = Arrays(table, program.derived)
+        results = {name: arrays.values(step) for name, step in program.outputs.items()}
+        answers = map(arrays.values, program.answers)
+        catches = np.array([*map(arrays.values, program.catches)], dtype=bool)
+        points = np.empty((len(self.sections), len(table)))
+        for j, step in enumerate(program.points):
+            points[j] = arrays.known.pop(step)
+        return Scored(
+            score=results["score"].round(DECIMALS),
+            decision=results["decision"],
+            flags=results["flags"],
+            bins=np.array(
+                [x.answer_bins.take(own) for x, own in zip(self.characteristics, answers, strict=True)]
+            ).T,
+            points=points.T,
+            pd=results.get("pd"),
+            profit=results.get("expected_profit"),
+            reasons=tuple(words for name, words in results.items() if name.startswith("reason_")),
+            risk_score=results["risk_score"].round(DECIMALS),
+            grade=results.get("grade"),
+            rules=catches.reshape(-1, len(arrays.table)).T,
+        )
 
     def _sum(self, bins: Ints, by_bin: list[tuple[float, ...]]) -> Floats:
         total = np.zeros(len(bins))
@@ -261,25 +270,6 @@ class Scorecard(Model):
 
     def _term(self, bins: Ints, name: str) -> Floats:
         return self._sum(bins, [getattr(section.terms, name) for section in self.sections])
-
-    def _flags(self, table: Table, bins: Ints) -> Words:
-        is_unseen = [section.is_unseen[codes] for section, codes in zip(self.sections, bins.T, strict=True)]
-        is_unseen += [
-            np.isnan(table.column(x).numbers) & ~holds(IsBlank(x, False), table) for x in self.rule_numbers
-        ]
-        return unseen_flags([*(s.name for s in self.sections), *self.rule_numbers], np.array(is_unseen).T)
-
-    def _reasons(
-        self, decision: Ints, score: Floats, risk: Floats, catches: Flags, answers: list[Ints]
-    ) -> tuple[Words, ...]:
-        rows, reasons = np.flatnonzero(decision != ACCEPT), self.reasons
-        own = [by_answer[codes[rows]] for by_answer, codes in zip(reasons.by_answer, answers, strict=True)]
-        ranks = self.decider(Arrays()).reason_ranks(
-            decision[rows], score[rows], risk[rows], list(catches[:, rows]), [*reasons.leading, *own]
-        )
-        codes = np.full((reasons.count, len(score)), -1, dtype=np.int32)
-        codes[:, rows] = np.sort(np.column_stack(ranks))[:, ::-1][:, : reasons.count].T - 1
-        return tuple(Words(column, reasons.texts) for column in codes)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -312,3 +302,7 @@ class Scorecard(Model):
 
     def _repr_html_(self) -> str:
         return as_html(*self._printed())
+
+
+def _pd(log_odds: Floats) -> Floats:
+    return 1 / (1 + np.exp(np.clip(log_odds, -MOST_LOG_ODDS, MOST_LOG_ODDS)))

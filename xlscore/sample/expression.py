@@ -1,13 +1,14 @@
 """Arithmetic such as ``0.1*duration/12*[Credit amount]``, and conditions such as ``DPD >= 90 or Status = "Lost"``."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from xlscore.arrays import Flags, Floats
 from xlscore.errors import InputError
+from xlscore.program.arrays import Arrays
+from xlscore.sample.compiler import Compiler
 from xlscore.sample.parser import parse_arithmetic, parse_condition
 from xlscore.sample.tree import (
     Among,
@@ -23,7 +24,7 @@ from xlscore.sample.tree import (
     nodes,
 )
 from xlscore.table.table import Column, Table
-from xlscore.table.text import BLANK_WORDS, category_key, fold
+from xlscore.table.text import category_key
 
 __all__ = [
     "Among",
@@ -45,22 +46,6 @@ __all__ = [
     "strangers",
 ]
 
-_SIGNS: dict[str, Callable[[Floats, Floats], Any]] = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
-    "^": np.power,
-    "min": np.minimum,
-    "max": np.maximum,
-    "<": np.less,
-    "<=": np.less_equal,
-    ">": np.greater,
-    ">=": np.greater_equal,
-    "=": np.equal,
-    "<>": np.not_equal,
-}
-
 
 @dataclass(frozen=True, eq=False)
 class Computed:
@@ -75,7 +60,8 @@ def compute(text: str, table: Table, option: str) -> Computed:
     """The value of arithmetic in every row. ``option`` names it in messages."""
     term = Name(text) if table.find(text) else parse_arithmetic(text, option)
     columns = tuple(table.column(name, f"for the option {option}") for name in names(term))
-    return Computed(_values(term, table).astype(np.float64, copy=True), columns, isinstance(term, Name))
+    values = Arrays(table).values(Compiler().term(term))
+    return Computed(values.astype(np.float64, copy=True), columns, isinstance(term, Name))
 
 
 def names(node: Term | Condition) -> tuple[str, ...]:
@@ -114,30 +100,4 @@ def strangers(condition: Condition, table: Table) -> Iterator[tuple[Column, str]
 
 def holds(condition: Condition, table: Table) -> Flags:
     """Where blanks leave it open, neither a condition holds nor its negation."""
-    match condition:
-        case Junction(word, parts):
-            join = np.logical_and if word == "and" else np.logical_or
-            return np.asarray(join.reduce([holds(part, table) for part in parts]))
-        case Compare(sign, left, right):
-            first, second = _values(left, table), _values(right, table)
-            return np.asarray(_SIGNS[sign](first, second) & np.isfinite(first) & np.isfinite(second))
-        case Among(name, values, is_negated):
-            keys, categories = set(map(category_key, values)), table.column(name).categories
-            return np.array([*((key in keys) != is_negated for key in categories.keys), False])[
-                categories.codes
-            ]
-        case IsBlank(name, is_negated):
-            column = table.column(name)
-            is_blank_word = np.array([*(fold(text) in BLANK_WORDS for text in column.texts), False])
-            return np.asarray((column.is_blank | is_blank_word[column.text_codes]) != is_negated)
-
-
-def _values(term: Term, table: Table) -> Floats:
-    match term:
-        case Number(value):
-            return np.broadcast_to(value, len(table))
-        case Name(name):
-            return table.column(name).checked_numbers()
-        case Operation(sign, left, right):
-            with np.errstate(all="ignore"):
-                return np.asarray(_SIGNS[sign](_values(left, table), _values(right, table)))
+    return np.asarray(Arrays(table).values(Compiler().condition(condition)))

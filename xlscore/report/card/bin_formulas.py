@@ -6,20 +6,23 @@ cell needed cleaning that a formula cannot do, such as ``€ 1 200`` stored as t
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xlscore.arrays import Flags, Ints
+from xlscore.arrays import Flags, Floats, Ints
 from xlscore.export.matching import EMPTIES
 from xlscore.model.bins import Characteristic, Range
 from xlscore.report.card import grid
-from xlscore.report.card.placed import CardOnSheet
+from xlscore.report.card.placed import CardOnSheet, literal
 from xlscore.report.layout.sheet import BulkColumn
 from xlscore.table.table import Column, Table
 from xlscore.table.text import BLANK_WORDS, category_key, fold, key_number, number_text
 
-LONGEST_FORMULA = 7_500
+AddCell = Callable[[str, BulkColumn], str]
+"""Makes a working cell with this title and content, and gives its address."""
+
+_MEMBERS_PER_CELL = 10
 
 # Letters that Excel's LOWER and Python's agree on: most of Latin, and Cyrillic.
 _SIMPLE_CASE = re.compile("[\x20-\u012f\u0139-\u017e\u0400-\u045f]*")
@@ -36,49 +39,100 @@ class CellReading:
     """None for a group."""
 
 
-def literal(text: str) -> str:
-    """Text that a template leaves as it is."""
-    return text.replace("{", "{{").replace("}", "}}")
-
-
-def bin_reading(on: CardOnSheet, section: int, table: Table, source: Callable[[Column], str]) -> CellReading:
+def bin_reading(
+    on: CardOnSheet, section: int, table: Table, source: Callable[[Column], str], add: AddCell
+) -> CellReading:
+    """The answer's place among the characteristic's rows on the card, from 0."""
     part, item = _Part(on, section), on.card.characteristics[section]
     columns = [table.column(name) for name in item.columns]
-    card_rows = np.array(part.all)[item.answers.codes(table)]
-    values, column = BulkColumn(card_rows.astype(np.float64)), columns[0]
+    codes = item.answers.codes(table)
+    card_rows, values, column = np.array(part.all)[codes], BulkColumn(codes.astype(np.float64)), columns[0]
     if item.kind == "group":
         is_missed = np.any([((x.text_codes >= 0) & ~_is_digits(x)) | x.is_rewritten for x in columns], axis=0)
-        return CellReading(
-            part.group_formula([source(x) for x in columns], item.has_rest), values, is_missed, None
-        )
+        return CellReading(_group_formula(item, columns, source, add), values, is_missed, None)
     if item.kind == "number":
         blank_words = sorted(BLANK_WORDS - item.keys.keys())
         formula = part.number_formula(column, source(column), blank_words)
     else:
         blank_words, formula = [], part.category_formula(column, source(column))
     is_missed = part.misses(column, item, card_rows, blank_words) | _is_unlike_its_cell(column, item.is_date)
+    return CellReading(f"{formula}-{part.first}", values, is_missed, column)
+
+
+def _group_formula(
+    item: Characteristic, columns: list[Column], source: Callable[[Column], str], add: AddCell
+) -> str:
+    """A 1 counts its place plus the count of columns, so that no two together pass for one.
+
+    A blank counts as a 0, but a row of nothing else is not the group's rest, so each blank adds a small fraction.
+    """
+    count = len(columns)
+    blanks_in_one = 2 ** count.bit_length()
+    terms = []
+    for place, column in enumerate(columns, count):
+        cell, broken = source(column), 2 * count
+        stated = f"IFERROR(IF({cell}*1=0,0,IF({cell}*1=1,{place},{broken})),{broken})"
+        tests = [column.is_blank, column.numbers == 0, column.numbers == 1]
+        values = np.select(tests, [1 / blanks_in_one, 0, place], broken)
+        terms.append((f"IF({_is_empty(column, cell)},1/{blanks_in_one},{stated})", values))
+    total = _summed(f"{item.name}, flags", terms, add)
+    other = f"IF({total}<{count}/{blanks_in_one},{count},{item.unseen})" if item.has_rest else item.unseen
+    return f"IF(AND({total}>={count},{total}<{2 * count}),INT({total})-{count},{other})"
+
+
+def _summed(title: str, terms: list[tuple[str, Floats]], add: AddCell) -> str:
+    """The working cell that holds the sum of these formulas, which come with their values."""
+    sums = []
+    for start in range(0, len(terms), _MEMBERS_PER_CELL):
+        formulas, values = zip(*terms[start : start + _MEMBERS_PER_CELL], strict=True)
+        total = np.sum(values, axis=0)
+        sums.append((add(title, BulkColumn(total, formula="=" + "+".join(formulas))), total))
+    return sums[0][0] if len(sums) == 1 else _summed(title, sums, add)
+
+
+def number_reading(column: Column, cell: str, numbers: Floats) -> CellReading:
+    """The number, "" for a blank, or "?" for text. ``numbers`` are Python's."""
+    is_word = np.array([*(fold(text) not in BLANK_WORDS for text in column.texts), False])[column.text_codes]
+    is_missed = (is_word & ~_is_digits(column)) | _is_unlike_its_cell(column, True)
+    number = f"{cell}*1" if column.dates is None else f"IF({cell}*1<1,{cell}*1,INT({cell}*1))"
+    formula = _by_type(column, cell, '""', '"?"', number)
+    values = BulkColumn(numbers, np.where((column.text_codes >= 0) & np.isnan(numbers), 0, -1), ["?"])
     return CellReading(formula, values, is_missed, column)
 
 
-def number_reading(column: Column, cell: str) -> CellReading:
-    """The number, "" for a blank, or "?" for a word."""
-    word = f'IF({is_listed(f"LOWER(TRIM({cell}))", sorted(BLANK_WORDS))},"","?")'
-    is_word = np.array([*(fold(text) not in BLANK_WORDS for text in column.texts), False])[column.text_codes]
-    values = BulkColumn(column.numbers, np.where(is_word & np.isnan(column.numbers), 0, -1), ["?"])
-    is_missed = (is_word & ~_is_digits(column)) | _is_unlike_its_cell(column, True)
-    return CellReading(_by_type(column, cell, '""', word, f"{cell}*1"), values, is_missed, column)
-
-
-def key_reading(column: Column, cell: str) -> CellReading:
-    """The `category_key`, as a number where it is one, or "" for a blank."""
+def key_reading(column: Column, cell: str, spellings: Sequence[str] | None = None) -> CellReading:
+    """The `category_key`, as a number where it is one, or "" for a blank. With ``spellings``, text keeps its case."""
     keys, codes = column.categories.keys, column.categories.codes
     numbers = np.array([*map(key_number, keys), None], dtype=np.float64)[codes]
     is_plain = [_is_sure(text) and _simple(text) == category_key(text) for text in column.texts]
     is_missed = ~np.array([*is_plain, True])[column.text_codes] | _is_unlike_its_cell(column, False)
-    values = BulkColumn(numbers, np.where(np.isnan(numbers), codes, -1), keys)
-    return CellReading(
-        _by_type(column, cell, '""', f"LOWER(TRIM({cell}))", f"{cell}*1"), values, is_missed, column
+    values = BulkColumn(numbers, np.where(np.isnan(numbers), codes, -1), spellings or keys)
+    word = f"LOWER(TRIM({cell}))" if spellings is None else f"TRIM({cell})"
+    return CellReading(_by_type(column, cell, '""', word, f"{cell}*1"), values, is_missed, column)
+
+
+def remembered(title: str, reading: CellReading, cell: str, add: AddCell) -> CellReading:
+    """Where Python had to clean a cell, two more cells remember it and its reading, for as long as it is unchanged.
+
+    After an edit or a sort the formula falls back on its own reading.
+    """
+    values, missed, column = reading.values, reading.is_missed, reading.column
+    assert column is not None and values.numbers is not None
+    written = BulkColumn(
+        np.where(missed, column.numbers, np.nan), np.where(missed, column.text_codes, -1), column.texts
     )
+    codes = None if values.text_codes is None else np.where(missed, values.text_codes, -1)
+    was = add(f"{title}, as written", written)
+    kept = add(f"{title}, as read", BulkColumn(np.where(missed, values.numbers, np.nan), codes, values.texts))
+    tests = [f"EXACT(LOWER({cell}),LOWER({was}))"]
+    is_spelled_date = missed & (column.text_codes >= 0) & (False if column.dates is None else column.dates)
+    if is_spelled_date.any():
+        day = add(f"{title}, as a date", BulkColumn(np.where(is_spelled_date, column.numbers, np.nan)))
+        tests.append(f'AND({day}<>"",{cell}={day})')
+    if column.is_rewritten:  # The cell is merged with one above it, or shows zeros that it does not hold.
+        tests += [f'{cell}=""', f'IFERROR({cell}=SUBSTITUTE(SUBSTITUTE({was},"-","")," ","")*1,FALSE)']
+    formula = f'IF(IFERROR(AND({kept}<>"",OR({",".join(tests)})),FALSE),{kept},{reading.formula})'
+    return replace(reading, formula=formula, is_missed=np.zeros_like(missed))
 
 
 def is_listed(text: str, words: Sequence[str]) -> str:
@@ -110,7 +164,7 @@ class _Part:
         self.all, self.ranges, self.blanks, self.values = (
             on.rows_of(*types, section=section) for types in ((), grid.RANGES, grid.BLANKS, ("value", "or"))
         )
-        self.other = self._row(self.all[-1:])
+        self.first, self.other = self._row(self.all), self._row(self.all[-1:])
         self.blank = self._row(self.blanks) if self.blanks else self.other
         self.listed = {k: value for k in self.values if (value := on.rows[k].cells[grid.VALUE]) is not None}
 
@@ -134,13 +188,6 @@ class _Part:
         if self.blanks:
             word = f"IF({is_listed(f'LOWER(TRIM({cell}))', blank_words)},{self.blank},{word})"
         return _by_type(column, cell, self.blank, word, number)
-
-    def group_formula(self, cells: list[str], has_rest: bool) -> str:
-        ones = [f"IFERROR({cell}*1,0)" for cell in cells]
-        size = "+".join(f"ABS({one})" for one in ones)
-        offset = "".join(f"+{k}*{one}" for k, one in enumerate(ones) if k)
-        otherwise = f"IF({size}=0,{self._row(self.all[-2:])},{self.other})" if has_rest else self.other
-        return f"IF(AND({size}=1,MAX({','.join(ones)})=1),{self._row(self.all)}{offset},{otherwise})"
 
     def misses(self, column: Column, item: Characteristic, card_rows: Ints, blank_words: list[str]) -> Flags:
         """Where the formula would not give the right row, or not in every program and locale."""

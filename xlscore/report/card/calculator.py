@@ -7,6 +7,7 @@ import numpy as np
 
 from xlscore.model.base import Scored
 from xlscore.model.bins import Blank, Characteristic, Range
+from xlscore.model.compiler import Cells
 from xlscore.model.section import Section
 from xlscore.report.card import grid
 from xlscore.report.card.placed import CardOnSheet
@@ -55,7 +56,7 @@ def calculator_sheet(name: str, on: CardOnSheet, table: Table) -> Sheet:
         lambda section: _cell(top + section, _POINTS),
         lambda index: _cell(index + 1, _WORKING),
     )
-    formulas = ScoreFormulas(on, applicant, scored, at)
+    formulas = ScoreFormulas(on, applicant, at)
     drop_downs, listed = [], 0
     for row, (label, answer, own, is_date) in enumerate(
         zip(names, answers, choices, dates, strict=True), top
@@ -83,7 +84,7 @@ def calculator_sheet(name: str, on: CardOnSheet, table: Table) -> Sheet:
             page.put(
                 row,
                 column,
-                _content(results[key], formulas.result(key)) if column == _ANSWER else None,
+                _content(results[key], formulas.results[key]) if column == _ANSWER else None,
                 style,
             )
         page.merged.append(Area(row, _ANSWER, row, _POINTS))
@@ -98,10 +99,14 @@ def _put_bin(page: Page, row: int, index: int, formulas: ScoreFormulas, scored: 
     content: Value | Formula = label
     if index < len(on.card.sections):
         assert scored.points is not None
-        found = on.rows_of(section=index)[on.card.characteristics[index].answers.codes(formulas.table)[0]]
+        found = on.rows_of(section=index)[
+            on.card.characteristics[index].answers.codes(formulas.arrays.table)[0]
+        ]
         shown = on.sheet.cells[found, on.columns[grid.BIN]][0]
-        content = Formula("=" + formulas.looked_up(grid.BIN, index).format(), str(shown))
-        points = Formula(formulas.points(index).format(), float(scored.points[0, index]))
+        content = Formula(
+            "=" + on.looked_up(Cells("label", index), formulas.answers[index]).format(), str(shown)
+        )
+        points = Formula(formulas.points[index].format(), float(scored.points[0, index]))
     page.put(row, _BIN, content, cell_style(None, replace(_RULED, colour=look.INK_GREY)))
     page.put(row, _POINTS, points, cell_style(result_format("score", scored), _RULED))
 

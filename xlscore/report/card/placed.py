@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from xlscore.model.compiler import Cells
 from xlscore.model.scorecard import IMPORTED, Scorecard
 from xlscore.model.section import SHORTFALL_DECIMALS
 from xlscore.report.card import grid
@@ -11,13 +12,31 @@ from xlscore.report.card.grid import CardRow
 from xlscore.report.layout.sheet import Area, Formula, Sheet, Value
 from xlscore.table.text import number_text
 
-DEFAULT, WORDING, BEST, BEST_RISK, RANK = "Default reason", "Reason given", "Best", "Best risk", "Rank"
-WORKING = (DEFAULT, WORDING, BEST, BEST_RISK, RANK)
+DEFAULT, WORDING, BEST, BEST_RISK = "Default reason", "Reason given", "Best", "Best risk"
+STRENGTH, RANK, UNSEEN = "Strength", "Rank", "Unseen"
+WORKING = (DEFAULT, WORDING, BEST, BEST_RISK, STRENGTH, RANK, UNSEEN)
 
-ROW_RANKS = 100_000
-"""A reason's rank is its strength times this, plus how far its row is above this one."""
+_ROWS = 100_000
+"""A reason's strength is its shortfall times this, less its row, so of equals the first is the stronger."""
 _LEADING = 10**8
-"""The strength of the deal as a reason. A rule's is one more, and a shortfall's less."""
+"""What stands for the shortfall of the deal. A rule's is one more, and an answer's less."""
+
+_SETTINGS = {
+    "cutoff": (grid.POINTS, "cutoff"),
+    "refer band": (grid.POINTS, "refer"),
+    "usual deal": (grid.POINTS, "deal"),
+    "grade": (grid.VALUE, "grade"),
+    "knot score": (grid.FROM, "odds"),
+    "knot log-odds": (grid.VALUE, "odds"),
+}
+"""The column and the type of row of each of a program's constants."""
+_BY_ANSWER = {
+    "points": grid.POINTS,
+    "deal points": grid.DEAL,
+    "unseen": UNSEEN,
+    "rank": RANK,
+    "label": grid.BIN,
+} | {part: header for header, part in grid.TERMS.items()}
 
 
 @dataclass(frozen=True)
@@ -48,6 +67,21 @@ class CardOnSheet:
     def setting(self, type: str) -> str:
         return self.cells(grid.POINTS, self.rows_of(type))
 
+    def address(self, cells: Cells) -> str:
+        """Of one of a program's constants."""
+        if cells.part == "leading rank":
+            return self.cells(RANK, [self.leading_rows[cells.index]])
+        header, type = _SETTINGS[cells.part]
+        return self.cells(header, [self.rows_of(type)[cells.index]])
+
+    def looked_up(self, cells: Cells, index: str) -> str:
+        """A template of the formula for one of a program's lookups."""
+        if cells.part == "reasons":
+            words, ranks = (literal(self.cells(header, list(self.rows))) for header in (WORDING, RANK))
+            return f"IF({index}=0,NA(),INDEX({words},MATCH({index},{ranks},0)))"
+        values = self.cells(_BY_ANSWER[cells.part], self.rows_of(section=cells.index))
+        return f"INDEX({literal(values)},{index}+1)"
+
     @property
     def leading_rows(self) -> list[int]:
         """Those of the rules and of the deal."""
@@ -60,15 +94,35 @@ class CardOnSheet:
         return {name: (self.sheet.name, area) for name, area in areas.items()}
 
 
+def literal(text: str) -> str:
+    """Text that a template leaves as it is."""
+    return text.replace("{", "{{").replace("}", "}}")
+
+
 def working_cells(on: CardOnSheet) -> Iterator[tuple[int, str, Value | Formula]]:
     """The row, the header and the content of each. They order the reasons as `Reasons` does, and follow edits."""
-    for row in on.leading_rows:
-        strength = (_LEADING + (on.rows[row].type == "rule") + 1) * ROW_RANKS
-        yield row, RANK, Formula(f"={strength}-ROW()", strength - row)
+    for row, rank in zip(on.leading_rows, on.card.reasons.leading, strict=True):
+        strength = (_LEADING + (on.rows[row].type == "rule") + 1) * _ROWS
+        yield row, STRENGTH, Formula(f"={strength}-ROW()", strength - row)
+        yield row, RANK, _rank(on, row, rank)
         yield row, WORDING, Formula(f'={on.local(grid.REASON, row)}&""', on.rows[row].cells[grid.REASON])
     for index in range(len(on.card.sections)):
         yield from _ranks(on, index)
         yield from _wordings(on, index)
+        yield from _unseen(on, index)
+
+
+def _rank(on: CardOnSheet, row: int, rank: int) -> Formula:
+    own, every = on.local(STRENGTH, row), on.local(STRENGTH, on.area.top + 1, on.area.bottom)
+    return Formula(f"=IF({own}=0,0,RANK({own},{every},1)-COUNTIF({every},0))", rank)
+
+
+def _unseen(on: CardOnSheet, index: int) -> Iterator[tuple[int, str, Value | Formula]]:
+    section, (*rows, other) = on.card.sections[index], on.rows_of(section=index)
+    for row in rows:
+        is_referred = on.rows[row].code in section.referred
+        yield row, UNSEEN, Formula(f'=IF({on.local(grid.REFERRED, row)}="",0,1)', int(is_referred))
+    yield other, UNSEEN, int(not section.characteristic.takes_rest)
 
 
 def _ranks(on: CardOnSheet, index: int) -> Iterator[tuple[int, str, Value | Formula]]:
@@ -95,9 +149,10 @@ def _ranks(on: CardOnSheet, index: int) -> Iterator[tuple[int, str, Value | Form
             for best, (own, _) in parts.items()
         )
         strength = f"MIN({_LEADING - 1},ROUND({unit}*MIN({','.join(gaps)}),0))"
-        formula = f'=IF(AND({at(grid.REFERRED, row)}="",{strength}>0),({strength}+1)*{ROW_RANKS}-ROW(),0)'
+        formula = f'=IF(AND({at(grid.REFERRED, row)}="",{strength}>0),({strength}+1)*{_ROWS}-ROW(),0)'
         value = min(_LEADING - 1, round(unit * float(shortfalls[on.rows[row].code])))
-        yield row, RANK, Formula(formula, value and (value + 1) * ROW_RANKS - row)
+        yield row, STRENGTH, Formula(formula, value and (value + 1) * _ROWS - row)
+        yield row, RANK, _rank(on, row, int(on.card.reasons.by_answer[index][row - rows[0]]))
     if not takes_rest:
         yield other, RANK, 0
 

@@ -1,30 +1,46 @@
-"""A sheet's formulas as a host. Working cells find each answer's row on the card, and the rest follows.
+"""A sheet as a host: a program's expressions as Excel 2007 formulas, and its steps as cells.
 
-The Scores sheet and the Calculator lay the same cells out differently.
+The Scores sheet and the Calculator lay the same cells out differently. Inside a formula a blank is the error #N/A,
+which arithmetic hands on. In a cell it is empty text, and a truth is 1 or 0.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from xlscore.model.base import Scored
-from xlscore.model.hosts import Arrays, constant, rendered
-from xlscore.report.card import grid
+from xlscore.model.compiler import BinOf, Cells
+from xlscore.program.arrays import Arrays
+from xlscore.program.cells import IsAmong, IsEmpty, NumberIn, Reading, TextIn, Words
+from xlscore.program.expressions import (
+    COMPARISONS,
+    LIST_SEPARATOR,
+    Apply,
+    Choice,
+    Constant,
+    Expression,
+    Largest,
+    Lookup,
+    Named,
+)
+from xlscore.program.translator import Translator
 from xlscore.report.card.bin_formulas import (
-    LONGEST_FORMULA,
     CellReading,
     bin_reading,
     is_listed,
     key_reading,
-    literal,
     number_reading,
+    remembered,
 )
-from xlscore.report.card.placed import RANK, ROW_RANKS, WORDING, CardOnSheet
-from xlscore.report.layout.sheet import BulkColumn, Formula
+from xlscore.report.card.placed import CardOnSheet, literal
+from xlscore.report.layout.sheet import BulkColumn
 from xlscore.table.table import Column, Table
 from xlscore.table.text import BLANK_WORDS, fold, key_number, number_text
+
+LONGEST_OPERAND = 330
+"""A longer part of a formula gets a working cell. With `MOST_OPERANDS`, a formula stays under Excel's 8,192."""
+_FUNCTIONS = {"floor": "INT", "blank": "ISERROR"}
+_SIGNS = {"power": "^", "join": "&"}
 
 
 @dataclass(frozen=True)
@@ -35,222 +51,147 @@ class Addresses:
     result: Callable[[str], str]
     """By the name of a scored table's column."""
     points: Callable[[int], str]
-    """By the section. They are adjacent, as the working cells are."""
+    """By the section."""
     working: Callable[[int], str]
 
 
-class ScoreFormulas:
-    def __init__(self, on: CardOnSheet, table: Table, scored: Scored, at: Addresses) -> None:
-        self.card, self.on, self.table, self.scored, self.at = on.card, on, table, scored, at
+class ScoreFormulas(Translator[str]):
+    def __init__(self, on: CardOnSheet, table: Table, at: Addresses) -> None:
+        super().__init__()
+        program = on.card.program_for(table)
+        self.on, self.at, self.arrays = on, at, Arrays(table, program.derived)
         self.working: list[tuple[str, BulkColumn]] = []
         """The title, the values and the formula of each working cell."""
-        self._readings: dict[tuple[str, bool], str] = {}
-        policy = self.card.policy
-        self.decider = replace(
-            self.card.decider(self),
-            cutoff=self._card(grid.POINTS, on.rows_of("cutoff")),
-            band=self._card(grid.POINTS, on.rows_of("refer")),
-            usual_deal=None if policy.usual_deal is None else self._card(grid.POINTS, on.rows_of("deal")),
-            highest_pds=[self._card(grid.VALUE, [row]) for row in on.rows_of("grade")],
-        )
-        readings = [bin_reading(on, j, table, at.source) for j in range(len(self.card.sections))]
-        self.rows = [
-            self._read(f"Card row of {x.name}", own)
-            for x, own in zip(self.card.sections, readings, strict=True)
-        ]
-        self.catches = [
-            self._add(
-                f"Rule {k}", BulkColumn(caught.astype(np.float64)), f"IF({rendered(self, rule.tree)},1,0)"
-            )
-            + "=1"
-            for k, (rule, caught) in enumerate(zip(policy.rules, np.asarray(scored.rules).T, strict=True), 1)
-        ]
-        self.unseen_numbers = {name: self._reading(name, True) for name in self.card.rule_numbers}
-        self.log_odds = self._add_log_odds() if self.card.curve else ""
-        self.ranks = self._add_ranks([reading.values.numbers for reading in readings])
+        self.derived: dict[str, str] = {}
+        """The cell of each derived column, by its folded name."""
+        self._keys: dict[str, str] = {}
+        self._ranges: dict[tuple[Expression, ...], str] = {}
+        for step in program.derived:
+            self.derived[fold(step.name)] = self._work(step.name, step.expression)
+        shown = {step: at.result(key) for key, step in program.outputs.items()}
+        shown |= {step: at.points(j) for j, step in enumerate(program.points)}
+        self.known |= {step: _reference(cell, step) for step, cell in shown.items()}
+        self.answers = [self.translate(step) for step in program.answers]
+        self.points = [self._formula(step.expression) for step in program.points]
+        self.results = {key: self._formula(step.expression) for key, step in program.outputs.items()}
 
-    def call(self, function: str, *arguments: Any) -> Any:
-        if (value := constant(function, arguments)) is not None:
-            return value
-        parts = [_value(argument) for argument in arguments]
-        return f"{function}({','.join(parts)})" if function.isalpha() else f"({function.join(parts)})"
+    def step(self, node: Named) -> str:
+        if isinstance(node.expression, BinOf):
+            return self.translate(node.expression)
+        return _reference(self._work(node.name, node.expression), node)
 
-    def first(self, cases: Sequence[tuple[str, Any]], otherwise: Any) -> str:
-        return (
-            "".join(f"IF({test},{_value(value)}," for test, value in cases)
-            + _value(otherwise)
-            + ")" * len(cases)
-        )
-
-    def word(self, words: Sequence[str], code: int) -> str:
-        return _text(words[code])
-
-    def number(self, column: str) -> str:
-        cell = self._reading(column, True)
-        return f"IF(ISNUMBER({cell}),{cell},NA())"
-
-    def is_empty(self, column: str) -> str:
-        return f'{self._reading(column, False)}=""'
-
-    def is_blank(self, column: str) -> str:
-        return is_listed(self._reading(column, False), ["", *sorted(BLANK_WORDS)])
-
-    def is_among(self, column: str, keys: Sequence[str]) -> str:
-        cell = self._reading(column, False)
-        tests = (
-            f"EXACT({cell},{_text(key)})" if key_number(key) is None else f"{cell}={key}" for key in keys
-        )
+    def reading(self, node: Reading) -> str:
+        table = self.arrays.table
+        match node:
+            case BinOf(item, section):
+                reading = bin_reading(self.on, section, table, self._source, self._add)
+                return self._read(f"{item.name}, row on the card", reading)
+            case NumberIn(name):
+                column = table.column(name)
+                reading = number_reading(column, self._source(column), self.arrays.values(node))
+                cell = self._read(f"{name}, as a number", reading)
+                return f"IF(ISNUMBER({cell}),{cell},NA())"
+            case TextIn(name):
+                column = table.column(name)
+                reading = key_reading(column, self._source(column), self.arrays.values(node).texts)
+                cell = self._read(f"{name}, as text", reading)
+                return f'IF({cell}="",NA(),IF(ISNUMBER({cell}),SUBSTITUTE({cell}&"",",","."),{cell}))'
+            case IsEmpty(name, or_blank_word):
+                cell = self._key(name)
+                return is_listed(cell, ["", *sorted(BLANK_WORDS)]) if or_blank_word else f'{cell}=""'
+        assert isinstance(node, IsAmong)
+        cell = self._key(node.column)
+        tests = (f"EXACT({cell},{_text(x)})" if key_number(x) is None else f"{cell}={x}" for x in node.keys)
         return f"OR({','.join(tests)})"
 
-    def surely(self, comparison: str) -> str:
-        return f"IFERROR({comparison},FALSE)"
+    def constant(self, node: Constant) -> str:
+        if isinstance(node.address, Cells):
+            return literal(self.on.address(node.address))
+        return f"1={node.value:d}" if isinstance(node.value, bool) else _written(node.value)
 
-    def result(self, key: str) -> str | None:
-        """The formula of a scored table's column, unless it is too long for Excel."""
-        return _formula(self._result(key))
+    def apply(self, node: Apply) -> str:
+        function, parts = node.function, [*map(self._operand, node.arguments)]
+        if function in COMPARISONS:
+            is_sure = not any(argument.may_be_blank for argument in node.arguments)
+            return function.join(parts) if is_sure else f"IFERROR({function.join(parts)},FALSE)"
+        if function == "list":
+            each = "&".join(f'IFERROR("{LIST_SEPARATOR}"&{part},"")' for part in parts)
+            return f"MID({each},{len(LIST_SEPARATOR) + 1},32000)"
+        if function in _SIGNS or not function.isalpha():
+            return f"({_SIGNS.get(function, function).join(parts)})"
+        return f"{_FUNCTIONS.get(function, function.upper())}({','.join(parts)})"
 
-    def points(self, section: int) -> str:
-        return "=" + self.looked_up(grid.POINTS, section)
+    def choice(self, node: Choice) -> str:
+        cases = "".join(f"IF({self._operand(test)},{self._operand(value)}," for test, value in node.cases)
+        return cases + (self._operand(node.otherwise) if node.otherwise else "NA()") + ")" * len(node.cases)
 
-    def looked_up(self, header: str, section: int) -> str:
-        last = self.on.rows_of(section=section)[-1]
-        return f"INDEX({self._card(header, [1, last])},{self.rows[section]})"
+    def lookup(self, node: Lookup) -> str:
+        index = self._operand(node.index)
+        if isinstance(node.address, Cells):
+            return self.on.looked_up(node.address, index)
+        return f"CHOOSE({index}+1,{','.join(map(_written, node.values))})"
 
-    def _result(self, key: str) -> str:
-        card, decider, cell, on = self.card, self.decider, self.at.result, self.on
-        if key == "score":
-            return f"SUM({self.at.points(0)}:{self.at.points(len(card.sections) - 1)})"
-        if key == "risk_score":
-            return cell("score") + (f"-({self._sum(grid.DEAL)})" if card.has_deal else "")
-        if key == "decision":
-            return decider.decision(cell("score"), f'{cell("flags")}<>""', self.catches)
-        if key == "pd":
-            return decider.pd(self.log_odds)
-        if key == "grade":
-            return decider.grade(cell("pd"))
-        if key == "expected_profit":
-            return f"(1-{cell('pd')})*EXP({self._sum('Log-gain')})-{cell('pd')}*EXP({self._sum('Log-loss')})"
-        if key == "flags":
-            return self._flags()
-        rank, words = (
-            f"LARGE({self.ranks},{key.removeprefix('reason_')})",
-            self._card(WORDING, [1, on.area.bottom]),
-        )
-        return f'IF({rank}=0,"",INDEX({words},{ROW_RANKS}-MOD({rank},{ROW_RANKS})))'
+    def largest(self, node: Largest) -> str:
+        """The numbers are one range, so their cells are made together."""
+        if node.among not in self._ranges:
+            columns = [self._column(number) for number in node.among]
+            cells = [self._add("Rank", column) for column in columns]
+            self._ranges[node.among] = f"{cells[0]}:{cells[-1]}"
+        return f"LARGE({self._ranges[node.among]},{node.place})"
 
-    def _flags(self) -> str:
-        tests = {}
-        for j, section in enumerate(self.card.sections):
-            is_other = f"{self.rows[j]}=ROW({self._card(grid.TYPE, self.on.rows_of('other', section=j))})"
-            is_other = "FALSE" if section.characteristic.takes_rest else is_other
-            tests[section.name] = (
-                f'OR({is_other},{self.looked_up(grid.REFERRED, j)}<>"")' if section.referred else is_other
+    def _operand(self, node: Expression) -> str:
+        formula = self.translate(node)
+        if len(formula) <= LONGEST_OPERAND:
+            return formula
+        return _reference(self._add("Working", self._column(node, formula)), node)
+
+    def _work(self, title: str, node: Expression) -> str:
+        return self._add(title, self._column(node))
+
+    def _column(self, node: Expression, formula: str = "") -> BulkColumn:
+        values, formula = self.arrays.values(node), self._formula(node, formula)
+        if isinstance(values, Words):
+            return BulkColumn(text_codes=values.codes, texts=values.texts, formula=formula)
+        return BulkColumn(np.where(np.isfinite(values), values, np.nan).astype(np.float64), formula=formula)
+
+    def _formula(self, node: Expression, formula: str = "") -> str:
+        formula = formula or self.translate(node)
+        if node.kind == "truth":
+            return f"=IF({formula},1,0)"
+        return f'=IFERROR({formula},"")' if node.may_be_blank else f"={formula}"
+
+    def _source(self, column: Column) -> str:
+        return self.derived.get(fold(column.name)) or self.at.source(column)
+
+    def _key(self, name: str) -> str:
+        if fold(name) not in self._keys:
+            column = self.arrays.table.column(name)
+            self._keys[fold(name)] = self._read(
+                f"{name}, as a category", key_reading(column, self._source(column))
             )
-        tests |= {name: f'{cell}="?"' for name, cell in self.unseen_numbers.items()}
-        names = self._add_names([f'IF({test},{_text("; " + name)},"")' for name, test in tests.items()])
-        return f'IF({names}="","","unseen: "&MID({names},3,32000))'
-
-    def _add_names(self, parts: list[str]) -> str:
-        """The names of the unseen, over as many cells as the limit on a formula's length needs."""
-        flags, size = self.scored.flags, max(1, LONGEST_FORMULA // (max(map(len, parts)) + 1))
-        names = [*(section.name for section in self.card.sections), *self.unseen_numbers]
-        cells = []
-        for start in range(0, len(parts), size):
-            own = names[start : start + size]
-            texts = [
-                "".join(f"; {name}" for name in own if f"; {name};" in f"; {x[8:]};") for x in flags.texts
-            ]
-            values = BulkColumn(text_codes=flags.codes, texts=texts)
-            cells.append(self._add("Unseen", values, "&".join(parts[start : start + size])))
-        return "&".join(cells)
-
-    def _add_log_odds(self) -> str:
-        card, scored = self.card, self.scored
-        assert card.curve and scored.bins is not None
-        scores, log_odds = (
-            [self._card(x, [row]) for row in self.on.rows_of("odds")] for x in (grid.FROM, grid.VALUE)
-        )
-        formula = self.decider.log_odds(self.at.result("risk_score"), scores, log_odds)
-        values = BulkColumn(card.log_odds(scored.bins))
-        return self._add("Log-odds", values, self._sum("Log-odds") if card.has_pd_terms else formula)
-
-    def _add_ranks(self, card_rows: list[Any]) -> str:
-        on, scored, cell = self.on, self.scored, self.at.result
-        by_row = np.zeros(on.area.bottom + 1)
-        for row in on.rows:
-            content, _ = on.sheet.cells.get((row, on.columns[RANK]), (0, None))
-            by_row[row] = content.value if isinstance(content, Formula) else 0
-        ranks = [*by_row[on.leading_rows], *(by_row[rows.astype(np.intp)] for rows in card_rows)]
-        values = self.card.decider(Arrays()).reason_ranks(
-            scored.decision.codes, scored.score, scored.risk_score, list(np.asarray(scored.rules).T), ranks
-        )
-        cells = [self._card(RANK, [row]) for row in on.leading_rows]
-        cells += [self.looked_up(RANK, j) for j in range(len(card_rows))]
-        formulas = self.decider.reason_ranks(
-            cell("decision"), cell("score"), cell("risk_score"), self.catches, cells
-        )
-        added = [
-            self._add("Rank", BulkColumn(own), formula) for own, formula in zip(values, formulas, strict=True)
-        ]
-        return f"{added[0]}:{added[-1]}"
-
-    def _sum(self, header: str) -> str:
-        return "+".join(self.looked_up(header, j) for j in range(len(self.rows)))
-
-    def _card(self, header: str, rows: list[int]) -> str:
-        return literal(self.on.cells(header, rows))
-
-    def _reading(self, name: str, is_number: bool) -> str:
-        if (key := (fold(name), is_number)) not in self._readings:
-            column, read = self.table.column(name), number_reading if is_number else key_reading
-            self._readings[key] = self._read(f"{name}, for the rules", read(column, self.at.source(column)))
-        return self._readings[key]
+        return self._keys[fold(name)]
 
     def _read(self, title: str, reading: CellReading) -> str:
-        """Where Python had to clean a cell, two more cells remember it and its reading, for as long as it is unchanged.
+        if reading.column is not None and reading.is_missed.any():
+            reading = remembered(title, reading, self._source(reading.column), self._add)
+        is_fixed = reading.is_missed if reading.is_missed.any() else None
+        return self._add(title, replace(reading.values, formula=f"={reading.formula}", is_fixed=is_fixed))
 
-        After an edit or a sort the formula falls back on its own reading.
-        """
-        values, missed, column = reading.values, reading.is_missed, reading.column
-        if not missed.any():
-            return self._add(title, values, reading.formula)
-        if column is None:
-            return self._add(title, replace(values, is_fixed=missed), reading.formula)
-        written = BulkColumn(
-            np.where(missed, column.numbers, np.nan), np.where(missed, column.text_codes, -1), column.texts
-        )
-        codes = None if values.text_codes is None else np.where(missed, values.text_codes, -1)
-        cell, was = self.at.source(column), self._add(f"{title}, as written", written)
-        kept = self._add(
-            f"{title}, as read",
-            BulkColumn(np.where(missed, np.asarray(values.numbers), np.nan), codes, values.texts),
-        )
-        is_same = f"EXACT({cell},{was})"
-        if (
-            column.dates is not None
-            and (is_spelled := missed & column.dates & (column.text_codes >= 0)).any()
-        ):
-            day = self._add(f"{title}, as a date", BulkColumn(np.where(is_spelled, column.numbers, np.nan)))
-            is_same = f'OR({is_same},AND({day}<>"",{cell}={day}))'
-        if column.is_rewritten:  # The cell is merged with one above it, or shows zeros that it does not hold.
-            is_same = (
-                f'OR({is_same},{cell}="",IFERROR({cell}=SUBSTITUTE(SUBSTITUTE({was},"-","")," ","")*1,FALSE))'
-            )
-        return self._add(
-            title, values, f'IF(IFERROR(AND({kept}<>"",{is_same}),FALSE),{kept},{reading.formula})'
-        )
-
-    def _add(self, title: str, values: BulkColumn, formula: str = "") -> str:
-        self.working.append((title, replace(values, formula=_formula(formula))))
+    def _add(self, title: str, column: BulkColumn) -> str:
+        self.working.append((title, column))
         return self.at.working(len(self.working) - 1)
 
 
-def _formula(text: str) -> str | None:
-    return f"={text}" if 0 < len(text) <= LONGEST_FORMULA else None
+def _reference(cell: str, node: Expression) -> str:
+    if node.kind == "truth":
+        return f"{cell}=1"
+    return f'IF({cell}="",NA(),{cell})' if node.may_be_blank else cell
 
 
-def _value(value: str | float) -> str:
-    return value if isinstance(value, str) else f"({number_text(value)})" if value < 0 else number_text(value)
+def _written(value: float | str) -> str:
+    if isinstance(value, str):
+        return _text(value)
+    return f"({number_text(value)})" if value < 0 else number_text(value)
 
 
 def _text(text: str) -> str:

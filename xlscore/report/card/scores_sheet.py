@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from xlscore.errors import column_letters
 from xlscore.model.base import Model, Scored
-from xlscore.report.card.bin_formulas import literal
-from xlscore.report.card.placed import CardOnSheet
+from xlscore.report.card.placed import CardOnSheet, literal
 from xlscore.report.card.score_formulas import Addresses, ScoreFormulas
 from xlscore.report.card.scored_columns import identifier_column, result_format, result_header, scored_columns
 from xlscore.report.layout.page import TEXT, Page, cell_style, fitting_width
@@ -51,7 +50,7 @@ def scores_sheet(
     ]
     bulk[1] = replace(bulk[1], style=replace(bulk[1].style, bold=True))
     if is_live and on:
-        bulk = _with_formulas(page, bulk, on, list(results), table, scored)
+        bulk = _with_formulas(page, bulk, on, list(results), table)
         if identifier:
             cell = _source_cell(table, table.column(identifier))
             bulk[0] = replace(bulk[0], formula=f'=IFERROR(IF({cell}="","",{cell}),"")')
@@ -109,7 +108,7 @@ def _source_cell(table: Table, column: Column) -> str:
 
 
 def _with_formulas(
-    page: Page, bulk: list[BulkColumn], on: CardOnSheet, results: list[str], table: Table, scored: Scored
+    page: Page, bulk: list[BulkColumn], on: CardOnSheet, results: list[str], table: Table
 ) -> list[BulkColumn]:
     """The results, the points by characteristic, and then the working cells, which are hidden."""
 
@@ -122,12 +121,8 @@ def _with_formulas(
         lambda section: cell(len(results) + section),
         lambda index: cell(len(bulk) + index),
     )
-    formulas = ScoreFormulas(on, table, scored, at)
-    templates = [
-        None,
-        *map(formulas.result, results[1:]),
-        *map(formulas.points, range(len(on.card.sections))),
-    ]
+    formulas = ScoreFormulas(on, table, at)
+    templates = [None, *(formulas.results[key] for key in results[1:]), *formulas.points]
     for column, (title, _) in enumerate(formulas.working, len(bulk) + 1):
         page.put(_HEADER_ROW, column, title)
         page.widths[column] = 0

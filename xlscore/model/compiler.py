@@ -1,0 +1,225 @@
+"""A card as a program: bins, points, sums, rules, decision, PD, grade, profit and reasons, each written once.
+
+Numbers that an analyst can edit on the Scorecard sheet carry a `Cells` address, so that the sheets' formulas read
+them from there. Every other host takes their values.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from xlscore.arrays import Ints
+from xlscore.model.bins import Characteristic
+from xlscore.model.decision import ACCEPT, DECISIONS, MOST_LOG_ODDS, PD_TOLERANCE, REFER, REJECT
+from xlscore.program.cells import Reading
+from xlscore.program.expressions import (
+    Constant,
+    Expression,
+    Largest,
+    Lookup,
+    Named,
+    all_of,
+    any_of,
+    call,
+    choice,
+    is_blank,
+    joined,
+    listed,
+    named,
+    opposite,
+    total,
+)
+from xlscore.program.translator import Program
+from xlscore.sample.compiler import Compiler
+from xlscore.table.table import Table
+from xlscore.table.text import fold
+
+if TYPE_CHECKING:
+    from xlscore.model.scorecard import Scorecard
+
+
+class Cells(NamedTuple):
+    """A part of the card. ``index`` counts the sections, the rules, the grades or the knots of the curve."""
+
+    part: str
+    index: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class BinOf(Reading):
+    """Which of a characteristic's `answers` a row gives."""
+
+    characteristic: Characteristic
+    section: int
+
+    def read(self, table: Table) -> Ints:
+        return self.characteristic.answers.codes(table)
+
+
+@dataclass(frozen=True)
+class CardProgram(Program):
+    """The outputs are named as the columns of a scored table. Some hosts show these working steps too."""
+
+    answers: Sequence[Named]
+    points: Sequence[Named]
+    catches: Sequence[Named]
+    is_unseen: Named
+
+
+def compile_card(card: "Scorecard") -> CardProgram:
+    return _CardCompiler(card).program()
+
+
+class _CardCompiler:
+    def __init__(self, card: "Scorecard") -> None:
+        self.card, self.policy, sections = card, card.policy, card.sections
+        readers = {fold(item.name): item for item in card.characteristics if item.kind == "number"}
+        self.language = Compiler(lambda column: readers.get(fold(column)))
+        self.answers = [named(f"{x.name} bin", BinOf(x.characteristic, j)) for j, x in enumerate(sections)]
+        self.points = [
+            named(f"{x.name} points", self._by_bin("points", j, x.points)) for j, x in enumerate(sections)
+        ]
+        self.score = named("score", total(self.points))
+        self.risk = named("risk_score", self._risk_score())
+        self.cutoff = Constant(card.cutoff, Cells("cutoff"))
+        self.catches = [
+            named(f"Rule {k}", self.language.condition(rule.tree))
+            for k, rule in enumerate(self.policy.rules, 1)
+        ]
+        self.unseen = self._unseen()
+        self.is_unseen = named("Is unseen", any_of(self.unseen.values()))
+        self.decision = named("Decision code", self._decision())
+
+    def program(self) -> CardProgram:
+        outputs: dict[str, Expression] = {"score": self.score, "decision": Lookup(self.decision, DECISIONS)}
+        if self.card.has_pd:
+            outputs["pd"] = pd = named("pd", self._pd())
+        outputs["risk_score"] = self.risk
+        if self.policy.grades:
+            outputs["grade"] = self._grade(pd)
+        outputs |= {f"reason_{place}": reason for place, reason in enumerate(self._reasons(), 1)}
+        if self.card.has_pd and self.card.has_terms:
+            outputs["expected_profit"] = self._profit(pd)
+        outputs["flags"] = self._flags()
+        steps = {name: x if isinstance(x, Named) else named(name, x) for name, x in outputs.items()}
+        return CardProgram((), steps, self.answers, self.points, self.catches, self.is_unseen)
+
+    def _by_bin(self, part: str, section: int, values: Sequence[float]) -> Lookup:
+        by_answer = np.asarray(values, dtype=bool if part == "unseen" else np.float64)[
+            self.card.characteristics[section].answer_bins
+        ]
+        return Lookup(self.answers[section], by_answer.tolist(), Cells(part, section))
+
+    def _term(self, part: str) -> Expression:
+        sections = enumerate(self.card.sections)
+        return total(self._by_bin(part, j, getattr(section.terms, part)) for j, section in sections)
+
+    def _risk_score(self) -> Expression:
+        if not self.card.has_deal:
+            return self.score
+        # Deal points can be typed for any characteristic, so those that have none are looked up too.
+        deal = (
+            self._by_bin("deal points", j, section.deal_points or [0] * len(section.points))
+            for j, section in enumerate(self.card.sections)
+        )
+        return call("-", self.score, total(deal))
+
+    def _unseen(self) -> dict[str, Expression]:
+        """For each column, whether it holds what training never saw."""
+        tests: dict[str, Expression] = {
+            section.name: call(">", self._by_bin("unseen", j, section.is_unseen.tolist()), 0)
+            for j, section in enumerate(self.card.sections)
+        }
+        for name in self.card.rule_numbers:
+            is_stated = opposite(self.language.is_empty(name, or_blank_word=True))
+            tests[name] = named(
+                f"{name} is unseen", all_of([is_blank(self.language.number(name)), is_stated])
+            )
+        return tests
+
+    def _flags(self) -> Expression:
+        names = listed("Unseen", (choice([(test, name)]) for name, test in self.unseen.items()))
+        return joined(["unseen: ", names])
+
+    def _caught(self, action: str) -> Expression:
+        return any_of(
+            x for x, rule in zip(self.catches, self.policy.rules, strict=True) if rule.action == action
+        )
+
+    def _passes(self, score: Expression) -> Expression:
+        return call(">", score, call("+", self.cutoff, self.card.tie) if self.card.tie else self.cutoff)
+
+    def _decision(self) -> Expression:
+        band: Expression = Constant(self.card.refer_band, Cells("refer band"))
+        if self.card.tie:
+            band = call("-", band, self.card.tie)
+        is_near = call("<", call("abs", call("-", self.score, self.cutoff)), band)
+        ladder = [
+            (self._caught("reject"), REJECT),
+            (any_of([self._caught("refer"), self.is_unseen, is_near]), REFER),
+            (self._passes(self.score), ACCEPT),
+        ]
+        return choice(ladder, REJECT)
+
+    def _pd(self) -> Expression:
+        log_odds = named("Log-odds", self._term("log_odds") if self.card.has_pd_terms else self._on_curve())
+        limits = [
+            (call(">", log_odds, MOST_LOG_ODDS), MOST_LOG_ODDS),
+            (call("<", log_odds, -MOST_LOG_ODDS), -MOST_LOG_ODDS),
+        ]
+        return call("/", 1, call("+", 1, call("exp", choice(limits, log_odds))))
+
+    def _on_curve(self) -> Expression:
+        """Straight between the knots, and beyond the outer ones."""
+        assert self.card.curve
+        x = [Constant(score, Cells("knot score", k)) for k, score in enumerate(self.card.curve.scores)]
+        y = [Constant(odds, Cells("knot log-odds", k)) for k, odds in enumerate(self.card.curve.log_odds)]
+        lines = []
+        for k in range(len(x) - 1):
+            slope = call("/", call("-", y[k + 1], y[k]), call("-", x[k + 1], x[k]))
+            lines.append(call("+", y[k], call("*", call("-", self.risk, x[k]), slope)))
+        return choice(
+            ((call("<", self.risk, knot), line) for knot, line in zip(x[1:-1], lines, strict=False)),
+            lines[-1],
+        )
+
+    def _grade(self, pd: Expression) -> Expression:
+        *limited, last = self.policy.grades
+        limits = (Constant(grade.highest_pd, Cells("grade", k)) for k, grade in enumerate(limited))
+        tests = (call("<=", pd, call("+", limit, PD_TOLERANCE)) for limit in limits)
+        return choice(zip(tests, (grade.name for grade in limited), strict=True), last.name)
+
+    def _profit(self, pd: Expression) -> Expression:
+        gain, loss = (call("exp", self._term(part)) for part in ("log_gain", "log_loss"))
+        return call("-", call("*", call("-", 1, pd), gain), call("*", pd, loss))
+
+    def _reasons(self) -> list[Expression]:
+        """Each possible reason has its rank where it applies, and else 0. The highest ranks are the reasons.
+
+        A rule is a reason for the decision that it gives. The deal and the answers are reasons for too low a score.
+        """
+        reasons = self.card.reasons
+        is_short = named(
+            "Score too low", all_of([call("=", self.decision, REJECT), opposite(self._passes(self.score))])
+        )
+        tests = [
+            all_of([caught, call("=", self.decision, DECISIONS.index(rule.action))])
+            for caught, rule in zip(self.catches, self.policy.rules, strict=True)
+        ]
+        if self.policy.usual_deal is not None:
+            usual_deal = Constant(self.policy.usual_deal, Cells("usual deal"))
+            tests.append(all_of([is_short, self._passes(call("+", self.risk, usual_deal))]))
+        candidates: list[tuple[Expression, Expression]] = [
+            (test, Constant(rank, Cells("leading rank", k)))
+            for k, (test, rank) in enumerate(zip(tests, reasons.leading, strict=True))
+        ]
+        for j, by_answer in enumerate(reasons.by_answer):
+            candidates.append((is_short, Lookup(self.answers[j], by_answer.tolist(), Cells("rank", j))))
+        ranks = tuple(choice([candidate], 0) for candidate in candidates)
+        texts = ["", *reasons.texts]
+        return [
+            Lookup(named(f"Rank of reason {place}", Largest(place, ranks)), texts, Cells("reasons"))
+            for place in range(1, reasons.count + 1)
+        ]
