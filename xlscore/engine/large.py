@@ -1,6 +1,6 @@
 """Which tables are large, and the engine that works on them: their own database, or DuckDB for a file."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
@@ -10,17 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from xlscore.errors import FileError, InputError
+from xlscore.errors import InputError
 from xlscore.export.dialects import BY_NAME, Dialect
 from xlscore.table.book import Book
-from xlscore.table.dates import EPOCH
 from xlscore.table.limits import MAX_CELLS
 from xlscore.table.sources.connections import duckdb_engine
 from xlscore.table.sources.csv_file import CsvBook
 from xlscore.table.sources.database import DatabaseBook
 from xlscore.table.sources.files import reading
 from xlscore.table.sources.typed import TypedBook
-from xlscore.table.table import Column
+from xlscore.table.table import Table
 
 MOST_ROWS = 1_048_575
 """As many as a sheet holds under its header."""
@@ -35,28 +34,20 @@ def is_large(book: Book) -> bool:
 
 
 @contextmanager
-def in_engine(book: Book, decimal: str | None) -> Iterator[DatabaseBook]:
-    """DuckDB reads Parquet in place. Other files pass through their own reader, so that size changes no value."""
+def in_engine(
+    book: Book, decimal: str | None, reading: Callable[[Table], Table] | None = None
+) -> Iterator[DatabaseBook]:
+    """A database's table as it is, and a file in DuckDB. ``reading`` is that of a card which is to run there."""
     if isinstance(book, DatabaseBook):
         yield book
         return
-    from xlscore.table.sources.parquet import ParquetBook
+    from xlscore.engine.working_copy import in_duckdb  # pyarrow takes a tenth of a second to load.
 
     with TemporaryDirectory(prefix="xlscore-") as folder:
         engine = duckdb_engine(memory_limit=_MEMORY, temp_directory=folder)
         engine.remedy = f"Check {book.name}, and the free space in {Path(folder).parent}."
         assert isinstance(book, TypedBook | CsvBook)
-        if isinstance(book, ParquetBook) and set(book.zones.values()) <= {"UTC"}:
-            files, names, notes, zoned, is_hive = book.files, list(book.names), (), book.zones, book.is_folder
-        else:
-            (files, names, notes), zoned, is_hive = _as_parquet(book, decimal, Path(folder)), {}, False
-        columns = [
-            f"{quoted} AT TIME ZONE 'UTC' AS {quoted}" if name in zoned else quoted
-            for name, quoted in zip(names, map(engine.quoted, names), strict=True)
-        ]
-        listed = ", ".join(map(BY_NAME["duckdb"].literal, files))
-        source = f"read_parquet([{listed}], union_by_name = true, hive_partitioning = {is_hive})"
-        yield DatabaseBook(engine, f"(SELECT {', '.join(columns)} FROM {source})", book.name, notes)
+        yield in_duckdb(engine, book, decimal, Path(folder), reading)
 
 
 def dialect_of(book: DatabaseBook) -> Dialect:
@@ -80,38 +71,3 @@ def _is_long(book: CsvBook) -> bool:
         head = next(parts, b"")
         is_near = share(head).max() * book.path.stat().st_size > len(head) / 2
         return bool(is_near and sum(map(share, parts), share(head)).max() > 1)
-
-
-def _as_parquet(
-    book: TypedBook | CsvBook, decimal: str | None, folder: Path
-) -> tuple[list[str], list[str], Any]:
-    """A file for each part, since a column may have words in one and none in another."""
-    import pyarrow as pa
-    from pyarrow import parquet
-
-    files: list[str] = []
-    for table in book.stream(decimal):
-        if not files:
-            names, notes = [column.name for column in table.columns], table.notes
-        files.append(str(folder / f"{len(files)}.parquet"))
-        try:
-            parquet.write_table(pa.table(list(map(_array, table.columns)), names), files[-1])
-        except OSError as error:
-            raise FileError(
-                f"a working copy of the table cannot be written in {folder.parent} ({error}). "
-                "Free some space there, or set TMPDIR to another folder."
-            ) from None
-    return files, names, notes
-
-
-def _array(column: Column) -> Any:
-    import pyarrow as pa
-
-    from xlscore.table.sources.parquet import arrow_array
-
-    if column.kind == "date":
-        seconds = np.round(column.checked_numbers() * 86400).astype("m8[s]")
-        return pa.array(np.datetime64(EPOCH, "s") + seconds, from_pandas=True)
-    if column.kind == "empty":
-        return pa.nulls(len(column.numbers))
-    return arrow_array(column.numbers, column.text_codes if column.texts else None, column.texts)

@@ -12,6 +12,7 @@ from xlscore.arrays import Floats, Ints
 from xlscore.model.labels import range_labels
 from xlscore.sample.one_hot import member_codes
 from xlscore.sample.sample import Kind
+from xlscore.table.coding import missing_apart, with_codes, with_labels
 from xlscore.table.dates import date_readings
 from xlscore.table.numbers import read_number, split_unit
 from xlscore.table.table import Column, Table
@@ -168,16 +169,33 @@ class Characteristic:
             number: code for key, code in self.keys.items() if (number := _written_number(key)) is not None
         }
 
+    @cached_property
+    def _bands(self) -> dict[str, int]:
+        return {_plain_band(key): code for key, code in self.keys.items() if key.startswith(("(", "["))}
+
     def codes(self, table: Table) -> Ints:
         """Each row's bin, as an index into ``bins``, or `unseen`."""
         columns = [table.column(name, "for the card to score") for name in self.columns]
         if self.kind == "group":
             return member_codes(columns, self.has_rest)
+        column = self.read(columns[0])
         if self.kind == "number":
-            return self._number_codes(columns[0])
-        categories = columns[0].categories
+            return self._number_codes(column)
+        categories = column.categories
         lookup = [*(self._category_code(key) for key in categories.keys), self.blank]
         return np.array(lookup, dtype=self._code_type)[categories.codes]
+
+    def read(self, column: Column) -> Column:
+        """A coded column in the terms of the bins: by labels or by codes, and with the missing codes that have one."""
+        if column.labels:
+            if self.kind == "category":
+                known_labels = sum(category_key(label) in self.keys for label in column.labels.values())
+                known_codes = sum(category_key(code) in self.keys for code in column.labels)
+                wants_labels = known_labels >= max(known_codes, 1)
+            else:
+                wants_labels = bool(self.units) and column.shows_labels
+            column = with_labels(column) if wants_labels else with_codes(column)
+        return missing_apart(column, self.keys)
 
     @property
     def _code_type(self) -> Any:
@@ -190,6 +208,8 @@ class Characteristic:
     def _category_code(self, key: str) -> int:
         if key in self.keys:
             return self.keys[key]
+        if (band := _plain_band(key)) in self._bands:
+            return self._bands[band]
         number = _written_number(key)
         if number is None and (days := date_readings(key)) and key[:4].isdigit():
             number = days[0]  # Format version 1 holds a date among categories as its serial number.
@@ -224,6 +244,11 @@ def _answers(bin: Bin) -> list[Bin]:
     if isinstance(bin, Values):
         return [*(Values((value,)) for value in bin.values), *[Blank()] * bin.with_blank]
     return [bin]
+
+
+def _plain_band(key: str) -> str:
+    """pandas writes the band (0, 600] as (0.0, 600.0] where its column has a blank."""
+    return re.sub(r"(?<=\d)\.0(?=[,)\]])", "", key)
 
 
 def _written_number(key: str) -> float | None:

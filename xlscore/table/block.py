@@ -15,10 +15,11 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import Place
-from xlscore.table.cells import ERRORS, UNCACHED, Cell, CellError
+from xlscore.table.cells import ERRORS, UNCACHED, Cell, CellError, MissingCode
+from xlscore.table.coding import ValueLabels
 from xlscore.table.dates import DATE_START, EPOCH, date_readings, serial
 from xlscore.table.limits import MAX_CELL_LENGTH, check_size, long_cell
-from xlscore.table.numbers import CURRENCY, number_readings, split_unit
+from xlscore.table.numbers import CURRENCY, PERCENT, TWO_WAYS, number_readings, split_unit
 from xlscore.table.text import BLANK_WORDS, BOOLEANS
 
 # The kinds of cell. A CODE is digits that are no quantity: zero-padded, or too many for a float.
@@ -72,10 +73,27 @@ class Vocabulary:
         """Two values each: by a decimal point and a comma, or with the day first and the month first."""
         return self._read[:, 1:]
 
+    @cached_property
+    def forms(self) -> Ints:
+        """The flags of how each number is written, but for `AS_THOUSANDS`, which its column settles."""
+        by_point, by_comma = np.abs(self.readings).T
+        has_percent = [
+            bool(is_number) and _has_percent(e)
+            for e, is_number in zip(self.entries, self.kinds == NUMBER, strict=True)
+        ]
+        forms = TWO_WAYS["."] * (by_point < by_comma) + TWO_WAYS[","] * (by_comma < by_point)
+        return np.where(self.kinds == NUMBER, forms + PERCENT * np.array(has_percent), 0).astype(np.int8)
+
+
+def _has_percent(entry: str | CellError) -> bool:
+    return isinstance(entry, str) and any(sign in entry for sign in "%％﹪")
+
 
 def _read(entry: str | CellError) -> tuple[float, float, float]:
     if isinstance(entry, CellError):
         return FORMULA if entry == UNCACHED else ERROR, *_NO_READING
+    if isinstance(entry, MissingCode):
+        return EMPTY, *_NO_READING
     if _SURE_WORD.match(entry):
         return _A_WORD
     text = entry.strip()
@@ -99,6 +117,9 @@ class Cells:
     vocabulary: Vocabulary = Vocabulary()
     marks: frozenset[str] = frozenset()
     """The decimal marks of those numbers that the source has already read from text."""
+    forms: Ints | None = None
+    """How those numbers were written, if any could be read in two ways."""
+    labels: ValueLabels | None = None
 
     @cached_property
     def kinds(self) -> Ints:
@@ -122,7 +143,8 @@ class Cells:
         return replace(self, vocabulary=Vocabulary(self.vocabulary.entries, unit)) if unit else self
 
     def take(self, rows: Rows) -> "Cells":
-        return replace(self, numbers=self.numbers[rows], codes=compact(self.codes[rows]))
+        forms = None if self.forms is None else self.forms[rows]
+        return replace(self, numbers=self.numbers[rows], codes=compact(self.codes[rows]), forms=forms)
 
 
 def no_codes(length: int) -> Ints:
@@ -191,7 +213,7 @@ def as_cell(value: Any) -> Cell:
     if isinstance(value, Real | Decimal):
         number = float(value)
         return None if math.isnan(number) else str(number) if math.isinf(number) else number
-    if isinstance(value, dt.date | dt.time | dt.timedelta | CellError):
+    if isinstance(value, dt.date | dt.time | dt.timedelta | CellError | MissingCode):
         return value
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
@@ -272,9 +294,16 @@ def _join_cells(parts: Sequence[Cells]) -> Cells:
         recode = [entries.setdefault(entry, len(entries)) for entry in part.vocabulary.entries]
         lookup = np.array([*recode, NATIVE_DATE, NATIVE], dtype=np.int32)
         codes.append(lookup[part.codes] if recode else part.codes)
+    forms = None
+    if any(part.forms is not None for part in parts):
+        forms = np.concatenate(
+            [np.zeros(len(p.codes), np.int8) if p.forms is None else p.forms for p in parts]
+        )
     return Cells(
         np.concatenate([part.numbers for part in parts]),
         compact(np.concatenate(codes)),
         Vocabulary(list(entries)),
         frozenset().union(*(part.marks for part in parts)),
+        forms,
+        parts[0].labels,
     )

@@ -12,6 +12,10 @@ class CellError:
     text: str
 
 
+class MissingCode(str):
+    """A blank that says why: a lettered missing value such as ``.a``, or one that was declared, such as ``-99``."""
+
+
 Cell = None | bool | int | float | str | dt.date | dt.datetime | dt.time | dt.timedelta | CellError
 
 _ERROR_NAMES = (

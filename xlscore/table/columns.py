@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -11,7 +11,9 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, Place, XlscoreError
 from xlscore.table.block import BLANK_WORD, CODE, DATE, EMPTY, ERROR, FORMULA, NUMBER, WORD, Cells, no_codes
-from xlscore.table.numbers import CREDIT_OR_DEBIT, MAGNITUDES
+from xlscore.table.cells import MissingCode
+from xlscore.table.coding import ValueLabels, with_labels
+from xlscore.table.numbers import AS_THOUSANDS, CREDIT_OR_DEBIT, MAGNITUDES, TWO_WAYS
 from xlscore.table.table import Column
 from xlscore.table.text import BOOLEANS, fold
 from xlscore.table.wording import SHOWN, quoted, uncached_formula
@@ -61,6 +63,8 @@ class Census:
     sided: Example | None = None
     """The first amount that is marked as a credit or a debit."""
     unit: str = ""
+    labels: ValueLabels | None = None
+    has_unlabelled: bool = False
     errors: list[Example] = field(default_factory=list)
     evidence: dict[int, Evidence] = field(default_factory=lambda: {NUMBER: Evidence(), DATE: Evidence()})
 
@@ -68,14 +72,22 @@ class Census:
         if not self.unit and self.counts[NUMBER] < len(rows):
             self.unit = _shared_unit(cells)
         cells = cells.in_unit(self.unit)
+        if cells.labels:
+            self.labels, self.has_unlabelled = (
+                cells.labels,
+                self.has_unlabelled or _has_unlabelled(cells, cells.labels),
+            )
         self.counts += [np.count_nonzero(cells.kinds == kind) for kind in range(len(self.counts))]
         self.evidence[NUMBER].only.update(map(MARKS.index, cells.marks))
         _count_few(self.values, cells.numbers[cells.kinds == NUMBER])
         if self.counts[DATE]:
             self.date_row = self.date_row or int(rows[np.argmax(cells.kinds == DATE)])
             _count_few(self.days, cells.numbers[cells.kinds == DATE])
-        if not len(texts := np.flatnonzero(cells.codes >= 0)):
-            return
+        if len(texts := np.flatnonzero(cells.codes >= 0)):
+            self._add_texts(cells, rows, texts)
+
+    def _add_texts(self, cells: Cells, rows: Ints, texts: Ints) -> None:
+        """``texts`` are the cells that hold text."""
         if self.counts[FORMULA]:
             row = int(rows[np.argmax(cells.kinds == FORMULA)])
             raise uncached_formula(Place(self.place.sheet, row, self.place.column))
@@ -112,7 +124,19 @@ class Census:
             evidence.unclear = evidence.unclear or next(iter(examples(unclear[:1])), None)
 
     @property
+    def needs_all_rows(self) -> bool:
+        """Whether further rows could change how these are read."""
+        return bool(self.labels or self.unit or any(evidence.unclear for evidence in self.evidence.values()))
+
+    @property
+    def is_read_by_labels(self) -> bool:
+        """Whether its codes stand for categories. A single value without a label makes it a column of amounts."""
+        return bool(self.labels and self.labels.are_categories and not self.has_unlabelled)
+
+    @property
     def kind(self) -> Literal["number", "text", "date", "empty"]:
+        if self.is_read_by_labels and self.counts[EMPTY] < self.counts.sum():
+            return "text"
         numbers, codes, dates, words = self.counts[[NUMBER, CODE, DATE, WORD]].tolist()
         if dates > numbers + codes + words:
             # A few dates that recur beside words are bands, such as 5-9, that Excel has made dates of.
@@ -126,6 +150,13 @@ class Census:
 
     def at(self, example: Example) -> Place:
         return Place(self.place.sheet, example[0], self.place.column)
+
+
+def _has_unlabelled(cells: Cells, labels: ValueLabels) -> bool:
+    filled = cells.kinds != EMPTY
+    numbers = np.unique(cells.numbers[filled & (cells.codes < 0)]).tolist()
+    texts = [cells.vocabulary.entries[code] for code in np.unique(cells.codes[filled & (cells.codes >= 0)])]
+    return not labels.by_code.keys() >= {*numbers, *texts}
 
 
 def _count_few(seen: set[float], numbers: Floats) -> None:
@@ -157,6 +188,8 @@ class ColumnReading:
     """Which of the two readings a cell gets where it allows both."""
     is_guess: bool
     problem: XlscoreError | None
+    option: str | None = None
+    """The decimal mark that the user gave."""
 
     def column(self, cells: Cells, keep_text: bool) -> Column:
         """With ``keep_text``, a number held as text stays text as well, as a formula would find it."""
@@ -177,7 +210,7 @@ class ColumnReading:
             codes, texts = _texts(cells, stays)
         position = census.place.column or 1
         dates = cells.kinds == DATE if census.counts[DATE] else None
-        return Column(
+        column = Column(
             census.name,
             position,
             self.kind,
@@ -188,7 +221,37 @@ class ColumnReading:
             self.problem,
             dates=dates,
             unit=unit,
+            forms=self._forms(cells),
+            decimal=self._decimal,
+            is_decimal_given=bool(self.option),
+            labels=census.labels.by_code if census.labels else {},
         )
+        column = replace(column, missing=_missing(cells, column))
+        return with_labels(column) if census.is_read_by_labels else column
+
+    @property
+    def _decimal(self) -> str:
+        evidence = self.census.evidence[NUMBER]
+        if self.kind == "number" and not self.problem and (len(evidence.only) == 1 or evidence.unclear):
+            return MARKS[self.choice]
+        return self.option or ""
+
+    def _forms(self, cells: Cells) -> Ints | None:
+        if not cells.vocabulary.entries or not cells.vocabulary.forms.any():
+            return cells.forms
+        forms = cells.vocabulary.forms.copy()
+        forms[forms & TWO_WAYS[MARKS[1 - self.choice]] > 0] |= AS_THOUSANDS
+        return np.where(
+            cells.codes >= 0, forms[np.maximum(cells.codes, 0)], 0 if cells.forms is None else cells.forms
+        )
+
+
+def _missing(cells: Cells, column: Column) -> Column | None:
+    is_code = np.array([isinstance(entry, MissingCode) for entry in cells.vocabulary.entries], dtype=bool)
+    if not is_code.any():
+        return None
+    codes, texts = _texts(cells, is_code)
+    return Column(column.name, column.position, "text", np.broadcast_to(np.nan, len(codes)), codes, texts)
 
 
 def _texts(cells: Cells, stays: Flags) -> tuple[Ints, tuple[str, ...]]:
@@ -220,7 +283,7 @@ def settle(censuses: Iterable[Census], decimal: str | None, usual_mark: str | No
         unclear = census.evidence[held].unclear
         problem = _unclear(census, unclear, held) if unclear and len(choices) != 1 else None
         readings.append(
-            ColumnReading(census, kind, min(choices, default=0), is_guess and not problem, problem)
+            ColumnReading(census, kind, min(choices, default=0), is_guess and not problem, problem, decimal)
         )
     return readings
 

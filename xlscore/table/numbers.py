@@ -47,6 +47,10 @@ _UNITS = {word: unit for unit, words in _SAME_UNITS.items() for word in words.sp
 MAGNITUDES = frozenset(
     {"k", "m", "mn", "mio", "bn", "thousand", "million", "lakh", "lac", "crore", "tsd", "万"}
 )
+TWO_WAYS = {".": 1, ",": 2}
+AS_THOUSANDS, PERCENT = 4, 8
+"""The flags of a number's form: with which mark it could be read in two ways, as ``4.200`` can; whether that mark
+was taken to separate thousands; and whether it has a percent sign."""
 _PADDED = re.compile(r"0+(?:[-/ ]0+)*")
 
 

@@ -1,6 +1,7 @@
 """A table whose cells have been read: named columns of numbers, words and blanks."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Literal
@@ -54,12 +55,23 @@ class Column:
     """Whether it is a data frame's index."""
     is_rewritten: bool = False
     """Whether values come from merged cells or number formats, so that the sheet's cells do not hold them."""
+    forms: Ints | None = None
+    """How each number was written, in the flags of `numbers`, if any has one."""
+    decimal: str = ""
+    """The decimal mark of its numbers, if they were text that showed it or an option gave it."""
+    is_decimal_given: bool = False
+    labels: Mapping[str | float, str] = field(default_factory=dict)
+    """The value labels of its codes. See `coding`."""
+    shows_labels: bool = False
+    """Whether ``texts`` are those labels. ``numbers`` are the codes all the same."""
+    missing: "Column | None" = None
+    """The missing-value codes of blank cells, such as ``.a``, as text."""
 
     def checked_numbers(self, unit: str | None = None) -> Floats:
         """With ``unit``, a cell that names any other unit has no number."""
         if self.problem:
             raise self.problem
-        if unit is None or unit == self.unit or not self.texts:
+        if unit is None or unit == self.unit or not self.texts or (self.shows_labels and not unit):
             return self.numbers
         numbers, own = zip(*map(split_unit, self.texts), strict=True)
         values = [
@@ -106,7 +118,9 @@ class Column:
         numbers = self.numbers[rows]
         codes = self.text_codes[rows] if self.texts else np.broadcast_to(np.int32(-1), len(numbers))
         dates = None if self.dates is None else self.dates[rows]
-        return replace(self, numbers=numbers, text_codes=codes, dates=dates)
+        forms = None if self.forms is None else self.forms[rows]
+        missing = self.missing and self.missing.take(rows)
+        return replace(self, numbers=numbers, text_codes=codes, dates=dates, forms=forms, missing=missing)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ import zipfile
 from decimal import Decimal
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -17,6 +18,7 @@ from tests.support.loans import as_rows, awkward_loans, save_csv, save_workbook,
 from tests.support.office import convert
 from tests.support.tables import CLEAN, HEADER, LOANS, csv_text, rows_of, save_text, save_xlsb
 from xlscore.errors import FileError, Place, XlscoreError
+from xlscore.table.sources.opening import open_book
 
 COLUMNS = dict(zip(HEADER, map(list, zip(*LOANS, strict=True)), strict=True))
 
@@ -33,6 +35,25 @@ def test_other_formats_give_the_table_and_its_addresses(tmp_path, extension):
     path.write_bytes((tmp_path / "misnamed.csv").read_bytes()[:3000])
     with pytest.raises(XlscoreError, match="truncated"):
         table_of(path)
+
+
+@pytest.mark.office
+def test_merged_cells_are_read_alike_in_every_format(tmp_path):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("Loans")
+    loans = [
+        ["North" if k == 0 else "South" if k == 12 else None, k % 2, 1 - k % 2, 30 + k, k % 3]
+        for k in range(20)
+    ]
+    for row in [[], ["branch", "Age", None, None, None], [None, "18-25", "26-40", "income", "cards"], *loans]:
+        sheet.append(row)
+    for cells in ("A2:A3", "B2:C2", "A4:A15", "A16:A23"):
+        sheet.merge_cells(cells)
+    book.save(saved := tmp_path / "t.xlsx")
+    for path in [saved, *convert([saved], "ods", tmp_path), *convert([saved], "xls", tmp_path)]:
+        table = open_book(path).table("Loans")
+        assert [column.heading for column in table.columns] == [None, "Age", "Age", None, None]
+        assert [row[0] for row in rows_of(table)] == ["branch", *["North"] * 12, *["South"] * 8]
 
 
 def test_a_binary_workbook_gives_the_table_and_its_addresses(tmp_path):
@@ -166,3 +187,36 @@ def test_the_index_of_a_frame_is_known_as_such():
 def test_a_password_in_the_place_of_a_file_stays_out_of_the_message(url):
     error = FileError(f"cannot write {url}.", Place(url))
     assert "s3cret" not in f"{error} {error!r} {error.place} {error.message}"
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame,
+        pa.Table.from_pandas,
+        pl.from_pandas,
+        lambda frame: frame.astype("category"),
+        lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
+    ],
+    ids=["pandas", "Arrow", "polars", "pandas categories", "pandas on Arrow"],
+)
+def test_a_moment_keeps_its_local_day(frame):
+    moments = pd.DataFrame({"opened": pd.to_datetime(["2024-02-01 06:00", None]).tz_localize("Asia/Tokyo")})
+    assert rows_of(table_of(frame(moments)))[1:] == [[45323.25], [None]]
+
+
+def test_bands_of_pandas_are_the_same_categories_however_it_spells_them():
+    rng = np.random.default_rng(0)
+    score = pd.Series(rng.integers(1, 999, 900)).mask(rng.random(900) < 0.1)
+    bands = pd.cut(score, [0, 300, 600, 999])
+    frame = pd.DataFrame({"band": bands, "bad": (rng.random(900) < score.fillna(500) / 1500) * 1})
+    assert table_of(frame).column("band").categories.labels == ("(0, 300]", "(300, 600]", "(600, 999]")
+    as_floats = frame.assign(
+        band=bands.cat.rename_categories(lambda b: f"({b.left:.1f}, {b.right:.1f}]").astype(object)
+    )
+    for card in (xlscore.fit(frame), xlscore.fit(as_floats)):
+        expected = card.score(frame)[score.notna()].tolist()
+        assert len(set(expected)) == 3
+        assert (
+            card.score(frame[score.notna()]).tolist() == card.score(as_floats.dropna()).tolist() == expected
+        )

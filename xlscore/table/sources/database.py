@@ -58,7 +58,7 @@ class DatabaseBook(TypedBook):
             yield list(map(cells_of, zip(*batch, strict=True)))
 
     def selecting(self, select: str) -> "DatabaseBook":
-        return DatabaseBook(self.engine, f"(\n{select}\n)", self.name, self.notes)
+        return type(self)(self.engine, f"(\n{select}\n)", self.name, self.notes)
 
 
 def database_book(data: Any, table: str | None, query: str | None) -> DatabaseBook | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any, TextIO
@@ -15,7 +16,7 @@ from pyarrow import csv
 from xlscore.errors import InputError, Place
 from xlscore.table.block import NATIVE, Block, Cells, Vocabulary, check_lengths, no_codes
 from xlscore.table.limits import MAX_CELL_LENGTH, MAX_ROW_BYTES, check_size
-from xlscore.table.numbers import number_readings
+from xlscore.table.numbers import TWO_WAYS, number_readings
 from xlscore.table.sources.text_format import TextFormat
 
 HEAD_CHARACTERS, BLOCK_CHARACTERS = 2**19, 2**23
@@ -190,20 +191,21 @@ def _cells(column: Any, marks: str) -> Cells:
             doubtful[mark] = rows[is_doubtful]
         if mark == "." and 2 * len(rows) < np.count_nonzero(lengths):
             numbers[rows[marked]] = np.nan  # Among words, 1.10 may be a code.
-    for where in doubtful.values():
+    forms = np.zeros(len(texts), dtype=np.int8)
+    for mark, where in doubtful.items():
+        forms[where] = TWO_WAYS[mark]
         # One stays text, to be named if other cells turn out to have the other mark.
         numbers[where[:1] if set(doubtful) == shown and len(shown) == 1 else where] = np.nan
     is_text = np.isnan(numbers) & (lengths > 0)
+    cells = Cells(numbers, no_codes(len(numbers)), marks=frozenset(shown), forms=forms if doubtful else None)
     if not is_text.any():
-        return Cells(numbers, no_codes(len(numbers)), marks=frozenset(shown))
+        return cells
     mask = pa.Array.from_buffers(
         pa.bool_(), len(texts), [None, pa.py_buffer(np.packbits(is_text, bitorder="little"))]
     )
     words, codes = texts.filter(mask).dictionary_encode(), np.full(len(texts), NATIVE, dtype=np.int32)
     codes[is_text] = _numpy(words.indices)
-    return Cells(
-        numbers, codes, Vocabulary(list(map(_entry, words.dictionary.to_pylist()))), frozenset(shown)
-    )
+    return replace(cells, codes=codes, vocabulary=Vocabulary(list(map(_entry, words.dictionary.to_pylist()))))
 
 
 def _entry(text: str) -> str:

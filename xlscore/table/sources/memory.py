@@ -137,6 +137,18 @@ def _has_blank_applicant(rows: list[Sequence[Any]]) -> bool:
 
 
 def cells_of(values: Any) -> Cells:
+    """A column of numpy, pandas, polars or Arrow, or any sequence."""
+    dtype = getattr(values, "dtype", None)
+    if type(values).__module__.startswith("pyarrow"):
+        from xlscore.table.sources.parquet import arrow_cells
+
+        return arrow_cells(values)
+    if getattr(dtype, "time_zone", None):  # polars would hand it over in UTC.
+        values = values.dt.replace_time_zone(None)
+    if getattr(dtype, "name", None) == "category":
+        # By its categories, since a blank would make pandas spell the band (0, 600] as (0.0, 600.0].
+        coded = getattr(values, "array", values)
+        return cells_of([*coded.categories.to_numpy(), None]).take(coded.codes)
     if hasattr(values, "__array__") and not isinstance(values, np.ma.MaskedArray):
         array = np.asarray(values)
         if array.ndim == 1 and (cells := _array_cells(array)):

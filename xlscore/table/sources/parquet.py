@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -26,40 +27,55 @@ class ParquetBook(TypedBook):
                 "this is a Delta table, whose files hold deleted rows too. Pass it as a Spark frame, or export it.",
                 Place(self.name),
             )
+        # Without INT96's own unit, 9999-12-31 would overflow the nanoseconds and come out as a day in 1816.
+        form = dataset.ParquetFileFormat(coerce_int96_timestamp_unit="us")
         with self._reading():
-            self._data = dataset.dataset(path, format="parquet", partitioning="hive")
-            self._rows = self._data.count_rows()
-            layouts = {frozenset(file.physical_schema.names) for file in self._data.get_fragments()}
-        if len(layouts) > 1:
+            self._parts = list(dataset.dataset(path, format=form).get_fragments())
+            self._rows = sum(part.count_rows() for part in self._parts)
+            self.schemas = [part.physical_schema for part in self._parts]
+        self._folders = [_partition(path, part.path) if self.is_folder else {} for part in self._parts]
+        layouts = [
+            [
+                name
+                for name in dict.fromkeys([*schema.names, *folders])
+                if not name.startswith("__index_level_")
+            ]
+            for schema, folders in zip(self.schemas, self._folders, strict=True)
+        ]
+        if len(set(map(frozenset, layouts))) > 1:
             raise FileError(
                 "the files in this folder have different columns. Name one of them.", Place(self.name)
             )
+        self._names = layouts[0] if layouts else []
 
     @property
     def files(self) -> list[str]:
-        return self._data.files
+        return [part.path for part in self._parts]
 
     @property
     def names(self) -> Sequence[str]:
         """Without the row numbers that pandas stores for a frame that was filtered."""
-        return [name for name in self._data.schema.names if not name.startswith("__index_level_")]
-
-    @property
-    def zones(self) -> dict[str, str]:
-        """The time zone of each column that has one."""
-        return {field.name: field.type.tz for field in self._data.schema if getattr(field.type, "tz", None)}
+        return self._names
 
     @property
     def rows(self) -> int:
         return self._rows
 
     def parts(self, size: int) -> Iterator[Sequence[Cells]]:
-        # A scan of the whole file would read ahead without limit.
+        """Each file is read in its own types, which may differ from the next one's."""
         with self._reading():
-            for file in self._data.get_fragments():
-                for group in file.split_by_row_group():
-                    for batch in group.to_batches(self._data.schema, list(self.names), batch_size=size):
-                        yield [arrow_cells(column) for column in batch.columns]
+            for part, schema, folders in zip(self._parts, self.schemas, self._folders, strict=True):
+                stored = [name for name in self.names if name in schema.names]
+                # A scan of the whole file would read ahead without limit.
+                for group in part.split_by_row_group():
+                    for batch in group.to_batches(schema, stored, batch_size=size):
+                        first = np.zeros(len(batch), dtype=np.intp)
+                        yield [
+                            arrow_cells(batch[name])
+                            if name in stored
+                            else cells_of([folders[name]]).take(first)
+                            for name in self.names
+                        ]
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -72,21 +88,37 @@ class ParquetBook(TypedBook):
             ) from error
 
 
+def _partition(folder: Path, file: str) -> dict[str, str | None]:
+    """The values that folders such as ``branch=007`` give a file's rows. They are text, and read as any text is."""
+    steps = Path(file).absolute().relative_to(folder.absolute()).parent.parts
+    pairs = [tuple(map(unquote, step.split("=", 1))) for step in steps if "=" in step]
+    return {name: None if value == "__HIVE_DEFAULT_PARTITION__" else value for name, value in pairs}
+
+
 def arrow_cells(column: Any) -> Cells:
     """Each distinct text or decimal passes through Python once."""
     kind = column.type
+    if isinstance(column, pa.ChunkedArray):
+        column = column.combine_chunks()
     if pa.types.is_timestamp(kind) and kind.tz:
         column = pc.local_timestamp(column)
-    is_short = pa.types.is_integer(kind) and all(
-        abs(n or 0) < 1e15 for n in pc.min_max(column).as_py().values()
-    )
-    if is_short or pa.types.is_floating(kind) or pa.types.is_date(kind) or pa.types.is_timestamp(kind):
+    if pa.types.is_decimal(kind) and kind.bit_width < 128:  # Arrow encodes no narrower ones.
+        column = column.cast(pa.decimal128(kind.precision, kind.scale))
+    if _fits_numpy(column):
         return cells_of(column.to_numpy(zero_copy_only=False))
     if pa.types.is_nested(kind) or pa.types.is_null(kind) or isinstance(kind, pa.BaseExtensionType):
         return cells_of(column.to_pylist())
     encoded = column.dictionary_encode()
     values = encoded.dictionary.to_pylist()
     return cells_of([*values, None]).take(encoded.indices.cast(pa.int32()).fill_null(len(values)).to_numpy())
+
+
+def _fits_numpy(column: Any) -> bool:
+    """Integers with gaps become floats there, which would round long identifiers."""
+    kind = column.type
+    if pa.types.is_integer(kind):
+        return all(abs(n or 0) < 1e15 for n in pc.min_max(column).as_py().values())
+    return pa.types.is_floating(kind) or pa.types.is_date(kind) or pa.types.is_timestamp(kind)
 
 
 def arrow_array(numbers: Floats | None, codes: Ints | None, texts: Sequence[str]) -> Any:

@@ -1,7 +1,8 @@
-"""SAS, SPSS and Stata files: a value is read as its label, and whatever they count as missing is blank."""
+"""SAS, SPSS and Stata files, with their value labels, their missing-value codes and their dates."""
 
-import re
+import codecs
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,16 +10,21 @@ from typing import Any
 import numpy as np
 
 from xlscore.errors import FileError, Place
-from xlscore.table.block import Cells
+from xlscore.table.block import Cells, encode
+from xlscore.table.cells import MissingCode
+from xlscore.table.coding import ValueLabels
 from xlscore.table.sources.memory import cells_of
+from xlscore.table.sources.package_dates import as_dates
 from xlscore.table.sources.typed import TypedBook, from_extra
+from xlscore.table.text import key_number, number_text
 
 _READERS = {"SAS": "read_sas7bdat", "SAS transport": "read_xport", "SPSS": "read_sav", "Stata": "read_dta"}
-# Stata's months, quarters and half-years are counted from 1960, and the library leaves them as numbers.
-_MONTHS_A_STEP = {"%tm": 1, "%tq": 3, "%th": 6}
-# The formats of days in SAS and SPSS, of which the library knows only the commonest.
-_DAYS = re.compile(r"DATE(?!TIME|AMPM)|DDMMYY|MMDDYY|MMYY|MONYY|YYM|YYQ|W[EO]..DAT|[BE]8601DA|MOYR|QYR")
+_ICONV_NAMES = {"utf-8-sig": "UTF-8", "mac-roman": "MACINTOSH", "shift_jis": "SHIFT_JIS"}
+"""The library decodes with iconv, which knows most encodings by Python's own name with hyphens."""
 _SAS = bytes(12) + b"\xc2\xea\x81\x60\xb3\x14\x11\xcf"
+
+
+Ranges = Sequence[Mapping[str, Any]]
 
 
 def package_of(head: bytes) -> str | None:
@@ -35,7 +41,11 @@ def package_of(head: bytes) -> str | None:
 
 class StatisticalBook(TypedBook):
     def __init__(self, path: Path, package: str, encoding: str | None = None) -> None:
-        self.path, self.name, self.package, self._encoding = path, path.name, package, encoding
+        self.path, self.name, self.package = path, path.name, package
+        codec = encoding and codecs.lookup(encoding).name
+        self._encoding = codec and _ICONV_NAMES.get(
+            codec, codec.replace("_", "-").replace("iso8859", "iso-8859")
+        )
         self._library = from_extra("pyreadstat", f"reading a {package} file")
         self._about = self._read(_READERS[package], path, metadataonly=True)[1]
         if package == "SAS transport" and path.stat().st_size % 80:  # It is made of lines of 80 bytes.
@@ -55,25 +65,43 @@ class StatisticalBook(TypedBook):
         )
 
     def parts(self, size: int) -> Iterator[Sequence[Cells]]:
-        labels, formats = self._labels(), filter(None, self._about.original_variable_types.values())
-        days = [spelled for name in formats if _DAYS.match(name) for spelled in (name, name.rstrip("."))]
+        labels = self._labels()
+        # The library has no way to tell a transport file's lettered missing values apart.
+        settings = {} if self.package == "SAS transport" else {"user_missing": True}
         # Each part is sought from the start of a compressed file, so they are made few.
         for start in range(0, self.rows, size := 4 * size):
-            columns, _ = self._read(
-                _READERS[self.package], self.path, row_offset=start, row_limit=size, extra_date_formats=days
+            columns, about = self._read(
+                _READERS[self.package],
+                self.path,
+                row_offset=start,
+                row_limit=size,
+                disable_datetime_conversion=True,
+                **settings,
             )
-            yield [self._cells(name, columns.pop(name), labels.get(name)) for name in self.names]
+            yield [
+                self._cells(name, columns.pop(name), labels.get(name, {}), about.missing_ranges.get(name, []))
+                for name in self.names
+            ]
 
-    def _cells(self, name: str, values: Any, labels: Mapping[Any, str] | None) -> Cells:
+    def _cells(self, name: str, values: Any, labels: Mapping[Any, str], declared: Ranges) -> Cells:
+        """``declared`` are the ranges of values that SPSS counts as missing."""
         values = values.tolist() if isinstance(values, np.ndarray) else values
-        if labels:
-            return cells_of([labels.get(value) or value for value in values])
-        if step := _MONTHS_A_STEP.get((self._about.original_variable_types[name] or "")[:3]):
-            return cells_of(np.datetime64("1960-01") + (step * np.array(values, dtype=float)).astype("m8[M]"))
-        is_single = self._about.readstat_variable_types[name] == "float"
-        if is_single and set(map(type, values)) <= {float, type(None)}:
-            return cells_of(np.array(values, dtype=np.float32))
-        return cells_of(values)
+        kind = self._about.readstat_variable_types[name]
+        is_numeric = kind != "string"
+        codes = {value: code for value in set(values) if (code := _missing_code(value, is_numeric, declared))}
+        cells = encode([codes.get(value, value) for value in values] if codes else values)
+        if kind == "float":
+            cells = replace(cells, numbers=cells_of(cells.numbers.astype(np.float32)).numbers)
+        if dates := is_numeric and as_dates(cells, self.package, self._about.original_variable_types[name]):
+            return dates
+        return _labelled(
+            cells,
+            {
+                code: label
+                for code, label in labels.items()
+                if label.strip() and not _missing_code(code, is_numeric, declared)
+            },
+        )
 
     def _labels(self) -> Mapping[str, Mapping[Any, str]]:
         """SAS keeps its formats in a catalogue, which is looked for beside the file."""
@@ -98,6 +126,30 @@ class StatisticalBook(TypedBook):
                 "if its text is at fault, set the option encoding.",
                 Place(path.name),
             ) from error
+
+
+def _missing_code(value: Any, is_numeric: bool, declared: Ranges) -> MissingCode | None:
+    if value is None or value == "":
+        return None
+    if is_numeric and isinstance(value, str):
+        return MissingCode(f".{value}")
+    if any(limits["lo"] <= value <= limits["hi"] for limits in declared):
+        return MissingCode(number_text(value) if is_numeric else value)
+    return None
+
+
+def _labelled(cells: Cells, labels: Mapping[Any, str]) -> Cells:
+    """R saves a factor of numbers as the codes 1, 2, … with those numbers as labels. They are its values."""
+    if not labels:
+        return cells
+    numbers = [key_number(labels.get(code, "")) for code in range(1, len(labels) + 1)]
+    is_coded = ~np.isnan(cells.numbers)
+    is_factor = None not in numbers and len(set(numbers)) == len(numbers) > 1
+    if not is_factor or not np.isin(cells.numbers[is_coded], list(labels)).all():
+        return replace(cells, labels=ValueLabels.of(labels))
+    values = cells.numbers.copy()
+    values[is_coded] = np.array(numbers)[values[is_coded].astype(np.intp) - 1]
+    return replace(cells, numbers=values)
 
 
 def _format_name(written: str) -> str:

@@ -2,7 +2,9 @@
 
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from xlscore.errors import FileError, NoTableError, Place
 from xlscore.table.block import Block, Cells, check_lengths, join
 from xlscore.table.book import OneSheet
 from xlscore.table.cells import Cell
-from xlscore.table.grid import survey
+from xlscore.table.grid import Survey, survey
 from xlscore.table.layout import known_layout
 from xlscore.table.limits import check_size
 from xlscore.table.table import Table
@@ -46,21 +48,45 @@ class TypedBook(OneSheet, ABC):
         return self._table(join(self.name, self._blocks()), decimal)
 
     def stream(self, decimal: str | None = None, needed: Collection[str] | None = None) -> Iterator[Table]:
-        """The rows in order, in constant memory."""
-        return (self._table(block, decimal) for block in self._blocks())
+        """The rows in order, in constant memory, with the values that reading the table whole gives.
 
-    def _blocks(self) -> Iterator[Block]:
+        Each part is read by itself, until one has cells that other rows must settle, such as ``1.200``. Then the
+        whole table is looked through once.
+        """
+        done = 0
+        with closing(self._blocks()) as blocks:
+            for block in blocks:
+                found = self._survey([block], decimal)
+                if any(reading.census.needs_all_rows for reading in found.readings):
+                    break
+                yield found.table(block)
+                done += 1
+            else:
+                return
+        found = self._survey(self._blocks(), decimal)
+        yield from map(found.table, islice(self._blocks(), done, None))
+
+    def head(self, decimal: str | None = None) -> Table:
+        """The first rows."""
+        with closing(self._blocks()) as blocks:
+            return self._table(next(blocks), decimal)
+
+    def _blocks(self) -> Generator[Block, None, None]:
         top = 2
         for columns in self.parts(max(1, CELLS_AT_ONCE // max(len(self.names), 1))):
             if rows := len(columns[0].numbers) if columns else 0:
-                yield Block(np.arange(top, top + rows), dict(enumerate(columns, 1)))
+                block = Block(np.arange(top, top + rows), dict(enumerate(columns, 1)))
+                check_lengths(self.name, block)
+                yield block
                 top += rows
         if top == 2:
             raise NoTableError("the table has no rows. Add the loans.", Place(self.name))
 
     def _table(self, block: Block, decimal: str | None) -> Table:
-        check_lengths(self.name, block)
-        return survey(self.name, known_layout(self.name, list(self.names)), [block], decimal).table(block)
+        return self._survey([block], decimal).table(block)
+
+    def _survey(self, blocks: Iterable[Block], decimal: str | None) -> Survey:
+        return survey(self.name, known_layout(self.name, list(self.names)), blocks, decimal)
 
 
 def from_extra(module: str, purpose: str) -> Any:

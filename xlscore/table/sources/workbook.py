@@ -12,18 +12,17 @@ from typing import IO
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError
 
 from xlscore.table.block import Vocabulary, join
-from xlscore.table.cells import Cell
+from xlscore.table.cells import Cell, Span
 from xlscore.table.grid import blocks_of, read_block
 from xlscore.table.layout import Hints
 from xlscore.table.limits import check_extent
+from xlscore.table.sources import ods
 from xlscore.table.sources.files import check_part, damaged, protected, reading, unzipped
 from xlscore.table.sources.sheet_check import unmarked
 from xlscore.table.sources.xlsx import Xlsx
 from xlscore.table.table import Table
 
 _XLSB_EXTENT = re.compile(rb"\x94\x01\x10(.{16})", re.DOTALL)
-_ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)([ /][^>]*)?>")
-_ODS_REPEAT = re.compile(rb'-repeated="(\d+)"')
 
 
 class WorkbookFile:
@@ -35,7 +34,7 @@ class WorkbookFile:
             return
         if zipfile.is_zipfile(path):
             with unzipped(path) as package:
-                self._is_ods = "content.xml" in package.namelist()
+                self._is_ods = ods.CONTENT in package.namelist()
                 for part in package.infolist():
                     check_part(path, part)
                     check_extent(self.name, _extent(package, part.filename))
@@ -62,16 +61,20 @@ class WorkbookFile:
             at: replace(cells, vocabulary=Vocabulary(list(map(unmarked, cells.vocabulary.entries))))
             for at, cells in block.columns.items()
         }
-        ranges = [] if self._is_ods else found.merged_cell_ranges
-        merged = [(a + 1, b + 1, c + 1, d + 1) for (a, b), (c, d) in ranges]
+        merged = self._merged_cells(sheet, found)
         return read_block(sheet, replace(block, columns=columns), replace(hints, merged=merged), decimal)
+
+    def _merged_cells(self, sheet: str, found: CalamineSheet) -> list[Span]:
+        if not self._is_ods:
+            return [(a + 1, b + 1, c + 1, d + 1) for (a, b), (c, d) in found.merged_cell_ranges]
+        with unzipped(self.path) as package:
+            return ods.merged_cells(package.read(ods.CONTENT), self._sheets.index(sheet))
 
     def _sheet(self, sheet: str, for_table: bool) -> tuple[CalamineSheet | None, Hints]:
         if self._xlsx and not self._xlsx.sheets[sheet]:
             return None, Hints()
         copy, hints = self._xlsx.checked(sheet, for_table) if self._xlsx else (None, Hints())
         with self._open(copy) as workbook:
-            # calamine cannot tell the merged cells of an .ods file.
             return workbook.get_sheet_by_name(sheet, load_merged_cells=for_table and not self._is_ods), hints
 
     @contextmanager
@@ -99,12 +102,4 @@ def _extent(package: zipfile.ZipFile, part: str) -> int:
             found = _XLSB_EXTENT.search(file.read(1024))
         top, bottom, left, right = struct.unpack("<4I", found[1] if found else bytes(16))
         return (bottom - top + 1) * (right - left + 1)
-    cells = row = column = bottom = right = 0
-    for tag in _ODS_TAG.finditer(package.read(part) if part == "content.xml" else b""):
-        repeats = int(found[1]) if (found := _ODS_REPEAT.search(tag[0])) else 1
-        if tag[1] == b"table":
-            cells, row, bottom, right = cells + bottom * right, 0, 0, 0
-        row, column = (row + repeats, 0) if tag[1] == b"table-row" else (row, column + repeats)
-        if b"value-type" in tag[0]:
-            bottom, right = row, max(right, column)
-    return cells + bottom * right
+    return ods.extent(package.read(part)) if part == ods.CONTENT else 0

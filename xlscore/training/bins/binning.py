@@ -11,6 +11,7 @@ from xlscore.arrays import Floats
 from xlscore.model.bins import Bin, Blank, Characteristic, Member, Values, holds_blanks, ranges
 from xlscore.options import Options
 from xlscore.sample.sample import BLANK, Predictor, Sample
+from xlscore.table.coding import missing_apart
 from xlscore.table.table import Column, Table
 from xlscore.table.text import BLANK_WORDS, category_key, key_number
 from xlscore.training.bins.edges import choose_edges, evidence_of, least_accounts
@@ -35,7 +36,7 @@ def make_characteristics(sample: Sample, options: Options) -> tuple[Characterist
 
 def characteristic_of(predictor: Predictor, table: Table) -> Characteristic:
     """With the predictor's edges, groups and special codes, and bins for whatever else its column holds."""
-    column = table.column(predictor.columns[0])
+    column = missing_apart(table.column(predictor.columns[0]))
     if predictor.kind == "group":
         members = (*predictor.columns, *[""] * predictor.has_rest)
         return Characteristic(predictor.name, "group", tuple(map(Member, members)))

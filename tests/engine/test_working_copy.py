@@ -1,0 +1,77 @@
+"""DuckDB finds the values in a large file that our own reader finds in a small one."""
+
+import datetime as dt
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyreadstat
+import pytest
+from pyarrow import parquet
+
+from tests.support.loans import table_of
+from tests.support.tables import rows_of
+from xlscore.engine.large import in_engine
+from xlscore.engine.terms import Terms
+from xlscore.sample.tree import Name
+from xlscore.table.sources import typed
+from xlscore.table.sources.opening import open_book
+
+COLUMNS = {
+    "single": pa.array([0.7, None, 0.1], pa.float32()),
+    "half": pa.array(np.float16([0.7, 2, 0.1])),
+    "decimal": pa.array([Decimal("1.100"), None, Decimal("-2.250")], pa.decimal64(12, 3)),
+    "wide decimal": pa.array([Decimal("1.1"), None, Decimal("2.5")], pa.decimal256(50, 3)),
+    "flag": pa.array([True, None, False]),
+    "time": pa.array([dt.time(6), None, dt.time(18)]),
+    "duration": pa.array([dt.timedelta(40), None, dt.timedelta(1.5)]),
+    "bytes": pa.array([b"12", None, b"7"]),
+    "nanoseconds": pa.array([dt.datetime(2024, 1, 31), None, dt.datetime(2024, 2, 1)], pa.timestamp("ns")),
+    "zoned": pa.array([dt.datetime(2024, 1, 31, 15), None, None], pa.timestamp("us", "+09:00")),
+    "amounts as text": pa.array(["1.200", "unknown", "1.234,50 €"]),
+    "thousandths as text": pa.array(["1,234", "unknown", "0,5"]),
+    "units": pa.array(["36 months", "60 months", "36 months"]),
+    "dates as text": pa.array(["01/02/2024", None, "01/31/2024"]),
+    "a word among dates": pa.array(["01.02.2024", "open", "31.01.2024"]),
+}
+
+
+@pytest.mark.parametrize("values", COLUMNS.values(), ids=COLUMNS)
+def test_sql_and_the_sample_get_the_values_of_a_small_file(tmp_path, monkeypatch, values):
+    monkeypatch.setattr(typed, "CELLS_AT_ONCE", 2)
+    parquet.write_table(pa.table({"x": values}), path := tmp_path / "t.parquet")
+    small = table_of(path)
+    with in_engine(open_book(path), None) as large:
+        assert rows_of(large.whole()) == rows_of(small)
+        found = large.engine.rows(f"SELECT {Terms(large).sql(Name('x'))} FROM {large.source} loans")
+    assert np.array(found, dtype=float)[:, 0] == pytest.approx(
+        small.columns[0].numbers, nan_ok=True, rel=1e-15
+    )
+
+
+def test_a_name_that_looks_like_a_pattern_opens_that_file(tmp_path):
+    for name, value in {"loans[1].parquet": 1, "loans1.parquet": 2}.items():
+        parquet.write_table(pa.table({"x": [value]}), tmp_path / name)
+    with in_engine(open_book(tmp_path / "loans[1].parquet"), None) as large:
+        assert rows_of(large.whole()) == [["x"], [1]]
+
+
+def test_the_names_of_folders_keep_their_digits(tmp_path):
+    table = pa.table({"x": [1, 2, 3], "branch": ["007", "012", None], "area": ["a/b", "c d", "é"]})
+    parquet.write_to_dataset(table, tmp_path, partition_cols=["branch", "area"])
+    with in_engine(open_book(tmp_path), None) as large:
+        assert rows_of(large.whole()) == rows_of(table_of(table))
+
+
+def test_missing_codes_and_labels_reach_the_sample(tmp_path):
+    pyreadstat.write_sav(
+        pd.DataFrame({"home": [1, 2, 1], "income": [10, -99, -98]}),
+        path := tmp_path / "t.sav",
+        variable_value_labels={"home": {1: "Own", 2: "Rent"}},
+        missing_ranges={"income": [-98, -99]},
+    )
+    with in_engine(open_book(path), None) as large:
+        drawn = large.selecting(f"SELECT * FROM {large.source} loans").whole()
+    assert rows_of(drawn) == rows_of(table_of(path))
+    assert drawn.column("income").missing.texts == ("-99", "-98")
