@@ -126,7 +126,9 @@ class Census:
     @property
     def needs_all_rows(self) -> bool:
         """Whether further rows could change how these are read."""
-        return bool(self.labels or self.unit or any(evidence.unclear for evidence in self.evidence.values()))
+        is_mixed = self.kind == "text" and bool({NUMBER, DATE} & self.written.keys())
+        is_unclear = any(evidence.unclear for evidence in self.evidence.values())
+        return bool(self.labels or self.unit or is_mixed or is_unclear)
 
     @property
     def is_read_by_labels(self) -> bool:
