@@ -125,6 +125,9 @@ def test_a_shared_edge_goes_in_the_bin_above_with_a_note_unless_a_sign_claims_it
             "name,band,from,below,points\nyears,new,,5,1\nyears,known,5,17,2\nyears,old,17,,3",
             [1, 1, 2, 2, 3, 3],
         ),
+        ("variable,from,points\nyears,0,1\nyears,17,3\nyears,5,2", [1, 1, 2, 2, 3, 3]),
+        ("variable,up to,points\nyears,5,1\nyears,17,2\nyears,,3", [1, 1, 1, 2, 2, 3]),
+        ("variable,below,points\nyears,5,1\nyears,17,2\nyears,,3", [1, 1, 2, 2, 3, 3]),
         ("Attribute,Points\nyears,\n<5,1\n5-16,2\n17+,3\nTotal,6", [1, 1, 2, 2, 3, 3]),
     ],
 )

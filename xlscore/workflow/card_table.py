@@ -78,7 +78,13 @@ def _as_typed(book: Book, sheet: str) -> Grid:
     if not isinstance(book, CsvBook):
         return cells
     with open_text(book.path, book.form.encoding) as file:
-        rows = list(csv.reader(file, delimiter=book.form.separator, skipinitialspace=True))
+        rows = list(
+            csv.reader(
+                (line.replace("\0", "") for line in file),
+                delimiter=book.form.separator,
+                skipinitialspace=True,
+            )
+        )
     if book.form.has_row_names:
         rows[0].insert(0, "")
     return rows

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from xlscore.errors import InputError, NoTableError, Place
 from xlscore.model.foreign.intervals import Interval, interval_between, read_interval, written_number
@@ -67,6 +68,12 @@ class Layout:
         return replace(row, column=next(self.columns[role] for role in roles if role in self.columns) + 1)
 
     @property
+    def only_limit(self) -> str | None:
+        """Which of "lower" and "upper" it has, if it has just one."""
+        limits = [role for role in ("lower", "upper") if role in self.columns]
+        return limits[0] if len(limits) == 1 else None
+
+    @property
     def is_toads(self) -> bool:
         """Its export has these headers, after pandas' column of row numbers."""
         return self.titles == ("", "name", "value", "score")
@@ -89,7 +96,7 @@ def titled_layout(grid: Grid) -> Layout | None:
                 columns[role] = free[0]
         if "bin" in columns and not {"lower", "upper"} <= set(columns):
             columns = {role: at for role, at in columns.items() if role not in ("lower", "upper")}
-        if {"name", "points"} <= set(columns) and ("bin" in columns or {"lower", "upper"} <= set(columns)):
+        if {"name", "points"} < set(columns):
             return Layout(number, columns, titles)
         if "points" in columns and len(columns) == 2 and _has_headings(grid[number:], columns):
             return Layout(number, {"bin": min(columns.values()), "points": columns["points"]}, titles)
@@ -143,6 +150,24 @@ def read_rows(grid: Grid, layout: Layout, sheet: str, decimal: str | None = None
         raise InputError(
             "the characteristic is missing. Enter its name.", layout.place(rows[0].place, "name", "bin")
         )
+    return _closed_by_neighbours(rows, layout.only_limit) if layout.only_limit else rows
+
+
+def _closed_by_neighbours(rows: list[Row], limit: str) -> list[Row]:
+    """With one column of limits, as in a lookup table, each range reaches to where its neighbour begins."""
+    by_name: dict[str, list[tuple[Interval, int]]] = {}
+    for at, row in enumerate(rows):
+        if row.limits:
+            by_name.setdefault(fold(row.name), []).append((row.limits, at))
+    for ranges in by_name.values():
+        ranges.sort(key=lambda entry: (entry[0].lower, entry[0].upper))
+        for (below, first), (above, second) in pairwise(ranges):
+            if limit == "lower":
+                closed = replace(below, upper=above.lower, has_upper=not above.has_lower)
+                rows[first] = replace(rows[first], limits=closed)
+            else:
+                closed = replace(above, lower=below.upper, has_lower=not below.has_upper)
+                rows[second] = replace(rows[second], limits=closed)
     return rows
 
 
@@ -168,7 +193,7 @@ def _is_unused(name: str, text: str, points: str) -> bool:
 
 def _bin(row: Row, cells: Sequence[Cell], layout: Layout) -> Row:
     """The row with its bin, from the columns of limits if they are filled."""
-    row = replace(row, place=layout.place(row.place, "bin", "lower"))
+    row = replace(row, place=layout.place(row.place, "bin", "lower", "upper"))
     cell = layout.cell(cells, "bin")
     if not isinstance(cell, str | int | float | None) or DAY_AND_MONTH.fullmatch(row.text):
         raise InputError(
@@ -178,7 +203,7 @@ def _bin(row: Row, cells: Sequence[Cell], layout: Layout) -> Row:
     if "count" in layout.titles:
         count = cells[layout.titles.index("count") :][:1]
         row = replace(row, is_empty=[*map(_text, count)] == ["0"])
-    if "lower" in layout.columns and (limited := _with_limits(row, cells, layout)):
+    if layout.columns.keys() & {"lower", "upper"} and (limited := _with_limits(row, cells, layout)):
         return limited
     return replace(row, decimal=".") if isinstance(cell, float) else row
 
@@ -186,8 +211,7 @@ def _bin(row: Row, cells: Sequence[Cell], layout: Layout) -> Row:
 def _with_limits(row: Row, cells: Sequence[Cell], layout: Layout) -> Row | None:
     lower, upper = (_limit(layout.cell(cells, role), row.decimal) for role in ("lower", "upper"))
     if not (lower or upper):
-        is_missing = any(_text(layout.cell(cells, role)) for role in ("lower", "upper"))  # NA in both.
-        return replace(row, text="Missing") if is_missing and not row.text else None
+        return _without_limits(row, cells, layout)
     place = layout.place(row.place, "lower" if lower else "upper")
     if lower == upper or not (limits := interval_between(lower, upper, row.decimal)):
         # One value, or a category, or limits that have their own signs.
@@ -199,9 +223,23 @@ def _with_limits(row: Row, cells: Sequence[Cell], layout: Layout) -> Row | None:
     return replace(row, text=text, limits=_as_titled(limits, layout), place=place)
 
 
+def _without_limits(row: Row, cells: Sequence[Cell], layout: Layout) -> Row | None:
+    is_missing = any(_text(layout.cell(cells, role)) for role in ("lower", "upper"))  # NA in both.
+    if is_missing and not row.text:
+        return replace(row, text="Missing")
+    is_open = (
+        layout.only_limit
+        and _text(layout.cell(cells, "points"))
+        and letters(row.name) not in (*BASE, *CUTOFF)
+    )
+    return replace(row, text="the open range", limits=Interval(-math.inf, math.inf)) if is_open else None
+
+
 def _as_titled(limits: Interval, layout: Layout) -> Interval:
     """Both limits are included, unless a header says otherwise, as "Below" or "Min (exclusive)" does."""
-    lower, upper = (layout.titles[layout.columns[role]] for role in ("lower", "upper"))
+    lower, upper = (
+        layout.titles[layout.columns[x]] if x in layout.columns else "" for x in ("lower", "upper")
+    )
     return replace(
         limits,
         has_lower=not _EXCLUDED.search(lower),
@@ -224,12 +262,19 @@ def _points(row: Row, cells: Sequence[Cell], layout: Layout, decimal: str | None
     cell = layout.cell(cells, "points")
     text, place = _text(cell), layout.place(row.place, "points")
     if not text and (letters(row.name) in (*BASE, *CUTOFF) or row.name.startswith("Rule: ")):
-        return written_number(row.text, row.decimal) or 0  # They may stand in the column of bins.
+        return _setting(row)
     points = written_number(text, "." if isinstance(cell, float) else decimal)
     if points is None:
         cause = f'the points are "{text}", which is not a number' if text else "this bin has no points"
         raise InputError(f"{cause}. Enter a number, or remove the row.", place)
     return round(points, DECIMALS)
+
+
+def _setting(row: Row) -> float:
+    """Base points or a cut-off may stand in the column of bins, or of limits."""
+    if row.limits:
+        return next(filter(math.isfinite, (row.limits.lower, row.limits.upper)), 0)
+    return written_number(row.text, row.decimal) or 0
 
 
 def _decimal_marks(
