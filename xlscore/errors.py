@@ -79,6 +79,7 @@ class NoteCode(Enum):
     OUTCOMES_ABSENT = auto()
     OUTCOMES_UNUSABLE = auto()
     COSTS_UNUSABLE = auto()
+    COSTS_ASSUMED = auto()
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,11 @@ def test_every_row_is_accounted_for():
     options = {"bad": "default; Written off, sold", "ignore": "Running", "where": 'product <> "staff"'}
     reading = reading_of(book(w=[0] + [2] * 99), weight="w", **options)
     assert [count for _, count in reading.ledger] == [100, 20, 8, 8, 1, 63]
-    assert (len(reading.table), reading.is_learned.sum(), (~reading.sample.is_good).sum()) == (100, 63, 24)
+    assert (len(reading.table), reading.loans.is_rated.sum(), (~reading.sample.is_good).sum()) == (
+        100,
+        63,
+        24,
+    )
     assert names_of(reading) == ["income", "years", "housing", "amount"]
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from xlscore.errors import Note, notes_json
+from xlscore.errors import Note, NoteCode, notes_json
 from xlscore.options import OPTIONS
 from xlscore.progress import Progress, silent
 
@@ -67,6 +67,8 @@ def progress_line() -> Iterator[Progress]:
 
 def show(text: str, notes: Sequence[Note], path: Path | None) -> None:
     click.echo(text)
+    # The assumed costs are said once: a fit's text opens with them.
+    notes = [note for note in notes if not (note.code == NoteCode.COSTS_ASSUMED and str(note) in text)]
     for note in sorted(notes, key=lambda note: note.level == "warning"):
         click.echo(f"{'Warning' if note.level == 'warning' else 'Note'}: {note}")
     if path:

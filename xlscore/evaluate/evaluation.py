@@ -56,8 +56,11 @@ class Validation:
         """The exact bound on the error rate, which needs a test table."""
         if not self.held_out.is_test_table:
             return None
-        figures = self.held_out.figures
-        return binomial_bound(round(figures.error_rate * figures.rows), figures.rows, self.options.confidence)
+        figures, sample = self.held_out.figures, self.held_out.sample
+        size = figures.rows
+        if sample.family is not None:  # As many independent loans as would tell as much.
+            size = max(1, round(size / sample.design_effect(self.held_out.decided != sample.labels)))
+        return binomial_bound(round(figures.error_rate * size), size, self.options.confidence)
 
     def to_json(self) -> dict[str, Any]:
         held_out, late, confidence = self.held_out, self.out_of_time, self.options.confidence

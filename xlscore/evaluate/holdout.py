@@ -63,7 +63,7 @@ class HeldOut:
     @cached_property
     def ranking(self) -> Ranking | None:
         """None where there is no good and bad to rank."""
-        ranking = Ranking.of(self.risk, self.sample.is_good, self.sample.weight)
+        ranking = Ranking.of_rows(self.sample, self.risk)
         return ranking if self.sample.outcome.has_bad and ranking.has_both_classes else None
 
     @cached_property

@@ -99,9 +99,9 @@ class Options:
         "How much worse", "FACTOR", "The refused have this many times the odds of default of like customers.",
         values.number("a number from 1 to 100", lambda n: 1 <= n <= 100), 2.0)
 
-    cost: str | None = _costs("Cost of an error", "COLUMN", "Each row's cost of a wrong decision. Default: 1.")
-    gain: str | None = _costs("Gain", "EXPR", "Gain from accepting a good customer: a number, column or arithmetic.")
-    loss: str | None = _costs("Loss", "EXPR", "Loss from accepting a bad customer: a number, column or arithmetic.")
+    cost: str | None = _costs("Cost of an error", "COLUMN", "Each row's cost of a wrong decision.")
+    gain: str | None = _costs("Gain", "EXPR", "Gain on a good loan: a number, column or arithmetic. Default: 1.")
+    loss: str | None = _costs("Loss", "EXPR", "Loss on a bad loan, likewise. Default: 5, or 1 on plain inputs.")
     correct_cost: str | None = _costs("Cost when right", "EXPR", "Cost of a correct decision, negative for a gain.")
     cost_matrix: tuple[tuple[str, str, float], ...] | None = _costs(
         "Costs by class", "ENTRIES", "Costs by class, such as bad>good=5; good>bad=1.", values.cost_matrix)

@@ -46,10 +46,10 @@ def what_was_learned(evaluation: Evaluation) -> str:
         what = f"A card of {_counted(len(model.sections), 'characteristic')} in {_counted(model.bin_count, 'bin')}"
     classes = f"{len(sample.outcome.classes)} classes"
     if sample.outcome.has_bad:
-        classes = f"{sample.is_good.sum():,} good, {(~sample.is_good).sum():,} bad"
-    source = f'{len(sample):,} loans in "{sample.table.name}" ({classes})'
+        classes = f"{sample.loans(sample.is_good):,} good, {sample.loans(~sample.is_good):,} bad"
+    source = f'{sample.loans():,} loans in "{sample.table.name}" ({classes})'
     guided = " on guided inputs" if evaluation.validation.options.inputs == "guided" else ""
-    weighted = f", weighted to {sample.accounts:,.0f} accounts" if sample.is_weighted else ""
+    weighted = f", weighted to {sample.accounts:,.0f} accounts" if sample.is_sampled else ""
     return f"{what}, learned by {METHOD_NAMES[model.method]}{guided} from {source}{weighted}."
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import InputError, Note, Place
+from xlscore.errors import InputError, Note, NoteCode, Place
 from xlscore.options import Options
 from xlscore.sample.expression import Computed, compute
 from xlscore.sample.sample import Outcome, Sample
@@ -15,9 +15,10 @@ from xlscore.table.text import category_key
 
 ASSUMED_GAIN, ASSUMED_LOSS = "1", "5"
 """Where no costs are given. The ratio is that of Hofmann's cost matrix for German Credit."""
-ASSUMPTION = (
-    f"No costs were given, so a bad loan is taken to lose {ASSUMED_LOSS} times what a good one gains. "
-    "Give your own with the options gain and loss."
+ASSUMPTION = Note(
+    f"no costs were given, so a bad loan is taken to lose five times what a good one gains (gain {ASSUMED_GAIN}, "
+    f"loss {ASSUMED_LOSS}). Give your own with the options gain and loss.",
+    code=NoteCode.COSTS_ASSUMED,
 )
 _LARGEST = 1e100
 

@@ -15,7 +15,7 @@ from xlscore.options import Options
 from xlscore.sample import names
 from xlscore.sample.costs import cost_columns
 from xlscore.sample.sample import Sample
-from xlscore.sample.weights import has_weights, row_weights, weight_columns
+from xlscore.sample.weights import SAMPLING_WEIGHT, row_weights, weight_columns
 
 MOST_LOANS = 300_000
 """The rows that a table of counts is unfolded into. Past this, a row stands for several loans."""
@@ -23,28 +23,35 @@ _FEWEST_PARTS = 20
 """Of a row with so many loans, so that every fold gets its share."""
 
 
-def with_counts(sample: Sample, options: Options) -> tuple[Sample, list[Note]]:
-    """With the multiplicity of each row, if its weights count loans. A note asks where that is unclear."""
-    if not (options.weight and has_weights(sample.table, options) and len(sample)):
-        return sample, []
+def with_counts(sample: Sample, options: Options) -> Sample:
+    """With the multiplicity of each row, if its weights count loans."""
+    if not options.weight or (options.weight_kind or _kind(sample, options)) != "counts":
+        return sample
     counts = row_weights(options.weight, sample.table)
-    if options.weight_kind == "counts" and len(broken := np.flatnonzero(counts % 1)):
+    if len(broken := np.flatnonzero(counts % 1)):
         raise InputError(
             f"the weight is {counts[broken[0]]:g}, which is no count of loans. Enter a whole number, or set the "
             "option weight_kind to sampling.",
             Place(sample.table.name, int(sample.table.row_numbers[broken[0]])),
         )
-    counted = replace(sample, multiplicity=counts)
-    kind = options.weight_kind or _kind(counted, options)
-    if kind == "counts":
-        message = f"the weights count loans: the {len(sample):,} rows are {counted.loans():,} loans."
-        remedy = "" if options.weight_kind else " If they are sampling weights, set the option weight_kind."
-        return counted, [Note(message + remedy)]
+    return replace(sample, multiplicity=counts)
+
+
+def kind_notes(sample: Sample, options: Options) -> list[Note]:
+    """Says that the weights were taken for counts, or asks where that is unclear."""
+    if not options.weight or options.weight_kind:
+        return []
+    if sample.multiplicity is not None:
+        message = (
+            f"the weights count loans: the {len(sample):,} rows are {sample.loans():,} loans. If they are sampling "
+            "weights, set the option weight_kind to sampling."
+        )
+        return [Note(message)]
     question = (
         f'does the weight "{options.weight}" count loans that were really seen, or is it a sampling weight? Until '
         "the option weight_kind says counts or sampling, each row is only as certain as one loan."
     )
-    return sample, [] if kind else [Note(question, Place(sample.table.name), "warning")]
+    return [] if _kind(sample, options) else [Note(question, Place(sample.table.name), "warning")]
 
 
 def as_loans(sample: Sample, most: int = MOST_LOANS) -> Sample:
@@ -64,9 +71,8 @@ def as_loans(sample: Sample, most: int = MOST_LOANS) -> Sample:
 
 def _kind(sample: Sample, options: Options) -> Literal["counts", "sampling"] | None:
     """By the weights and the rows first, and only then by the name, since SAS calls sampling weights ``_freq_``."""
-    counts, columns = sample.multiplicity, weight_columns(sample.table, options)
-    assert counts is not None
-    if (counts % 1).any() or (counts == 1).all() or not columns:
+    counts, columns = row_weights(str(options.weight), sample.table), weight_columns(sample.table, options)
+    if (counts % 1).any() or (counts == 1).all() or not columns or sample.table.find(SAMPLING_WEIGHT):
         return "sampling"
     is_by_outcome = all(
         len(np.unique(counts[sample.labels == label])) == 1 for label in np.unique(sample.labels)

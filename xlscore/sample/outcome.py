@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlscore.arrays import Flags, Ints
-from xlscore.errors import InputError, Note, XlscoreError
+from xlscore.errors import InputError, Note, Place, XlscoreError
 from xlscore.options import Options
 from xlscore.sample import names
 from xlscore.sample.expression import check, holds, negated, parse_condition, strangers
@@ -62,7 +62,7 @@ def find_outcome(
     if options.bad_if and not (options.label or options.bad_values or options.ignored_values):
         return _by_condition(table, Outcome("", ("bad", "good"), condition=options.bad_if), [])
     column, notes = find_column(table, options, taken)
-    counts, place = counts_of(column), table.place(column)
+    place = table.place(column)
     bad = _spelled(whole, whole.column(column.name), "bad", options.bad_values)
     ignored = _spelled(whole, whole.column(column.name), "ignore", options.ignored_values)
     if both := [value for value in bad if value in ignored]:
@@ -72,8 +72,16 @@ def find_outcome(
             table, Outcome(column.name, ("bad", "good"), True, bad, (), ignored, options.bad_if), notes
         )
 
-    counts = {value: count for value, count in counts.items() if value not in ignored}
-    is_several = options.method == "dipol" and len(bad) < 2
+    outcome, more = _by_values(table, column, bad, ignored, options)
+    return outcome, notes + more
+
+
+def _by_values(
+    table: Table, column: Column, bad: tuple[str, ...], ignored: tuple[str, ...], options: Options
+) -> tuple[Outcome, list[Note]]:
+    """``bad`` and ``ignored`` are the values that the options name. Without any that are bad, one is looked for."""
+    counts = {value: count for value, count in counts_of(column).items() if value not in ignored}
+    is_several, place = options.method == "dipol" and len(bad) < 2, table.place(column)
     if ignored and len(counts) < 2:
         raise InputError(
             f'the option ignore leaves "{column.name}" without good or bad customers. Shorten it.', place
@@ -81,27 +89,46 @@ def find_outcome(
     if not 2 <= len(counts) <= (MOST_CLASSES if is_several else MOST_STATUSES if bad else 2):
         raise _not_two_values(table, column, counts, is_guess=not options.label)
     bad, why = (bad, "") if bad else _bad_values(column, counts)
+    good = tuple(value for value in counts if value not in bad)
+    _require_bad_and_good(column.name, counts, bad, good, place)
+    classes = (*bad, *good) if is_several or len(bad + good) == 2 else ("bad", "good")
+    outcome = Outcome(column.name, classes, bool(bad), bad, good, ignored)
+    which_is_bad = f" A bad customer is {_either(bad)}{why}." if bad else ""
+    note = Note(f'the outcome is "{column.name}": {listed(counts)}.{which_is_bad}', place)
+    return outcome, [note, *_doubtful_goods(outcome, place)]
+
+
+def _require_bad_and_good(
+    name: str, counts: dict[str, int], bad: tuple[str, ...], good: tuple[str, ...], place: Place
+) -> None:
     if not bad and len(counts) == 2:
         raise InputError(
-            f'"{column.name}" holds {listed(counts)}, and neither is rare enough to be taken for the bad '
+            f'"{name}" holds {listed(counts)}, and neither is rare enough to be taken for the bad '
             "customers. Name their value with the option bad.",
             place,
         )
     if bad and not counts.keys() & set(bad):
         raise InputError("no bad customer meets the option where. Widen it, or clear it.", place)
-    if not (good := tuple(value for value in counts if value not in bad)):
+    if not good:
         raise InputError(
-            f'every value of "{column.name}" is bad or ignored. Leave one for the good customers.', place
+            f'every value of "{name}" is bad or ignored. Leave one for the good customers.', place
         )
-    classes = (*bad, *good) if is_several or len(bad + good) == 2 else ("bad", "good")
-    message = f'the outcome is "{column.name}": {listed(counts)}.'
-    if bad:
-        message += f" A bad customer is {_either(bad)}{why}."
-    notes.append(Note(message, place))
-    if len(classes) == 2 and len(good) > 1 and not ignored and any(names.verdict(v) != "good" for v in good):
-        message = f"a good customer is {_either(good)}. Values that are neither good nor bad go in the option ignore."
-        notes.append(Note(message, place, "warning"))
-    return Outcome(column.name, classes, bool(bad), bad, good, ignored), notes
+
+
+def _doubtful_goods(outcome: Outcome, place: Place) -> list[Note]:
+    """Whether a loan that is still running, or late, is good is for the analyst to say."""
+    good = outcome.good
+    if (
+        not outcome.is_binary
+        or len(good) < 2
+        or outcome.ignored
+        or all(names.verdict(v) == "good" for v in good)
+    ):
+        return []
+    message = (
+        f"a good customer is {_either(good)}. Values that are neither good nor bad go in the option ignore."
+    )
+    return [Note(message, place, "warning")]
 
 
 def read_labels(table: Table, outcome: Outcome) -> Ints:

@@ -3,12 +3,21 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
-from xlscore.arrays import Flags
 from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
-from xlscore.sample.costs import amount_columns, check_costs, copies_of_cost, cost_columns
+from xlscore.sample.costs import (
+    ASSUMPTION,
+    amount_columns,
+    check_costs,
+    copies_of_cost,
+    cost_columns,
+    needs_assumed_costs,
+    read_costs,
+    with_assumed_costs,
+)
+from xlscore.sample.counts import as_loans, kind_notes
 from xlscore.sample.expression import check, names, parse_condition, strangers
-from xlscore.sample.families import find_families
+from xlscore.sample.families import find_families, identifiers_of
 from xlscore.sample.ledger import Ledger
 from xlscore.sample.outcome import find_outcome
 from xlscore.sample.outcome_column import counts_of, listed
@@ -32,15 +41,27 @@ class Reading:
     sample: Sample
     left_out: Mapping[str, str]
     notes: tuple[Note, ...]
-    is_learned: Flags
-    """Which of the table's rows are the sample."""
+    loans: Loans
+    """What became of each row. Those of a table of counts are many rows of the sample each."""
     ledger: Ledger
     overruled: Mapping[str, str]
     """The predictors that would be barred from the card but for an option, and why."""
+    assumes_costs: bool
+
+    def settled(self, options: Options) -> Options:
+        """With the outcome as it was found and the costs that were assumed, for a card to record."""
+        options = self.sample.outcome.named_in(options)
+        return with_assumed_costs(options) if self.assumes_costs else options
 
     @property
     def identifier(self) -> str:
-        return next((name for name, why in self.left_out.items() if why == IDENTIFIER), "")
+        naming = (
+            name
+            for role in (IDENTIFIER, "the customer")
+            for name, why in self.left_out.items()
+            if why == role
+        )
+        return next(naming, "")
 
 
 def require_outcome(table: Table, options: Options) -> tuple[Outcome, dict[str, str], list[Note]]:
@@ -50,7 +71,7 @@ def require_outcome(table: Table, options: Options) -> tuple[Outcome, dict[str, 
     taken = {name: "a cost" for name in cost_columns(table, options) if fold(name) not in included}
     taken |= dict.fromkeys(weight_columns(table, options), "the weight")
     taken |= {column.name: "the weight"} if (column := table.find(SAMPLING_WEIGHT)) else {}
-    for option in ("date", "incumbent"):
+    for option in ("date", "incumbent", "customer"):
         if name := getattr(options, option):
             taken[table.column(name, f"for the option {option}").name] = f"the {option}"
     excluded = {column.name for name in options.exclude if (column := table.find(name))}
@@ -81,11 +102,18 @@ def read_sample(table: Table, options: Options, on_card: Collection[str] = ()) -
     )
     _require_group(table, options, roles)
     sample = replace(sample, predictors=roles.predictors, protected=roles.protected)
-    identifiers = [name for name, why in roles.left_out.items() if why == IDENTIFIER]
-    family, repeats = find_families(sample, identifiers)
+    family, repeats = find_families(sample, identifiers_of(sample, roles.left_out, options))
+    # A card that exists already has recorded its costs. If it has none, they were equal.
+    assumes_costs = not on_card and needs_assumed_costs(sample, options)
+    if assumes_costs:
+        notes.insert(0, ASSUMPTION)
+        sample = replace(
+            sample, **vars(read_costs(sample.table, outcome, sample.labels, with_assumed_costs(options)))
+        )
 
     notes += loans.ledger.notes
-    if sample.is_weighted and outcome.has_bad:
+    notes += kind_notes(sample, options)
+    if sample.is_weighted and outcome.has_bad and sample.multiplicity is None:
         notes.append(weight_note(sample.weight, sample.labels))
     notes += check_costs(table, outcome, sample.labels, sample.cost) + repeats
     notes += role_notes(roles, table, taken)
@@ -93,12 +121,13 @@ def read_sample(table: Table, options: Options, on_card: Collection[str] = ()) -
         notes += oddities(predictor, table)
     return Reading(
         table,
-        replace(sample, family=family),
+        as_loans(replace(sample, family=family)),
         roles.left_out,
         (*table.notes, *notes),
-        loans.is_rated,
+        loans,
         loans.ledger,
         {name: why for name, why in roles.barred.items() if name not in roles.left_out},
+        assumes_costs,
     )
 
 

@@ -13,7 +13,7 @@ To extend it, add a field under its option's name, which is enough for the card 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -23,7 +23,9 @@ from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, Place
 from xlscore.options import OPTIONS, Options
 from xlscore.sample.costs import read_costs
+from xlscore.sample.counts import with_counts
 from xlscore.sample.expression import Condition, Junction, compute, holds, parse_condition
+from xlscore.sample.families import customers_by, named_customers
 from xlscore.sample.ledger import Fate, Ledger, NotApplied, SetAside, Use
 from xlscore.sample.outcome import IGNORED, UNKNOWN, read_labels
 from xlscore.sample.sample import Outcome, Sample
@@ -40,6 +42,7 @@ class Recipe:
     ignore: str | None = None
     bad_if: str | None = None
     weight: str | None = None
+    weight_kind: str | None = None
     bad_rate: float | None = None
     cost: str | None = None
     gain: str | None = None
@@ -189,8 +192,17 @@ class Loans:
                 raise InputError("the option bad_rate needs to know the bad outcome. Set the option bad.")
             weight = at_bad_rate(weight, labels, recipe.bad_rate)
         costs = read_costs(table, outcome, labels, recipe.options)
-        family = _customers(table, recipe.customer) if recipe.customer else None
-        return Sample(table, (), outcome, labels=labels, weight=weight, family=family, **vars(costs))
+        sample = with_counts(
+            Sample(table, (), outcome, labels=labels, weight=weight, **vars(costs)), recipe.options
+        )
+        if sample.multiplicity is not None:
+            return sample
+        if recipe.customer:
+            return replace(
+                sample, family=customers_by(table.column(recipe.customer, "for the option customer"))
+            )
+        # The customers of a table to learn from are found once its columns have their roles.
+        return sample if self.use == "learning" else replace(sample, family=named_customers(table))
 
 
 def fates(is_chosen: Flags, is_old: Flags, has_weight: Flags, labels: Ints) -> Ints:
@@ -221,10 +233,3 @@ def _parts(condition: Condition) -> list[Condition]:
     if isinstance(condition, Junction) and condition.word == "and":
         return [leaf for part in condition.parts for leaf in _parts(part)]
     return [condition]
-
-
-def _customers(table: Table, name: str) -> Ints:
-    """Each row's family, numbered by its first row. A loan with no customer stands alone."""
-    codes = table.column(name, "for the option customer").categories.codes
-    _, first, same = np.unique(codes, return_index=True, return_inverse=True)
-    return np.where(codes < 0, np.arange(len(table)), first[same])

@@ -45,6 +45,13 @@ class Rows:
         return bool((self.weight != 1).any())
 
     @property
+    def is_sampled(self) -> bool:
+        """Whether the accounts are other than the loans that were seen."""
+        return self.is_weighted and (
+            self.multiplicity is None or not np.allclose(self.weight, self.multiplicity)
+        )
+
+    @property
     def stake(self) -> Floats:
         """What a wrong decision on all the accounts of a row costs."""
         return self.cost * self.weight

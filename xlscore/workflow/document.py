@@ -89,7 +89,7 @@ def document(model: Model, book: Book, arguments: Arguments, progress: Progress 
         sheets.append(_summary(card, tested, reading, fitted))
         if fitted.inference:
             without = cross_validate(Learning(), reading.sample, fitted.options)
-            door = through_the_door(fitted.inference, without, validation.held_out)
+            door = through_the_door(fitted.inference, reading.loans, without, validation.held_out)
             sheets.append(rejects_sheet("rejects", door))
     else:
         sheets += _without_training(tested)

@@ -31,6 +31,7 @@ from xlscore.report.sheets.compare import compare_sheet
 from xlscore.report.sheets.rejects import rejects_sheet
 from xlscore.report.sheets.screen import screen_sheets
 from xlscore.report.sheets.summary import summary_sheet
+from xlscore.sample.costs import ASSUMPTION
 from xlscore.sample.reading import Reading
 from xlscore.sample.recipe import Loans
 from xlscore.sample.sample import Sample
@@ -82,10 +83,15 @@ class Fit:
 
     @property
     def message(self) -> str:
-        return sentences.headline(self.model, self.evaluation.validation.held_out)
+        return " ".join([*self._assumption, sentences.headline(self.model, self.validation.held_out)])
+
+    @property
+    def _assumption(self) -> list[str]:
+        return [str(ASSUMPTION)] if self.job.reading.assumes_costs else []
 
     def __str__(self) -> str:
-        lines = [sentences.what_was_learned(self.evaluation), self.message]
+        lines = [*self._assumption, sentences.what_was_learned(self.evaluation)]
+        lines.append(sentences.headline(self.model, self.validation.held_out))
         if ledger := self.validation.ledger:
             lines.append(
                 f"Held out by {self.validation.held_out.how}: {ledger.rows_left:,} of its {ledger.rows:,} rows."
@@ -103,11 +109,11 @@ class Fit:
             "method": model.method,
             "inputs": evaluation.validation.options.inputs,
             "shape": evaluation.validation.options.shape,
-            "rows": len(sample),
+            "rows": sample.loans(),
             "ledger": dict(self.job.reading.ledger),
             "test_table": self.validation.ledger and self.validation.ledger.to_json(),
             "rejects_table": self.rejects and self.rejects.ledger.to_json(),
-            "bad_rows": int((~sample.is_good).sum()) if sample.outcome.has_bad else None,
+            "bad_rows": sample.loans(~sample.is_good) if sample.outcome.has_bad else None,
             "label": sample.outcome.name,
             "bad": self.job.options.bad,
             "characteristics": [item.name for item in model.characteristics],
@@ -185,7 +191,7 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
             plain = on_test_table(inference.without, held_out.sample)
         else:
             plain = cross_validate(Learning(), sample, options)
-        door = through_the_door(inference, plain, held_out)
+        door = through_the_door(inference, job.reading.loans, plain, held_out)
     model = _remembering(trained.model, development=key_figures(held_out, options.confidence))
     reported, unreported = reported_on(test.table, options, is_recorded=True) if test else (options, [])
     validation = gather_evidence(learn, model, held_out, sample, reported, progress)

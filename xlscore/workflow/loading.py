@@ -102,8 +102,7 @@ def learning_table(book: Book, options: Options) -> Table:
 def read_job(book: Book, arguments: Arguments) -> Job:
     options, notes = read_options(book, arguments)
     reading = read_sample(learning_table(book, options), options)
-    options = reading.sample.outcome.named_in(options)
-    return Job(book, options, replace(reading, notes=(*notes, *reading.notes)))
+    return Job(book, reading.settled(options), replace(reading, notes=(*notes, *reading.notes)))
 
 
 def read_test(job: Job) -> Loans | None:

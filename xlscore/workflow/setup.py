@@ -14,6 +14,7 @@ from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report, Sheet
 from xlscore.report.sheets.check import check_sheet
 from xlscore.report.sheets.setup import setup_sheet
+from xlscore.sample.costs import are_assumed
 from xlscore.sample.outcome import outcome_column, statuses
 from xlscore.sample.reading import Reading, read_sample
 from xlscore.table.book import Book, choose_table, find_sheet, own_sheets
@@ -152,6 +153,8 @@ def setup_of(
     problem: str = "",
 ) -> Sheet:
     """The Setup sheet for a table that has its place in the workbook."""
+    if are_assumed(options):  # The cells stay blank for the analyst's own costs.
+        options = replace(options, gain=None, loss=None)
     choices: dict[str, Sequence[str]] = {}
     if placement.book:
         choices |= dict.fromkeys(("sheet", "test", "rejects"), _users_sheets(placement.book))

@@ -127,8 +127,8 @@ def against_incumbent(held_out: HeldOut, name: str, confidence: float) -> tuple[
     }
     incumbent = Incumbent(
         column.name, read_as, is_decision, len(rows),
-        Ranking.of(theirs, rows.is_good, rows.weight).gini(confidence),
-        Ranking.of(risk, rows.is_good, rows.weight).gini(confidence),
+        Ranking.of_rows(rows, theirs).gini(confidence),
+        Ranking.of_rows(rows, risk).gini(confidence),
         gini_gap(rows, risk, theirs, confidence),
         lending, challenge(ours), challenge(_best(rows, score, lending.loans)), challenge(_best(rows, score, as_safe)),
         {who: Lending.of(rows, part) for who, part in swaps.items()},

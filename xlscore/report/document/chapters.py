@@ -11,6 +11,7 @@ from xlscore.report.document.parts import Chapter, Charts, Part, Passage, parts_
 from xlscore.report.layout.page import WARNING, Page
 from xlscore.report.layout.sheet import Sheet
 from xlscore.report.sheets.validation import by_group
+from xlscore.sample.costs import ASSUMED_GAIN, ASSUMED_LOSS
 from xlscore.version import __version__
 
 
@@ -134,6 +135,8 @@ def _limits(dossier: Dossier) -> Iterator[str]:
         yield "It was not tested on later loans, so the figures assume that the population stays as it was."
     if not card.record.settings.keys() & {"cost", "gain", "loss", "cost_matrix"}:
         yield "No costs were given, so a wrong acceptance counts the same as a wrong refusal."
+    elif (card.record.settings.get("gain"), card.record.settings.get("loss")) == (ASSUMED_GAIN, ASSUMED_LOSS):
+        yield "Every bad loan is taken to lose five times what a good one gains, whatever its amount and terms."
     if card.has_pd and not validation.held_out.sample.is_weighted:
         yield "The PD has the level of the table's bad rate. If bad loans were oversampled, it is too high."
     if card.edits:

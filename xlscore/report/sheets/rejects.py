@@ -36,6 +36,11 @@ def rejects_sheet(name: str, door: ThroughTheDoor) -> Sheet:
         PERCENT,
         f"The known one is {door.known_bad_rate:.1%}.",
     )
+    if door.unknown:
+        meaning = (
+            "Not taken up, or indeterminate. They count as applicants, with the PD of booked loans like them."
+        )
+        page.fact("Approved, no outcome", door.unknown, COUNT, meaning)
     if inference.lacking:
         page.fact(
             "They lack", f"{', '.join(inference.lacking)}: taken from accepted loans of about the same risk."

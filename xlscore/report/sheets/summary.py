@@ -21,6 +21,7 @@ from xlscore.report.layout.page import (
     plotted,
 )  # fmt: skip
 from xlscore.report.layout.sheet import Area, Formula, Sheet
+from xlscore.sample.costs import ASSUMPTION
 from xlscore.sample.reading import Reading
 
 _EDITED = "The card has been edited by hand. These figures are for the card as it was fitted: run Validate."
@@ -34,6 +35,8 @@ def summary_sheet(name: str, evaluation: Evaluation) -> Sheet:
         name, [29, 15, 15, 15, 15, 17], "Credit scoring summary", sentences.what_was_learned(evaluation)
     )
     page.gap()
+    if evaluation.reading.assumes_costs:
+        page.say(str(ASSUMPTION), WARNING)
     page.say(sentences.headline(model, held_out), HEADLINE)
     if isinstance(model, Scorecard):
         page.say(Formula(f'=IF({EDIT_COUNT}>0,"{_EDITED}","")', ""), WARNING)
@@ -53,7 +56,7 @@ def summary_sheet(name: str, evaluation: Evaluation) -> Sheet:
     _bounds(page, evaluation)
     _rows(page, evaluation.reading)
     _left_out(page, evaluation.left_out, f"Columns that the {noun.lower()} does not use")
-    page.notes([note for note in evaluation.notes if note.level != "warning"])
+    page.notes([note for note in evaluation.notes if note.level != "warning" and note != ASSUMPTION])
     return page.sheet()
 
 
@@ -142,11 +145,13 @@ def _rows(page: Page, reading: Reading) -> None:
     for why, count in set_aside:
         page.fact("Set aside", count, COUNT, why, is_stressed=False)
     page.fact(*last, COUNT)
+    if sample.loans() != last[1]:
+        page.fact("Loans that they count", sample.loans(), COUNT)
     outcome = sample.outcome
     for label, name in enumerate(outcome.classes):
         among = sample.labels == label
         meaning = f"{sample.mean(among):.1%} of those."
-        if sample.is_weighted:
+        if sample.is_sampled:
             meaning = f"They stand for {sample.total(among):,.0f} accounts, which is {sample.mean(among):.1%} of all."
         if outcome.is_binary:
             name, values = (("Bad", outcome.bad), ("Good", outcome.good))[label]
@@ -155,7 +160,7 @@ def _rows(page: Page, reading: Reading) -> None:
                 [f'"{outcome.column}" is ' + ", ".join(f'"{value}"' for value in values)] if values else []
             )
             meaning += f" {', or '.join(causes)}." if causes else ""
-        page.fact(name, int(among.sum()), COUNT, meaning, is_stressed=False)
+        page.fact(name, sample.loans(among), COUNT, meaning, is_stressed=False)
 
 
 def _left_out(page: Page, left_out: Mapping[str, str], heading: str) -> None:
