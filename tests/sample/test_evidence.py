@@ -193,7 +193,10 @@ def test_the_assumed_costs_are_said_first_and_again_at_the_next_fit(tmp_path):
         )
         assert output.startswith("No costs were given, so a bad loan is taken to lose five times")
         assert output.count("No costs were given") == 1
-    assert "No costs were given" in pd.read_excel(workbook, "Summary", header=None).head(5).to_string()
+    assert (
+        "No costs were given"
+        in pd.read_excel(workbook, "Summary", header=None, engine="openpyxl").head(5).to_string()
+    )
 
 
 def test_the_approved_who_took_no_loan_count_as_applicants():
