@@ -143,7 +143,7 @@ def test_whole_weights_give_the_figures_of_repeated_rows(card):
 
 def test_the_realised_cost_is_that_of_a_validation(card):
     later = loans(500, seed=5) | {"n": [1, 2, 3, 4, 5] * 100}
-    options = {"weight": "n", "gain": "0.1*amount", "loss": "amount"}
+    options = {"weight": "n", "weight_kind": "sampling", "gain": "0.1*amount", "loss": "amount"}
     realised, held_out = (
         watched(card, later, **options)["realised"],
         xlscore.validate(card, later, **options).to_json(),
