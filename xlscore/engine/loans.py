@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlscore.engine.terms import Terms
-from xlscore.errors import InputError, Place, XlscoreError
+from xlscore.errors import InputError, Note, Place, XlscoreError
 from xlscore.evaluate.monitoring.counts import BAD, GOOD
 from xlscore.sample.costs import read_costs
 from xlscore.sample.expression import Among, Condition, Junction, negated
-from xlscore.sample.later import Window, for_later, later_outcome, without_costs
+from xlscore.sample.later import Window, for_later, later_outcome, without, without_costs
 from xlscore.sample.ledger import Fate, Ledger, Use
 from xlscore.sample.outcome import IGNORED, MOST_STATUSES, UNKNOWN
 from xlscore.sample.recipe import Recipe, fates
@@ -54,6 +54,11 @@ def read_in_engine(recipe: Recipe, terms: Terms, use: Use, window: Window = "lif
         )
 
     recipe = for_later(recipe, terms.head, is_met, window)
+    if recipe.customer:
+        message = (
+            "the engine counts loans, not customers, so the intervals on this large table may be too narrow."
+        )
+        recipe = without(recipe, "customer", Note(message, Place(terms.book.name)))
     book = chosen(terms, recipe.conditions)
     rows = Counter({Fate.OUT_OF_SCOPE: terms.book.rows - book.rows})
     if recipe.development:

@@ -34,7 +34,11 @@ class Drift:
 
     @property
     def chance(self) -> float:
-        """The most that sampling alone gives. The index is then `noise` times a χ² (by Wilson and Hilferty)."""
+        """The most that sampling alone gives.
+
+        Where nothing has changed, the index is `noise` times a χ² with one degree of freedom fewer than the bins
+        (Yurdakul, 2018). Its quantile is Wilson and Hilferty's: the cube root of a χ² is nearly normal.
+        """
         freedom = max(int(np.count_nonzero(np.add(self.expected, self.actual))) - 1, 1)
         spread = 2 / (9 * freedom)
         return float(self.noise * freedom * (1 - spread + _SURE * math.sqrt(spread)) ** 3)

@@ -54,31 +54,51 @@ def edited_cells(book: Book, report: Report, entries: Callable[[str], Grid]) -> 
     for role, name in own_sheets(book).items():
         if name not in sheets:
             continue
-        prefix = f"{RECORD}{role}_"
-        digits = next((n.removeprefix(prefix) for n in book.defined_names() if n.startswith(prefix)), "")
-        written = [int(part, 16) for part in re.findall("[0-9a-f]{4}", digits.ljust(4 * _SUMS, "0"))][:_SUMS]
-        found: list[Entry] = [
-            (row, column, cell)
-            for row, cells in enumerate(entries(name), 1)
-            for column, cell in enumerate(cells, 1)
-            if cell not in (None, "")
-        ]
-        is_changed = _sums(found) != written
-        carried = {(column, _plain(value)) for _, column, value in _cells(sheets[name]) if value != FORMULA}
-        formulas = {(row, column) for row, column, value in _cells(sheets[name]) if value == FORMULA}
-        if bulk := sheets[name].bulk:
-            live = {number for number, column in enumerate(bulk.columns, 1) if column.formula}
-            formulas |= {(row, column) for row, column, _ in found if row >= bulk.top and column in live}
+        found = _filled(entries(name))
+        is_changed = _sums(found) != _written_sums(book, role)
+        suspects = [entry for entry in found if is_changed[(entry[1] - 1) % _SUMS]]
         if role == "characteristics" and MARK + "setup" in report.names:
-            moved_to_setup = {(cell.row, cell.column) for cell in yellow_cells(book.cells(name), name)}
-            found = [entry for entry in found if entry[:2] not in moved_to_setup and entry[1] != MARK_COLUMN]
+            suspects = _without_reclassing(suspects, book.cells(name), name)
         lost = defaultdict(list)
-        for row, column, value in found:
-            is_carried = (row, column) in formulas if value == FORMULA else (column, _plain(value)) in carried
-            if is_changed[(column - 1) % _SUMS] and not is_carried:
-                lost[column].append(row)
+        for row, column, _ in _not_carried_over(suspects, sheets[name]):
+            lost[column].append(row)
         places += [Place(name, rows[0] if len(rows) == 1 else None, column) for column, rows in lost.items()]
     return places
+
+
+def _filled(grid: Grid) -> list[Entry]:
+    return [
+        (row, column, cell)
+        for row, cells in enumerate(grid, 1)
+        for column, cell in enumerate(cells, 1)
+        if cell not in (None, "")
+    ]
+
+
+def _written_sums(book: Book, role: str) -> list[int]:
+    """The checksums that `recorded` gave the sheet when we wrote it."""
+    prefix = f"{RECORD}{role}_"
+    digits = next((name.removeprefix(prefix) for name in book.defined_names() if name.startswith(prefix)), "")
+    return [int(part, 16) for part in re.findall("[0-9a-f]{4}", digits.ljust(4 * _SUMS, "0"))][:_SUMS]
+
+
+def _without_reclassing(entries: list[Entry], grid: Grid, name: str) -> list[Entry]:
+    """What is typed in the yellow cells and the marks of the Characteristics sheet moves to Setup, and is not lost."""
+    yellow = {(cell.row, cell.column) for cell in yellow_cells(grid, name)}
+    return [entry for entry in entries if entry[:2] not in yellow and entry[1] != MARK_COLUMN]
+
+
+def _not_carried_over(entries: list[Entry], new: Sheet) -> Iterator[Entry]:
+    """A value is carried over if its column will have it in any row, and a formula if its cell will hold one."""
+    values = {(column, _plain(value)) for _, column, value in _cells(new) if value != FORMULA}
+    formulas = {(row, column) for row, column, value in _cells(new) if value == FORMULA}
+    if bulk := new.bulk:
+        live = {number for number, column in enumerate(bulk.columns, 1) if column.formula}
+        formulas |= {(row, column) for row, column, _ in entries if row >= bulk.top and column in live}
+    for row, column, value in entries:
+        is_carried = (row, column) in formulas if value == FORMULA else (column, _plain(value)) in values
+        if not is_carried:
+            yield row, column, value
 
 
 def upset_formulas(book: Book, report: Report, formulas: Iterable[tuple[Place, str]]) -> list[Note]:

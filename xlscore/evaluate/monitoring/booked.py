@@ -15,7 +15,7 @@ import numpy as np
 from xlscore.arrays import Flags, Floats
 from xlscore.errors import Note
 from xlscore.evaluate.calibration import training_rows
-from xlscore.evaluate.monitoring.counts import Cohorts, Counts, effective
+from xlscore.evaluate.monitoring.counts import Cohorts, Counts, customer_squares, effective
 from xlscore.evaluate.monitoring.performance import performance
 from xlscore.evaluate.monitoring.verdict import SURE, gini_cause
 from xlscore.evaluate.ranking import band_numbers
@@ -60,7 +60,7 @@ def accepted_counts(card: Scorecard, sample: Sample) -> dict[str, Any]:
         "above": [above, *edges],
         "refused": sample.mean(scored.decision.codes == REJECT),
         "cutoff": card.cutoff,
-        "squares": _written(np.bincount(band, weight**2, bands)),
+        "squares": _written(np.bincount(band, customer_squares(sample) * (weight > 0), bands)),
         "bins": bins,
     }
 

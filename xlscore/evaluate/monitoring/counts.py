@@ -73,12 +73,26 @@ class Cohorts(Rows):
     """Entries × 3: the sums of w², w²·cost and w²·cost², from which standard errors follow."""
 
     @classmethod
-    def of_rows(cls, rows: Rows, **by_row: Any) -> Self:
-        """With an entry for each row."""
-        squares = (rows.weight**2)[:, None] * rows.cost[:, None] ** np.arange(3)
-        ones = np.ones(len(rows))
+    def of_rows(cls, rows: Rows, pd: Floats, **by_row: Any) -> Self:
+        """With an entry for each row.
+
+        A row that counts n loans has the squared weights of those n. Where one customer's loans go bad together, the
+        squares grow by the design effect of what the PDs leave unexplained, so every test counts customers.
+        """
+        loans = np.ones(len(rows)) if rows.multiplicity is None else rows.multiplicity
+        squares, is_known = rows.weight**2 / loans, rows.labels != UNKNOWN
+        if rows.family is not None and is_known.any():
+            residual = ~rows.is_good - np.nan_to_num(pd)
+            squares *= Rows.take(rows, is_known).design_effect(residual[is_known])
+        squares = squares[:, None] * rows.cost[:, None] ** np.arange(3)
         return cls(
-            labels=rows.labels, cost=rows.cost, weight=rows.weight, rows=ones, squares=squares, **by_row
+            labels=rows.labels,
+            cost=rows.cost,
+            weight=rows.weight,
+            pd=pd,
+            rows=loans,
+            squares=squares,
+            **by_row,
         )
 
     def take(self, rows: Ints | Flags) -> Self:
@@ -142,6 +156,14 @@ class Counts:
             decisions=self.decisions.scaled(factors),
             cohorts=self.cohorts.scaled(factors[self.cohorts.labels]),
         )
+
+
+def customer_squares(rows: Rows) -> Floats:
+    """Each row's share of its customer's squared weight. For drift, a customer's loans are one applicant."""
+    if rows.family is not None:
+        customer = np.unique(rows.family, return_inverse=True)[1]
+        return np.asarray(rows.weight * np.bincount(customer, rows.weight)[customer])
+    return rows.weight**2 if rows.multiplicity is None else rows.weight**2 / rows.multiplicity
 
 
 def summed(place: Ints, values: Floats, months: int) -> Floats:
