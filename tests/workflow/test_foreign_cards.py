@@ -142,6 +142,23 @@ def test_limits_beside_categories_and_blanks(from_text):
     assert scores(card, years=[1, 5, None], home=["own", "rent", "own"]) == [11, 22, 14]
 
 
+def test_a_range_that_holds_its_upper_end_is_printed_as_it_was_written():
+    card = imported("0", "(0, 2.5]", "(2.5, 1000)", "[1000, 2000]", ">2000").model
+    printed = ("0 or less", "over 0 to 2.5", "over 2.5 to below 1,000", "1,000 to 2,000", "over 2,000")
+    assert card.sections[0].labels[:-1] == printed
+    assert scores(imported(*printed).model, years=[0, 2.5, 2.6, 1000, 2000, 2000.1]) == [0, 1, 2, 3, 3, 4]
+
+
+def test_not_applicable_among_categories_takes_that_word_and_blanks_without_a_row():
+    assert scores(imported("years = 'yes'", "N/A").model, years=["yes", "N/A", None]) == [0, 1, 1]
+    assert scores(imported("yes", "N/A", "years is null").model, years=["yes", "N/A", None]) == [0, 1, 2]
+
+
+def test_a_day_is_in_a_range_with_all_its_hours():
+    card = imported("<= 2020-01-01", "after 2020-01-01").model
+    assert scores(card, years=[dt.datetime(2020, 1, 1, 18), dt.datetime(2020, 1, 2)]) == [0, 1]
+
+
 def test_dates_as_edges():
     card = imported("before 2020-01-01", "2020-01-01 to 2020-12-31", "2021-01-01 or later").model
     days = [dt.date(2019, 12, 31), dt.date(2020, 1, 1), dt.date(2020, 12, 31), dt.date(2021, 1, 1)]
@@ -161,6 +178,7 @@ def test_a_range_may_take_the_blanks(joined):
         ("<5", "5 bis 16", "17+"),
         ("unter 5", "ab 5"),
         ("0_5", "5_17"),
+        ("0/4", "5/16"),
         ("<5", "5-1x", "17+"),
         ("<> 5", "5"),
         ("[0|5)", "[5|17)"),

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
+from xlscore.model.labels import just_above
 from xlscore.table.dates import date_readings
 from xlscore.table.numbers import number_readings
 from xlscore.table.text import fold
@@ -44,7 +45,7 @@ _FORMS = [
         (rf"(?:from |between )?{_LOWER} ?(?:{_TO}|and) ?{_UPPER}", True, True),
         (r"(?P<first>>=?) ?(?P<lower>.+)", False, False),
         (r"(?:from|min\.?|minimum) (?P<lower>.+)", True, False),
-        (rf"{_LOWER} ?(?:\+|plus|~)(?: (?P<unit>[a-z]+))?", True, False),
+        (rf"{_LOWER} ?(?:\+|plus|~|\.\.\.?)(?: (?P<unit>[a-z]+))?", True, False),
         (rf"{_LOWER} (?:or|and|&) (?:more|over|above|higher|greater|older|later|after|up)(?: (?P<unit>[a-z]+))?",
          True, False),
     )
@@ -84,6 +85,8 @@ _SIGNS_OF_A_RANGE = {
     "an infinity": r"\binf\b|∞",
     "numbers in brackets": r"^[\[(\]].*\d.*[\])\[]$",
     "two joined numbers": rf"{_NUMBER}(?: [^\W\d]+)? ?(?:-+|_|:|\.\.+|至|到|(?:{_WORDS_BETWEEN}) ) ?-?{_NUMBER}",
+    "just two numbers": rf"^{_NUMBER}(?: ?/ ?| ){_NUMBER}$",
+    "a comparison in letters": r"(?<![a-z])[lg][te][_ ]\d",
     "a limit after a word": rf"(?:^|\s)(?:{_WORDS_BEFORE}) ?{_NUMBER}",
     "a limit before a word": rf"{_NUMBER}(?: \w+)? (?:onwards|upwards|(?:or|and|und|oder|et|ou|o|y) (?!\d)\w+)$",
     "a limit before a sign": rf"{_NUMBER} ?[-+]$|\d(?:以上|以下|未満)",
@@ -108,12 +111,16 @@ class Interval:
     @property
     def start(self) -> float:
         """The least number in it. Just above an end that is left out, by less than any figure is written to."""
-        return self.lower if self.has_lower or self.lower == -math.inf else _just_above(self.lower)
+        return self.lower if self.has_lower or self.lower == -math.inf else self._after(self.lower)
 
     @property
     def stop(self) -> float:
         """The least number above it."""
-        return _just_above(self.upper) if self.has_upper and self.upper < math.inf else self.upper
+        return self._after(self.upper) if self.has_upper and self.upper < math.inf else self.upper
+
+    def _after(self, end: float) -> float:
+        """A day is included, or left out, with all its hours."""
+        return end + 1 if self.is_date else just_above(end)
 
     def steps_to(self, above: "Interval") -> bool:
         """Whether the next starts one unit of the last digit later, as in 25-39 and 40+, or 0-0.99 and 1-2."""
@@ -247,8 +254,3 @@ def _end(text: str, decimal: str | None) -> _End | None:
 
 def _shifted(number: float, digits: int) -> float:
     return float(Decimal(repr(number)).scaleb(digits))
-
-
-def _just_above(number: float) -> float:
-    digits = 9 - max(0, math.floor(math.log10(abs(number) or 1)))
-    return round(number + 10.0**-digits, max(digits, 0) + 3)

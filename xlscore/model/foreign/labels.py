@@ -39,6 +39,8 @@ def typed_labels(rows: Sequence[Row], categories: Collection[str], notes: list[N
     labels = [typed_label(row, categories) for row in rows]
     if any(label.interval for label in labels):
         labels = [_among_numbers(label) for label in labels]
+    else:
+        labels = list(_among_categories(labels))
     return list(_with_other(labels, categories, notes))
 
 
@@ -60,7 +62,9 @@ def typed_label(row: Row, categories: Collection[str]) -> Label:
     if category_key(text) not in categories and (interval := read_interval(text, row.decimal, row.name)):
         return replace(label, interval=interval)
     text = re.sub(
-        rf"(?i)^(?:{re.escape(row.name)}(?:\s*(?::|==?)|\s+in(?= ?[(\[{{]))|=(?=\s*-?\d))\s*(?=\S)", "", text
+        rf"(?i)^(?:{re.escape(row.name)}(?:\s*(?::|==?)|\s+in(?= ?[(\[{{])|\s+is\b)|=(?=\s*-?\d))\s*(?=\S)",
+        "",
+        text,
     )
     items = printed_list(text, row, categories) or _typed_list(text, row, categories)
     values = tuple(item.strip('"') for item in items if not _is_blank(item))
@@ -120,7 +124,7 @@ def _typed_list(text: str, row: Row, categories: Collection[str]) -> list[str]:
         is_one_number = False
     if is_one_number or category_key(text) in categories:
         return [text]
-    if enclosed := re.fullmatch(r"\{(.+)\}|\(('.+')\)", text):
+    if enclosed := re.fullmatch(r"\{(.+)\}|\(?('.+')\)?", text):
         text = re.sub(r"'([^']*)'", r'"\1"', enclosed[1] or enclosed[2])
     if re.fullmatch(r"[-\d, ]+ or -?\d+", text):
         text = text.replace(" or ", ", ")
@@ -148,6 +152,16 @@ def _among_numbers(label: Label) -> Label:
             raise not_understood(row)
     values = tuple(value for value in label.values if fold(value) not in BLANK_WORDS)
     return replace(label, values=values, has_blank=label.has_blank or values != label.values)
+
+
+def _among_categories(labels: Sequence[Label]) -> Iterator[Label]:
+    """In a column of words, N/A is a category. Its row takes the blanks too, unless another row does."""
+    rows_of_blanks = sum(label.has_blank for label in labels)
+    for label in labels:
+        if label.has_blank and fold(label.row.text) in BLANK_WORDS:
+            yield replace(label, values=(label.row.text,), has_blank=rows_of_blanks == 1)
+        else:
+            yield label
 
 
 def _own_category(row: Row) -> Label:
