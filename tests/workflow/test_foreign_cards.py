@@ -208,6 +208,13 @@ def test_bins_that_no_loan_matches_are_refused():
         imported("few", "many", data=loans(200))
 
 
+def test_a_cutoff_found_without_costs_does_not_accept_a_bad_rate_of_a_third():
+    outcomes = ["bad", "good", "good"] * 40 + ["bad", *["good"] * 19] * 6
+    data = {"years": [1] * 120 + [9] * 120, "class": outcomes}
+    card = imported("<5", "5+", data=data, cutoff=None).model
+    assert card.predict({"years": [1, 9]}).tolist() == [False, True]
+
+
 def test_percentages_follow_the_scale_of_the_loans():
     data = {"use": list(range(100)), "class": ["good", "good", "bad"] * 10 + ["bad", "good"] * 35}
     card = imported("30%+", "<30%", name="use", data=data, bad="bad").model

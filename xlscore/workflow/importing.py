@@ -18,6 +18,7 @@ from xlscore.progress import Progress, silent
 from xlscore.report.card.scorecard_sheet import scorecard_sheet
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
+from xlscore.sample.costs import ASSUMPTION, with_assumed_costs
 from xlscore.sample.reading import require_outcome
 from xlscore.sample.recipe import Recipe
 from xlscore.sample.sample import Sample
@@ -139,6 +140,9 @@ def _completed(
         loans = Recipe.of(options).prepared(card.read(loans))
         outcome, _, found = require_outcome(loans, options)
         options = outcome.named_in(options)
+        has_costs = options.cost or options.gain or options.cost_matrix or options.correct_cost
+        if not (has_cutoff or has_costs):  # Equal costs would put the cut-off at a PD of 50%.
+            options, found = with_assumed_costs(options), [ASSUMPTION, *found]
         applied = Recipe.of(options).apply(loans, outcome, "learning")
         sample = applied.sample()
         card = _measured(card, sample)
