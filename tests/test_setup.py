@@ -144,3 +144,10 @@ def test_numbers_whose_decimal_mark_is_unclear_are_copied_as_text_for_setup_to_s
 def test_the_loans_cannot_be_their_own_refused_applicants(run, tmp_path):
     path = save_workbook(tmp_path / "in.xlsx", Loans=loans(), About=[["Synthetic"]])
     assert "names the sheet of the loans" in run("fit", path, "--sheet=Loans", "--rejects=Loans", status=2)
+
+
+def test_a_column_keeps_all_of_its_roles_on_the_sheet(run, tmp_path):
+    save_workbook(tmp_path / "roles.xlsx", Loans=loans(200))
+    run("setup", tmp_path / "roles.xlsx", "--in-place", "--protected", "housing", "--include", "housing")
+    options = resolve({}, setup_in(open_book(tmp_path / "roles.xlsx"))[1])
+    assert options.protected == options.include == ("housing",)

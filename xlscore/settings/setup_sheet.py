@@ -93,8 +93,11 @@ def _column_arguments(headers: Sequence[str], cells: Sequence[Cell], first: Plac
 
 def _column_argument(name: str, header: str, cell: Cell, place: Place) -> Iterator[Argument]:
     if header == "role":
-        if (role := _one_of((*ROLES, "keep"), cell, "the role is", place)) != "automatic":
-            yield role, name, place
+        for word in str(_checked(cell, place)).split(
+            ","
+        ):  # A column may have several, as "include, protected".
+            if (role := _one_of((*ROLES, "keep"), word.strip(), "the role is", place)) != "automatic":
+                yield role, name, place
     elif header == fold(KEEP):
         if cell is True or (cell is not False and _one_of(("yes", "no"), cell, "Keep is", place) == "yes"):
             yield "keep", name, place

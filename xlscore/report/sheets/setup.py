@@ -135,7 +135,7 @@ def _status_rows(page: Page, lists: "_Lists", statuses: Sequence[Status], label:
 def _column_rows(
     page: Page, options: Options, uses: Mapping[str, str], learned: Mapping[str, Characteristic]
 ) -> None:
-    roles = {fold(column): role for role in reversed(ROLES[1:]) for column in getattr(options, role)}
+    roles = {role: set(map(fold, getattr(options, role))) for role in ROLES[1:]}
     given = {
         name: {fold(key): value for key, value in getattr(options, name).items()}
         for name in BY_COLUMN.values()
@@ -148,7 +148,7 @@ def _column_rows(
     others = {fold(column): column for column in named if fold(column) not in known}
     for column, use in {**uses, **dict.fromkeys(others.values(), "")}.items():
         page.put(page.row, 1, column, _RULED)
-        page.put(page.row, 2, roles.get(fold(column), ROLES[0]), _TEXT_INPUT)
+        page.put(page.row, 2, _roles_of(column, roles), _TEXT_INPUT)
         page.put(page.row, 3, use.split(",")[0], _REMARK)
         for position, (name, by_column) in enumerate(given.items(), 4):
             written = values.written(find_option(name).read, by_column.get(fold(column)))
@@ -156,6 +156,10 @@ def _column_rows(
         page.put(page.row, page.span - 1, "yes" if fold(column) in kept else None, _TEXT_INPUT)
         page.say(_bins_text(learned.get(fold(column))), replace(_REMARK, number_format="@"), left=page.span)
         page.heights[page.row - 1] = min(page.heights[page.row - 1], 56)
+
+
+def _roles_of(column: str, roles: Mapping[str, set[str]]) -> str:
+    return ", ".join(role for role, columns in roles.items() if fold(column) in columns) or ROLES[0]
 
 
 def _bins_text(item: Characteristic | None) -> str:
