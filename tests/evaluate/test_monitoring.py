@@ -133,6 +133,7 @@ def test_whole_weights_give_the_figures_of_repeated_rows(card):
     repeated = {
         name: np.repeat(np.array(values, dtype=object), later["n"]).tolist() for name, values in later.items()
     }
+    del repeated["id"]  # Or the copies would be the loans of one customer.
     weighted, plain = watched(card, later, weight="n"), watched(card, repeated)
     for key in ("score_psi", "characteristic_psi", "points_moved", "decisions", "gini", "expected_gini"):
         assert weighted[key] == pytest.approx(plain[key])
