@@ -1,6 +1,7 @@
 """The commands."""
 
 import atexit
+import codecs
 import gc
 import io
 import os
@@ -165,6 +166,10 @@ def export(model: Path, to: str, dialect: str, table: str, output: Path | None) 
         return
     check_text_output(output, model)
     with atomic_write(output) as file:
+        if (to.lower(), dialect.lower()) == ("sql", "sqlserver"):
+            file.write(
+                codecs.BOM_UTF8
+            )  # Without it, SQL Server's tools read the file in the system's code page.
         file.write(content)
 
 

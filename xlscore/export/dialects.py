@@ -17,6 +17,8 @@ _WITHIN_A_DOUBLE = (
 )
 # Python's lower case of this capital is two characters. The databases give one, or leave it.
 _DOTTED_I = "İ"
+_ENDLESS_DAYS = "WHEN {0} = 'infinity' THEN 2958465 WHEN {0} = '-infinity' THEN -693593"
+"""They are read as 9999-12-31 and 0001-01-01."""
 
 
 class Dialect(ABC):
@@ -189,13 +191,18 @@ class DuckDB(Dialect):
     is_plain = "typeof({0}) IN ('DOUBLE', 'BIGINT', 'INTEGER') AND isfinite(TRY_CAST({0} AS DOUBLE))"
 
     def day(self, text: str) -> str:
-        return f"TRY_CAST(substr({text}, 1, 10) AS DATE) - DATE '1899-12-30'"
+        day = f"TRY_CAST(substr({text}, 1, 10) AS DATE) - DATE '1899-12-30'"
+        return f"CASE {_ENDLESS_DAYS.format(text)} ELSE {day} END"
 
     def largest(self, values: Sequence[str], place: int) -> str:
         return f"list_reverse_sort([{', '.join(values)}])[{place}]"
 
     def text(self, column: str, words: Sequence[str]) -> str:
-        text = self._simple_case(f"CAST({column} AS VARCHAR)", words)
+        # A moment with a zone is printed in the session's. Its day is that of UTC, so as to be the same everywhere.
+        written = f"CAST({column} AS VARCHAR)"
+        in_utc = f"CAST(timezone('UTC', TRY_CAST({written} AS TIMESTAMPTZ)) AS VARCHAR)"
+        written = self.case([(f"typeof({column}) = 'TIMESTAMP WITH TIME ZONE'", in_utc)], written)
+        text = self._simple_case(written, words)
         return rf"lower(trim(regexp_replace({text}, '[\s\p{{Z}}]+', ' ', 'g')))"
 
     def among(self, value: str, literals: Sequence[str]) -> list[str]:
@@ -216,15 +223,20 @@ class Postgres(Dialect):
     def day(self, text: str) -> str:
         # A cast would stop the statement at the 30th of February.
         year, month, day = (f"CAST(substr({text}, {part}) AS integer)" for part in ("1, 4", "6, 2", "9, 2"))
-        return f"CASE WHEN {text} ~ '{DATE_PATTERN}' THEN make_date({year}, {month}, 1) + {day} - DATE '1899-12-31' END"
+        serial = f"make_date({year}, {month}, 1) + {day} - DATE '1899-12-31'"
+        return f"CASE WHEN {text} ~ '{DATE_PATTERN}' THEN {serial} {_ENDLESS_DAYS.format(text)} END"
 
     def literal(self, text: str) -> str:
         # An escape string reads the same whatever standard_conforming_strings is.
         return "E" + super().literal(text.replace("\\", "\\\\")) if "\\" in text else super().literal(text)
 
     def text(self, column: str, words: Sequence[str]) -> str:
+        # A cast spells a date as DateStyle says, and JSON always spells it as ISO does.
+        is_date = f"pg_typeof({column}) = ANY (CAST('{{date, timestamp, timestamptz}}' AS regtype[]))"
+        as_iso = f"replace(to_jsonb({column}) #>> '{{}}', 'T', ' ')"
+        written = self.case([(is_date, as_iso)], f"CAST({column} AS text)")
         # What lower() does past A to Z depends on the locale, so the card's own letters are translated.
-        text = self._simple_case(f'CAST({column} AS text) COLLATE "C"', words)
+        text = self._simple_case(f'({written}) COLLATE "C"', words)
         text = f"lower(trim(regexp_replace({text}, {self.literal(_SPACES)}, ' ', 'g')))"
         if capitals := _capitals("".join(words)):
             return f"translate({text}, '{''.join(capitals)}', '{''.join(capitals.values())}')"
@@ -269,7 +281,10 @@ class SQLServer(Dialect):
 
     def text(self, column: str, words: Sequence[str]) -> str:
         # A binary collation keeps accents apart, whatever the column's own does.
-        text = self._simple_case(f"CAST({column} AS nvarchar(4000)) COLLATE Latin1_General_100_BIN2", words)
+        # Style 121 spells every type of date as ISO does, where a cast makes "Jan 31 2024" of a datetime.
+        text = self._simple_case(
+            f"CONVERT(nvarchar(4000), {column}, 121) COLLATE Latin1_General_100_BIN2", words
+        )
         return f"LOWER(LTRIM(RTRIM({_single_spaces(text, 'NCHAR', self.plus)})))"
 
     def is_number(self, text: str) -> str:
@@ -280,7 +295,10 @@ class SQLServer(Dialect):
 
     def number(self, text: str, column: str) -> str:
         # As text a float has 6 digits. They stand for a 4-byte real, whose 0.7 would widen to 0.69999999.
-        wide = f"NULLIF(TRY_CAST({column} AS float), TRY_CAST({text} AS real))"
+        # The column itself is not cast, since for a date not even TRY_CAST compiles. Style 3 has all 17 digits of a
+        # float, and style 2 all four decimals of money.
+        digits = f"CONVERT(nvarchar(99), {column}, CASE WHEN {self.is_text.format(column)} THEN 2 ELSE 3 END)"
+        wide = f"NULLIF(TRY_CAST({digits} AS float), TRY_CAST({text} AS real))"
         return f"COALESCE({wide}, TRY_CAST({text} AS float))"
 
     def joined(self, table: str, outputs: Sequence[str], steps: str, own: Sequence[str]) -> str:

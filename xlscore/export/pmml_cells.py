@@ -5,6 +5,7 @@ evaluator may take a word for a missing value, and give it the blank bin's point
 """
 
 import math
+from copy import deepcopy
 
 from xlscore.export import elements
 from xlscore.export.elements import Element, apply, field, is_in, node, reduce, ref
@@ -126,11 +127,30 @@ class PmmlCells:
             bare = apply("if", apply("isNotMissing", ref(self._text(item.name))), apply("trimBlanks", text))
             text = ref(self.derive(f"{item.name} (without unit)", "string", bare))
         number = self.derive(f"{item.name} (number)", "double", apply("xlscore_number", text))
+        number = self._as_written(item.name, text, number)
         if not item.is_date:
             return number
         digits = ref(self.derive(f"{item.name} (date)", "double", apply("xlscore_date", text)))
         day = apply("if", apply("isMissing", digits), ref(number), apply("xlscore_day", digits))
         return self.derive(f"{item.name} (number or day)", "double", day)
+
+    def _as_written(self, column: str, text: Element, number: str) -> str:
+        """Text such as 1.234 may mean a thousand times as much. `Writing.limits` says when it does, and when it may."""
+        writing = next(
+            (known for name, known in self.card.writing.items() if fold(name) == fold(column)), None
+        )
+        thousands_below, decimal_from = (
+            (min(limit, 1000) for limit in writing.limits(".")) if writing else (0, 0)
+        )
+        if decimal_from <= 1:
+            return number
+        has_form = apply("matches", deepcopy(text), "^[+-]?[1-9][0-9]{0,2}[.][0-9]{3}$")
+        is_two_way = apply("if", apply("isMissing", ref(number)), elements.truth(False), has_form)
+        size = self.derive(f"{column} (size)", "double", apply("abs", ref(number)))
+        as_decimal = apply("if", apply("greaterOrEqual", ref(size), decimal_from), ref(number))
+        as_thousands = apply("round", apply("*", ref(number), 1000))
+        settled = apply("if", apply("lessThan", ref(size), thousands_below), as_thousands, as_decimal)
+        return self.derive(f"{column} (as written)", "double", apply("if", is_two_way, settled, ref(number)))
 
 
 def functions() -> Element:

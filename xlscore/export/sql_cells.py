@@ -42,6 +42,7 @@ class SqlCells:
         self.dialect, self.row, self.keep = dialect, row, keep
         self.headers = {fold(name): header for name, header in headers.items()}
         self.has_decimal_comma = bool(card and card.record.settings.get("decimal") == ",")
+        self.writing = {fold(name): known for name, known in card.writing.items()} if card else {}
         self.derived: dict[str, tuple[str, Kind]] = {}
         """The SQL and the kind of each derived column, by its folded name."""
 
@@ -144,12 +145,7 @@ class SqlCells:
         column, whens = self._column(item.name), []
         if dialect.is_plain:
             whens.append((dialect.is_plain.format(column), f"TRY_CAST({column} AS {dialect.double})"))
-        if self.has_decimal_comma or _is_amount(item):
-            # Text such as 1.234 may mean a thousand times as much, which only the rest of its column could tell.
-            tests = [f"{text} LIKE '%_.___'", f"{text} NOT LIKE '0%'", self._is_text(item.name)]
-            most = min(1000, math.inf if self.has_decimal_comma else item.known.upper / 1000)
-            is_unclear = dialect.case([(is_number, f"ABS({number})")], None) + f" < {figure(most)}"
-            whens.append((" AND ".join([*tests, is_unclear]), "NULL"))
+        whens += self._two_ways(item, text)
         for edge in (*item.edges, *item.special_numbers):
             if self.dialect.exact(float(edge)) != figure(edge):
                 is_edge = f"{self._is_text(item.name)} AND {is_number} AND {number} = {figure(edge)}"
@@ -162,6 +158,27 @@ class SqlCells:
         return self.keep(
             f"{item.name} number", dialect.case(whens, dialect.day(text) if item.is_date else None)
         )
+
+    def _two_ways(self, item: Characteristic, text: str) -> list[tuple[str, str]]:
+        """Text such as 1.234 may mean a thousand times as much. `Writing.limits` says when it does, and when it may."""
+        if writing := self.writing.get(fold(item.name)):
+            thousands_below, decimal_from = writing.limits(".")
+        elif self.has_decimal_comma:
+            thousands_below, decimal_from = 0, math.inf
+        else:
+            thousands_below, decimal_from = 0, item.known.upper / 1000 if _is_amount(item) else 0
+        dialect = self.dialect
+        is_number, number = self._plain(item.name, text)
+        size = dialect.case([(is_number, f"ABS({number})")], None)
+        form = f"{text} LIKE '%_.___' AND {text} NOT LIKE '0%' AND {text} NOT LIKE '-0%' AND {text} NOT LIKE '%e%'"
+        readings = [(thousands_below, f"{dialect.cast}(replace({text}, '.', '') AS {dialect.double})")]
+        if decimal_from > thousands_below:
+            readings.append((decimal_from, "NULL"))
+        return [
+            (f"{form} AND {self._is_text(item.name)} AND {size} < {figure(min(limit, 1000))}", value)
+            for limit, value in readings
+            if limit > 1
+        ]
 
     def _plain(self, name: str, text: str) -> tuple[str, str]:
         return self.dialect.is_number(text), self.dialect.number(text, self._column(name))
@@ -187,7 +204,7 @@ class SqlCells:
 
 
 def _is_amount(item: Characteristic) -> bool:
-    """Whether training had values in the thousands, and told no fractions apart."""
+    """Whether training had values in the thousands, and told no fractions apart. For cards that record no more."""
     is_large = 1000 < item.known.upper < math.inf and not item.is_date
     return is_large and all(edge == int(edge) for edge in item.edges)
 

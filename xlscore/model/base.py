@@ -5,7 +5,8 @@ import os
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,11 @@ from xlscore.program.cells import Words as Words
 from xlscore.saving import atomic_write
 from xlscore.table.book import choose_table
 from xlscore.table.table import Table
+from xlscore.table.text import fold
+from xlscore.table.writing import Writing, as_written
 
 FORMAT_VERSION = 3
+_IMPORTED = "imported"
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +69,8 @@ class Record:
     """The training table's spelling of each column whose name was tidied, for exports."""
     figures: Mapping[str, Any] = field(default_factory=dict, compare=False)
     """What was measured in development, to set beside later results."""
+    writing: Mapping[str, Writing] = field(default_factory=dict, compare=False)
+    """How training wrote each column of numbers that the model reads. Cards before version 3 do not say."""
 
 
 class Model(ABC):
@@ -130,7 +136,7 @@ class Model(ABC):
         """The applicants' table, from a path, a data frame, a mapping of columns, or rows with a header."""
         if isinstance(applicants, Table):
             self.require_columns(applicants, columns)
-            return applicants
+            return self.as_known(applicants)
         # Imported here, so that loading a model does not load every reader of files.
         from xlscore.table.sources.opening import open_book
 
@@ -143,7 +149,25 @@ class Model(ABC):
                 f"The results pass over {skipped:,} of the rows, so they do not line up with them. {causes}"
             )
             warnings.warn(message, XlscoreWarning, stacklevel=3)
-        return table
+        return self.as_known(table)
+
+    @cached_property
+    def writing(self) -> Mapping[str, Writing]:
+        """A card that was made elsewhere has no training table, and goes by the edges of its ranges."""
+        if self.record.writing or self.version < 3 or self.method != _IMPORTED:
+            return self.record.writing
+        numeric = (item for item in self.characteristics if not item.is_date)
+        found = {item.name: Writing.of_numbers(np.array(item.edges, dtype=np.float64)) for item in numeric}
+        return {name: replace(known, least=0.0) for name, known in found.items() if known}
+
+    def as_known(self, table: Table) -> Table:
+        """With numbers, labels and missing-value codes read as they were in training, each cell by itself."""
+        table = as_written(table, self.writing)
+        if not any(column.labels or column.missing for column in table.columns):
+            return table
+        items = {fold(item.name): item for item in self.characteristics if item.kind != "group"}
+        columns = (items[fold(x.name)].read(x) if fold(x.name) in items else x for x in table.columns)
+        return replace(table, columns=tuple(columns))
 
 
 def unseen_flags(names: Sequence[str], is_unseen: Flags) -> Words:

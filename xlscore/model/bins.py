@@ -225,9 +225,13 @@ class Characteristic:
         for number, code in self.special_numbers.items():
             codes[numbers == number] = code
         others = np.flatnonzero(np.isnan(numbers))
-        words, inverse = np.unique(column.text_codes[others], return_inverse=True)
-        lookup = [self.blank if word < 0 else self._word_code(column.texts[word]) for word in words.tolist()]
-        codes[others] = np.array(lookup, dtype=codes.dtype)[inverse]
+        codes[others] = self.blank
+        if column.texts:
+            words, inverse = np.unique(column.text_codes[others], return_inverse=True)
+            lookup = [
+                self.blank if word < 0 else self._word_code(column.texts[word]) for word in words.tolist()
+            ]
+            codes[others] = np.array(lookup, dtype=codes.dtype)[inverse]
         if self.known != Range() and not self.is_date and column.dates is not None:
             codes[column.dates & ~np.isnan(numbers)] = self.unseen
         return codes

@@ -15,6 +15,7 @@ from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import IMPORTED, OddsCurve, ScoreBands, Scorecard
 from xlscore.model.section import BY_BIN, BayesTerms, Section, plain
 from xlscore.table.text import fold
+from xlscore.table.writing import Writing
 
 
 def model_from_text(content: str | bytes, place: Place) -> Model:
@@ -61,7 +62,15 @@ def record_from_json(data: Any) -> Record:
         sketch=tuple(int(finite(number)) % 2**32 for number in data["sketch"]),
         headers={name: text(header) for name, header in data.get("headers", {}).items()},
         figures=dict(data.get("figures", {})),
+        writing={name: _writing_from_json(found) for name, found in data.get("writing", {}).items()},
     )
+
+
+def _writing_from_json(data: Any) -> Writing:
+    flags = (data[name] is True for name in ("has_thousands", "has_thousandths", "takes_percent"))
+    has_thousands, has_thousandths, takes_percent = flags
+    least, most = finite(data["least"]), finite(data["most"])
+    return Writing(text(data["decimal"]), has_thousands, has_thousandths, takes_percent, least, most)
 
 
 def load_model(path: Path) -> Model:

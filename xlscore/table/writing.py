@@ -5,13 +5,17 @@ A card must not, since an applicant's result would then depend on who else is in
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from xlscore.arrays import Floats
+from xlscore.errors import Note, Place
 from xlscore.table.numbers import AS_THOUSANDS, PERCENT, TWO_WAYS
-from xlscore.table.table import Column
-from xlscore.table.text import number_text
+from xlscore.table.table import Column, Table
+from xlscore.table.text import fold, number_text
+from xlscore.table.wording import quoted
 
 _LARGEST_FRACTION = 1.25
 """A column holds fractions if three quarters of its values are at most this, as loans to value are."""
@@ -30,26 +34,36 @@ class Writing:
     takes_percent: bool = False
     """Whether the numbers had percent signs or were fractions, so that ``90%`` means 0.9."""
     least: float = 0.0
-    """The smallest size of a number, zeros apart."""
+    """The smallest size of a number, zeros apart. Like ``most`` it has two digits, and so gives nobody away."""
     most: float = 0.0
 
     @classmethod
     def of(cls, column: Column) -> "Writing | None":
         """None where it has no numbers to go by."""
-        sizes = np.abs(column.numbers[np.isfinite(column.numbers) & (column.numbers != 0)])
-        if column.kind != "number" or column.problem or not len(sizes):
-            return None
-        forms = [] if column.forms is None else np.unique(column.forms).tolist()
-        two_ways = [form for form in forms if form & (TWO_WAYS["."] | TWO_WAYS[","])]
-        has_thousandths = not np.allclose(sizes, sizes.round(2), rtol=1e-12, atol=0)
-        are_fractions = (sizes % 1).any() and np.quantile(sizes, 0.75) <= _LARGEST_FRACTION
-        return cls(
+        found = cls.of_numbers(column.numbers) if column.kind == "number" and not column.problem else None
+        if found is None or column.forms is None:
+            return found and replace(found, decimal=column.decimal)
+        two_ways = column.forms[column.forms & (TWO_WAYS["."] | TWO_WAYS[","]) > 0]
+        are_thousands = two_ways & AS_THOUSANDS > 0
+        return replace(
+            found,
             decimal=column.decimal,
-            has_thousands=any(form & AS_THOUSANDS for form in two_ways),
-            has_thousandths=has_thousandths or any(not form & AS_THOUSANDS for form in two_ways),
-            takes_percent=bool(are_fractions) or any(form & PERCENT for form in forms),
-            least=float(sizes.min()),
-            most=float(sizes.max()),
+            has_thousands=bool(are_thousands.any()),
+            has_thousandths=found.has_thousandths or not are_thousands.all(),
+            takes_percent=found.takes_percent or bool((column.forms & PERCENT).any()),
+        )
+
+    @classmethod
+    def of_numbers(cls, numbers: Floats) -> "Writing | None":
+        """What the values alone tell."""
+        sizes = np.abs(numbers[np.isfinite(numbers) & (numbers != 0)])
+        if not len(sizes):
+            return None
+        return cls(
+            has_thousandths=not np.allclose(sizes, sizes.round(2), rtol=1e-12, atol=0),
+            takes_percent=bool((sizes % 1).any() and np.quantile(sizes, 0.75) <= _LARGEST_FRACTION),
+            least=float(f"{sizes.min():.2g}"),
+            most=float(f"{min(sizes.max(), 1e300):.2g}"),
         )
 
     def limits(self, mark: str) -> tuple[float, float]:
@@ -63,7 +77,7 @@ class Writing:
             return math.inf, math.inf
         too_small = self.least / 2 if self.most >= 1000 else 0.0
         if self.has_thousandths and mark == (self.decimal or "."):
-            return too_small, too_small
+            return 0.0, too_small
         return too_small, math.inf if self.most >= 1000 else _FAR * self.most / 1000
 
     def read(self, column: Column) -> Column:
@@ -72,8 +86,8 @@ class Writing:
             return column
         forms, numbers = column.forms, column.numbers.copy()
         unclear: dict[int, str] = {}
-        for mark, flag in () if column.is_decimal_given else TWO_WAYS.items():
-            rows = np.flatnonzero(forms & flag)
+        for mark in () if column.is_decimal_given else TWO_WAYS:
+            rows = np.flatnonzero(forms & TWO_WAYS[mark])
             small = np.where(forms[rows] & AS_THOUSANDS, numbers[rows] / 1000, numbers[rows])
             written = np.where(forms[rows] & PERCENT, 100 * small, small)
             thousands_below, decimal_from = self.limits(mark)
@@ -85,6 +99,32 @@ class Writing:
             unclear[row] = number_text(round(100 * float(numbers[row]), 9)) + "%"
         problem = column.problem if column.kind == "date" else None
         return _as_words(replace(column, numbers=numbers, forms=None, problem=problem), unclear)
+
+
+def as_written(table: Table, writings: Mapping[str, Writing]) -> Table:
+    """The table as a card reads it that knows these columns, with a note on the first unclear cell of each."""
+    by_name = {fold(name): writing for name, writing in writings.items()}
+    columns, notes = [], []
+    for column in table.columns:
+        writing = by_name.get(fold(column.name))
+        columns.append(read := writing.read(column) if writing else column)
+        if read is not column and len(
+            rows := np.flatnonzero(np.isnan(read.numbers) > np.isnan(column.numbers))
+        ):
+            notes.append(_unclear(str(read.value(rows[0])), column.name, table.place(column, rows[0])))
+    if all(new is old for new, old in zip(columns, table.columns, strict=True)):
+        return table
+    return replace(table, columns=tuple(columns), notes=(*notes, *table.notes))
+
+
+def _unclear(text: str, name: str, place: Place) -> Note:
+    if "%" in text:
+        cause = "has a percent sign, which training did not have. Remove the sign"
+    else:
+        cause = 'could have a decimal mark or thousands. Give the decimal mark, "." or ",", with the option decimal'
+    return Note(
+        f"{quoted(text)} in {quoted(name)} {cause}; until then such rows are referred.", place, "warning"
+    )
 
 
 def _as_words(column: Column, words: dict[int, str]) -> Column:

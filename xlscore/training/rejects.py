@@ -12,6 +12,7 @@ from xlscore.model.scorecard import Scorecard, Section
 from xlscore.options import Options
 from xlscore.sample.sample import Sample
 from xlscore.sample.weights import read_weights
+from xlscore.table.coding import missing_apart
 from xlscore.table.table import Column, Table
 from xlscore.training.card import train_card
 from xlscore.training.trained import Trained
@@ -181,6 +182,7 @@ def _donors(values: Floats, weight: Floats, wanted: Floats, rng: np.random.Gener
 
 
 def _stacked(known: Column, refused: Column) -> Column:
+    known, refused = missing_apart(known), missing_apart(refused)
     codes = np.where(refused.text_codes < 0, -1, refused.text_codes + len(known.texts))
     numbers = np.r_[known.numbers, refused.numbers, refused.numbers]
     codes, texts = np.r_[known.text_codes, codes, codes], known.texts + refused.texts

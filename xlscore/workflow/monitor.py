@@ -105,7 +105,7 @@ def monitor(model: Model, book: Book, arguments: Arguments, progress: Progress =
 def _count_small(card: Scorecard, table: Table, options: Options) -> tuple[Counts, Loans, list[Note]]:
     recipe, notes = _recipe(card, table, options)
     loans = read_later(recipe, table, "monitoring")
-    applicants, tally = applicants_of(loans), ScoreCounts()
+    applicants, tally = card.as_known(applicants_of(loans)), ScoreCounts()
     scored = card.apply(applicants)
     tally.add(applicants, scored)
     counts, loans = count_loans(card, loans, applicants, scored)
@@ -113,7 +113,7 @@ def _count_small(card: Scorecard, table: Table, options: Options) -> tuple[Count
 
 
 def _count_large(card: Scorecard, book: Book, options: Options) -> tuple[Counts, LoansInEngine, list[Note]]:
-    with in_engine(book, options.decimal) as large:
+    with in_engine(book, options.decimal, card.as_known) as large:
         terms = Terms(large)
         recipe, found = _recipe(card, terms.head, options)
         counts, loans, notes = count_in_engine(card, read_in_engine(recipe, terms, "monitoring"))

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import astuple, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -28,7 +28,10 @@ from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.table.text import fold, number_text
 from xlscore.table.wording import listed
+from xlscore.table.writing import Writing
 from xlscore.version import __version__
+
+AnyModel = TypeVar("AnyModel", Scorecard, PiecewiseModel)
 
 
 def completed(model: Model, sample: Sample, options: Options) -> Model:
@@ -36,7 +39,7 @@ def completed(model: Model, sample: Sample, options: Options) -> Model:
     table = sample.table
     if isinstance(model, PiecewiseModel):
         encodings = (replace(x, characteristic=as_seen(x.characteristic, table)) for x in model.encodings)
-        return replace(model, encodings=tuple(encodings))
+        return with_writing(replace(model, encodings=tuple(encodings)), table)
     assert isinstance(model, Scorecard)
     with_points_for_blanks = {item.name for item in sample.predictors if item.blank in ("neutral", "worst")}
     sections = [
@@ -47,7 +50,17 @@ def completed(model: Model, sample: Sample, options: Options) -> Model:
     ]
     card = with_policy(replace(model, sections=tuple(sections)), options, sample)
     headers = {name: header for name in card.columns if (header := table.column(name).header or name) != name}
-    return replace(card, record=replace(card.record, headers=headers))
+    return with_writing(replace(card, record=replace(card.record, headers=headers)), table)
+
+
+def with_writing(model: AnyModel, table: Table) -> AnyModel:
+    """It remembers how the table wrote the columns that it takes for numbers."""
+    categories = {
+        fold(name) for item in model.characteristics if item.kind != "number" for name in item.columns
+    }
+    found = {name: Writing.of(table.column(name)) for name in model.columns if fold(name) not in categories}
+    writing = {name: known for name, known in found.items() if known}
+    return replace(model, record=replace(model.record, writing=writing))
 
 
 def _referring(section: Section, takes_blanks: bool) -> Section:
@@ -136,6 +149,7 @@ def record_of(model: Model, reading: Reading, options: Options) -> Record:
         sketch(model, reading.sample.table),
         model.shape if isinstance(model, Scorecard) else "",
         model.record.headers,
+        writing=model.record.writing,
     )
 
 

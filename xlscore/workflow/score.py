@@ -92,7 +92,7 @@ class Scoring:
 
 def score(model: Model, book: Book, arguments: Arguments, progress: Progress = silent) -> Scoring:
     progress("Scoring")
-    table = applicants_table(model, book, arguments)
+    table = model.read(applicants_table(model, book, arguments))
     scored, tally = model.apply(table), ScoreCounts()
     tally.add(table, scored)
     tally.table_notes |= dict.fromkeys(replaced_edits(book, model))
@@ -103,7 +103,7 @@ def scored_chunks(
     model: Model, tables: Iterable[Table], tally: ScoreCounts
 ) -> Iterator[tuple[list[str], list[BulkColumn]]]:
     """The header and the columns of a scored CSV file, for each part of a table."""
-    for number, table in enumerate(tables):
+    for number, table in enumerate(map(model.read, tables)):
         if number == 0:
             identifier = identifier_of(model, table)
         scored = model.apply(table)
@@ -117,7 +117,7 @@ def model_sheets(
     placement: Placement, model: Model, table: Table, scored: Scored, identifier: str | None
 ) -> tuple[list[Sheet], dict[str, tuple[str, Area]], CardOnSheet | None]:
     """The model's own sheet, Scores and a card's Calculator, their workbook names, and where the card lies."""
-    on = None
+    on, table = None, model.as_known(table)
     if isinstance(model, PiecewiseModel):
         own = regions_sheet(placement.name("regions"), model)
     else:

@@ -175,7 +175,7 @@ def _of_small_table(run: _Run) -> Validated:
 
 def _of_large_table(run: _Run, needs_rows: bool) -> Validated:
     run.progress("Running the card in the engine")
-    with in_engine(run.book, run.options.decimal) as large:
+    with in_engine(run.book, run.options.decimal, run.card.as_known) as large:
         terms = Terms(large)
         run = run.knowing_the_outcome(terms.head)
         recipe = recipe_of(run.card, run.options)

@@ -12,6 +12,7 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.export.matching import EMPTIES
+from xlscore.model.base import Model
 from xlscore.model.bins import Characteristic, Range
 from xlscore.report.card import grid
 from xlscore.report.card.placed import CardOnSheet, literal
@@ -95,7 +96,7 @@ def number_reading(column: Column, cell: str, numbers: Floats) -> CellReading:
     is_word = np.array([*(fold(text) not in BLANK_WORDS for text in column.texts), False])[column.text_codes]
     is_missed = (is_word & ~_is_digits(column)) | _is_unlike_its_cell(column, True)
     number = f"{cell}*1" if column.dates is None else f"IF({cell}*1<1,{cell}*1,INT({cell}*1))"
-    formula = _by_type(column, cell, '""', '"?"', number)
+    formula = _by_type(column, cell, '""', '"?"', number, may_be_thousands=column.kind == "number")
     values = BulkColumn(numbers, np.where((column.text_codes >= 0) & np.isnan(numbers), 0, -1), ["?"])
     return CellReading(formula, values, is_missed, column)
 
@@ -145,8 +146,20 @@ def _is_empty(column: Column, cell: str) -> str:
     return is_listed(f"LOWER({text})", EMPTIES) if column.is_blank.any() else f'{text}=""'
 
 
-def _by_type(column: Column, cell: str, blank: str, word: str, number: str) -> str:
-    is_word = f'AND(ISTEXT({cell}),IFERROR({cell}*1&""<>{cell},TRUE))'
+def _may_be_thousands(card: Model, column: Column) -> bool:
+    """Whether text such as 1.234 in this column is ever anything but that decimal number."""
+    known = [writing for name, writing in card.writing.items() if fold(name) == fold(column.name)]
+    return any(writing.limits(mark)[1] > 1 for writing in known for mark in ".,")
+
+
+def _by_type(
+    column: Column, cell: str, blank: str, word: str, number: str, may_be_thousands: bool = False
+) -> str:
+    """With ``may_be_thousands``, text such as 1.234 is a word, since the program would read it by its own locale."""
+    is_no_number = f'IFERROR({cell}*1&""<>{cell},TRUE)'
+    if may_be_thousands:
+        is_no_number = f'OR({is_no_number},ISNUMBER(FIND(LEFT(RIGHT({cell},4),1),".,")))'
+    is_word = f"AND(ISTEXT({cell}),{is_no_number})"
     return f"IF({_is_empty(column, cell)},{blank},IF({is_word},{word},{number}))"
 
 
@@ -187,7 +200,7 @@ class _Part:
         word = self._match(cell)
         if self.blanks:
             word = f"IF({is_listed(f'LOWER(TRIM({cell}))', blank_words)},{self.blank},{word})"
-        return _by_type(column, cell, self.blank, word, number)
+        return _by_type(column, cell, self.blank, word, number, _may_be_thousands(self.on.card, column))
 
     def misses(self, column: Column, item: Characteristic, card_rows: Ints, blank_words: list[str]) -> Flags:
         """Where the formula would not give the right row, or not in every program and locale."""
