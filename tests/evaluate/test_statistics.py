@@ -1,5 +1,7 @@
 """The statistics of monitoring and validation, each against a calculation that shares no code with it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,14 +15,18 @@ from xlscore.evaluate.calibration import AGREES, CAUTIOUS, TOO_LOW, Defaults
 from xlscore.evaluate.evaluation import key_figures
 from xlscore.evaluate.fairness import GroupRates, disparity_warnings
 from xlscore.evaluate.figures import excess, figures
-from xlscore.evaluate.holdout import HeldOut
+from xlscore.evaluate.holdout import HeldOut, cross_validate
 from xlscore.evaluate.monitoring.counts import Cohorts
 from xlscore.evaluate.monitoring.performance import Performance, performance
 from xlscore.evaluate.monitoring.verdict import performance_causes
-from xlscore.evaluate.policy.grades import binomial_tail
-from xlscore.evaluate.ranking import Ranking
-from xlscore.evaluate.stability import Drift, psi_parts
+from xlscore.evaluate.policy.grades import binomial_tail, rule_figures
+from xlscore.evaluate.ranking import Ranking, gini_gap
+from xlscore.evaluate.stability import Drift, psi_parts, score_bands
+from xlscore.evaluate.warnings import baseline_warnings
+from xlscore.model.decision import Policy, Rule
+from xlscore.options import resolve
 from xlscore.sample.rows import Rows
+from xlscore.workflow.learning import Learning
 
 
 def cohorts(pd, is_bad, weight=None):
@@ -227,3 +233,88 @@ def test_four_more_loans_of_each_customer_that_end_alike_prove_no_more(case):
     single, repeated = ([grade["sigmas"] for grade in each.get("grades") or each["bands"]] for each in found)
     assert repeated == pytest.approx(single, rel=0.02)
     assert max(single) > 2
+
+
+def test_the_standard_error_of_ks_is_that_of_two_proportions_at_its_gap():
+    rng = np.random.default_rng(7)
+    is_good = rng.random(400) < 0.8
+    score = rng.normal(1.0 * is_good)
+    gap = stats.ks_2samp(score[is_good], score[~is_good]).statistic_location
+    errors = [stats.sem(score[side] <= gap, ddof=0) for side in (is_good, ~is_good)]
+    assert Ranking.of(score, is_good).ks(0.9).standard_error == pytest.approx(np.hypot(*errors))
+
+
+@pytest.mark.parametrize("loans_each", [1, 4])
+def test_the_errors_of_weighted_ginis_are_those_of_a_bootstrap_of_customers(loans_each):
+    rng = np.random.default_rng(8)
+    is_good, weight = rng.random(400) < 0.6, rng.choice([1.0, 5.0], 400)
+    first, second = rng.normal(1.0 * is_good), rng.normal(0.5 * is_good)
+
+    def ginis(k):
+        return [
+            2 * roc_auc_score(is_good[k], score[k], sample_weight=weight[k]) - 1 for score in (first, second)
+        ]
+
+    drawn = np.array([ginis(rng.integers(400, size=400)) for _ in range(150)])
+    k = np.repeat(np.arange(400), loans_each)
+    rows = Rows(
+        labels=1 * is_good[k], cost=np.ones(len(k)), weight=weight[k], family=k if loans_each > 1 else None
+    )
+    assert Ranking.of_rows(rows, first[k]).gini(0.9).standard_error == pytest.approx(
+        drawn[:, 0].std(), rel=0.17
+    )
+    gap = gini_gap(rows, first[k], second[k], 0.9)
+    assert gap.standard_error == pytest.approx(np.std(drawn[:, 0] - drawn[:, 1]), rel=0.17)
+
+
+def test_cohorts_give_the_standard_error_of_their_rows():
+    rng = np.random.default_rng(9)
+    group, cost = np.arange(300) % 3, rng.lognormal(size=300)
+    sums = np.column_stack([np.bincount(group, cost**power) for power in range(3)])
+    counted = replace(cohorts(np.full(3, 0.1), np.ones(3, dtype=bool)), rows=sums[:, 0], weight=sums[:, 0])
+    counted, factor = replace(counted, cost=sums[:, 1] / 100, squares=sums), np.array([1, -1, 0])
+    assert counted.standard_error(factor * counted.cost) == pytest.approx(stats.sem(factor[group] * cost))
+
+
+def test_the_score_bands_are_the_deciles():
+    score = np.random.default_rng(10).normal(size=1000)
+    bands = score_bands(score)
+    assert (bands.edges, bands.counts) == (tuple(np.sort(score)[99:900:100]), (100,) * 10)
+
+
+def held_out_of(sample, accepted):
+    return HeldOut(sample, "", accepted.astype(np.int8), 1.0 * accepted, 1.0 * accepted, None)
+
+
+def test_a_rule_has_the_bad_rates_of_those_whom_it_catches():
+    table = pd.DataFrame(loans(500))
+    accepted, is_bad = table.years > 10, table["class"] == "bad"
+    policy = Policy(rules=(Rule.parse("reject if amount > 5000"), Rule.parse("reject if amount < 0")))
+    large, nobody = rule_figures(policy, held_out_of(reading_of(table).sample, accepted.to_numpy()))
+    assert large.bad_rate == pytest.approx(is_bad[table.amount > 5000].mean())
+    assert large.overruled_bad_rate == pytest.approx(is_bad[accepted & (table.amount > 5000)].mean())
+    assert nobody.bad_rate is None
+
+
+def test_a_model_is_warned_of_if_it_loses_to_a_baseline_or_barely_wins():
+    sample = reading_of(loans(500), cost=1).sample
+    barely = np.arange(500) != np.argmin(sample.is_good)
+    worse, close, better = (
+        baseline_warnings(held_out_of(sample, x)) for x in (~sample.is_good, barely, sample.is_good)
+    )
+    assert ("costs no less" in worse[0].message, "within noise" in close[0].message, better) == (
+        True,
+        True,
+        [],
+    )
+
+
+def test_a_fold_that_has_one_class_to_learn_from_takes_everyone_for_it():
+    table = loans(40) | {"class": ["bad"] + ["good"] * 39}
+    found = cross_validate(
+        Learning(),
+        reading_of(table, include=["income", "years", "amount"]).sample,
+        resolve({"shape": "free"}),
+    )
+    assert (found.decided[0], found.score[0] > 0) == (1, True)
+    assert found.pd[0] == pytest.approx(stats.beta(0.5, 32.5).mean())

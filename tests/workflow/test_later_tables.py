@@ -157,6 +157,7 @@ def test_dates_as_serial_numbers_give_the_same_periods_and_undated_rows_are_said
     found, expected = (xlscore.monitor(whole_recipe, table).to_json() for table in (serials, later))
     assert found["periods"] == expected["periods"] != []
     assert 'rows have no date under "opened"' in str(found["notes"])
+    assert "are of one month" in str(xlscore.monitor(whole_recipe, later[1:20]).notes)
     by_year = xlscore.monitor(whole_recipe, later.assign(opened=later.year)).to_json()
     assert "holds no dates" in by_year["not_applied"]["date"]
 

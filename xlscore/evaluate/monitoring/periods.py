@@ -52,14 +52,21 @@ def with_usable_date(recipe: Recipe, head: Table) -> Recipe:
 
 
 def undated_notes(recipe: Recipe, counts: Counts) -> list[Note]:
-    rows = counts.rows[counts.months == UNDATED].sum()
-    if not (recipe.date and rows):
+    """On the rows that are in no period, and on a table that has only one."""
+    if not recipe.date:
         return []
-    return [
-        Note(
-            f'{rows:,.0f} rows have no date under "{recipe.date}". They count in the whole, but in no period.'
+    notes, is_dated = [], counts.months != UNDATED
+    if rows := counts.rows[~is_dated].sum():
+        notes.append(
+            Note(
+                f'{rows:,.0f} rows have no date under "{recipe.date}". They count in the whole, but in no period.'
+            )
         )
-    ]
+    if is_dated.sum() == 1:
+        notes.append(
+            Note(f'all the dates under "{recipe.date}" are of one month, so nothing is given by period.')
+        )
+    return notes
 
 
 def periods_of(months: Ints, rows: Floats) -> dict[str, Flags]:

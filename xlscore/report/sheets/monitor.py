@@ -164,6 +164,7 @@ def _performance_by_period(page: Page, periods: Sequence[Review]) -> None:
         ratios = {
             band.name: [each.bands[k].ratio if each else None for each in found]
             for k, band in enumerate(some.bands)
+            if any(each and each.bands[k].accounts for each in found)
         }
         _grid(page, "Risk, from the safest", periods, ratios, _TIMES)
 
