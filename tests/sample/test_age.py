@@ -33,6 +33,7 @@ BANDS = banded([18, 30, 45, 62, 99], ["under 30", "30-44", "45-61", "62+"])
         {"custage": YEARS},
         {"Âge du client": YEARS},
         {"Alter": YEARS},
+        {"driver_age": YEARS},
         {"age_at_application": YEARS + 0.5},
         {"年龄": YEARS},
         {"DAYS_BIRTH": -(YEARS * 365.25 + 30).round()},

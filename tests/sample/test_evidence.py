@@ -208,3 +208,13 @@ def test_the_approved_who_took_no_loan_count_as_applicants():
     door = fit(open_book(approved), options).to_json()["rejects"]
     assert (door["approved_without_outcome"], door["lending_so_far"]["approval_rate"]) == (800, 0.5)
     assert door["lending_so_far"]["bad_rate"] == pytest.approx(PEOPLE.bad.mean(), abs=0.02)
+
+
+def test_many_categories_of_a_table_of_counts_are_not_free_text():
+    towns = np.repeat([f"{first}{second}ton" for first in "abcdef" for second in "klmnop"], 2)
+    table = (
+        pd.DataFrame({"town": towns, "bad": [0, 1] * 36, "w": np.arange(100, 172)})
+        .iloc[1:]
+        .reset_index(drop=True)
+    )
+    assert [item.name for item in reading_of(table, label="bad", weight="w").sample.predictors] == ["town"]

@@ -44,6 +44,11 @@ _FORMS = (
     "grupo faixa fascia at application app origination orig opening entry current when applied last youngest "
     "negative neg год дата 段 日期 年份 月日"
 )
+_NOT_APPLICANTS = (
+    "account accounts acct credit file history trade tr line bureau vehicle car auto company firm business property "
+    "building house home dwelling asset collateral equipment phone email device address child children kid tenure "
+    "relationship average avg mean median"
+)
 _ABOVE = "over above plus older more gt ge gte from ab uber ueber mas mais oltre старше 以上"
 _BELOW = "under below less younger lt le lte up unter bis moins menos meno до 以下"
 
@@ -69,6 +74,23 @@ class Seniors:
 def is_named_age(name: str) -> bool:
     """``Age``, ``DAYS_BIRTH`` and ``age_at_application`` are; ``account_age`` and ``OWN_CAR_AGE`` are not."""
     return _AGE_NAME.is_all_of(name) or _SENIOR_NAME.is_all_of(name) or is_named_birth(name)
+
+
+def holds_age(column: Column) -> bool:
+    """Under a name that says more, such as ``driver_age``, the numbers decide: things are often under 16 years old."""
+    if is_named_age(column.name):
+        return True
+    found = set(names.plain_words(column.name))
+    if (
+        column.kind != "number"
+        or not found & names.vocabulary(_AGE)
+        or found & names.vocabulary(_NOT_APPLICANTS)
+    ):
+        return False
+    if ("loan" in found and "at" not in found) or np.isnan(column.numbers).all():
+        return False
+    low, middle, high = np.nanquantile(column.numbers, [0.02, 0.5, 0.98])
+    return bool(low >= _YOUNGEST and 25 <= middle <= 65 and high <= _OLDEST)
 
 
 def is_named_birth(name: str) -> bool:

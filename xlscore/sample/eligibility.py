@@ -57,7 +57,7 @@ def why_protected(kind: str) -> str:
 def _kind_of_column(column: Column) -> str | None:
     if kind := kind_of_column(column):
         return kind
-    if not age.is_named_age(column.name):
+    if not age.holds_age(column):
         return None
     if column.kind == "text" or age.seniors_among_numbers(column):
         return AGE

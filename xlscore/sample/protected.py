@@ -21,6 +21,7 @@ _NEUTRAL = vocabulary(
     "applicable available stated sonstige unbekannt divers autre inconnu otro otros outro altro"
 )
 _THINGS = vocabulary(
+    "purpose reason transaction transfer "
     "car cars vehicle auto make brand colour color paint cuisine restaurant currency product goods item bank "
     "frequency freq rate size grade rating property building dwelling company firm business employer industry"
 )
@@ -46,6 +47,8 @@ class Attribute:
     """Categories that may stand among those, but tell nothing alone, as ``single`` does."""
     codes: str = ""
     """Whole sets of categories, with commas within a set."""
+    unless: str = ""
+    """Words of a name under which its categories mean something else, as countries do under ``market``."""
 
     @cached_property
     def _phrase(self) -> Phrase:
@@ -82,36 +85,37 @@ ATTRIBUTES = (
         "sex",
         stems="gender geschlecht geslacht sukupuoli cinsiyet kelamin pohlavi 性别 性別 성별 الجنس",
         words="sex sexe sexo sesso genero płeć plec kjønn gndr male female пол",
-        phrases="gen gend gdr sx mf genre genere kön køn salutation anrede civilite",
-        values="male males female females man men woman women mr mrs ms miss männlich weiblich maennlich mann frau "
+        phrases="gen gend gdr sx mf genre genere kön køn koen salutation anrede civilite",
+        values="male males female females man men woman women mrs miss männlich weiblich maennlich mann frau "
         "herr homme femme masculin féminin monsieur madame mme hombre mujer masculino femenino feminino homem "
         "mulher maschio femmina uomo donna vrouw kobieta mężczyzna erkek kadın pria wanita мужской женский муж жен "
         "男 女 男性 女性 남 여 남성 여성",
-        loose_values="m f dr prof mx nonbinary",
-        codes="m,f m,w m,w,d m,f,d h,f m,v m,k м,ж a91,a92,a93,a94 a91,a92,a93,a94,a95",
+        loose_values="m f mr ms dr prof mx nonbinary",
+        codes="m,f mr,ms m,w m,w,d m,f,d h,f m,v m,k м,ж a91,a92,a93,a94 a91,a92,a93,a94,a95",
     ),
     Attribute(
         "marital status",
         stems="marital maritial familienstand zivilstand estadocivil etatcivil statocivile stancywilny "
         "burgerlijkestaat matrimonial civilstand medenidurum семейноеположение 婚姻 婚否 既婚 결혼",
-        words="married marriage unmarried divorced widowed verheiratet famges",
+        words="married mrtl unmarried divorced widowed verheiratet famges",
         phrases="familystatus famstatus famstat civilstatus civilstate personalstatus martialstatus marstat "
-        "marstatus mstatus mstat mrtl marit situationfamiliale sitfam estcivil edocivil ecivil relationshipstatus "
-        "spouse conjoint",
+        "marriage marstatus mstatus mstat marit situationfamiliale sitfam estcivil edocivil ecivil relationshipstatus "
+        "spouse conjoint marsts civstat civsts famstand familysituation",
+        beside="state sts st",
         values="married unmarried marriage divorced widow widowed widower husband wife cohabiting verheiratet ledig "
         "geschieden verwitwet marié mariée célibataire divorcé veuf veuve pacsé casado casada soltero soltera "
         "solteiro solteira divorciado divorciada viudo viuda viúvo coniugato sposato celibe nubile divorziato vedovo "
         "gehuwd ongehuwd gescheiden żonaty zamężna kawaler evli bekar женат замужем холост разведен "
         "已婚 未婚 离异 既婚",
         loose_values="single separated partner partnership family relative child separado séparé getrennt union",
-        codes="s,m,d s,m,w s,m,d,w",
+        codes="s,m,d s,m,w s,m,d,w sin,mar sin,mar,div sin,mar,div,wid",
     ),
     Attribute(
         "race or ethnic origin",
         stems="ethnic ethnie etnia etnic hautfarbe mothertongue nativelanguage muttersprache 民族 种族 人種 인종",
         words="caste hispanic latino aboriginal indigenous",
         phrases="race racial raza raça rasse razza eth ethn tribe minority ancestry skincolour skincolor corraca раса",
-        beside="group origin or and background",
+        beside="group grp origin or and background",
         values="caucasian hispanic latino latina african asian aboriginal indigenous maori islander hawaiian eskimo "
         "branca branco parda pardo preta mestizo",
         loose_values="white black mixed native indian coloured pacific multiracial races amarela indígena",
@@ -119,11 +123,12 @@ ATTRIBUTES = (
     ),
     Attribute(
         "nationality",
-        stems="nationalit nacionalidad nazionalita narodowosc obywatelstwo citizenship staatsangehorig "
+        stems="nationalit nacionali migrationback migrationshinter nazionalita narodowosc obywatelstwo "
+        "citizenship staatsangehorig "
         "staatsangehoerig staatsburger cittadinanza ciudadania foreignworker nationalorigin immigra gastarb "
         "гражданств национальност 国籍 국적",
         words="foreigner migrant ausländer auslaender extranjero estrangeiro straniero",
-        phrases="nat natl natio nation national citizen foreign étranger expat expatriate passportcountry "
+        phrases="nat natl natlty ctzn natio nation national citizen foreign étranger expat expatriate passportcountry "
         "visastatus uyruk",
         beside="us uk eu non country",
         values="foreigner citizen immigrant german turkish greek french british english irish scottish italian spanish "
@@ -131,9 +136,12 @@ ATTRIBUTES = (
         "albanian russian ukrainian swedish danish norwegian finnish american canadian mexican brazilian colombian "
         "chinese indian pakistani bangladeshi japanese korean vietnamese filipino indonesian thai syrian iraqi "
         "iranian afghan egyptian moroccan algerian nigerian kenyan ghanaian australian saudi emirati deutsch türkisch "
-        "italienisch polnisch français française español española mexicana brasileira italiana",
+        "italienisch polnisch français française español española mexicana brasileira italiana "
+        "germany turkey greece france italy spain portugal poland romania russia ukraine netherlands austria kingdom "
+        "usa mexico brazil china india pakistan vietnam philippines syria morocco nigeria deutschland türkei polen",
+        unless="country countries geography residence residency address market branch region location land pays pais",
         loose_values="foreign national resident eu",
-        codes="a201,a202",
+        codes="a201,a202 domestic,foreign native,foreign native,foreign-born local,foreign national,foreign",
     ),
     Attribute(
         "birthplace",
@@ -141,8 +149,7 @@ ATTRIBUTES = (
         "nativecountry countryoforigin foreignborn bornabroad geburtsort geburtsland herkunftsland lieudenaissance "
         "paysdenaissance lugardenacimiento paisdenacimiento luogodinascita naturalidade geboorteland "
         "geboorteplaats месторождения 出生地 籍贯",
-        phrases="pob cob bornin countryborn countrybirth placebirth lieunaissance paysnaissance paisnacimiento "
-        "lugarnacimiento origincountry homecountry herkunft",
+        phrases="pob cob bornin countryorigin origincountry homecountry herkunft",
     ),
     Attribute(
         "religion",
@@ -169,6 +176,10 @@ ATTRIBUTES = (
         loose_values="straight queer asexual",
     ),
 )
+_PLACES = vocabulary(
+    "place country city town state region province county pays lieu ville pais lugar ciudad paese luogo"
+)
+_BIRTH = vocabulary("birth born naissance nacimiento nascimento nascita")
 _FLAGS = {"single": "marital status", "white": "race or ethnic origin", "black": "race or ethnic origin"}
 """Loose values that do tell when a 0/1 column is named for them alone."""
 
@@ -196,6 +207,8 @@ def kind_of_group(group: Group) -> str | None:
 
 
 def _kind_by_name(name: str) -> str | None:
+    if _PLACES.intersection(plain_words(name)) and _BIRTH.intersection(plain_words(name)):
+        return "birthplace"
     found = [attribute.kind for attribute in ATTRIBUTES if attribute.is_named(name)]
     return "sexual orientation" if "sexual orientation" in found else " and ".join(found) or None
 
@@ -203,7 +216,8 @@ def _kind_by_name(name: str) -> str | None:
 def _kind_by_values(name: str, labels: Sequence[str]) -> str | None:
     if _THINGS.intersection(plain_words(name)):
         return None
-    return next((attribute.kind for attribute in ATTRIBUTES if attribute.has_values(labels)), None)
+    possible = (item for item in ATTRIBUTES if not vocabulary(item.unless).intersection(plain_words(name)))
+    return next((attribute.kind for attribute in possible if attribute.has_values(labels)), None)
 
 
 def _kind_of_flag(name: str) -> str | None:
