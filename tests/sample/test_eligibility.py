@@ -58,6 +58,7 @@ def drawn(values):
         ("foreign_worker", "yes|no", "nationality"),
         ("Country of birth", "Peru|Chile", "birthplace"),
         ("birth_region", [1, 2, 3], "birthplace"),
+        ("origin", "Germany|Turkey|Poland", "nationality"),
         ("x5", "Catholic|Muslim|None", "religion"),
         ("has_disability", "yes|no", "disability or health"),
         ("sexual_orientation", [1, 2, 3], "sexual orientation"),
@@ -76,6 +77,7 @@ def test_a_protected_attribute_is_known_by_its_name_or_its_categories(name, valu
         ("foreign_currency", [0, 1]),
         ("autopay_disabled", [0, 1]),
         ("good_faith_deposit", [0, 1]),
+        ("Country of residence", "Germany|France|Spain"),
         ("trace", [0, 1]),
         ("marriage_loan", [0, 1]),
         ("international_transfers", [0, 1, 2]),
@@ -146,6 +148,8 @@ def test_a_column_derived_from_a_protected_one_is_protected():
         np.where(IS_BAD & (LUCK < 0.4), np.nan, RNG.normal(size=ROWS)),
         np.where(~IS_BAD & (LUCK < 0.5), RNG.normal(size=ROWS), np.nan),
         (IS_BAD & (LUCK < 0.25)) * 1,
+        np.where(IS_BAD, LUCK < 0.8, LUCK < 0.01) * 1,
+        np.where(IS_BAD & (LUCK < 0.3), 90 + 900 * LUCK, drawn([0, 0, 30, 60])),
         BOOK.amount * np.where(IS_BAD, RNG.uniform(0.5, 1, ROWS), RNG.uniform(1, 1.3, ROWS)),
     ],
     ids=[
@@ -157,6 +161,8 @@ def test_a_column_derived_from_a_protected_one_is_protected():
         "blank",
         "filled if good",
         "flag",
+        "flag with slips",
+        "days past due",
         "repaid",
     ],
 )

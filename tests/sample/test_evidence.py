@@ -11,6 +11,7 @@ import xlscore
 from tests.support.loans import reading_of
 from xlscore.errors import InputError
 from xlscore.evaluate.bootstrap import resampled
+from xlscore.evaluate.calibration import training_rows
 from xlscore.evaluate.ranking import Ranking, gini_gap
 from xlscore.sample.counts import as_loans
 from xlscore.sample.rows import Rows
@@ -218,3 +219,9 @@ def test_many_categories_of_a_table_of_counts_are_not_free_text():
         .reset_index(drop=True)
     )
     assert [item.name for item in reading_of(table, label="bad", weight="w").sample.predictors] == ["town"]
+
+
+def test_a_card_remembers_how_much_evidence_its_pds_rest_on():
+    assert training_rows(xlscore.fit(BOOK.assign(customer_id=5000 + WHOSE), label="bad")) == pytest.approx(
+        400, abs=2
+    )

@@ -35,6 +35,7 @@ def chapters(path):
 def tables(tmp_path):
     for name, seed in ("loans", 0), ("later", 1):
         table = pd.DataFrame(loans(500, seed)).rename(columns={"years": "age"})
+        table["age"] += 20
         table.to_csv(tmp_path / f"{name}.csv", index=False)
 
 

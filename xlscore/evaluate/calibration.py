@@ -57,7 +57,9 @@ class Defaults:
 
 
 def training_rows(model: Model) -> float:
-    """How many rows the PDs were learned from. Where that is not known, the PDs are taken as exact."""
+    """How many independent loans the PDs were learned from. Where that is not known, they are taken as exact."""
+    if evidence := model.record.figures.get("evidence"):
+        return float(evidence["effective_loans"])
     rows = sum(model.sections[0].row_counts) if isinstance(model, Scorecard) else 0
     return float(rows) or math.inf
 

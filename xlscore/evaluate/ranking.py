@@ -43,7 +43,7 @@ class Ranking:
         ranking = cls.of(score, rows.is_good, rows.weight)
         if (rows.family is None and rows.multiplicity is None) or not ranking.has_both_classes:
             return ranking
-        if rows.family is None and np.array_equal(rows.multiplicity, rows.weight):
+        if rows.multiplicity is not None and not rows.is_sampled:
             return replace(ranking, seen=None)
         effect = rows.design_effect(_gini_influence(rows, score) / rows.weight)
         return replace(ranking, seen=(ranking.sizes[0] / effect, ranking.sizes[1] / effect))

@@ -74,4 +74,4 @@ def _moves_with_time(values: Floats, dates: Floats, early: Ints) -> bool:
     in_order = values[early[np.argsort(dates[early], kind="stable")]]
     shares = np.unique(in_order, return_counts=True)[1] / len(in_order)
     changes_by_chance = (1 - shares @ shares) * len(in_order)
-    return len(shares) > 2 and np.count_nonzero(np.diff(in_order)) < 0.1 * changes_by_chance
+    return len(shares) > 2 and bool(np.count_nonzero(np.diff(in_order)) < 0.1 * changes_by_chance)

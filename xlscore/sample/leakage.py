@@ -4,7 +4,8 @@ A strong predictor is not a leak, so each test asks for more than anything known
 
 - alone, or by its ratio to another amount, the column all but separates bad from good; or
 - some of its values occur with one outcome only, in too many rows for chance. The far tail of an honest number
-  can do that too (nobody with nine defaults repays), so a tail counts only if it holds half of the bad loans.
+  can do that too (nobody with nine defaults repays), but its risk climbs toward that tail. So a tail counts only
+  if it begins at a cliff, or holds half of the bad loans.
 
 A name that speaks of events after the loan was granted, such as ``recoveries``, lowers both bars.
 """
@@ -37,6 +38,8 @@ class Bar:
 # All that is known at application hardly ever reaches a Gini of 0.8 together.
 _ANY_NAME = Bar(gini=0.9, gini_of_ratio=0.85, likelihood_ratio=100, purity=0.98)
 _LATER_NAME = Bar(gini=0.6, gini_of_ratio=0.6, likelihood_ratio=20, purity=0.8)
+_RATIO_OF_MOST = 40
+"""The likelihood ratio that is enough for values that hold half of the bad loans."""
 _LATER = re.compile(
     r"recover|charge ?d? ?off|chg ?off|writ(e|ten) ?off|collection|reposs|foreclos|settlement|\blgd\b|"
     r"total (pymnt|payment|paid|repaid|rec\b)|last (pymnt|fico)|out prncp|(amount|amt|principal) (re)?paid|"
@@ -170,11 +173,13 @@ def _sets_of_numbers(column: Column, is_good: Flags) -> Iterator[ValueSet]:
     yield ValueSet("it is other than 0", is_number & (numbers != 0), 0.02)
     yield ValueSet("it is 0", numbers == 0, 0.25)
     if len(of_good := numbers[is_number & is_good]):
-        low, high = np.quantile(of_good, [0.001, 0.999])
-        # Where good loans all have one value, any other is as telling as a value other than 0.
-        least_share = 0.05 if low == high else 0.5
-        yield ValueSet(f"it is above {high:.6g}", numbers > high, least_share)
-        yield ValueSet(f"it is below {low:.6g}", numbers < low, least_share)
+        low, near_low, near_high, high = np.quantile(of_good, [0.001, 0.02, 0.98, 0.999], method="nearest")
+        for wording, tail, rim in (
+            (f"it is above {high:.6g}", numbers > high, (numbers >= near_high) & (numbers <= high)),
+            (f"it is below {low:.6g}", numbers < low, (numbers <= near_low) & (numbers >= low)),
+        ):
+            is_cliff = rim[~is_good].mean() < 2 * rim[is_good].mean()
+            yield ValueSet(wording, tail, 0.05 if is_cliff else 0.5)
 
 
 def _one_sided(sets: Iterator[ValueSet], is_good: Flags, scale: Floats, bar: Bar) -> str | None:
@@ -185,13 +190,11 @@ def _one_sided(sets: Iterator[ValueSet], is_good: Flags, scale: Floats, bar: Bar
         shares = counts / totals
         for own, other, least_share in ((0, 1, values.least_share), (1, 0, max(values.least_share, 0.25))):
             is_enough = min(counts[own], shares[own] * totals[other]) >= _FEWEST_PER_CLASS
-            if (
-                not is_enough
-                or shares[own] < least_share
-                or shares[own] < bar.likelihood_ratio * shares[other]
-            ):
-                continue
-            if shares[own] >= 0.5 or counts[own] * scale[own] >= bar.purity * (counts @ scale):
+            ratio = shares[own] / max(shares[other], 1e-9)
+            is_pure = shares[own] >= 0.5 or counts[own] * scale[own] >= bar.purity * (counts @ scale)
+            is_some = shares[own] >= least_share and ratio >= bar.likelihood_ratio and is_pure
+            is_most_of_the_bad = own == 0 and shares[own] >= 0.5 and ratio >= _RATIO_OF_MOST
+            if is_enough and (is_some or is_most_of_the_bad):
                 rest = f"{shares[other]:.1%}" if counts[other] else "none"
                 first, second = _OUTCOMES[own], _OUTCOMES[other]
                 return (

@@ -111,6 +111,9 @@ def _unusable(
     """Columns that are constant, identifiers, dates, free text or copies. An option that names one vouches for it."""
     wanted = {fold(name) for option in _ASKING_FOR for name in getattr(options, option)}
     trusted = wanted | set(map(fold, amounts))
+    if sample.multiplicity is not None:  # In a table of counts, a category has only a row for each outcome.
+        most = min(0.75 * len(sample), MOST_CATEGORIES)
+        trusted |= {fold(c.name) for c in columns if c.kind == "text" and len(c.categories.keys) <= most}
     unusable = {}
     for column in columns:
         why = _useless(column)

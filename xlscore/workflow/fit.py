@@ -251,6 +251,9 @@ def train_job(job: Job, learn: Learning, progress: Progress) -> Fitted:
     if isinstance(model, Scorecard):
         columns = sorted(name for predictor in sample.predictors for name in predictor.columns)
         model = _remembering(model, accepted=accepted_counts(model, sample), candidates={"columns": columns})
+    if sample.family is not None:
+        effective_loans = len(sample) / sample.design_effect(sample.is_good)
+        model = _remembering(model, evidence={"effective_loans": effective_loans})
     if inference:
         model = _remembering(model, rejects={"rows": len(inference.refused)})
     notes += [*trained.notes, *completion_notes(model, sample.table, options)]
