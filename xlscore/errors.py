@@ -79,6 +79,7 @@ class NoteCode(Enum):
     OUTCOMES_ABSENT = auto()
     OUTCOMES_UNUSABLE = auto()
     COSTS_UNUSABLE = auto()
+    DECIMAL_GUESSED = auto()
     COSTS_ASSUMED = auto()
 
 

@@ -97,9 +97,10 @@ def test_each_style_gives_one_card_that_remembers_it_when_saved(tmp_path):
 def test_the_referral_is_explained_and_the_option_decimal_settles_it(run, tmp_path):
     card_of("numbers").save("card.json")
     pd.DataFrame([SOUND | {"balance": "24.200"}]).to_csv("new.csv", index=False)
-    [warning, *_] = (tally := xlscore.score_file(card_of("numbers"), "new.csv", "a.csv")).notes[1:]
+    tally = xlscore.score_file(card_of("numbers"), "new.csv", "a.csv")
     assert tally.decisions["refer"] == 1
-    assert str(warning).startswith('new.csv!B2: "24.200" in "balance" could have a decimal mark or thousands')
+    assert 'new.csv!B2: "24.200" in "balance" could have a decimal mark' in "".join(map(str, tally.notes))
+    pd.DataFrame([SOUND | {"balance": text} for text in ("24.200", "0.5")]).to_csv("new.csv", index=False)
     run("score", "card.json", "new.csv", "--decimal", ",", "-o", "b.csv")
     assert pd.read_csv(tmp_path / "b.csv").score[0] == result("numbers", "balance", 24_200)[0]
 

@@ -225,7 +225,7 @@ class ColumnReading:
             unit=unit,
             forms=self._forms(cells),
             decimal=self._decimal,
-            is_decimal_given=bool(self.option),
+            given_decimal=self.option or "",
             labels=census.labels.by_code if census.labels else {},
         )
         column = replace(column, missing=_missing(cells, column))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from xlscore.errors import Note, Place, column_letters
+from xlscore.errors import Note, NoteCode, Place, column_letters
 from xlscore.table.block import BLANK_WORD, DATE, ERROR, NUMBER, WORD
 from xlscore.table.columns import MARKS, Census, ColumnReading, Example
 from xlscore.table.dates import DAY_AND_MONTH
@@ -24,11 +24,12 @@ def remarks(name: str, readings: Sequence[ColumnReading], decimal: str | None) -
         "spellings that differ in case, spacing or accent encoding are one category in": list(
             filter(None, map(_spellings, censuses))
         ),
-        "what could be read in two ways was read as in the other columns:": [
-            _guess(reading) for reading in readings if reading.is_guess and reading.kind != "text"
-        ],
     }
     yield from (Note(f"{what} {listed(where)}.", Place(name)) for what, where in found.items() if where)
+    for kind, code in (("number", NoteCode.DECIMAL_GUESSED), ("date", None)):
+        if guesses := [_guess(reading) for reading in readings if reading.is_guess and reading.kind == kind]:
+            message = f"what could be read in two ways was read as in the other columns: {listed(guesses)}."
+            yield Note(message, Place(name), code=code)
 
 
 def _errors(name: str, censuses: Sequence[Census]) -> Iterator[Note]:

@@ -59,7 +59,8 @@ class Column:
     """How each number was written, in the flags of `numbers`, if any has one."""
     decimal: str = ""
     """The decimal mark of its numbers, if they were text that showed it or an option gave it."""
-    is_decimal_given: bool = False
+    given_decimal: str = ""
+    """The option decimal."""
     labels: Mapping[str | float, str] = field(default_factory=dict)
     """The value labels of its codes. See `coding`."""
     shows_labels: bool = False

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from xlscore.arrays import Floats
-from xlscore.errors import Note, Place
+from xlscore.errors import Note, NoteCode, Place
 from xlscore.table.numbers import AS_THOUSANDS, PERCENT, TWO_WAYS
 from xlscore.table.table import Column, Table
 from xlscore.table.text import fold, number_text
@@ -80,17 +80,23 @@ class Writing:
             return 0.0, too_small
         return too_small, math.inf if self.most >= 1000 else _FAR * self.most / 1000
 
+    def _limits_in(self, column: Column, mark: str) -> tuple[float, float]:
+        """The option decimal settles it, unless the column contradicts that now as it did in training."""
+        if not column.given_decimal or column.given_decimal != column.decimal == self.decimal:
+            return self.limits(mark)
+        return (0.0, 0.0) if mark == column.given_decimal else (math.inf, math.inf)
+
     def read(self, column: Column) -> Column:
         """A cell that could be read in two ways becomes a word, which a card refers."""
         if column.forms is None:
             return column
         forms, numbers = column.forms, column.numbers.copy()
         unclear: dict[int, str] = {}
-        for mark in () if column.is_decimal_given else TWO_WAYS:
+        for mark in TWO_WAYS:
             rows = np.flatnonzero(forms & TWO_WAYS[mark])
             small = np.where(forms[rows] & AS_THOUSANDS, numbers[rows] / 1000, numbers[rows])
             written = np.where(forms[rows] & PERCENT, 100 * small, small)
-            thousands_below, decimal_from = self.limits(mark)
+            thousands_below, decimal_from = self._limits_in(column, mark)
             is_thousands = np.abs(small) < thousands_below
             numbers[rows] = np.where(is_thousands, (1000 * small).round(9), small)
             for k in np.flatnonzero(~is_thousands & (np.abs(small) < decimal_from)).tolist():
@@ -114,7 +120,8 @@ def as_written(table: Table, writings: Mapping[str, Writing]) -> Table:
             notes.append(_unclear(str(read.value(rows[0])), column.name, table.place(column, rows[0])))
     if all(new is old for new, old in zip(columns, table.columns, strict=True)):
         return table
-    return replace(table, columns=tuple(columns), notes=(*notes, *table.notes))
+    notes += [note for note in table.notes if note.code != NoteCode.DECIMAL_GUESSED]
+    return replace(table, columns=tuple(columns), notes=tuple(notes))
 
 
 def _unclear(text: str, name: str, place: Place) -> Note:
