@@ -225,3 +225,19 @@ def test_a_card_remembers_how_much_evidence_its_pds_rest_on():
     assert training_rows(xlscore.fit(BOOK.assign(customer_id=5000 + WHOSE), label="bad")) == pytest.approx(
         400, abs=2
     )
+
+
+def test_a_card_is_cross_validated_again_on_its_table_of_counts():
+    fitted = fit(open_book(COUNTS), {"label": "bad", "weight": "w"})
+    assert xlscore.validate(fitted.model, COUNTS).to_json()["held_out"] == fitted.to_json()["held_out"]
+
+
+def test_training_rows_in_a_test_table_are_set_aside(tmp_path):
+    new = people(300, seed=9)
+    figures = []
+    for table in (new, pd.concat([PEOPLE[:250], new])):
+        table.to_csv(tmp_path / "test.csv", index=False)
+        figures.append(fit(open_book(PEOPLE), {"label": "bad", "test": str(tmp_path / "test.csv")}).to_json())
+    assert figures[1]["held_out"] == figures[0]["held_out"]
+    assert figures[1]["test_table"]["ledger"]["In the training table too"] == 250
+    assert "truly held out" not in str(figures[1]["warnings"])

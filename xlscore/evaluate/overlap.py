@@ -1,12 +1,15 @@
 """Whether a table holds the rows that a model was learned from, judged by a few of their hashes."""
 
+from collections.abc import Iterable
 from zlib import crc32
 
 import numpy as np
 
-from xlscore.arrays import Ints
+from xlscore.arrays import Flags, Ints
 from xlscore.model.base import Model
+from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import Scorecard
+from xlscore.sample.sample import Predictor, Sample
 from xlscore.table.table import Table
 
 _SKETCHED_ROWS = 32
@@ -30,6 +33,12 @@ def training_share(model: Model, table: Table) -> float:
     return float(np.isin(sketched, hashes[counts <= 2]).mean())
 
 
+def copies_of_training(training: Sample, table: Table) -> Flags:
+    """The rows of a table that equal a training row in every predictor. One that has a twin there may be anybody's."""
+    known, counts = np.unique(_hashes(training.predictors, training.table), return_counts=True)
+    return np.isin(_hashes(training.predictors, table), known[counts == 1])
+
+
 def _has_training_counts(card: Scorecard, table: Table) -> bool:
     return all(
         np.array_equal(np.bincount(s.characteristic.codes(table), minlength=len(s.good)), s.row_counts)
@@ -38,8 +47,12 @@ def _has_training_counts(card: Scorecard, table: Table) -> bool:
 
 
 def _row_hashes(model: Model, table: Table) -> Ints:
+    return _hashes(model.characteristics, table)
+
+
+def _hashes(items: Iterable[Characteristic | Predictor], table: Table) -> Ints:
     hashes = np.zeros(len(table), dtype=np.uint64)
-    for item in model.characteristics:
+    for item in items:
         for name in item.columns:
             column = table.column(name)
             if item.kind == "category":

@@ -6,14 +6,15 @@ from typing import Any
 from xlscore.errors import Note, Place
 from xlscore.evaluate.fairness import has_groups
 from xlscore.evaluate.holdout import HeldOut, on_test_table
+from xlscore.evaluate.overlap import copies_of_training
 from xlscore.evaluate.warnings import overlap_warnings
 from xlscore.model.base import Model
 from xlscore.options import Options
 from xlscore.sample.later import read_later, window_of
-from xlscore.sample.ledger import Ledger
+from xlscore.sample.ledger import Fate, Ledger, SetAside
 from xlscore.sample.reading import require_outcome
 from xlscore.sample.recipe import RECIPE_OPTIONS, Loans, Recipe
-from xlscore.sample.sample import Outcome
+from xlscore.sample.sample import Outcome, Sample
 from xlscore.table.table import Table
 
 
@@ -24,10 +25,11 @@ class Tested:
     notes: tuple[Note, ...]
 
 
-def tested_on(model: Model, recipe: Recipe, loans: Loans) -> Tested:
+def tested_on(model: Model, recipe: Recipe, loans: Loans, training: Sample | None = None) -> Tested:
     """``loans`` are what `read_later` made of the ``recipe``.
 
-    If they hold the training loans too, and the dates in the recipe's filter tell those apart, they are set aside.
+    If they hold the training loans too, those are set aside: by the dates in the recipe's filter, or else by
+    comparing them with the ``training`` sample, if it is at hand.
     """
     sample = loans.sample()
     overlap = overlap_warnings(model, sample.table)
@@ -36,7 +38,21 @@ def tested_on(model: Model, recipe: Recipe, loans: Loans) -> Tested:
         if outside.is_rated.any():
             loans, sample = outside, outside.sample()
             overlap = overlap_warnings(model, sample.table)
-    return Tested(on_test_table(model, sample), loans.ledger, (*overlap, *loans.ledger.notes))
+    ledger = loans.ledger
+    if overlap and training:
+        is_copy = copies_of_training(training, sample.table)
+        if is_copy.any() and not is_copy.all():
+            place = Place(sample.table.name, int(sample.table.row_numbers[is_copy.argmax()]))
+            copies = SetAside(
+                Fate.IN_DEVELOPMENT,
+                "In the training table too",
+                "the card was learned from them",
+                is_copy.sum().item(),
+                place,
+            )
+            sample, ledger = sample.take(~is_copy), replace(ledger, set_aside=(*ledger.set_aside, copies))
+            overlap = overlap_warnings(model, sample.table)
+    return Tested(on_test_table(model, sample), ledger, (*overlap, *ledger.notes))
 
 
 def outcome_in(table: Table, options: Options) -> tuple[Outcome, list[Note]]:

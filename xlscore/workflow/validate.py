@@ -30,6 +30,7 @@ from xlscore.report.sheets.cutoff import cutoff_sheet
 from xlscore.report.sheets.incumbent import incumbent_sheet
 from xlscore.report.sheets.policy import policy_sheet
 from xlscore.report.sheets.validation import validation_sheet
+from xlscore.sample.counts import as_loans
 from xlscore.sample.later import read_later, window_of
 from xlscore.sample.ledger import Fate
 from xlscore.sample.reading import read_sample
@@ -271,7 +272,7 @@ def _on_training_table(run: _Run, table: Table) -> Validated:
             "were chosen with these rows, which flatters the figures a little."
         )
         notes.append(Note(message))
-    charged = loans.sample()
+    charged = as_loans(loans.sample())
     training = replace(
         learned_from, cost=charged.cost, gain=charged.gain, loss=charged.loss, matrix=charged.matrix
     )
