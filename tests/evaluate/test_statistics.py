@@ -12,6 +12,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 import xlscore
 from tests.support.loans import loans, reading_of
 from xlscore.evaluate.calibration import AGREES, CAUTIOUS, TOO_LOW, Defaults
+from xlscore.evaluate.comparison import compare_methods
 from xlscore.evaluate.evaluation import key_figures
 from xlscore.evaluate.fairness import GroupRates, disparity_warnings
 from xlscore.evaluate.figures import excess, figures
@@ -22,9 +23,10 @@ from xlscore.evaluate.monitoring.verdict import performance_causes
 from xlscore.evaluate.policy.grades import binomial_tail, rule_figures
 from xlscore.evaluate.ranking import Ranking, gini_gap
 from xlscore.evaluate.stability import Drift, psi_parts, score_bands
-from xlscore.evaluate.warnings import baseline_warnings
+from xlscore.evaluate.warnings import baseline_warnings, sample_warnings
 from xlscore.model.decision import Policy, Rule
 from xlscore.options import resolve
+from xlscore.progress import silent
 from xlscore.sample.rows import Rows
 from xlscore.workflow.learning import Learning
 
@@ -318,3 +320,24 @@ def test_a_fold_that_has_one_class_to_learn_from_takes_everyone_for_it():
     )
     assert (found.decided[0], found.score[0] > 0) == (1, True)
     assert found.pd[0] == pytest.approx(stats.beta(0.5, 32.5).mean())
+
+
+@pytest.mark.parametrize(("share", "warnings"), [(0.45, 0), (0.55, 1)])
+def test_in_a_small_class_costs_are_concentrated_at_five_times_an_even_share(share, warnings):
+    cost = [share / 2] * 2 + [(1 - share) / 18] * 18 + [1] * 80
+    table = loans(100) | {"stake": cost, "class": ["bad"] * 20 + ["good"] * 80}
+    notes = sample_warnings(reading_of(table, cost="stake").sample)
+    assert sum("concentrated" in note.message for note in notes) == warnings
+
+
+def test_a_comparison_also_learns_from_each_classs_mean_cost_however_small():
+    table, taught = pd.DataFrame(loans(200)), []
+    sample = reading_of(table, cost="amount/100000").sample
+
+    def learn(lesson, options):
+        taught.append(lesson.cost)
+        return Learning()(lesson, options)
+
+    compare_methods(learn, sample, resolve({"shape": "free"}), ["bayes"], sample, silent, variants=True)
+    means = table.groupby("class").amount.transform("mean") / 100_000
+    np.testing.assert_allclose(taught, [table.amount / 100_000, means, np.ones(200)])
