@@ -38,9 +38,32 @@ TERM = section(number("term", [24]), (5, 25, 15), deal_points=(-15, 25, 5))
 HOME = section(category("home", "own", Values(("rent", "boat"), with_blank=True)), (10, 0, 5))
 
 
-def test_reasons_are_measured_from_the_best_stated_answer_and_name_the_applicants_own():
+def test_reasons_are_measured_from_the_average_applicant():
+    """The averages are 17 and 1. Most people rent, so that is the lesser reason, though it is 10 short of the best."""
+    arrears = replace(ARREARS, good=(70, 10, 10, 4, 4, 0), bad=(0, 0, 2, 0, 0, 0))
+    home = replace(HOME, good=(10, 80, 0), bad=(0, 10, 0))
+    assert [x.baselines(from_average=True)[0] for x in (arrears, home)] == [17, 1]
+    applicants = {"arrears": [2, 0, 0, -9], "home": ["rent", "rent", "own", "own"]}
+    assert reasons_of(card_of(arrears, home, cutoff=99.5).apply(applicants)) == [
+        ["arrears: 1 to 2", "home: rent"],
+        ["home: rent"],
+        [],
+        [],
+    ]
+
+
+def test_someone_who_is_refused_above_the_average_gets_the_answer_furthest_from_the_best():
+    first, second = (
+        Section(number(name, [1, 2]), points, (80, 10, 10, 0), (0, 0, 0, 0))
+        for name, points in (("a", (0, 8, 10, 0)), ("b", (0, 5, 10, 0)))
+    )
+    scored = card_of(first, second, cutoff=15.5).apply({"a": [1, 0], "b": [1, 1]})
+    assert reasons_of(scored) == [["b: 1 to below 2"], ["a: below 1"]]
+
+
+def test_an_older_cards_reasons_are_measured_from_the_best_stated_answer():
     applicants = {"arrears": [0, 2, 5, -9], "home": ["boat", "own", None, "rent"]}
-    assert reasons_of(card_of(ARREARS, HOME, cutoff=99.5).apply(applicants)) == [
+    assert reasons_of(replace(card_of(ARREARS, HOME, cutoff=99.5), version=2).apply(applicants)) == [
         ["home: boat"],
         ["arrears: 1 to 2"],
         ["arrears: 3 or more", "home: not given"],
@@ -57,7 +80,9 @@ def test_the_analysts_words_are_not_said_of_a_blank():
 
 
 def test_a_refusal_is_put_down_to_the_deal_only_if_the_usual_deal_would_have_passed():
-    card = card_of(ARREARS, TERM, cutoff=35.5, usual_deal=5)
+    card = card_of(
+        replace(ARREARS, good=(99, 0, 0, 0, 0, 0), bad=(0, 0, 1, 0, 0, 0)), TERM, cutoff=35.5, usual_deal=5
+    )
     scored = card.apply({"arrears": [0, 5, 5, 0], "term": [12, 12, 60, 60]})
     assert scored.score.tolist() == [25, 5, 25, 45]
     assert scored.risk_score.tolist() == [40, 20, 0, 20]
@@ -74,7 +99,7 @@ def test_a_knock_out_goes_before_a_referral_and_both_before_the_score():
         "amount": [1, 1000, 1, 1000, 1, 1, 1],
     }
     scored = card.apply(applicants)
-    assert scored.decision.tolist() == ["accept", "reject", "reject", "refer", "reject", "accept", "refer"]
+    assert scored.decision.tolist() == ["accept", "reject", "reject", "refer", "reject", "refer", "refer"]
     young = "Too young: by law"
     assert reasons_of(scored) == [[], [young], [young, "home: rent"], ["Large"], [young], [], []]
     assert scored.flags.tolist()[-1] == "unseen: age"
@@ -135,10 +160,9 @@ def test_no_applicant_of_a_fitted_card_gets_a_reason_on_which_they_hold_the_best
     assert len(set(scored.grade.tolist())) == 4
     given = 0
     for j, own in enumerate(card.sections):
-        stated = [code for code, bin in enumerate(own.characteristic.bins) if bin != Blank()]
         for row, reasons in enumerate(reasons_of(scored)):
             if any(reason.startswith(f"{own.name}:") for reason in reasons):
                 given += 1
                 for points in (own.points, own.risk_points):
-                    assert points[scored.bins[row, j]] < max(points[code] for code in stated)
+                    assert points[scored.bins[row, j]] < max(points[:-1])
     assert given > 100

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -103,7 +105,7 @@ def test_the_referral_band_reaches_as_far_on_both_sides_and_predict_ignores_it()
         max_size=7,
     )
 )
-def test_the_reasons_are_the_largest_shortfalls_of_points(drawn):
+def test_an_older_cards_reasons_are_the_largest_shortfalls_from_the_best(drawn):
     sections = [
         section(f"c{j}", "number", ranges([1, 2]), [*points, min(points)])
         for j, (points, _) in enumerate(drawn)
@@ -112,7 +114,10 @@ def test_the_reasons_are_the_largest_shortfalls_of_points(drawn):
     shortfalls = [max(points) - points[value] for points, value in drawn]
     worst = sorted((j for j, short in enumerate(shortfalls) if short), key=lambda j: -shortfalls[j])[:4]
 
-    reasons = [reason.tolist()[0] for reason in card_of(*sections, cutoff=99.5).apply(applicant).reasons]
+    reasons = [
+        reason.tolist()[0]
+        for reason in replace(card_of(*sections, cutoff=99.5), version=2).apply(applicant).reasons
+    ]
     assert [reason for reason in reasons if reason] == [
         f"c{j}: {sections[j].labels[drawn[j][1]]}" for j in worst
     ]

@@ -1,6 +1,7 @@
 """Seeded synthetic cards that use all that a card can hold, with rules and grades, and applicants for them."""
 
 import datetime as dt
+import math
 import random
 from dataclasses import replace
 
@@ -116,5 +117,8 @@ def results_of(scored):
 
 def assert_agrees(columns, scored):
     """``columns`` are a host's results, in which None is empty text."""
+    if "expected_profit" in columns:
+        profit = [math.nan if value in (None, "") else float(value) for value in columns["expected_profit"]]
+        assert profit == pytest.approx(scored.profit.tolist(), nan_ok=True)
     for name, expected in results_of(scored).items():
         assert ["" if value is None else value for value in columns[name]] == expected, name

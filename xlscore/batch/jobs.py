@@ -223,7 +223,7 @@ def _score_to_file(
     if isinstance(book := open_data(data, arguments), CsvBook | TypedBook):
         tables = book.stream(
             options.decimal,
-            needed=[*model.columns, model.record.identifier],
+            needed=[*model.columns, *model.optional_columns, model.record.identifier],
         )
     else:
         tables = [applicants_table(model, book, arguments)]

@@ -34,8 +34,7 @@ from xlscore.table.block import no_codes
 from xlscore.table.sources.database import DatabaseBook
 from xlscore.table.table import Column, Table
 
-# The card's SQL hands on each loan's month, label, weight, cost and amount as kept_0 to kept_4, and then its rules.
-_FIRST_RULE = 5
+# The card's SQL hands on each loan's month, label, weight, cost and amount as kept_0 to kept_4.
 _SUMS = {
     "rows": "1",
     "accounts": "kept_2",
@@ -126,7 +125,7 @@ def held_out_in_engine(
 
 def _groups(card: Scorecard, loans: LoansInEngine, month: str) -> _Groups:
     book, scored = loans.book, _scored(card, loans, month)
-    rules = [f"kept_{_FIRST_RULE + k}" for k in range(len(card.policy.rules))]
+    rules = [f"caught_{k}" for k in range(len(card.policy.rules))]
     is_above = f"CASE WHEN score > {card.cutoff!r} THEN 1 ELSE 0 END"
     keys = ["kept_0", "kept_1", "score", "risk_score", "decision", is_above, *rules]
     keys += ["grade"] if card.policy.grades else []
@@ -175,7 +174,6 @@ def _scored(card: Scorecard, loans: LoansInEngine, month: str) -> str:
         month,
         f"CASE {loans.label} WHEN {BAD} THEN {BAD} WHEN {GOOD} THEN {GOOD} ELSE {UNKNOWN} END",
         *map(terms.double, (loans.weight, loans.cost, amount)),
-        *(f"CASE WHEN {terms.sql(rule.tree)} THEN 1 ELSE 0 END" for rule in card.policy.rules),
     ]
     names = [f"xlscore_kept_{k}" for k in range(len(kept))]
     columns = [

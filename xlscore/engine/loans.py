@@ -47,6 +47,8 @@ class LoansInEngine:
 
 def read_in_engine(recipe: Recipe, terms: Terms, use: Use, window: Window = "lift") -> LoansInEngine:
     """As `read_later` reads a table in memory."""
+    if recipe.derivations:
+        terms = Terms(terms.book, recipe.derivations)
 
     def is_met(condition: Condition) -> bool:
         return bool(

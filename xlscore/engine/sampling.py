@@ -9,6 +9,7 @@ from xlscore.engine.loans import chosen
 from xlscore.engine.terms import Terms
 from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
+from xlscore.sample.derived import parse_derivations
 from xlscore.sample.expression import negated
 from xlscore.sample.outcome import MOST_STATUSES, outcome_column
 from xlscore.sample.weights import SAMPLING_WEIGHT
@@ -30,7 +31,7 @@ _POSITION = {
 
 def drawn(book: DatabaseBook, options: Options) -> Table:
     """The engine counts the rows of each outcome, and returns a share of each."""
-    terms = Terms(book)
+    terms = Terms(book, parse_derivations(options.derive))
     if options.where:
         book = chosen(terms, [terms.condition(options.where, "where")])
         if not book.rows:

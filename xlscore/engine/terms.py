@@ -1,11 +1,12 @@
 """A table's columns, and the options that name them, in its engine's SQL."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from xlscore.engine.large import dialect_of
 from xlscore.export.sql import expression
 from xlscore.model.scorecard import Scorecard
+from xlscore.sample.derived import Derivation, possible_in, with_derived
 from xlscore.sample.expression import Condition, Name, Term, check, compute, parse_condition
 from xlscore.sample.parser import parse_arithmetic
 from xlscore.table.sources.database import DatabaseBook
@@ -17,19 +18,24 @@ _HEAD_ROWS = 1_000
 class Terms:
     """Expressions over a row called ``loans``. Names are looked up in the first rows, as in any table."""
 
-    def __init__(self, book: DatabaseBook) -> None:
+    def __init__(self, book: DatabaseBook, derivations: Sequence[Derivation] = ()) -> None:
         self.book, self.dialect = book, dialect_of(book)
         self.head = book.selecting(self._limited(f"SELECT * FROM {book.source} loans", _HEAD_ROWS)).whole()
         self.headers = {fold(column.name): book.names[column.position - 1] for column in self.head.columns}
+        self.derivations = possible_in(self.head, derivations)
+        self.head = with_derived(self.head, self.derivations)
 
     def column(self, name: str, purpose: str = "") -> str:
+        for derivation in self.derivations:
+            if fold(derivation.name) == fold(name):
+                return self.sql(derivation.tree)
         return f"loans.{self.dialect.name(self.headers[fold(self.head.column(name, purpose).name)])}"
 
     def text(self, name: str, purpose: str = "") -> str:
         return f"COALESCE({self.dialect.text(self.column(name, purpose), [])}, '')"
 
     def sql(self, node: Term | Condition) -> str:
-        return expression(node, self.book.engine.dialect, headers=self.headers)
+        return expression(node, self.book.engine.dialect, headers=self.headers, derivations=self.derivations)
 
     def number(self, text: str, option: str) -> str:
         compute(text, self.head, option)
@@ -45,7 +51,9 @@ class Terms:
     def reading(self, card: Scorecard, renamed: Mapping[str, str] | None = None) -> Scorecard:
         """The card, with its columns spelled as this table does, or as they have been ``renamed``."""
         card.require_columns(self.head)
-        headers = {name: self.headers[fold(self.head.column(name).name)] for name in card.columns}
+        card = card.for_columns(self.head.find)
+        names = (*card.columns, *card.optional_columns)
+        headers = {name: self.headers[fold(self.head.column(name).name)] for name in names}
         headers = {name: (renamed or {}).get(header, header) for name, header in headers.items()}
         return replace(card, record=replace(card.record, headers=headers))
 

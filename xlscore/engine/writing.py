@@ -16,6 +16,7 @@ _OUTPUTS = {
     "pd",
     "risk_score",
     "grade",
+    "expected_profit",
     *(f"reason_{k + 1}" for k in range(MOST_REASONS)),
 }
 

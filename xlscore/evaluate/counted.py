@@ -9,7 +9,7 @@ from xlscore.evaluate.figures import Figures
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.monitoring.counts import Cohorts
 from xlscore.evaluate.ranking import Ranking
-from xlscore.model.decision import Rule
+from xlscore.model.decision import Policy, Rule
 from xlscore.sample.sample import Sample
 
 
@@ -51,5 +51,5 @@ class CountedHeldOut(HeldOut):
     def figures_of(self, decided: Ints) -> Figures:
         return self.counted.figures_of(decided)
 
-    def catches(self, rule: Rule) -> Flags:
+    def catches(self, policy: Policy, rule: Rule) -> Flags:
         return self.caught[rule]

@@ -17,7 +17,7 @@ from xlscore.evaluate.monitoring.counts import UNDATED, Cohorts
 from xlscore.evaluate.ranking import Ranking
 from xlscore.model.base import Model
 from xlscore.model.bins import Characteristic
-from xlscore.model.decision import Rule
+from xlscore.model.decision import Policy, Rule
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.progress import Progress, silent
@@ -87,8 +87,8 @@ class HeldOut:
     def figures_of(self, decided: Ints) -> Figures:
         return figures(self.sample, decided)
 
-    def catches(self, rule: Rule) -> Flags:
-        return rule.catches(self.sample.table)
+    def catches(self, policy: Policy, rule: Rule) -> Flags:
+        return policy.catches(rule, self.sample.table)
 
 
 def on_test_table(model: Model, test: Sample, how: str | None = None) -> HeldOut:

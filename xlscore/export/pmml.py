@@ -1,11 +1,12 @@
 """A card as a PMML 4.4 Scorecard. The standard's own elements give the score, and output fields all that follows."""
 
+import math
 import re
 
 from xlscore.errors import InputError
 from xlscore.export import elements
 from xlscore.export.elements import Element, field, node
-from xlscore.export.outputs import exported_outputs
+from xlscore.export.outputs import exported, exported_outputs
 from xlscore.export.pmml_cells import functions
 from xlscore.export.pmml_program import DATA_TYPES, Pmml
 from xlscore.model.decision import MOST_REASONS
@@ -27,6 +28,8 @@ def to_pmml(card: Scorecard) -> str:
         *map(str, policy.rules),
         *(grade.name for grade in policy.grades),
         policy.deal_reason,
+        *map(str, card.derivations),
+        *(value for test in policy.scope for value in (test.name, *test.values)),
     ]
     for name, parts in (texts | {name: [header] for name, header in card.record.headers.items()}).items():
         if found := _NOT_XML.search("".join(parts)):
@@ -34,12 +37,12 @@ def to_pmml(card: Scorecard) -> str:
                 f"{name!r} holds the character U+{ord(found[0]):04X}, which XML "
                 "does not allow. Remove it from the table and fit again, or export SQL."
             )
-    return elements.document(_root(card))
+    return elements.document(_root(exported(card)))
 
 
 def _root(card: Scorecard) -> Element:
     headers = {fold(name): header for name, header in card.record.headers.items()}
-    inputs = {fold(name): headers.get(fold(name), name) for name in card.columns}
+    inputs = {fold(name): headers.get(fold(name), name) for name in (*card.columns, *card.optional_columns)}
     fields, outputs = elements.Fields(inputs.values()), exported_outputs(card)
     count = len(card.sections)
     codes = [f"reason_code_{place}" for place in range(1, min(count, MOST_REASONS) + 1)]
@@ -47,7 +50,7 @@ def _root(card: Scorecard) -> Element:
     host = Pmml(card, fields, inputs)
     # The codes count down: of equal shortfalls the standard takes the first, and PMML4S the highest code.
     characteristics = [
-        _characteristic(host, section, f"R{count - j:0{len(str(count))}}")
+        _characteristic(host, card, section, f"R{count - j:0{len(str(count))}}")
         for j, section in enumerate(card.sections)
     ]
     host.known[outputs.pop("score")] = fields.output(names["score"], "double", feature="predictedValue")
@@ -89,8 +92,9 @@ def _dictionary(card: Scorecard, inputs: dict[str, str], target: str) -> Element
     return node("DataDictionary", *fields, field("DataField", target, "double"))
 
 
-def _characteristic(host: Pmml, section: Section, reason_code: str) -> Element:
-    item, shortfalls = section.characteristic, section.shortfalls
+def _characteristic(host: Pmml, card: Scorecard, section: Section, reason_code: str) -> Element:
+    item, baselines = section.characteristic, section.baselines(card.reasons_from_average)
+    shortfalls = section.shortfalls(baselines)
     tests = [
         (elements.compound(join, [elements.predicate(*test) for test in parts]), code)
         for join, parts, code in host.cells.tests(item)
@@ -101,5 +105,5 @@ def _characteristic(host: Pmml, section: Section, reason_code: str) -> Element:
         if not shortfalls[code]:
             # Evaluators rank a shortfall of no points too.
             attributes[-1].set("reasonCode", "none")
-    best = number_text(max(section.points[code] for code in section.stated or [-1]))
-    return node("Characteristic", *attributes, name=item.name, reasonCode=reason_code, baselineScore=best)
+    baseline = number_text(baselines[0] if math.isfinite(baselines[0]) else section.points[-1])
+    return node("Characteristic", *attributes, name=item.name, reasonCode=reason_code, baselineScore=baseline)

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 
 from xlscore.errors import InputError
 from xlscore.export.dialects import BY_NAME, Dialect
-from xlscore.export.outputs import exported_outputs
+from xlscore.export.outputs import exported, exported_outputs
 from xlscore.export.sql_program import Sql, SqlSteps
 from xlscore.model.decision import MOST_REASONS
 from xlscore.model.scorecard import Scorecard
-from xlscore.program.expressions import Expression, Lookup, choice
+from xlscore.program.expressions import Expression, Lookup, choice, named
 from xlscore.sample.compiler import Compiler
-from xlscore.sample.expression import Condition, Term
+from xlscore.sample.derived import Derivation, needed_for
+from xlscore.sample.expression import Condition, Term, names
 from xlscore.table.sources.database import name_parts
 
 DIALECTS = tuple(BY_NAME)
@@ -24,6 +25,7 @@ def to_sql(card: Scorecard, dialect: str = "sqlite", table: str = "applicants") 
 
 def scoring_select(card: Scorecard, dialect: str, source: str) -> str:
     """The same, where ``source`` is SQL for what follows FROM."""
+    card = exported(card)
     steps = _steps(card, dialect)
     outputs = {}
     for name, step in exported_outputs(card).items():
@@ -36,13 +38,18 @@ def scoring_select(card: Scorecard, dialect: str, source: str) -> str:
 def scoring_steps(card: Scorecard, dialect: str, source: str, keep: Sequence[str] = ()) -> str:
     """A SELECT to aggregate over, without reasons. ``source`` is SQL for what follows FROM.
 
-    It gives the card's results, ``unseen`` as 0 or 1, ``bin_0`` onward, and the columns ``keep`` as ``kept_0`` onward.
+    It gives the card's results; ``unseen`` and, for each rule, ``caught_0`` onward as 0 or 1; ``bin_0`` onward; and the
+    columns ``keep`` as ``kept_0`` onward.
     """
+    card = exported(card)
     steps, program = _steps(card, dialect), card.program
     outputs: dict[str, Expression] = {
-        name: step for name, step in exported_outputs(card).items() if not name.startswith("reason_")
+        name: step
+        for name, step in exported_outputs(card).items()
+        if not name.startswith(("reason_", "expected_"))
     }
     outputs["unseen"] = choice([(program.is_unseen, 1)], 0)
+    outputs |= {f"caught_{k}": choice([(caught, 1)], 0) for k, caught in enumerate(program.catches)}
     for j, (item, answer) in enumerate(zip(card.characteristics, program.answers, strict=True)):
         is_answer_a_bin = len(item.answer_bins) == item.unseen + 1
         outputs[f"bin_{j}"] = answer if is_answer_a_bin else Lookup(answer, item.answer_bins.tolist())
@@ -51,15 +58,22 @@ def scoring_steps(card: Scorecard, dialect: str, source: str, keep: Sequence[str
 
 
 def expression(
-    node: Term | Condition, dialect: str, alias: str = "loans", headers: Mapping[str, str] | None = None
+    node: Term | Condition,
+    dialect: str,
+    alias: str = "loans",
+    headers: Mapping[str, str] | None = None,
+    derivations: Sequence[Derivation] = (),
 ) -> str:
     """Arithmetic as a double or NULL, or a condition as a predicate, over the columns of the row ``alias``.
 
     ``headers`` has the table's own spelling of a column's name.
     """
-    compiler = Compiler()
+    compiler, host = Compiler(), Sql(_dialect(dialect), alias, headers or {})
+    # Written out in place, and unrounded: rounding would repeat each several times, and comparisons allow for errors.
+    for derivation in needed_for(names(node), derivations):
+        host.derive(named(derivation.name, compiler.term(derivation.tree)))
     compiled = compiler.condition(node) if isinstance(node, Condition) else compiler.term(node)
-    return f"({Sql(_dialect(dialect), alias, headers or {}).translate(compiled)})"
+    return f"({host.translate(compiled)})"
 
 
 def _steps(card: Scorecard, dialect: str) -> SqlSteps:

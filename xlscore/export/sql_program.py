@@ -33,6 +33,12 @@ class Sql(Translator[str]):
         """What stands for this SQL from now on. Here it is written out wherever it is used."""
         return sql
 
+    def derive(self, step: Named) -> None:
+        """Makes a step one more column of the row."""
+        sql = self.translate(step.expression)
+        sql = self.keep(step.name, self.dialect.as_double(sql) if step.kind == "number" else sql)
+        self.cells.derived[fold(step.name)] = sql, step.kind
+
     def step(self, node: Named) -> str:
         sql = self.translate(node.expression)
         if node.kind == "truth":
@@ -107,9 +113,7 @@ class SqlSteps(Sql):
         self._aliases: dict[str, str] = {}
         self._stems: Counter[str] = Counter()
         for step in derived:
-            sql = self.translate(step.expression)
-            alias = self.keep(f"{step.name} column", dialect.as_double(sql) if step.kind == "number" else sql)
-            self.known[step], self.cells.derived[fold(step.name)] = alias, (alias, step.kind)
+            self.derive(step)
 
     def keep(self, name: str, sql: str) -> str:
         if sql in self._levels:

@@ -57,7 +57,7 @@ class Applicants:
 
     def table(self, card: Scorecard) -> Table:
         """The card's columns, in the rows that are not empty. No row is taken for a title or a total."""
-        needed = {fold(name) for name in card.columns}
+        needed = {fold(name) for name in (*card.columns, *card.optional_columns)}
         titles = [title if fold(title) in needed else "" for title in map(cell_text, self.header)]
         if not any(titles):
             raise InputError(

@@ -16,7 +16,12 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, Place, XlscoreWarning
 from xlscore.model.bins import Characteristic
+from xlscore.model.decision import UNSEEN_FLAG
+from xlscore.program.arrays import Arrays
 from xlscore.program.cells import Words as Words
+from xlscore.program.expressions import Named
+from xlscore.sample.compiler import Compiler
+from xlscore.sample.derived import Derivation, needed_for, parse_derivations, possible_in, raw_columns
 from xlscore.saving import atomic_write
 from xlscore.table.book import choose_table
 from xlscore.table.table import Table
@@ -35,7 +40,7 @@ class Scored:
     """A card's sum of points; for a piecewise model, how far inside a good region the applicant lies."""
     decision: Words
     flags: Words
-    """The columns with a value that the model has never seen."""
+    """The columns with a value that the model has never seen, or else the rules that cannot be worked out."""
     bins: Ints | None = None
     """Applicants × characteristics, as are ``points``."""
     points: Floats | None = None
@@ -99,13 +104,36 @@ class Model(ABC):
         return sum(len(item.bins) for item in self.characteristics)
 
     @property
-    def score_columns(self) -> tuple[str, ...]:
+    def binned_columns(self) -> tuple[str, ...]:
         return tuple(name for item in self.characteristics for name in item.columns)
 
     @property
+    def uses(self) -> tuple[str, ...]:
+        """The columns that it names, some of which may be derived."""
+        return self.binned_columns
+
+    @cached_property
+    def derivations(self) -> tuple[Derivation, ...]:
+        """Those of the recipe that it needs."""
+        return needed_for(self.uses, parse_derivations(self.record.settings.get("derive", ())))
+
+    @cached_property
+    def score_columns(self) -> tuple[str, ...]:
+        """The applicant's columns that the score needs."""
+        return raw_columns(self.binned_columns, self.derivations)
+
+    @cached_property
     def columns(self) -> tuple[str, ...]:
-        """All that `apply` reads."""
+        """The applicant's columns that `apply` needs."""
         return self.score_columns
+
+    @cached_property
+    def optional_columns(self) -> tuple[str, ...]:
+        """Those that it reads as well where a table has them."""
+        return ()
+
+    def compiler(self) -> Compiler:
+        return Compiler()
 
     def predict(self, applicants: Any) -> Flags:
         """True for each applicant whom the model takes for good."""
@@ -136,7 +164,7 @@ class Model(ABC):
         """The applicants' table, from a path, a data frame, a mapping of columns, or rows with a header."""
         if isinstance(applicants, Table):
             self.require_columns(applicants, columns)
-            return self.as_known(applicants)
+            return self._with_derived(self.as_known(applicants))
         # Imported here, so that loading a model does not load every reader of files.
         from xlscore.table.sources.opening import open_book
 
@@ -149,7 +177,18 @@ class Model(ABC):
                 f"The results pass over {skipped:,} of the rows, so they do not line up with them. {causes}"
             )
             warnings.warn(message, XlscoreWarning, stacklevel=3)
-        return self.as_known(table)
+        return self._with_derived(self.as_known(table))
+
+    def _with_derived(self, table: Table) -> Table:
+        """They are always worked out anew, from the columns as the model reads them."""
+        if not self.derivations:
+            return table
+        return Arrays(table, [self._derived_steps[x] for x in possible_in(table, self.derivations)]).table
+
+    @cached_property
+    def _derived_steps(self) -> dict[Derivation, Named]:
+        compiler = self.compiler()
+        return {derivation: derivation.compiled(compiler) for derivation in self.derivations}
 
     @cached_property
     def writing(self) -> Mapping[str, Writing]:
@@ -176,4 +215,4 @@ def unseen_flags(names: Sequence[str], is_unseen: Flags) -> Words:
     flagged = is_unseen.any(axis=1)
     patterns, inverse = np.unique(is_unseen[flagged], axis=0, return_inverse=True)
     codes[flagged] = inverse.ravel()
-    return Words(codes, ["unseen: " + "; ".join(compress(names, row)) for row in patterns])
+    return Words(codes, [UNSEEN_FLAG + "; ".join(compress(names, row)) for row in patterns])

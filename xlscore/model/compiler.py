@@ -12,9 +12,19 @@ import numpy as np
 
 from xlscore.arrays import Ints
 from xlscore.model.bins import Characteristic
-from xlscore.model.decision import ACCEPT, DECISIONS, MOST_LOG_ODDS, PD_TOLERANCE, REFER, REJECT
+from xlscore.model.decision import (
+    ACCEPT,
+    DECISIONS,
+    MOST_LOG_ODDS,
+    OPEN_RULE_FLAG,
+    PD_TOLERANCE,
+    REFER,
+    REJECT,
+    UNSEEN_FLAG,
+)
 from xlscore.program.cells import Reading
 from xlscore.program.expressions import (
+    FALSE,
     Constant,
     Expression,
     Largest,
@@ -29,22 +39,21 @@ from xlscore.program.expressions import (
     listed,
     named,
     opposite,
+    shared,
     total,
 )
 from xlscore.program.translator import Program
-from xlscore.sample.compiler import Compiler
 from xlscore.table.table import Table
-from xlscore.table.text import fold
 
 if TYPE_CHECKING:
     from xlscore.model.scorecard import Scorecard
 
 
 class Cells(NamedTuple):
-    """A part of the card. ``index`` counts the sections, the rules, the grades or the knots of the curve."""
+    """A part of the card. ``number`` counts the sections, the rules, the grades or the knots of the curve."""
 
     part: str
-    index: int = 0
+    number: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +84,7 @@ def compile_card(card: "Scorecard") -> CardProgram:
 class _CardCompiler:
     def __init__(self, card: "Scorecard") -> None:
         self.card, self.policy, sections = card, card.policy, card.sections
-        readers = {fold(item.name): item for item in card.characteristics if item.kind == "number"}
-        self.language = Compiler(lambda column: readers.get(fold(column)))
+        self.language = card.compiler()
         self.answers = [named(f"{x.name} bin", BinOf(x.characteristic, j)) for j, x in enumerate(sections)]
         self.points = [
             named(f"{x.name} points", self._by_bin("points", j, x.points)) for j, x in enumerate(sections)
@@ -84,10 +92,7 @@ class _CardCompiler:
         self.score = named("score", total(self.points))
         self.risk = named("risk_score", self._risk_score())
         self.cutoff = Constant(card.cutoff, Cells("cutoff"))
-        self.catches = [
-            named(f"Rule {k}", self.language.condition(rule.tree))
-            for k, rule in enumerate(self.policy.rules, 1)
-        ]
+        self.catches, self.doubts = self._rules()
         self.unseen = self._unseen()
         self.is_unseen = named("Is unseen", any_of(self.unseen.values()))
         self.decision = named("Decision code", self._decision())
@@ -100,21 +105,18 @@ class _CardCompiler:
         if self.policy.grades:
             outputs["grade"] = self._grade(pd)
         outputs |= {f"reason_{place}": reason for place, reason in enumerate(self._reasons(), 1)}
-        if self.card.has_pd and self.card.has_terms:
+        if self.card.has_profit:
             outputs["expected_profit"] = self._profit(pd)
         outputs["flags"] = self._flags()
         steps = {name: x if isinstance(x, Named) else named(name, x) for name, x in outputs.items()}
-        return CardProgram((), steps, self.answers, self.points, self.catches, self.is_unseen)
+        derived = tuple(derivation.compiled(self.language) for derivation in self.card.derivations)
+        return CardProgram(derived, steps, self.answers, self.points, self.catches, self.is_unseen)
 
     def _by_bin(self, part: str, section: int, values: Sequence[float]) -> Lookup:
         by_answer = np.asarray(values, dtype=bool if part == "unseen" else np.float64)[
             self.card.characteristics[section].answer_bins
         ]
         return Lookup(self.answers[section], by_answer.tolist(), Cells(part, section))
-
-    def _term(self, part: str) -> Expression:
-        sections = enumerate(self.card.sections)
-        return total(self._by_bin(part, j, getattr(section.terms, part)) for j, section in sections)
 
     def _risk_score(self) -> Expression:
         if not self.card.has_deal:
@@ -132,44 +134,70 @@ class _CardCompiler:
             section.name: call(">", self._by_bin("unseen", j, section.is_unseen.tolist()), 0)
             for j, section in enumerate(self.card.sections)
         }
-        for name in self.card.rule_numbers:
-            is_stated = opposite(self.language.is_empty(name, or_blank_word=True))
-            tests[name] = named(
-                f"{name} is unseen", all_of([is_blank(self.language.number(name)), is_stated])
-            )
+        others = [(name, self._is_stray_word(name)) for name in self.card.number_inputs]
+        others += [(test.name, opposite(self.language.condition(test))) for test in self.policy.scope]
+        for name, test in others:
+            tests[name] = named(f"{name} is unseen", any_of([tests.get(name, FALSE), test]))
         return tests
+
+    def _is_stray_word(self, column: str) -> Expression:
+        is_stated = opposite(self.language.is_empty(column, or_blank_word=True))
+        return all_of([is_blank(self.language.number(column)), is_stated])
+
+    def _rules(self) -> tuple[list[Named], list[Expression]]:
+        """For each rule whom it catches, and for whom it cannot be worked out."""
+        catches: list[Named] = []
+        doubts: list[Expression] = []
+        for k, rule in enumerate(self.policy.rules, 1):
+            verdict = self.language.verdict(rule.tree)
+            catches.append(named(f"Rule {k}", verdict.holds))
+            is_open = all_of([verdict.may_hold, opposite(catches[-1])])
+            doubts.append(FALSE if self.policy.inputs is None else named(f"Rule {k} is open", is_open))
+        return catches, doubts
 
     def _flags(self) -> Expression:
         names = listed("Unseen", (choice([(test, name)]) for name, test in self.unseen.items()))
-        return joined(["unseen: ", names])
+        both = zip(self.doubts, self.policy.rules, strict=True)
+        rules = [choice([(doubt, rule.condition)]) for doubt, rule in both if doubt is not FALSE]
+        open_rules = joined([OPEN_RULE_FLAG, listed("Open rules", rules)]) if rules else None
+        return choice([(self.is_unseen, joined([UNSEEN_FLAG, names]))], open_rules)
 
-    def _caught(self, action: str) -> Expression:
-        return any_of(
-            x for x, rule in zip(self.catches, self.policy.rules, strict=True) if rule.action == action
-        )
+    def _of_rules(self, tests: Sequence[Expression], *verbs: str) -> Expression:
+        return any_of(test for test, rule in zip(tests, self.policy.rules, strict=True) if rule.verb in verbs)
 
     def _passes(self, score: Expression) -> Expression:
         return call(">", score, call("+", self.cutoff, self.card.tie) if self.card.tie else self.cutoff)
 
     def _decision(self) -> Expression:
+        """The worst outcome wins, except that nobody is rejected by a score that is itself in doubt.
+
+        A rule that cannot be worked out acts as a referral would in its place.
+        """
         band: Expression = Constant(self.card.refer_band, Cells("refer band"))
         if self.card.tie:
             band = call("-", band, self.card.tie)
         is_near = call("<", call("abs", call("-", self.score, self.cutoff)), band)
+        always = [self._of_rules(tests, "refer always") for tests in (self.catches, self.doubts)]
+        held_back = [self._of_rules(self.catches, "refer"), self._of_rules(self.doubts, "refer", "reject")]
         ladder = [
-            (self._caught("reject"), REJECT),
-            (any_of([self._caught("refer"), self.is_unseen, is_near]), REFER),
-            (self._passes(self.score), ACCEPT),
+            (self._of_rules(self.catches, "reject"), REJECT),
+            (any_of([*always, self.is_unseen, is_near]), REFER),
+            (opposite(self._passes(self.score)), REJECT),
+            (any_of(held_back), REFER),
         ]
-        return choice(ladder, REJECT)
+        return choice(ladder, ACCEPT)
 
     def _pd(self) -> Expression:
-        log_odds = named("Log-odds", self._term("log_odds") if self.card.has_pd_terms else self._on_curve())
+        log_odds = named("Log-odds", self._by_terms() if self.card.has_pd_terms else self._on_curve())
         limits = [
             (call(">", log_odds, MOST_LOG_ODDS), MOST_LOG_ODDS),
             (call("<", log_odds, -MOST_LOG_ODDS), -MOST_LOG_ODDS),
         ]
         return call("/", 1, call("+", 1, call("exp", choice(limits, log_odds))))
+
+    def _by_terms(self) -> Expression:
+        sections = enumerate(self.card.sections)
+        return total(self._by_bin("log_odds", j, x.terms.log_odds) for j, x in sections if x.terms)
 
     def _on_curve(self) -> Expression:
         """Straight between the knots, and beyond the outer ones."""
@@ -192,7 +220,7 @@ class _CardCompiler:
         return choice(zip(tests, (grade.name for grade in limited), strict=True), last.name)
 
     def _profit(self, pd: Expression) -> Expression:
-        gain, loss = (call("exp", self._term(part)) for part in ("log_gain", "log_loss"))
+        gain, loss = map(self.language.term, self.policy.amounts)
         return call("-", call("*", call("-", 1, pd), gain), call("*", pd, loss))
 
     def _reasons(self) -> list[Expression]:
@@ -218,8 +246,7 @@ class _CardCompiler:
         for j, by_answer in enumerate(reasons.by_answer):
             candidates.append((is_short, Lookup(self.answers[j], by_answer.tolist(), Cells("rank", j))))
         ranks = tuple(choice([candidate], 0) for candidate in candidates)
-        texts = ["", *reasons.texts]
-        return [
-            Lookup(named(f"Rank of reason {place}", Largest(place, ranks)), texts, Cells("reasons"))
-            for place in range(1, reasons.count + 1)
-        ]
+        places = [named(f"Rank of reason {k}", Largest(k, ranks)) for k in range(1, reasons.count + 1)]
+        minor = Constant(reasons.minor_count, Cells("minor reasons"))
+        given = [places[0], *(shared(choice([(call(">", x, minor), x)], 0), x.name) for x in places[1:])]
+        return [Lookup(rank, ["", *reasons.texts], Cells("reasons")) for rank in given]

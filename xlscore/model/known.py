@@ -32,7 +32,7 @@ def as_seen(item: Characteristic, table: Table) -> Characteristic:
         return item
     column = table.column(item.name)
     if column.unit:
-        item = replace(item, units=_spellings(column))
+        item = replace(item, units=unit_spellings(column))
     numbers = _in_ranges(item, column)
     if not len(numbers):
         return item
@@ -86,7 +86,7 @@ def _high_strays(rising: Floats, least: float) -> list[float]:
     return []
 
 
-def _spellings(column: Column) -> tuple[str, ...]:
+def unit_spellings(column: Column) -> tuple[str, ...]:
     words: Counter[str] = Counter()
     for text, count in zip(column.texts, np.bincount(column.text_codes + 1)[1:].tolist(), strict=False):
         number, unit = split_unit(text)

@@ -10,8 +10,8 @@ from typing import Any
 from xlscore.errors import InputError, Place, XlscoreError
 from xlscore.model.base import FORMAT_VERSION, Model, Record
 from xlscore.model.bins_json import MOST_POINTS, characteristic_from_json, finite, text, whole
-from xlscore.model.decision import Grade, Policy, Rule
 from xlscore.model.piecewise import PiecewiseModel
+from xlscore.model.policy_json import policy_from_json
 from xlscore.model.scorecard import IMPORTED, OddsCurve, ScoreBands, Scorecard
 from xlscore.model.section import BY_BIN, BayesTerms, Section, plain
 from xlscore.table.text import fold
@@ -50,10 +50,6 @@ def bands_from_json(data: Any) -> ScoreBands:
     )
 
 
-def rule_from_json(data: Any) -> Rule:
-    return Rule(text(data["action"]), text(data["condition"]), text(data["reason"]))
-
-
 def record_from_json(data: Any) -> Record:
     return Record(
         **{name: text(data[name]) for name in ("version", "data_hash", "identifier", "shape")},
@@ -86,6 +82,7 @@ def load_model(path: Path) -> Model:
 def card_from_json(data: Any, record: Record, version: int) -> Scorecard:
     """Raises ``ValueError``, ``TypeError`` or ``LookupError`` if the data is malformed."""
     curve = data["odds_curve"]
+    policy, record = policy_from_json(data.get("policy", {}), record)
     card = Scorecard(
         sections=tuple(map(_section_from_json, data["characteristics"])),
         cutoff=finite(data["cutoff"]),
@@ -100,7 +97,7 @@ def card_from_json(data: Any, record: Record, version: int) -> Scorecard:
         bands=bands_from_json(data["score_bands"]),
         record=record,
         inputs=text(data.get("inputs", "")),
-        policy=_policy_from_json(data["policy"]) if "policy" in data else Policy(),
+        policy=policy,
         version=version,
     )
     check_card(card)
@@ -114,34 +111,35 @@ def check_card(card: Scorecard) -> None:
         raise ValueError("it has no characteristics")
     if len(set(names)) < len(names):
         raise ValueError(f'"{next(name for name in names if names.count(name) > 1)}" is on it twice')
-    curve, policy = card.curve, card.policy
-    if curve is None and (card.method != IMPORTED or policy.grades):
-        raise ValueError("it has no odds curve")
-    if curve and not (2 <= len(curve.scores) == len(curve.log_odds) and _rise(curve.scores)):
-        raise ValueError("its odds curve needs two or more rising scores")
+    _check_curve(card)
+    _check_policy(card)
     if len(card.bands.counts) != len(card.bands.edges) + 1 or not _rise(card.bands.edges):
         raise ValueError("its score bands must rise, and the last must be open")
-    if not _rise([grade.highest_pd for grade in policy.grades]):
-        raise ValueError("the highest PDs of its grades must rise")
-    for rule in policy.rules:
-        if rule.action not in ("reject", "refer") or not rule.tree:
-            raise ValueError(f'"{rule}" is no rule')
     for points in (value for section in card.sections for value in (*section.points, *section.risk_points)):
         if abs(points) > MOST_POINTS or (card.method != IMPORTED and points != int(points)):
             raise ValueError(f"{points!r} is not a whole number up to {MOST_POINTS:,}")
 
 
+def _check_curve(card: Scorecard) -> None:
+    curve = card.curve
+    if curve is None and (card.method != IMPORTED or card.policy.grades):
+        raise ValueError("it has no odds curve")
+    if curve and not (2 <= len(curve.scores) == len(curve.log_odds) and _rise(curve.scores)):
+        raise ValueError("its odds curve needs two or more rising scores")
+
+
+def _check_policy(card: Scorecard) -> None:
+    if not _rise([grade.highest_pd for grade in card.policy.grades]):
+        raise ValueError("the highest PDs of its grades must rise")
+    for rule in card.policy.rules:
+        if rule.verb not in ("reject", "refer", "refer always"):
+            raise ValueError(f'"{rule}" is no rule')
+    if not card.columns:  # To know them, every rule, amount and derived column is parsed.
+        raise ValueError("it reads no column")
+
+
 def _rise(numbers: Sequence[float]) -> bool:
     return all(a < b for a, b in pairwise(numbers))
-
-
-def _policy_from_json(data: Any) -> Policy:
-    return Policy(
-        tuple(Grade(text(grade["name"]), finite(grade["highest_pd"])) for grade in data["grades"]),
-        tuple(map(rule_from_json, data["rules"])),
-        None if data["usual_deal"] is None else finite(data["usual_deal"]),
-        text(data["deal_reason"]),
-    )
 
 
 def _section_from_json(data: Any) -> Section:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,10 +16,13 @@ from xlscore.model.bins import Characteristic
 from xlscore.model.compiler import CardProgram, compile_card
 from xlscore.model.decision import MOST_LOG_ODDS, Policy
 from xlscore.model.display import as_html, as_text
+from xlscore.model.inputs import InputCompiler
 from xlscore.model.reasons import Reasons
 from xlscore.model.section import BayesTerms as BayesTerms
 from xlscore.model.section import Section as Section
 from xlscore.program.arrays import Arrays
+from xlscore.sample.compiler import Compiler
+from xlscore.sample.derived import needed_for, raw_columns
 from xlscore.sample.expression import Name
 from xlscore.sample.tree import nodes
 from xlscore.table.table import Table
@@ -88,19 +92,56 @@ class Scorecard(Model):
         return tuple(section.characteristic for section in self.sections)
 
     @property
-    def columns(self) -> tuple[str, ...]:
-        own = set(map(fold, self.score_columns))
-        return (
-            *self.score_columns,
-            *{fold(x): x for x in self.policy.columns if fold(x) not in own}.values(),
-        )
+    def uses(self) -> tuple[str, ...]:
+        return *super().uses, *self.policy.columns, *self._optional_uses
 
     @property
-    def rule_numbers(self) -> tuple[str, ...]:
-        """The columns that rules take for numbers and no characteristic reads. A word in one is unseen."""
-        leaves = (node for rule in self.policy.rules for node in nodes(rule.tree))
-        numbers = {fold(leaf.name) for leaf in leaves if isinstance(leaf, Name)}
-        return tuple(name for name in self.columns[len(self.score_columns) :] if fold(name) in numbers)
+    def _optional_uses(self) -> tuple[str, ...]:
+        return *(test.name for test in self.policy.scope), *self.policy.amount_columns
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return raw_columns((*self.score_columns, *self.policy.columns), self.derivations)
+
+    @cached_property
+    def optional_columns(self) -> tuple[str, ...]:
+        return raw_columns((*self.columns, *self._optional_uses), self.derivations)[len(self.columns) :]
+
+    @property
+    def number_inputs(self) -> tuple[str, ...]:
+        """The columns that are calculated with, are no characteristic, and had no words. A word in one is unseen."""
+        binned = self.binned_columns
+        derivations = needed_for((*binned, *self.policy.columns), self.derivations)
+        trees = [rule.tree for rule in self.policy.rules] + [derivation.tree for derivation in derivations]
+        numbers = {fold(x.name): x.name for tree in trees for x in nodes(tree) if isinstance(x, Name)}
+        worded = [own.name for own in self.policy.inputs or () if own.holds_words]
+        others = set(map(fold, (*binned, *worded, *(derivation.name for derivation in derivations))))
+        return tuple(name for key, name in numbers.items() if key not in others)
+
+    def compiler(self) -> Compiler:
+        return InputCompiler(self.characteristics, self.policy.inputs, self.derivations)
+
+    def for_columns(self, has: Callable[[str], object]) -> "Scorecard":
+        """For a table that lacks some `optional_columns`: their scope goes untested, and their profit unsaid."""
+        absent = frozenset(fold(name) for name in self.optional_columns if not has(name))
+        if not absent:
+            return self
+        if absent not in self._narrowed:
+
+            def are_there(*columns: str) -> bool:
+                return absent.isdisjoint(map(fold, raw_columns(columns, self.derivations)))
+
+            policy = replace(
+                self.policy, scope=tuple(test for test in self.policy.scope if are_there(test.name))
+            )
+            if not are_there(*policy.amount_columns):
+                policy = replace(policy, gain="", loss="")
+            self._narrowed[absent] = replace(self, policy=policy)
+        return self._narrowed[absent]
+
+    @cached_property
+    def _narrowed(self) -> dict[frozenset[str], "Scorecard"]:
+        return {}
 
     @property
     def method_name(self) -> str:
@@ -117,6 +158,10 @@ class Scorecard(Model):
     @property
     def has_pd(self) -> bool:
         return self.curve is not None
+
+    @property
+    def has_profit(self) -> bool:
+        return self.has_pd and bool(self.policy.gain)
 
     @property
     def has_terms(self) -> bool:
@@ -225,21 +270,30 @@ class Scorecard(Model):
         """Sums that differ by less are equal, since hosts round fractions of points differently."""
         return 0.5 * 10.0**-DECIMALS if self.method == IMPORTED else 0
 
+    @property
+    def reasons_from_average(self) -> bool:
+        """An older card's are from the best answer, as the formulas in its workbooks have them."""
+        return self.version >= 3 and self.has_counts
+
+    @property
+    def shortfall_unit(self) -> int:
+        return 10_000 if self.method == IMPORTED else 100
+
     @cached_property
     def reasons(self) -> Reasons:
-        return Reasons.of(self.sections, self.policy)
+        return Reasons.of(self.sections, self.policy, self.reasons_from_average, self.shortfall_unit)
 
     @cached_property
     def program(self) -> CardProgram:
         return compile_card(self)
 
     def program_for(self, table: Table) -> CardProgram:
-        return self.program
+        return self.for_columns(table.find).program
 
     def apply(self, applicants: Any) -> Scored:
         table = self.read(applicants)
         program = self.program_for(table)
-        arrays = Arrays(table, program.derived)
+        arrays = Arrays(table)
         results = {name: arrays.values(step) for name, step in program.outputs.items()}
         answers = map(arrays.values, program.answers)
         catches = np.array([*map(arrays.values, program.catches)], dtype=bool)
@@ -255,7 +309,7 @@ class Scorecard(Model):
             ).T,
             points=points.T,
             pd=results.get("pd"),
-            profit=results.get("expected_profit"),
+            profit=results.get("expected_profit", np.full(len(table), np.nan)) if self.has_profit else None,
             reasons=tuple(words for name, words in results.items() if name.startswith("reason_")),
             risk_score=results["risk_score"].round(DECIMALS),
             grade=results.get("grade"),

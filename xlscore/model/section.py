@@ -10,7 +10,9 @@ from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values
 from xlscore.model.bins_json import characteristic_to_json
 
 UNSEEN_LABEL = "(any other value)"
-SHORTFALL_DECIMALS = 4
+AVERAGE_DECIMALS = 2
+NUDGE = 1e-9
+"""An average that lies half-way between two roundings goes up, in whichever order a host adds."""
 BY_BIN = (
     "points",
     "good",
@@ -86,18 +88,31 @@ class Section:
 
     @property
     def stated(self) -> list[int]:
-        """The bins that reasons are measured from: not a blank, an unseen value, or a code beside real numbers."""
+        """The bins of stated answers: not a blank, an unseen value, or a code beside real numbers."""
         bins = [(code, bin) for code, bin in enumerate(self.characteristic.bins) if code not in self.referred]
         return [code for code, bin in bins if isinstance(bin, Range)] or [
             code for code, bin in bins if isinstance(bin, Values | Member)
         ]
 
     @property
-    def shortfalls(self) -> Floats:
-        """The points by which each bin falls short of the best stated answer, in risk and in all alike."""
+    def accounts(self) -> Floats:
+        return np.add(self.good, self.bad, dtype=np.float64)
+
+    def baselines(self, from_average: bool) -> tuple[float, float]:
+        """The points and the risk points of the average training account, or else of the best stated answer."""
         both = np.array([self.points, self.risk_points], dtype=np.float64)
-        short = (both[:, self.stated].max(axis=1, keepdims=True, initial=-np.inf) - both).min(axis=0)
-        return np.where(self.is_unseen, 0, np.maximum(short, 0).round(SHORTFALL_DECIMALS))
+        if from_average and self.accounts.any():
+            points, risk = (both @ self.accounts / self.accounts.sum() + NUDGE).round(AVERAGE_DECIMALS)
+        else:
+            points, risk = both[:, self.stated].max(axis=1, initial=-np.inf)
+        return float(points), float(risk)
+
+    def shortfalls(self, baselines: tuple[float, float]) -> Floats:
+        """How far each bin falls short of the `baselines`, in points and in risk points alike."""
+        short = np.minimum(
+            np.subtract(baselines[0], self.points), np.subtract(baselines[1], self.risk_points)
+        )
+        return np.where(self.is_unseen, 0, np.maximum(short, 0))
 
     @property
     def reason_text(self) -> str:

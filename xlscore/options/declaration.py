@@ -85,6 +85,8 @@ class Options:
         "Indeterminate outcomes", "C;D", "Outcomes that are scored but not learned from.", values.joined)
     bad_if: str | None = _outcome("Bad if", "CONDITION", "The outcome as a rule, such as DPD >= 90.")
     where: str | None = _outcome("Rows to use", "CONDITION", 'The rows to use, such as Product = "Car".')
+    derive: tuple[str, ...] = _outcome(
+        "Derived column", "NAME=EXPR", "A column worked out from others, such as LTV = Amount/Value.", form="lines")
     weight: str | None = _outcome("Row weight", "EXPR", "How many accounts a row stands for. Default: 1.")
     weight_kind: str | None = _outcome(
         "Kind of weight", "KIND", "counts of real loans, or sampling weights. Default: found.",
@@ -147,7 +149,7 @@ class Options:
     grades: int | tuple[tuple[str, float], ...] | None = _decision(
         "Rating grades", "N", "How many grades, or each one's highest PD, such as A:0.01; B:0.03; C:1.", values.grades)
     rule: tuple[str, ...] = _decision(
-        "Policy rule", "RULE", "A reject or refer rule with its reason, such as reject if Age < 18: Too young.",
+        "Policy rule", "RULE", "A reject, refer or refer always rule, such as reject if Age < 18: Too young.",
         form="lines", is_promise=True)
 
     folds: int = _validation("Folds", "N", "Folds of the cross-validation.", values.whole(2, 20), 5)

@@ -25,6 +25,7 @@ class Keywords(TableKeywords, total=False):
     ignore: Outcomes
     bad_if: str | None
     where: str | None
+    derive: str | Iterable[str] | None
     weight: str | float | None
     weight_kind: Literal["counts", "sampling"] | None
     customer: str | None

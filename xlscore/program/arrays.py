@@ -43,6 +43,10 @@ _OF_SEVERAL: dict[str, Any] = {
 }
 
 
+class DerivedColumn(Column):
+    """One that was worked out from others, and so has no place in a sheet or a file."""
+
+
 class Arrays(Translator[Any]):
     """Works expressions out for all the rows of a table at once. A constant stays a single value."""
 
@@ -167,6 +171,6 @@ def _column(name: str, values: Any) -> Column:
         is_empty = np.array([*(not text.strip() for text in values.texts), True])[values.codes]
         codes = np.where(is_empty, -1, values.codes).astype(np.int32)
         numbers = np.array([*map(read_number, values.texts), None], dtype=np.float64)[codes]
-        return Column(name, 0, "text", numbers, codes, tuple(values.texts))
+        return DerivedColumn(name, 0, "text", numbers, codes, tuple(values.texts))
     numbers = np.where(np.isfinite(values), values + 0.0, np.nan)
-    return Column(name, 0, "number", numbers, np.broadcast_to(np.int32(-1), len(numbers)))
+    return DerivedColumn(name, 0, "number", numbers, np.broadcast_to(np.int32(-1), len(numbers)))

@@ -271,6 +271,13 @@ def divided(above: Expression, below: Expression) -> Expression:
     return call("/", above, choice([(call("<>", below, 0), below)]))
 
 
+def extreme(which: str, first: Expression, second: Expression) -> Expression:
+    """The "min" or the "max" of two numbers. Hosts' own functions would skip a blank."""
+    first, second = shared(first), shared(second)
+    values = (first, second) if which == "min" else (second, first)
+    return choice(zip((call("<", first, second), call(">=", first, second)), values, strict=True))
+
+
 def raised(base: Expression, exponent: Expression) -> Expression:
     """Blank where there is no real result. Spreadsheets have no 0 to the power of 0, so that is a case of its own."""
     base, exponent = shared(base), shared(exponent)

@@ -1,9 +1,12 @@
 """Arithmetic and conditions, as a user writes them, become the expressions of a program."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
+from dataclasses import dataclass
 
-from xlscore.program.cells import IsAmong, IsEmpty, NumberIn, NumberReader
+from xlscore.program.cells import IsAmong, IsEmpty, NumberIn, NumberReader, TextIn
+from xlscore.program.decimals import compared, months_between
 from xlscore.program.expressions import (
+    FALSE,
     MOST_OPERANDS,
     Constant,
     Expression,
@@ -12,59 +15,180 @@ from xlscore.program.expressions import (
     call,
     choice,
     divided,
+    extreme,
+    is_blank,
+    joined,
     opposite,
     raised,
     shared,
 )
-from xlscore.sample.tree import Among, Compare, Condition, IsBlank, Junction, Name, Number, Operation, Term
-from xlscore.table.text import category_key, fold
+from xlscore.sample.tree import (
+    Among,
+    Compare,
+    Condition,
+    Function,
+    If,
+    IsBlank,
+    Join,
+    Junction,
+    Name,
+    Number,
+    Operation,
+    Term,
+    Text,
+    TextOf,
+    negated,
+    nodes,
+)
+from xlscore.table.text import category_key, fold, number_text
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Of a condition. Where it ``may_hold`` but does not, a cell that cannot be worked with leaves it open."""
+
+    holds: Expression
+    may_hold: Expression
+
+
+@dataclass(frozen=True)
+class _Amount:
+    """The value of arithmetic, as far as it has been worked out."""
+
+    value: Expression
+    is_none: Expression = FALSE
+    """Whether it is blank because a blank that means "none" went into it."""
+    terms: tuple[Expression, ...] = ()
+    """What was added or subtracted to give it, if anything."""
 
 
 class Compiler:
-    """``reader_of`` gives what is known of how a column's numbers are written."""
+    """It knows nothing of the columns. A card's compiler overrides the first three methods with what training saw."""
 
-    def __init__(self, reader_of: Callable[[str], NumberReader | None] = lambda column: None) -> None:
-        self.reader_of = reader_of
+    def __init__(self) -> None:
         self._readings: dict[Hashable, Expression] = {}
 
+    def reader(self, column: str) -> NumberReader | None:
+        return None
+
+    def means_none(self, column: str) -> Expression:
+        """Whether the cell is a blank that means "none", and not "unknown"."""
+        return FALSE
+
+    def holds_words(self, column: str) -> bool:
+        return False
+
     def number(self, column: str) -> Expression:
-        return self._readings.setdefault(("number", fold(column)), NumberIn(column, self.reader_of(column)))
+        return self._readings.setdefault(("number", fold(column)), NumberIn(column, self.reader(column)))
 
     def is_empty(self, column: str, or_blank_word: bool = False) -> Expression:
         return self._readings.setdefault((or_blank_word, fold(column)), IsEmpty(column, or_blank_word))
 
     def term(self, node: Term) -> Expression:
+        """Blank wherever a cell that it needs is."""
+        return self._amount(node, counts_none=False).value
+
+    def condition(self, node: Condition) -> Expression:
+        return self.verdict(node).holds
+
+    def verdict(self, node: Condition) -> Verdict:
         match node:
-            case Number(value):
+            case Junction(word, parts):
+                join, verdicts = all_of if word == "and" else any_of, [*map(self.verdict, parts)]
+                return Verdict(join(x.holds for x in verdicts), join(x.may_hold for x in verdicts))
+            case IsBlank(name, is_negated):
+                blank = self.is_empty(name, or_blank_word=True)
+                holds = opposite(blank) if is_negated else blank
+                return Verdict(holds, holds)
+            case Among():
+                return self._among(node)
+            case Compare("=" | "<>" as sign, Name(name), Number(value, False)) if self.holds_words(name):
+                # Among words a number is one more category.
+                return self._among(Among(name, (number_text(value),), is_negated=sign == "<>"))
+            case Compare():
+                return self._comparison(node)
+
+    def _among(self, node: Among) -> Verdict:
+        keys, is_empty = tuple(dict.fromkeys(map(category_key, node.values))), self.is_empty(node.name)
+        starts = range(0, len(keys), MOST_OPERANDS)
+        holds = any_of(IsAmong(node.name, keys[start : start + MOST_OPERANDS]) for start in starts)
+        if node.is_negated:
+            holds = opposite(any_of([holds, is_empty]))
+        return Verdict(holds, any_of([holds, all_of([is_empty, opposite(self.means_none(node.name))])]))
+
+    def _comparison(self, node: Compare) -> Verdict:
+        left, right = (self._amount(side, counts_none=True) for side in (node.left, node.right))
+        first, second = shared(left.value), shared(right.value)
+        if any(isinstance(side, Number) and side.is_date for side in (node.left, node.right)):
+            holds = call(node.sign, call("floor", first), call("floor", second))
+        else:
+            has_sum = any(isinstance(x, Operation) and x.sign in ("+", "-") for x in nodes(node))
+            terms = [*(left.terms or [first]), *(right.terms or [second])]
+            holds = compared(node.sign, first, second, terms if has_sum else ())
+        is_open = any_of([is_blank(first), is_blank(second)])
+        is_none = any_of([left.is_none, right.is_none])
+        if is_none is not FALSE:
+            unknown = (
+                all_of([is_blank(self.number(x)), opposite(self.means_none(x))]) for x in _numbers(node)
+            )
+            is_open = all_of([is_open, any_of([opposite(is_none), *unknown])])
+        holds = shared(holds)
+        return Verdict(holds, any_of([holds, is_open]))
+
+    def _amount(self, node: Term, counts_none: bool) -> _Amount:
+        """With ``counts_none``, a blank that means "none" adds nothing to a sum, and so cannot hide the other terms."""
+        operations = []
+        while isinstance(node, Operation):  # A long sum is too deep for recursion.
+            operations.append(node)
+            node = node.left
+        is_none = any_of(map(self.means_none, _numbers(node))) if counts_none else FALSE
+        amount = _Amount(self._atom(node), is_none)
+        for operation in reversed(operations):
+            amount = _combined(operation, amount, self._amount(operation.right, counts_none))
+        return amount
+
+    def _atom(self, node: Term) -> Expression:
+        match node:
+            case Number(value) | Text(value):
                 return Constant(value)
             case Name(name):
                 return self.number(name)
-            case Operation(sign, left, right):
-                return operation(sign, self.term(left), self.term(right))
-
-    def condition(self, node: Condition) -> Expression:
-        match node:
-            case Junction(word, parts):
-                return (all_of if word == "and" else any_of)(map(self.condition, parts))
-            case Compare(sign, left, right):
-                return call(sign, self.term(left), self.term(right))
-            case IsBlank(name, is_negated):
-                is_blank = self.is_empty(name, or_blank_word=True)
-                return opposite(is_blank) if is_negated else is_blank
-            case Among(name, values, is_negated):
-                keys = tuple(dict.fromkeys(map(category_key, values)))
-                starts = range(0, len(keys), MOST_OPERANDS)
-                is_among = any_of(IsAmong(name, keys[start : start + MOST_OPERANDS]) for start in starts)
-                return opposite(any_of([is_among, self.is_empty(name)])) if is_negated else is_among
+            case TextOf(name):
+                return self._readings.setdefault(("text", fold(name)), TextIn(name))
+            case Join(parts):
+                return joined(map(self.term, parts))
+            case Function("abs", (argument,)):
+                return call("abs", self.term(argument))
+            case Function("months", (start, end)):
+                return months_between(self.term(start), self.term(end))
+        assert isinstance(node, If)
+        cases = (node.condition, node.then), (negated(node.condition), node.otherwise)
+        return choice((self.condition(test), self.term(value)) for test, value in cases if value)
 
 
-def operation(sign: str, left: Expression, right: Expression) -> Expression:
-    if sign == "/":
-        return divided(left, right)
-    if sign == "^":
-        return raised(left, right)
+def _combined(operation: Operation, left: _Amount, right: _Amount) -> _Amount:
+    sign, is_either_none = operation.sign, shared(any_of([left.is_none, right.is_none]))
+    if sign in ("*", "/", "^"):
+        build = {"*": lambda a, b: call("*", a, b), "/": divided, "^": raised}[sign]
+        return _Amount(build(left.value, right.value), is_either_none)
+    first, second = left.value if left.terms else shared(left.value), shared(right.value)
+    # Beside a constant, as in "months since arrears + 1", none stays none.
+    skips_none = is_either_none is not FALSE and not any(isinstance(x, Constant) for x in (first, second))
+    is_none = is_either_none
+    if skips_none:
+        is_none = left.is_none if sign == "-" else shared(all_of([left.is_none, right.is_none]))
     if sign in ("min", "max"):
-        left, right = shared(left), shared(right)
-        lower, higher = call("<", left, right), call(">=", left, right)
-        return choice([(lower, left), (higher, right)] if sign == "min" else [(lower, right), (higher, left)])
-    return call(sign, left, right)
+        others = [(left.is_none, second), (right.is_none, first)] if skips_none else []
+        return _Amount(shared(choice(others, extreme(sign, first, second))), is_none)
+    if not skips_none:
+        return _Amount(call(sign, first, second), is_none, (*(left.terms or [first]), second))
+    first, second = (shared(choice([(x.is_none, 0)], value)) for x, value in ((left, first), (right, second)))
+    value = call(sign, first, second)
+    return _Amount(
+        value if is_none is FALSE else choice([(opposite(is_none), value)]), is_none, (first, second)
+    )
+
+
+def _numbers(node: Term | Condition) -> list[str]:
+    """The columns that it reads as numbers."""
+    return list(dict.fromkeys(leaf.name for leaf in nodes(node) if isinstance(leaf, Name)))

@@ -20,6 +20,7 @@ from xlscore.sample.tree import (
     Number,
     Operation,
     Term,
+    TextOf,
     negated,
     nodes,
 )
@@ -47,6 +48,9 @@ __all__ = [
 ]
 
 
+_COLUMN = Name | TextOf | Among | IsBlank
+
+
 @dataclass(frozen=True, eq=False)
 class Computed:
     values: Floats
@@ -66,10 +70,10 @@ def compute(text: str, table: Table, option: str) -> Computed:
 
 def names(node: Term | Condition) -> tuple[str, ...]:
     """The columns that it reads."""
-    return tuple(dict.fromkeys(leaf.name for leaf in nodes(node) if isinstance(leaf, Name | Among | IsBlank)))
+    return tuple(dict.fromkeys(leaf.name for leaf in nodes(node) if isinstance(leaf, _COLUMN)))
 
 
-def check(condition: Condition, table: Table, option: str) -> None:
+def check(condition: Term | Condition, table: Table, option: str) -> None:
     """Refuses a column that the table lacks, and words that are compared as numbers."""
     for node in nodes(condition):
         if isinstance(node, Compare) and node.sign in ("=", "<>") and isinstance(node.right, Name):
@@ -79,18 +83,19 @@ def check(condition: Condition, table: Table, option: str) -> None:
                     f'the option {option} has the word {word}, which is no column. Put text in quotes: "{word}".',
                     table.place(table.column(left.name)),
                 )
-        if isinstance(node, Name | Among | IsBlank):
+        if isinstance(node, _COLUMN):
             column = table.column(node.name, f"for the option {option}")
             if isinstance(node, Name) and column.kind == "text" and np.isnan(column.numbers).all():
                 row = int(np.argmin(column.is_blank))
+                joining = f', or take its text, as in [{column.name}] & ""' if option == "derive" else ""
                 raise InputError(
                     f'the option {option} takes "{column.name}" for a number, but it holds words. '
-                    f'Compare it with text in quotes, as in [{column.name}] = "{column.value(row)}".',
+                    f'Compare it with text in quotes, as in [{column.name}] = "{column.value(row)}"{joining}.',
                     table.place(column, row),
                 )
 
 
-def strangers(condition: Condition, table: Table) -> Iterator[tuple[Column, str]]:
+def strangers(condition: Term | Condition, table: Table) -> Iterator[tuple[Column, str]]:
     """The texts that it looks for and no row has, each with its column."""
     for node in nodes(condition):
         if isinstance(node, Among):

@@ -9,27 +9,34 @@ from xlscore.sample.tree import (
     Among,
     Compare,
     Condition,
+    Function,
+    If,
     IsBlank,
+    Join,
     Junction,
     Name,
     Number,
     Operation,
     Term,
+    Text,
+    TextOf,
+    is_text,
     negated,
 )
 from xlscore.table.dates import date_readings
+from xlscore.table.text import number_text
 
 MOST_CHARACTERS = 1_000
 MOST_DEPTH = 30
 
-_ARITHMETIC = (
-    r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?%?)|(?P<name>[^\W\d][\w.]*)"
-    r"|\[(?P<bracketed>(?:[^\]]|\]\])+)\]|(?P<sign>\*\*|[-+*/^(),])"
+_TOKEN = re.compile(
+    r"""\s*(?:(?P<text>"(?:[^"]|"")*"|'(?:[^']|'')*'|“[^”]*”)"""
+    r"|(?P<word>(?i:and|or|not|in|is)(?![\w.])|[<>!=]=|<>|[<>=≤≥≠;])"
+    r"|(?P<date>[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4})"
+    r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?%?)|(?P<name>[^\W\d][\w.]*)"
+    r"|\[(?P<bracketed>(?:[^\]]|\]\])+)\]|(?P<sign>\*\*|[-+*/^(),&]))"
 )
-_CONDITION = (
-    r"""(?P<text>"(?:[^"]|"")*"|'(?:[^']|'')*'|“[^”]*”)|(?P<word>(?i:and|or|not|in|is)(?![\w.])|[<>!=]=|<>|[<>=≤≥≠;])"""
-    r"|(?P<date>[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4})|" + _ARITHMETIC
-)
+_USES = {"if": "if(condition, a, b)", "abs": "abs(number)", "months": "months(from, to)"}
 _SPELLINGS = {"==": "=", "!=": "<>", "≠": "<>", "≤": "<=", "≥": ">=", "**": "^", ";": ","}
 _TRUTHS = {"true": 1.0, "false": 0.0}
 
@@ -48,11 +55,25 @@ def parse_condition(text: str, option: str) -> Condition:
     return parser.condition(parser.whole())
 
 
+def parse_derivation(text: str, option: str) -> Term:
+    """A number or a text. A condition gives 1 or 0."""
+    parser = _Parser(text, option, is_condition=False)
+    parsed = parser.whole()
+    if isinstance(parsed, Condition):
+        return If(parsed, Number(1.0), Number(0.0))
+    return parser.text(parsed) if _is_text(parsed) else parser.term(parsed)
+
+
+def bracketed(column: str) -> str:
+    """A column's name as arithmetic."""
+    return f"[{column.replace(']', ']]')}]"
+
+
 class _Parser:
-    """Recursive descent: or, and, not, comparison, sum, product, power, atom."""
+    """Recursive descent: or, and, not, comparison, join, sum, product, power, atom."""
 
     def __init__(self, text: str, option: str, is_condition: bool) -> None:
-        self.text, self.option, self.is_condition = text, option, is_condition
+        self.source, self.option, self.is_condition = text, option, is_condition
         self.tokens: list[tuple[str, str]] = []
         self.next = self.depth = 0
         if len(text) > MOST_CHARACTERS:
@@ -60,10 +81,9 @@ class _Parser:
                 f"the option {option} is longer than {MOST_CHARACTERS:,} characters. "
                 "Work it out in a column of the table, and name that column."
             )
-        pattern = re.compile(rf"\s*(?:{_CONDITION if is_condition else _ARITHMETIC})")
         source, position = text.strip().removeprefix("="), 0
         while position < len(source):
-            if not (match := pattern.match(source, position)):
+            if not (match := _TOKEN.match(source, position)):
                 raise self._error(f'"{source[position:].lstrip()[:1]}" has no meaning here')
             kind, position = str(match.lastgroup), match.end()
             token = match[kind]
@@ -78,12 +98,30 @@ class _Parser:
 
     def term(self, parsed: Parsed) -> Term:
         if isinstance(parsed, Term):
+            if is_text(parsed):
+                raise self._error(
+                    'text stands where a number should: & joins texts, and "and" joins conditions'
+                )
             return parsed
         if not isinstance(parsed, str):
             raise self._error("a comparison stands where a number should")
         if not (date := _date(parsed)):
             raise self._error(f'"{parsed}" is no number, and no date such as 2024-01-31')
         return date
+
+    def text(self, parsed: Parsed) -> Term:
+        match parsed:
+            case str():
+                return Text(parsed)
+            case Number(value, False):
+                return Text(number_text(value))
+            case Name(name):
+                return TextOf(name)
+            case If(condition, then, otherwise):
+                return If(condition, then and self.text(then), otherwise and self.text(otherwise))
+            case Text() | TextOf() | Join():
+                return parsed
+        raise self._error("a calculation stands where text should: derive it first, as a column of its own")
 
     def condition(self, parsed: Parsed) -> Condition:
         """A column alone, such as one of 0 and 1, holds where it is not 0."""
@@ -94,8 +132,6 @@ class _Parser:
         return parsed
 
     def _inner(self) -> Parsed:
-        if not self.is_condition:
-            return self._sum()
         return self._joined("or", lambda: self._joined("and", self._negation))
 
     def _joined(self, word: str, part: Callable[[], Parsed]) -> Parsed:
@@ -111,9 +147,9 @@ class _Parser:
         return negated(self.condition(self._comparison())) if is_negated else self._comparison()
 
     def _comparison(self) -> Parsed:
-        left = self._sum()
+        left = self._join()
         if sign := self._take("<", "<=", ">", ">="):
-            return Compare(sign, self.term(left), self.term(self._sum()))
+            return Compare(sign, self.term(left), self.term(self._join()))
         if not (sign := self._take("=", "<>", "is", "in", "not")):
             return left
         is_negated = sign in ("<>", "not") or (sign == "is" and bool(self._take("not")))
@@ -121,7 +157,7 @@ class _Parser:
             raise self._error('"not" is out of place')
         if sign in ("in", "not") and not self._take("("):
             raise self._error('"in" needs a list in parentheses')
-        values = self._list() if sign in ("in", "not") else [self._sum()]
+        values = self._list() if sign in ("in", "not") else [self._join()]
         if (
             sign == "is"
             and isinstance(values[0], Name)
@@ -145,6 +181,17 @@ class _Parser:
             parts += [Among(left.name, stated)] if stated else []
             parts += [IsBlank(left.name)] if len(stated) < len(texts) else []
         return Junction("or", tuple(parts)) if len(parts) > 1 else parts[0]
+
+    def _join(self) -> Parsed:
+        parts = [self._sum()]
+        while self._take("&"):
+            parts.append(self._sum())
+        if len(parts) == 1:
+            return parts[0]
+        texts = tuple(self.text(part) for part in parts if part != "")
+        if not texts:
+            raise self._error("there is nothing to join")
+        return Join(texts)
 
     def _sum(self) -> Parsed:
         parsed = self._product()
@@ -199,22 +246,37 @@ class _Parser:
             return token[1:-1].replace(token[0] * 2, token[0])
         if kind == "name" and self._take("("):
             return self._function(token.lower())
-        if kind == "name" and self.is_condition and token.lower() in _TRUTHS:
+        if kind == "name" and token.lower() in _TRUTHS:
             return Number(_TRUTHS[token.lower()])
         return Name(token.replace("]]", "]"))
 
     def _function(self, name: str) -> Term:
-        if name not in ("min", "max"):
+        if name not in ("min", "max", *_USES):
             raise self._error(f'there is no function "{name}"')
-        term, *others = map(self.term, self._list())
+        arguments = self._list()
+        if name in _USES and len(arguments) != _USES[name].count(",") + 1:
+            raise self._error(f"{name} is not written as {_USES[name]}")
+        if name == "if":
+            return self._if(*arguments)
+        term, *others = map(self.term, arguments)
+        if name in _USES:
+            return Function(name, (term, *others))
         for other in others:
             term = Operation(name, term, other)
         return term
 
+    def _if(self, condition: Parsed, then: Parsed, otherwise: Parsed) -> Term:
+        """It gives text if either branch does. Empty text is a blank."""
+        if _is_blank(then) and _is_blank(otherwise):
+            raise self._error("both results of an if are blank")
+        read = self.text if _is_text(then) or _is_text(otherwise) else self.term
+        first, second = (None if _is_blank(branch) else read(branch) for branch in (then, otherwise))
+        return If(self.condition(condition), first, second)
+
     def _list(self) -> list[Parsed]:
-        items = [self._sum()]
+        items = [self._inner()]
         while self._take(","):
-            items.append(self._sum())
+            items.append(self._inner())
         self._close()
         return items
 
@@ -236,13 +298,23 @@ class _Parser:
         brackets = "in [brackets] if their names have spaces or signs."
         if self.is_condition:
             return InputError(
-                f'the option {self.option} has the condition "{self.text}", in which {cause}. Write it like '
+                f'the option {self.option} has the condition "{self.source}", in which {cause}. Write it like '
                 f'DPD >= 90 or Status = "Written off", with text in quotes, and columns {brackets}'
             )
         return InputError(
-            f'the option {self.option} is "{self.text}", which is no column, and as arithmetic {cause}. '
-            f"Use numbers with a decimal point, + - * / ^, min(), max() and columns, {brackets}"
+            f'the option {self.option} is "{self.source}", which is no column, and as arithmetic {cause}. Use '
+            f"numbers with a decimal point, + - * / ^ &, min(), max(), abs(), if(), months() and columns, {brackets}"
         )
+
+
+def _is_blank(parsed: Parsed) -> bool:
+    return isinstance(parsed, str) and not parsed.strip()
+
+
+def _is_text(parsed: Parsed) -> bool:
+    if isinstance(parsed, str):
+        return not _is_blank(parsed) and not _date(parsed)
+    return isinstance(parsed, Term) and is_text(parsed)
 
 
 def _date(text: str) -> Number | None:

@@ -16,6 +16,7 @@ from xlscore.sample.costs import (
     with_assumed_costs,
 )
 from xlscore.sample.counts import as_loans, kind_notes
+from xlscore.sample.derived import check_derivations, needed_for, raw_columns, refuse_outcome, without_derived
 from xlscore.sample.expression import check, names, parse_condition, strangers
 from xlscore.sample.families import find_families, identifiers_of
 from xlscore.sample.ledger import Ledger
@@ -59,7 +60,7 @@ class Reading:
             name
             for role in (IDENTIFIER, "the customer")
             for name, why in self.left_out.items()
-            if why == role
+            if why == role and without_derived(self.table).find(name)
         )
         return next(naming, "")
 
@@ -67,6 +68,7 @@ class Reading:
 def require_outcome(table: Table, options: Options) -> tuple[Outcome, dict[str, str], list[Note]]:
     """The outcome, the columns whose role the options settle, and notes."""
     recipe = Recipe.of(options)
+    check_derivations(table, recipe.derivations)
     table, included = recipe.prepared(table), set(map(fold, options.include))
     taken = {name: "a cost" for name in cost_columns(table, options) if fold(name) not in included}
     taken |= dict.fromkeys(weight_columns(table, options), "the weight")
@@ -79,9 +81,12 @@ def require_outcome(table: Table, options: Options) -> tuple[Outcome, dict[str, 
     outcome, more = find_outcome(
         rows_of(table, recipe.chosen(table)), options, taken.keys() | excluded, table
     )
-    if outcome.condition:
-        defining = names(parse_condition(outcome.condition, "bad_if"))
-        taken |= {table.column(name).name: "part of the outcome" for name in defining}
+    defining = [*names(parse_condition(outcome.condition, "bad_if"))] if outcome.condition else []
+    defining += [outcome.column] if outcome.column else []
+    refuse_outcome(recipe.derivations, defining)
+    derived = [derivation.name for derivation in needed_for(defining, recipe.derivations)]
+    for name in (*defining, *derived, *raw_columns(defining, recipe.derivations)):
+        taken[table.column(name).name] = "part of the outcome"
     if outcome.column:
         taken[outcome.column] = "the outcome"
     return outcome, taken, notes + more
@@ -90,6 +95,7 @@ def require_outcome(table: Table, options: Options) -> tuple[Outcome, dict[str, 
 def read_sample(table: Table, options: Options, on_card: Collection[str] = ()) -> Reading:
     """``on_card`` are the characteristics of a card that exists already, which stay whatever they hold."""
     recipe = Recipe.of(options)
+    check_derivations(table, recipe.derivations)
     table = recipe.prepared(table)
     outcome, taken, notes = require_outcome(table, options)
     notes += check_date(table.column(options.date), table) if options.date else []
@@ -97,8 +103,9 @@ def read_sample(table: Table, options: Options, on_card: Collection[str] = ()) -
     _require_each_class(loans, outcome)
     sample = loans.sample()
     copies = _copies_of_cost(sample, options)
+    sources = {derivation.name: derivation.reads for derivation in recipe.derivations}
     roles = find_roles(
-        sample, table, options, copies | taken, amount_columns(table, options), on_card=on_card
+        sample, table, options, copies | taken, amount_columns(table, options), sources, on_card
     )
     _require_group(table, options, roles)
     sample = replace(sample, predictors=roles.predictors, protected=roles.protected)

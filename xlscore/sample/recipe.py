@@ -24,6 +24,7 @@ from xlscore.errors import InputError, Place
 from xlscore.options import OPTIONS, Options
 from xlscore.sample.costs import read_costs
 from xlscore.sample.counts import with_counts
+from xlscore.sample.derived import Derivation, parse_derivations, with_derived
 from xlscore.sample.expression import Condition, Junction, compute, holds, parse_condition
 from xlscore.sample.families import customers_by, named_customers
 from xlscore.sample.ledger import Fate, Ledger, NotApplied, SetAside, Use
@@ -36,6 +37,7 @@ from xlscore.table.table import Table
 @dataclass(frozen=True)
 class Recipe:
     # These bear the names of their options.
+    derive: tuple[str, ...] = ()
     where: str | None = None
     label: str | None = None
     bad: str | None = None
@@ -74,6 +76,10 @@ class Recipe:
         """The recipe's own options, with all others at their defaults."""
         return Options(**{name: getattr(self, name) for name in RECIPE_OPTIONS})
 
+    @cached_property
+    def derivations(self) -> tuple[Derivation, ...]:
+        return parse_derivations(self.derive)
+
     @property
     def conditions(self) -> tuple[Condition, ...]:
         """The parts of ``where`` that "and" joins, as far as they apply."""
@@ -85,7 +91,7 @@ class Recipe:
 
         A table that is prepared already must come back unchanged.
         """
-        return table
+        return with_derived(table, self.derivations)
 
     def chosen(self, table: Table) -> Flags:
         """The rows of a prepared table that meet the option where."""

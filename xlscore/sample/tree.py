@@ -1,10 +1,10 @@
-"""The nodes of arithmetic and of conditions, which any host can render.
+"""The nodes of arithmetic and of conditions, as the parser gives them.
 
 There is no node for "not", which `negated` pushes down to the leaves, and every leaf but `IsBlank` is false on a
 blank. So a host needs no third truth value.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 
@@ -28,7 +28,40 @@ class Operation:
     right: "Term"
 
 
-Term = Number | Name | Operation
+@dataclass(frozen=True)
+class Function:
+    name: str
+    """Either "abs" or "months"."""
+    arguments: tuple["Term", ...]
+
+
+@dataclass(frozen=True)
+class If:
+    """Blank where blanks leave the condition open, and where its branch is None."""
+
+    condition: "Condition"
+    then: "Term | None"
+    otherwise: "Term | None"
+
+
+@dataclass(frozen=True)
+class Text:
+    value: str
+
+
+@dataclass(frozen=True)
+class TextOf:
+    """A column that is read as text, where a `Name` is read as a number."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Join:
+    parts: tuple["Term", ...]
+
+
+Term = Number | Name | Operation | Function | If | Text | TextOf | Join
 
 
 @dataclass(frozen=True)
@@ -78,12 +111,26 @@ def negated(condition: Condition) -> Condition:
     return replace(condition, is_negated=not condition.is_negated)
 
 
+def is_text(term: Term | None) -> bool:
+    if isinstance(term, If):
+        return is_text(term.then) or is_text(term.otherwise)
+    return isinstance(term, Text | TextOf | Join)
+
+
 def nodes(node: Term | Condition) -> Iterator[Term | Condition]:
     """The node and all below it, from left to right."""
-    yield node
-    if isinstance(node, Operation | Compare):
-        yield from nodes(node.left)
-        yield from nodes(node.right)
-    elif isinstance(node, Junction):
-        for part in node.parts:
-            yield from nodes(part)
+    pending = [node]
+    while pending:
+        yield (node := pending.pop())
+        pending += reversed(_children(node))
+
+
+def _children(node: Term | Condition) -> Sequence[Term | Condition]:
+    match node:
+        case Operation(_, left, right) | Compare(_, left, right):
+            return left, right
+        case Junction(_, parts) | Join(parts) | Function(_, parts):
+            return parts
+        case If(condition, then, otherwise):
+            return [condition, *(branch for branch in (then, otherwise) if branch)]
+    return ()

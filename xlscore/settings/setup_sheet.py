@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from xlscore.errors import InputError, Place
+from xlscore.model.decision import as_refer_always
 from xlscore.options import OPTIONS, find_option, parse_arguments, values
 from xlscore.table.book import Book, find_sheet, own_sheets
 from xlscore.table.cells import Cell, CellError, Grid
@@ -24,7 +25,7 @@ Argument = tuple[str, Any, Place]
 def setup_in(book: Book) -> tuple[str | None, dict[str, Any]]:
     """The name of the Setup sheet and its values: our own sheet, or one called Setup that lists options."""
     if name := own_sheets(book).get("setup"):
-        return name, read_settings(book.cells(name), name)
+        return name, _in_todays_words(read_settings(book.cells(name), name), book)
     if name := find_sheet(book, "Setup"):
         grid = book.cells(name)
         labels = [
@@ -34,8 +35,21 @@ def setup_in(book: Book) -> tuple[str | None, dict[str, Any]]:
         ]
         known = sum(label in {option.name for option in OPTIONS} for label in labels)
         if known and ("option" in labels or known == len(labels)):
-            return name, read_settings(grid, name)
+            return name, _in_todays_words(read_settings(grid, name), book)
     return None, {}
+
+
+def _in_todays_words(settings: dict[str, Any], book: Book) -> dict[str, Any]:
+    """In the workbook of a card from before format version 3, a refer rule meant refer always."""
+    rules = tuple(map(as_refer_always, settings.get("rule", ())))
+    if rules == tuple(settings.get("rule", ())) or not (card := own_sheets(book).get("scorecard")):
+        return settings
+    rows = book.cells(card)
+    is_older = any("format" in row and 2 in row for row in rows)
+    # Today's sheet of such a card says "refer always", so beside it "refer" is meant as it is today.
+    return (
+        settings | {"rule": rules} if is_older and any("Rule: refer if" in row for row in rows) else settings
+    )
 
 
 def read_settings(grid: Grid, sheet: str, top: int = 1, left: int = 1) -> dict[str, Any]:

@@ -30,7 +30,7 @@ from xlscore.training.scale.odds import odds_curve
 from xlscore.version import __version__
 from xlscore.workflow.card_table import CardTable, find_card
 from xlscore.workflow.loading import Arguments, open_data, replaced_edits
-from xlscore.workflow.record import with_policy
+from xlscore.workflow.policy import with_policy
 
 _OWN = ("cutoff", "data")
 
@@ -119,6 +119,7 @@ def _own_card(card: Scorecard, options: Options, cutoff: float | None, loans: Ta
         kept: dict[str, Any] = {name: tuple(card.record.settings.get(name, ())) for name in lists}
         card, _ = _completed(_points_only(card), replace(options, **kept), loans, has_cutoff=True)
         asked = card.policy
+        policy = replace(policy, gain=asked.gain, loss=asked.loss, inputs=asked.inputs)
     rules = asked.rules if options.rule else policy.rules
     return replace(card, policy=replace(policy, rules=rules, grades=asked.grades or policy.grades))
 
@@ -137,7 +138,7 @@ def _completed(
     sample = None
     notes = [Note("without past loans (the option data), the card has no PD and no baseline to monitor by.")]
     if loans:
-        loans = Recipe.of(options).prepared(card.read(loans))
+        loans = card.read(Recipe.of(options).prepared(loans))
         outcome, _, found = require_outcome(loans, options)
         options = outcome.named_in(options)
         has_costs = options.cost or options.gain or options.cost_matrix or options.correct_cost

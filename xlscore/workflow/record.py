@@ -8,21 +8,20 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from xlscore.errors import InputError, Note
+from xlscore.errors import Note
 from xlscore.evaluate.overlap import sketch
 from xlscore.model.base import Model, Record
 from xlscore.model.bins import Blank
-from xlscore.model.decision import Grade, Rule
-from xlscore.model.grading import found_grades
 from xlscore.model.known import as_seen, strays
 from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import BayesTerms, Section
 from xlscore.options import OPTIONS, Options, as_settings, parse_arguments, resolve
-from xlscore.sample.expression import check, names, parse_condition, strangers
+from xlscore.sample.derived import without_derived
+from xlscore.sample.expression import strangers
 from xlscore.sample.reading import Reading
 from xlscore.sample.recipe import Recipe
-from xlscore.sample.sample import Outcome, Sample
+from xlscore.sample.sample import Sample
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book
 from xlscore.table.table import Table
@@ -30,6 +29,7 @@ from xlscore.table.text import fold, number_text
 from xlscore.table.wording import listed
 from xlscore.table.writing import Writing
 from xlscore.version import __version__
+from xlscore.workflow.policy import with_policy
 
 AnyModel = TypeVar("AnyModel", Scorecard, PiecewiseModel)
 
@@ -37,10 +37,11 @@ AnyModel = TypeVar("AnyModel", Scorecard, PiecewiseModel)
 def completed(model: Model, sample: Sample, options: Options) -> Model:
     """With the training ranges and the table's own headers; a card also refers its empty bins, and has its policy."""
     table = sample.table
+    assert isinstance(model, PiecewiseModel | Scorecard)
+    model = replace(model, record=replace(model.record, settings={"derive": options.derive}))
     if isinstance(model, PiecewiseModel):
         encodings = (replace(x, characteristic=as_seen(x.characteristic, table)) for x in model.encodings)
         return with_writing(replace(model, encodings=tuple(encodings)), table)
-    assert isinstance(model, Scorecard)
     with_points_for_blanks = {item.name for item in sample.predictors if item.blank in ("neutral", "worst")}
     sections = [
         _referring(
@@ -49,7 +50,8 @@ def completed(model: Model, sample: Sample, options: Options) -> Model:
         for x in model.sections
     ]
     card = with_policy(replace(model, sections=tuple(sections)), options, sample)
-    headers = {name: header for name in card.columns if (header := table.column(name).header or name) != name}
+    names = (*card.columns, *card.optional_columns)
+    headers = {name: header for name in names if (header := table.column(name).header or name) != name}
     return with_writing(replace(card, record=replace(card.record, headers=headers)), table)
 
 
@@ -58,7 +60,8 @@ def with_writing(model: AnyModel, table: Table) -> AnyModel:
     categories = {
         fold(name) for item in model.characteristics if item.kind != "number" for name in item.columns
     }
-    found = {name: Writing.of(table.column(name)) for name in model.columns if fold(name) not in categories}
+    names = (*model.columns, *model.optional_columns)
+    found = {name: Writing.of(table.column(name)) for name in names if fold(name) not in categories}
     writing = {name: known for name, known in found.items() if known}
     return replace(model, record=replace(model.record, writing=writing))
 
@@ -80,37 +83,6 @@ def _referring(section: Section, takes_blanks: bool) -> Section:
         terms=terms,
         referred=empty,
     )
-
-
-def with_policy(card: Scorecard, options: Options, sample: Sample | None = None) -> Scorecard:
-    """With the options' rules and grades. Grades can be found only from a sample."""
-    rules = tuple(map(Rule.parse, options.rule))
-    for rule in rules if sample else ():
-        assert sample is not None
-        check(rule.tree, sample.table, "rule")
-        _refuse_outcome(rule, sample.outcome)
-    grades: tuple[Grade, ...] = ()
-    if isinstance(options.grades, tuple) and card.has_pd:
-        grades = tuple(Grade(*grade) for grade in options.grades)
-    elif isinstance(options.grades, int) and sample:
-        grades = found_grades(card.pd(sample.table), sample.weight, options.grades)
-    elif options.grades:
-        raise InputError(
-            "grades go by the PD, and without loans this card has none. Give loans, or no grades."
-        )
-    deals = [np.average(x.deal_points, weights=np.add(x.good, x.bad)) for x in card.sections if x.deal_points]
-    usual_deal = round(sum(deals)) if deals else None
-    return replace(card, policy=replace(card.policy, grades=grades, rules=rules, usual_deal=usual_deal))
-
-
-def _refuse_outcome(rule: Rule, outcome: Outcome) -> None:
-    sources = names(parse_condition(outcome.condition, "bad_if")) if outcome.condition else ()
-    later = set(map(fold, (outcome.column, *sources)))
-    if name := next((name for name in names(rule.tree) if fold(name) in later), None):
-        raise InputError(
-            f'the rule "{rule}" reads "{name}", which gives the outcome and is not known when someone applies. '
-            "Remove the rule, or use another column."
-        )
 
 
 def completion_notes(model: Model, table: Table, options: Options) -> Iterator[Note]:
@@ -135,6 +107,12 @@ def completion_notes(model: Model, table: Table, options: Options) -> Iterator[N
         for column, value in strangers(rule.tree, table):
             message = f'the rule "{rule}" looks for "{value}", which no row has. Check the spelling.'
             yield Note(message, table.place(column), "warning")
+    for test in model.policy.scope:
+        values = listed([f'"{value}"' for value in test.values])
+        yield Note(
+            f'the card was learned only from loans whose "{test.name}" is {"not " if test.is_negated else ""}{values}. '
+            "Any other applicant is flagged and referred."
+        )
     if isinstance(options.grades, int) and (count := len(model.policy.grades)) < options.grades:
         yield Note(f"the card's PDs fill only {count} of the {options.grades} grades.", level="warning")
 
@@ -156,7 +134,7 @@ def record_of(model: Model, reading: Reading, options: Options) -> Record:
 def data_hash(table: Table) -> str:
     """SHA-256 of the values as they were read, so that the same table has one hash in every file format."""
     digest = hashlib.sha256()
-    for column in table.columns:
+    for column in without_derived(table).columns:
         if column.kind == "text":
             keys, cells = column.categories.keys, column.categories.codes.astype("<i4").tobytes()
         else:

@@ -8,6 +8,7 @@ import numpy as np
 
 from xlscore.errors import Note, Place
 from xlscore.model.base import Model, Scored
+from xlscore.model.decision import UNSEEN_FLAG
 from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
 from xlscore.progress import Progress, silent
@@ -19,6 +20,7 @@ from xlscore.report.card.scores_sheet import MOST_FORMULA_CHARACTERISTICS, score
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Area, BulkColumn, Report, Sheet
 from xlscore.report.sheets.regions import regions_sheet
+from xlscore.sample.derived import without_derived
 from xlscore.sample.identifiers import find_identifier
 from xlscore.table.book import Book
 from xlscore.table.table import Table
@@ -58,10 +60,12 @@ class ScoreCounts:
         if not self.first_flag:
             return tuple(self.table_notes)
         flag, place = self.first_flag
-        message = (
-            f"a value that training never saw ({flag}). "
-            f"Such rows get neutral points and are referred: {self.flagged:,} in all."
+        cause = (
+            "a value that training never saw"
+            if flag.startswith(UNSEEN_FLAG)
+            else "cells that a rule cannot use"
         )
+        message = f"{cause} ({flag}). Flagged rows are not accepted, but referred: {self.flagged:,} in all."
         return (Note(message, place, "warning"), *self.table_notes)
 
 
@@ -134,5 +138,5 @@ def model_sheets(
 def identifier_of(model: Model, table: Table) -> str | None:
     used = {fold(name) for name in model.score_columns}
     used.add(fold(str(model.record.settings.get("label"))))
-    column = find_identifier(table, used, model.record.identifier)
+    column = find_identifier(without_derived(table), used, model.record.identifier)
     return column.name if column else None

@@ -91,11 +91,11 @@ def rule_figures(policy: Policy, held_out: HeldOut) -> tuple[RuleFigures, ...]:
     """Each rule is judged as if it were the only one."""
     rows, found = held_out.sample, []
     for rule in policy.rules:
-        caught = held_out.catches(rule)
+        caught = held_out.catches(policy, rule)
         overruled = caught & (held_out.decided > 0)
         found.append(
             RuleFigures(
-                rule.action, rule.condition, rule.reason, rows.total(caught), rows.mean(caught),
+                rule.verb, rule.condition, rule.reason, rows.total(caught), rows.mean(caught),
                 bad_rate(rows, caught), rows.total(overruled), bad_rate(rows, overruled),
                 rows.mean(earnings(rows) * overruled),
             )
@@ -108,7 +108,7 @@ def with_rules(policy: Policy, held_out: HeldOut) -> dict[str, Figures]:
     decided = held_out.decided
     found = {"The score alone": held_out.figures}
     for action, name in (("reject", "With the reject rules"), ("refer", "If the referred are rejected")):
-        if catches := [held_out.catches(rule) for rule in policy.rules if rule.action == action]:
+        if catches := [held_out.catches(policy, rule) for rule in policy.rules if rule.action == action]:
             decided = decided * ~np.any(catches, axis=0)
             found[name] = held_out.figures_of(decided)
     return found

@@ -1,13 +1,15 @@
 """The Calculator sheet: a form for one applicant, scored by the formulas that the Scores sheet has."""
 
 import math
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from xlscore.model.base import Scored
 from xlscore.model.bins import Blank, Characteristic, Range
 from xlscore.model.compiler import Cells
+from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import Section
 from xlscore.report.card import grid
 from xlscore.report.card.placed import CardOnSheet
@@ -15,8 +17,10 @@ from xlscore.report.card.score_formulas import Addresses, ScoreFormulas
 from xlscore.report.card.scored_columns import result_format, result_header, scored_columns
 from xlscore.report.layout import page as look
 from xlscore.report.layout.page import Page, cell_style, fitting_width
-from xlscore.report.layout.sheet import Area, BulkColumn, DropDown, Formula, Sheet, Value
+from xlscore.report.layout.sheet import Area, BulkColumn, DropDown, Formula, Sheet, Style, Value
+from xlscore.sample.expression import holds
 from xlscore.table.table import Column, Table
+from xlscore.table.text import fold
 
 _ANSWER, _BIN, _POINTS, _WORKING, _MEMBERS, _CHOICES = 2, 3, 4, 6, 7, 8
 _ORDER = ("decision", "score", "risk_score", "pd", "grade", "expected_profit")
@@ -27,28 +31,41 @@ _ABOUT = (
 )
 
 
+@dataclass(frozen=True)
+class _Question:
+    """A row of the form."""
+
+    name: str
+    answer: Value = None
+    choices: Sequence[Value] = ()
+    is_date: bool = False
+    is_derived: bool = False
+    """Whether the form works the answer out."""
+    use: str = ""
+    """What it is for, where it gets no points."""
+
+
 def calculator_sheet(name: str, on: CardOnSheet, table: Table) -> Sheet:
-    """It opens with each characteristic's commonest answer; a rule's own columns start as the table's first row."""
-    card = on.card
-    ruled = [table.column(column) for column in card.columns[len(card.score_columns) :]]
-    choices = [_choices(item) for item in card.characteristics] + [_rule_choices(column) for column in ruled]
-    answers = [_usual(section) for section in card.sections] + [_first(column) for column in ruled]
-    names = [*(section.name for section in card.sections), *(column.name for column in ruled)]
-    dates = [item.is_date for item in card.characteristics] + [column.kind == "date" for column in ruled]
-    applicant = _applicant(card.characteristics, names, answers)
+    """It opens with each characteristic's commonest answer, and with values of the table for the other columns."""
+    card = on.card.for_columns(table.find)
+    questions = _questions(card, table)
+    applicant = _applicant(
+        card.characteristics, [question for question in questions if not question.is_derived]
+    )
     scored = card.apply(applicant)
     results = scored_columns(scored)
     keys = [*(key for key in _ORDER if key in results), *(key for key in results if key not in _ORDER)]
 
-    widths = [fitting_width(names, 22, 44), fitting_width(map(str, answers), 26, 40), 32, 10, 3, 0, 0, 0]
-    page = Page.titled(name, widths, "Calculator", _ABOUT, span=_POINTS)
+    names = fitting_width((question.name for question in questions), 22, 44)
+    answers = fitting_width((str(question.answer) for question in questions), 26, 40)
+    page = Page.titled(name, [names, answers, 32, 10, 3, 0, 0, 0], "Calculator", _ABOUT, span=_POINTS)
     page.heading("Result")
     result_rows = {key: row for row, key in enumerate(keys, page.row)}
     page.row += len(keys)
     page.heading("Applicant")
     page.header([("Characteristic", None), ("Answer", None), ("Bin", None), ("Points", look.POINTS)])
     top = page.row
-    sources = {name: _cell(row, _ANSWER) for row, name in enumerate(names, top)}
+    sources = {question.name: _cell(row, _ANSWER) for row, question in enumerate(questions, top)}
     sources |= _members(page, card.characteristics, applicant, sources)
     at = Addresses(
         lambda column: sources[column.name],
@@ -57,58 +74,110 @@ def calculator_sheet(name: str, on: CardOnSheet, table: Table) -> Sheet:
         lambda index: _cell(index + 1, _WORKING),
     )
     formulas = ScoreFormulas(on, applicant, at)
-    drop_downs, listed = [], 0
-    for row, (label, answer, own, is_date) in enumerate(
-        zip(names, answers, choices, dates, strict=True), top
-    ):
-        style = replace(
-            cell_style(None, _RULED), fill=look.EDITABLE, number_format=_answer_format(is_date, own)
-        )
-        page.put(row, 1, label, cell_style(None, _RULED))
-        page.put(row, _ANSWER, answer, style)
-        _put_bin(page, row, row - top, formulas, scored)
-        for place, choice in enumerate(own, listed + 1):
-            page.put(place, _CHOICES, choice, style)
-        if own:
-            drop_downs.append(
-                DropDown(
-                    Area(row, _ANSWER, row, _ANSWER), Area(listed + 1, _CHOICES, listed + len(own), _CHOICES)
-                )
-            )
-        listed += len(own)
+    for index, question in enumerate(questions):
+        _put_answer(page, top + index, question, formulas)
+        _put_bin(page, top + index, index, question, formulas, scored)
     for key, row in result_rows.items():
-        base = replace(_RULED, bold=key in _ORDER[:2], fill=look.PALE if key in _ORDER[:2] else None)
-        page.put(row, 1, result_header(key), cell_style(None, base))
-        style = replace(cell_style(None, base), number_format=result_format(key, scored))
-        for column in range(_ANSWER, _POINTS + 1):
-            page.put(
-                row,
-                column,
-                _content(results[key], formulas.results[key]) if column == _ANSWER else None,
-                style,
-            )
-        page.merged.append(Area(row, _ANSWER, row, _POINTS))
+        _put_result(page, row, key, _content(results[key], formulas.results[key]), scored)
     for row, (_, working) in enumerate(formulas.working, 1):
         page.put(row, _WORKING, _content(working, working.formula))
-    page.row = top + len(names)
-    return page.sheet(drop_downs=drop_downs)
+    page.row = top + len(questions)
+    return page.sheet(drop_downs=_drop_downs(page, top, questions))
 
 
-def _put_bin(page: Page, row: int, index: int, formulas: ScoreFormulas, scored: Scored) -> None:
-    on, label, points = formulas.on, "(read by a rule)", None
-    content: Value | Formula = label
+def _questions(card: Scorecard, table: Table) -> list[_Question]:
+    """The characteristics, then the other columns that the card reads, then its other derived columns."""
+    derived = {fold(derivation.name) for derivation in card.derivations}
+    questions = [
+        _Question(x.name, is_derived=True)
+        if fold(x.name) in derived
+        else _Question(x.name, _usual(x), _choices(x.characteristic), x.characteristic.is_date)
+        for x in card.sections
+    ]
+    binned = {fold(name) for item in card.characteristics for name in item.columns}
+    others = [table.column(x) for x in (*card.columns, *card.optional_columns) if fold(x) not in binned]
+    row = _fullest_row(card, table, others)
+    for column in others:
+        answer, choices = _value(column, row), _other_choices(column)
+        questions.append(
+            _Question(column.name, answer, choices, column.kind == "date", use=_use(card, column.name))
+        )
+    unbinned = (x.name for x in card.derivations if fold(x.name) not in binned)
+    return questions + [_Question(name, is_derived=True, use=_use(card, name)) for name in unbinned]
+
+
+def _fullest_row(card: Scorecard, table: Table, columns: list[Column]) -> int:
+    """The first with the fewest blanks in these columns that is within the card's scope."""
+    faults = np.sum([column.is_blank for column in columns], axis=0) if columns else np.zeros(len(table))
+    for test in card.policy.scope:
+        if table.find(test.name):
+            faults = faults + ~holds(test, table)
+    return int(np.argmin(faults))
+
+
+def _use(card: Scorecard, column: str) -> str:
+    uses = {
+        "(read by a rule)": card.policy.columns,
+        "(for a derived column)": [name for derivation in card.derivations for name in derivation.reads],
+        "(for the expected profit)": card.policy.amount_columns,
+    }
+    return next(
+        (use for use, names in uses.items() if fold(column) in map(fold, names)), "(what the card is for)"
+    )
+
+
+def _answer_style(question: _Question) -> Style:
+    number_format = _answer_format(question.is_date, question.choices)
+    fill = None if question.is_derived else look.EDITABLE
+    return replace(cell_style(None, _RULED), fill=fill, number_format=number_format)
+
+
+def _put_answer(page: Page, row: int, question: _Question, formulas: ScoreFormulas) -> None:
+    answer: Value | Formula = question.answer
+    if question.is_derived:
+        value = formulas.arrays.table.column(question.name).value(0)
+        answer = Formula(f"={formulas.derived[fold(question.name)]}", "" if value is None else value)
+    page.put(row, 1, question.name, cell_style(None, _RULED))
+    page.put(row, _ANSWER, answer, _answer_style(question))
+
+
+def _put_bin(
+    page: Page, row: int, index: int, question: _Question, formulas: ScoreFormulas, scored: Scored
+) -> None:
+    on, points = formulas.on, None
+    label: Value | Formula = question.use
     if index < len(on.card.sections):
         assert scored.points is not None
-        found = on.rows_of(section=index)[
-            on.card.characteristics[index].answers.codes(formulas.arrays.table)[0]
-        ]
-        shown = on.sheet.cells[found, on.columns[grid.BIN]][0]
-        content = Formula(
+        answer = on.card.characteristics[index].answers.codes(formulas.arrays.table)[0]
+        shown, _ = on.sheet.cells[on.rows_of(section=index)[answer], on.columns[grid.BIN]]
+        label = Formula(
             "=" + on.looked_up(Cells("label", index), formulas.answers[index]).format(), str(shown)
         )
         points = Formula(formulas.points[index].format(), float(scored.points[0, index]))
-    page.put(row, _BIN, content, cell_style(None, replace(_RULED, colour=look.INK_GREY)))
+    page.put(row, _BIN, label, cell_style(None, replace(_RULED, colour=look.INK_GREY)))
     page.put(row, _POINTS, points, cell_style(result_format("score", scored), _RULED))
+
+
+def _put_result(page: Page, row: int, key: str, content: Value | Formula, scored: Scored) -> None:
+    base = replace(_RULED, bold=True, fill=look.PALE) if key in _ORDER[:2] else _RULED
+    style = replace(cell_style(None, base), number_format=result_format(key, scored))
+    page.put(row, 1, result_header(key), cell_style(None, base))
+    for column in range(_ANSWER, _POINTS + 1):
+        page.put(row, column, content if column == _ANSWER else None, style)
+    page.merged.append(Area(row, _ANSWER, row, _POINTS))
+
+
+def _drop_downs(page: Page, top: int, questions: list[_Question]) -> list[DropDown]:
+    """Their choices lie one below the other in a hidden column."""
+    drop_downs, listed = [], 0
+    for row, question in enumerate(questions, top):
+        for place, choice in enumerate(question.choices, listed + 1):
+            page.put(place, _CHOICES, choice, _answer_style(question))
+        if question.choices:
+            choices = Area(listed + 1, _CHOICES, listed + len(question.choices), _CHOICES)
+            drop_downs.append(DropDown(Area(row, _ANSWER, row, _ANSWER), choices))
+        listed += len(question.choices)
+    return drop_downs
 
 
 def _members(
@@ -152,24 +221,24 @@ def _example(item: Characteristic, answer: int) -> Value:
     return None if bin == Blank() else bin.label if item.kind == "group" else grid.value_cell(bin.label)
 
 
-def _rule_choices(column: Column) -> list[Value]:
+def _other_choices(column: Column) -> list[Value]:
     return (
         [grid.value_cell(label) for label in column.categories.labels[:100]] if column.kind == "text" else []
     )
 
 
-def _first(column: Column) -> Value:
+def _value(column: Column, row: int) -> Value:
     if column.kind == "text":
         return (
             None
-            if column.is_blank[0]
-            else grid.value_cell(column.categories.labels[column.categories.codes[0]])
+            if column.is_blank[row]
+            else grid.value_cell(column.categories.labels[column.categories.codes[row]])
         )
-    return None if np.isnan(column.numbers[0]) else float(column.numbers[0])
+    return None if np.isnan(column.numbers[row]) else float(column.numbers[row])
 
 
-def _applicant(items: tuple[Characteristic, ...], names: list[str], answers: list[Value]) -> Table:
-    cells = dict(zip(names, answers, strict=True))
+def _applicant(items: tuple[Characteristic, ...], questions: list[_Question]) -> Table:
+    cells = {question.name: question.answer for question in questions}
     for item in (item for item in items if item.kind == "group"):
         chosen = cells.pop(item.name)
         cells |= {column: float(column == chosen) for column in item.columns}
@@ -182,7 +251,7 @@ def _applicant(items: tuple[Characteristic, ...], names: list[str], answers: lis
     return Table("Calculator", tuple(columns), np.array([2]))
 
 
-def _answer_format(is_date: bool, choices: list[Value]) -> str | None:
+def _answer_format(is_date: bool, choices: Sequence[Value]) -> str | None:
     """Among words the cell is text, or Excel would make a date of the choice 5-9."""
     return "yyyy-mm-dd" if is_date else "@" if choices and all(isinstance(x, str) for x in choices) else None
 

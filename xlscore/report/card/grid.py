@@ -24,6 +24,7 @@ SAME_BIN = "or "
 RANGES, BLANKS = ("range", "range or blank"), ("blank", "or blank", "range or blank")
 BIN_TYPES = (*RANGES, "value", "or", "blank", "or blank", "column", "none", "other")
 SETTING_TYPES = ("cutoff", "refer", "bound", "deal")
+POLICY_TYPES = ("derived", "scope", "rule", "grade")
 
 # Excel cannot pass longer text in an array that a function returns.
 _RECORD_CHARACTERS = 250
@@ -78,8 +79,13 @@ def card_rows(card: Scorecard) -> list[CardRow]:
         rows.append(row("Usual deal", "the mean of the deal points", "deal", cells))
     for index, section in enumerate(card.sections):
         rows += _section_rows(index, section, card.has_deal)
+    for derivation in card.derivations:
+        rows.append(row(f"Derived: {derivation.name}", derivation.formula, "derived", {}))
+    for test in policy.scope:
+        values = ("not " if test.is_negated else "") + ", ".join(test.values)
+        rows.append(row(f"Only for: {test.name}", values, "scope", {}))
     for rule in policy.rules:
-        rows.append(row(f"Rule: {rule.action} if", rule.condition, "rule", {REASON: rule.reason}))
+        rows.append(row(f"Rule: {rule.verb} if", rule.condition, "rule", {REASON: rule.reason}))
     for grade in policy.grades:
         meaning = f"PD up to {100 * grade.highest_pd:.6g}%"
         rows.append(row(f"Grade {grade.name}", meaning, "grade", {VALUE: grade.highest_pd}))
@@ -94,6 +100,7 @@ def card_rows(card: Scorecard) -> list[CardRow]:
         "traits": {item.name: own for item in card.characteristics if (own := traits(item))},
         "grades": [grade.name for grade in policy.grades],
         "rules": [asdict(rule) for rule in policy.rules],
+        "policy": {name: asdict(policy)[name] for name in ("scope", "gain", "loss", "inputs")},
         "record": asdict(card.record),
     }
     return rows + [row("Record", None, "record", {VALUE: part}) for part in text_parts(json.dumps(about))]

@@ -5,21 +5,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from xlscore.model.compiler import Cells
-from xlscore.model.scorecard import IMPORTED, Scorecard
-from xlscore.model.section import SHORTFALL_DECIMALS
+from xlscore.model.reasons import DEAL, MAJOR, RULE, TIER
+from xlscore.model.scorecard import Scorecard
+from xlscore.model.section import AVERAGE_DECIMALS, NUDGE
 from xlscore.report.card import grid
 from xlscore.report.card.grid import CardRow
 from xlscore.report.layout.sheet import Area, Formula, Sheet, Value
 from xlscore.table.text import number_text
 
-DEFAULT, WORDING, BEST, BEST_RISK = "Default reason", "Reason given", "Best", "Best risk"
+DEFAULT, WORDING = "Default reason", "Reason given"
+BEST, BEST_RISK, AVERAGE, AVERAGE_RISK = "Best", "Best risk", "Average", "Average risk"
 STRENGTH, RANK, UNSEEN = "Strength", "Rank", "Unseen"
-WORKING = (DEFAULT, WORDING, BEST, BEST_RISK, STRENGTH, RANK, UNSEEN)
+WORKING = (DEFAULT, WORDING, BEST, BEST_RISK, AVERAGE, AVERAGE_RISK, STRENGTH, RANK, UNSEEN)
+"""Hidden columns. They put the reasons in order as `Reasons` does, and follow edits."""
+
+Content = tuple[int, str, Value | Formula]
+"""A working cell's row, header and content."""
 
 _ROWS = 100_000
-"""A reason's strength is its shortfall times this, less its row, so of equals the first is the stronger."""
-_LEADING = 10**8
-"""What stands for the shortfall of the deal. A rule's is one more, and an answer's less."""
+"""A cell holds a reason's strength times this, less its row, so that of equals the first is the stronger."""
 
 _SETTINGS = {
     "cutoff": (grid.POINTS, "cutoff"),
@@ -70,22 +74,29 @@ class CardOnSheet:
     def address(self, cells: Cells) -> str:
         """Of one of a program's constants."""
         if cells.part == "leading rank":
-            return self.cells(RANK, [self.leading_rows[cells.index]])
+            return self.cells(RANK, [self.leading_rows[cells.number]])
+        if cells.part == "minor reasons":
+            return self.cells(RANK, self.rows_of("format"))
         header, type = _SETTINGS[cells.part]
-        return self.cells(header, [self.rows_of(type)[cells.index]])
+        return self.cells(header, [self.rows_of(type)[cells.number]])
 
     def looked_up(self, cells: Cells, index: str) -> str:
         """A template of the formula for one of a program's lookups."""
         if cells.part == "reasons":
-            words, ranks = (literal(self.cells(header, list(self.rows))) for header in (WORDING, RANK))
+            words, ranks = (literal(self.cells(header, self.reason_rows)) for header in (WORDING, RANK))
             return f"IF({index}=0,NA(),INDEX({words},MATCH({index},{ranks},0)))"
-        values = self.cells(_BY_ANSWER[cells.part], self.rows_of(section=cells.index))
+        values = self.cells(_BY_ANSWER[cells.part], self.rows_of(section=cells.number))
         return f"INDEX({literal(values)},{index}+1)"
 
     @property
     def leading_rows(self) -> list[int]:
         """Those of the rules and of the deal."""
         return self.rows_of("rule") + self.rows_of("deal")
+
+    @cached_property
+    def reason_rows(self) -> list[int]:
+        """All those that may give a reason."""
+        return sorted([*self.leading_rows, *(k for k, row in self.rows.items() if row.section is not None)])
 
     @property
     def names(self) -> dict[str, tuple[str, Area]]:
@@ -99,25 +110,33 @@ def literal(text: str) -> str:
     return text.replace("{", "{{").replace("}", "}}")
 
 
-def working_cells(on: CardOnSheet) -> Iterator[tuple[int, str, Value | Formula]]:
-    """The row, the header and the content of each. They order the reasons as `Reasons` does, and follow edits."""
-    for row, rank in zip(on.leading_rows, on.card.reasons.leading, strict=True):
-        strength = (_LEADING + (on.rows[row].type == "rule") + 1) * _ROWS
-        yield row, STRENGTH, Formula(f"={strength}-ROW()", strength - row)
-        yield row, RANK, _rank(on, row, rank)
+def working_cells(on: CardOnSheet) -> Iterator[Content]:
+    reasons = on.card.reasons
+    for row, rank in zip(on.leading_rows, reasons.leading, strict=True):
+        strength = (RULE if on.rows[row].type == "rule" else DEAL) * TIER
+        yield from _ranked(on, row, str(strength), strength, rank)
         yield row, WORDING, Formula(f'={on.local(grid.REASON, row)}&""', on.rows[row].cells[grid.REASON])
     for index in range(len(on.card.sections)):
-        yield from _ranks(on, index)
+        yield from _shortfalls(on, index)
         yield from _wordings(on, index)
         yield from _unseen(on, index)
+    strengths = _all_strengths(on)
+    minor = f"=SUMPRODUCT(({strengths}>0)*({strengths}<{MAJOR * TIER * _ROWS}))"
+    yield on.rows_of("format")[0], RANK, Formula(minor, reasons.minor_count)
 
 
-def _rank(on: CardOnSheet, row: int, rank: int) -> Formula:
-    own, every = on.local(STRENGTH, row), on.local(STRENGTH, on.area.top + 1, on.area.bottom)
-    return Formula(f"=IF({own}=0,0,RANK({own},{every},1)-COUNTIF({every},0))", rank)
+def _all_strengths(on: CardOnSheet) -> Area:
+    return on.local(STRENGTH, on.reason_rows[0], on.reason_rows[-1])
 
 
-def _unseen(on: CardOnSheet, index: int) -> Iterator[tuple[int, str, Value | Formula]]:
+def _ranked(on: CardOnSheet, row: int, formula: str, strength: int, rank: int) -> Iterator[Content]:
+    own, every = on.local(STRENGTH, row), _all_strengths(on)
+    value = (strength + 1) * _ROWS - row if strength else 0
+    yield row, STRENGTH, Formula(f"=IF({formula}>0,({formula}+1)*{_ROWS}-ROW(),0)", value)
+    yield row, RANK, Formula(f"=IF({own}=0,0,RANK({own},{every},1)-COUNTIF({every},0))", rank)
+
+
+def _unseen(on: CardOnSheet, index: int) -> Iterator[Content]:
     section, (*rows, other) = on.card.sections[index], on.rows_of(section=index)
     for row in rows:
         is_referred = on.rows[row].code in section.referred
@@ -125,39 +144,57 @@ def _unseen(on: CardOnSheet, index: int) -> Iterator[tuple[int, str, Value | For
     yield other, UNSEEN, int(not section.characteristic.takes_rest)
 
 
-def _ranks(on: CardOnSheet, index: int) -> Iterator[tuple[int, str, Value | Formula]]:
-    section, (*rows, other), at = on.card.sections[index], on.rows_of(section=index), on.local
-    stated = [row for row in rows if on.rows[row].code in section.stated]
-    if not stated:
-        yield from ((row, RANK, 0) for row in (*rows, other))
-        return
-    ranges = on.rows_of(*grid.RANGES, section=index)
-    top, *_, bottom = (ranges if stated[0] in ranges else rows) * 2
-    types = at(grid.TYPE, top, bottom)
-    barred = f'1E+10*(({at(grid.REFERRED, top, bottom)}<>"")+({types}="blank")+({types}="or blank"))'
-    parts = {BEST: ([grid.POINTS], section.points)}
-    if on.card.has_deal:
-        parts[BEST_RISK] = [grid.POINTS, grid.DEAL], section.risk_points
-    for best, (headers, points) in parts.items():
-        formula = f"=SUMPRODUCT(MAX({'-'.join(str(at(header, top, bottom)) for header in headers)}-{barred}))"
-        yield rows[0], best, Formula(formula, max(points[code] for code in section.stated))
-    unit, shortfalls = 10**SHORTFALL_DECIMALS if on.card.method == IMPORTED else 1, section.shortfalls
-    takes_rest = section.characteristic.takes_rest
-    for row in (*rows, *[other] * takes_rest):
+def _shortfalls(on: CardOnSheet, index: int) -> Iterator[Content]:
+    card, section, rows = on.card, on.card.sections[index], on.rows_of(section=index)
+    best = [*_best(on, index)] if section.stated else []
+    average = [*_averages(on, index)] if card.reasons_from_average and section.accounts.any() else best
+    yield from best if average is best else (*best, *average)
+
+    def shortfall(row: int, baselines: list[Content]) -> str:
+        if not baselines:
+            return "0"
         gaps = (
-            f"{at(best, rows[0])}-({'-'.join(str(at(x, row)) for x in own)})"
-            for best, (own, _) in parts.items()
+            f"{on.local(header, rows[0])}-{points}"
+            for (_, header, _), points in zip(baselines, _points(on, row, row), strict=True)
         )
-        strength = f"MIN({_LEADING - 1},ROUND({unit}*MIN({','.join(gaps)}),0))"
-        formula = f'=IF(AND({at(grid.REFERRED, row)}="",{strength}>0),({strength}+1)*{_ROWS}-ROW(),0)'
-        value = min(_LEADING - 1, round(unit * float(shortfalls[on.rows[row].code])))
-        yield row, STRENGTH, Formula(formula, value and (value + 1) * _ROWS - row)
-        yield row, RANK, _rank(on, row, int(on.card.reasons.by_answer[index][row - rows[0]]))
-    if not takes_rest:
-        yield other, RANK, 0
+        return f"MIN({TIER - 1},ROUND({card.shortfall_unit}*MIN({','.join(gaps)}),0))"
+
+    for row, strength, rank in zip(
+        rows, card.reasons.strengths[index], card.reasons.by_answer[index], strict=True
+    ):
+        major, minor = shortfall(row, average), shortfall(row, best)
+        formula = f"IF({on.local(UNSEEN, row)}=1,0,IF({major}>0,{MAJOR * TIER}+{major},{minor}))"
+        yield from _ranked(on, row, formula, int(strength), int(rank))
 
 
-def _wordings(on: CardOnSheet, index: int) -> Iterator[tuple[int, str, Value | Formula]]:
+def _points(on: CardOnSheet, top: int, bottom: int) -> list[str]:
+    """The points of these rows, and their risk points if the card has deal points."""
+    points = str(on.local(grid.POINTS, top, bottom))
+    return [points, f"({points}-{on.local(grid.DEAL, top, bottom)})"] if on.card.has_deal else [points]
+
+
+def _best(on: CardOnSheet, index: int) -> Iterator[Content]:
+    """Of the stated answers: the ranges if there are any, and never a blank or a referred bin."""
+    section, rows = on.card.sections[index], on.rows_of(section=index)[:-1]
+    ranges = on.rows_of(*grid.RANGES, section=index)
+    among = ranges if any(on.rows[row].code in section.stated for row in ranges) else rows
+    types, referred = (on.local(header, among[0], among[-1]) for header in (grid.TYPE, grid.REFERRED))
+    barred = f'1E+10*(({referred}<>"")+({types}="blank")+({types}="or blank"))'
+    parts = (BEST, BEST_RISK), _points(on, among[0], among[-1]), section.baselines(from_average=False)
+    for header, points, value in zip(*parts, strict=False):
+        yield rows[0], header, Formula(f"=SUMPRODUCT(MAX({points}-{barred}))", value)
+
+
+def _averages(on: CardOnSheet, index: int) -> Iterator[Content]:
+    section, (top, *_, bottom) = on.card.sections[index], on.rows_of(section=index)
+    good, bad = (on.local(header, top, bottom) for header in (grid.GOOD, grid.BAD))
+    parts = (AVERAGE, AVERAGE_RISK), _points(on, top, bottom), section.baselines(from_average=True)
+    for header, points, value in zip(*parts, strict=False):
+        mean = f"SUMPRODUCT({points}*({good}+{bad}))/SUM({good},{bad})"
+        yield top, header, Formula(f"=ROUND({mean}+{NUDGE:.9f},{AVERAGE_DECIMALS})", value)
+
+
+def _wordings(on: CardOnSheet, index: int) -> Iterator[Content]:
     section, rows, at = on.card.sections[index], on.rows_of(section=index), on.local
     reason, defaults = at(grid.REASON, rows[0]), section.default_wordings
     for row, default, wording in zip(rows, defaults, section.wordings, strict=False):

@@ -8,19 +8,22 @@ from itertools import repeat
 from typing import Any
 
 from xlscore.errors import InputError, Place, XlscoreError
+from xlscore.model.base import Record
 from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values
 from xlscore.model.bins_json import MOST_POINTS, check_bins, finite, text, traits_from_json, whole
 from xlscore.model.decision import DEAL_REASON, Grade, Policy
-from xlscore.model.load import bands_from_json, check_card, known_version, record_from_json, rule_from_json
+from xlscore.model.load import bands_from_json, check_card, known_version, record_from_json
+from xlscore.model.policy_json import policy_from_json
 from xlscore.model.scorecard import IMPORTED, OddsCurve, Scorecard
 from xlscore.model.section import BayesTerms, Section, plain
 from xlscore.report.card import grid
 from xlscore.report.card.grid import BELOW, BIN_TYPES, FITTED, FROM, NAME, POINTS, REASON, TERMS, TYPE, VALUE
+from xlscore.sample.derived import parse_derivations
 from xlscore.sample.sample import Kind
 from xlscore.table.cells import UNCACHED, Cell, CellError, Grid
 from xlscore.table.text import fold, number_text
 
-_SETTING_TYPES = (*grid.SETTING_TYPES, "rule", "grade", "odds", "format", "record")
+_SETTING_TYPES = (*grid.SETTING_TYPES, *grid.POLICY_TYPES, "odds", "format", "record")
 _REQUIRED = (NAME, POINTS, TYPE, FROM, BELOW, VALUE)
 
 
@@ -144,6 +147,9 @@ def _card(settings: dict[str, list[_Row]], sections: list[list[_Row]], version: 
     cutoff = settings["cutoff"][0].number(POINTS)
     fitted_cutoff = settings["cutoff"][0].number(FITTED, cutoff)
     odds = settings["odds"]
+    stored = {"rules": about.get("rules", []), **about.get("policy", {})}
+    policy, record = policy_from_json(stored, record_from_json(about["record"]))
+    _check_derived(settings["derived"], record)
     return Scorecard(
         tuple(_section(rows, about.get("traits", {}), about["method"] != IMPORTED) for rows in sections),
         cutoff,
@@ -156,16 +162,25 @@ def _card(settings: dict[str, list[_Row]], sections: list[list[_Row]], version: 
         vc_bound=next((row.number(POINTS) for row in settings["bound"] if row.get(POINTS) is not None), None),
         fitted_cutoff=None if fitted_cutoff == cutoff else fitted_cutoff,
         bands=bands_from_json(about["bands"]),
-        record=record_from_json(about["record"]),
+        record=record,
         inputs=text(about.get("inputs", "")),
-        policy=_policy(settings, about),
+        policy=_edited(policy, about.get("grades", []), settings),
         version=version,
     )
 
 
-def _policy(settings: dict[str, list[_Row]], about: Any) -> Policy:
+def _check_derived(rows: list[_Row], record: Record) -> None:
+    formulas = {x.formula for x in parse_derivations(record.settings.get("derive", ()))}
+    for row in rows:
+        if row.get(grid.BIN) is not None and row.text(grid.BIN) not in formulas:
+            raise row.error(
+                grid.BIN, "a derived column is changed on the Setup sheet, and not here. Undo the change."
+            )
+
+
+def _edited(policy: Policy, names: list[Any], settings: dict[str, list[_Row]]) -> Policy:
     """A rule's condition is built into the formulas of other sheets, so only its reason can be edited here."""
-    names, rules = about.get("grades", []), [*map(rule_from_json, about.get("rules", []))]
+    rules = policy.rules
     if (len(names), len(rules)) != (len(settings["grade"]), len(settings["rule"])):
         raise ValueError("rows of rules or grades were added or removed, which only the Setup sheet can do")
     for rule, row in zip(rules, settings["rule"], strict=True):
@@ -173,15 +188,18 @@ def _policy(settings: dict[str, list[_Row]], about: Any) -> Policy:
             raise row.error(
                 grid.BIN, f"a rule is changed on the Setup sheet, and not here. Restore {rule.condition}"
             )
-    return Policy(
-        tuple(
-            Grade(text(name), row.number(VALUE)) for name, row in zip(names, settings["grade"], strict=True)
-        ),
-        tuple(
-            replace(rule, reason=row.text(REASON)) for rule, row in zip(rules, settings["rule"], strict=True)
-        ),
-        next((plain(row.number(POINTS)) for row in settings["deal"]), None),
-        next((row.text(REASON) for row in settings["deal"]), DEAL_REASON),
+    grades = (
+        Grade(text(name), row.number(VALUE)) for name, row in zip(names, settings["grade"], strict=True)
+    )
+    worded = (
+        replace(rule, reason=row.text(REASON)) for rule, row in zip(rules, settings["rule"], strict=True)
+    )
+    return replace(
+        policy,
+        grades=tuple(grades),
+        rules=tuple(worded),
+        usual_deal=next((plain(row.number(POINTS)) for row in settings["deal"]), None),
+        deal_reason=next((row.text(REASON) for row in settings["deal"]), DEAL_REASON),
     )
 
 

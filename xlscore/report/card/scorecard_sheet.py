@@ -6,8 +6,9 @@ from itertools import groupby
 
 from xlscore.evaluate.evidence import weight_of_evidence, weights_and_grades
 from xlscore.model.scorecard import IMPORTED, Scorecard
+from xlscore.model.section import Section
 from xlscore.report.card import grid
-from xlscore.report.card.grid import card_rows, definition_columns, point_columns
+from xlscore.report.card.grid import CardRow, card_rows, definition_columns, point_columns
 from xlscore.report.card.placed import WORKING, working_cells
 from xlscore.report.card.placed import CardOnSheet as CardOnSheet
 from xlscore.report.layout import page as look
@@ -19,8 +20,17 @@ MOST_LISTED = 3
 """A bin of more categories is printed as one row."""
 _LONGEST_LIST = 600
 
+_Cells = dict[str, Value | Formula]
+
 _SHARE, _LEVEL, _IMPORTANCE = "Share", "Level (**)", "Importance (**)"
-_COUNTED = {_SHARE: look.PERCENT, grid.GOOD: COUNT, grid.BAD: COUNT, "Bad rate": look.PERCENT, "WoE": "0.00"}
+_COUNTED = {
+    _SHARE: look.PERCENT,
+    grid.GOOD: COUNT,
+    grid.BAD: COUNT,
+    "Bad rate": look.PERCENT,
+    "WoE": "0.00",
+    "IV": look.RATIO,
+}
 _SETTING_FORMATS = {"cutoff": "General", "bound": look.RATIO}
 _TEXTS = (grid.NAME, grid.BIN, grid.TYPE, grid.VALUE, grid.REASON, grid.REFERRED)
 _WIDTHS = {
@@ -42,30 +52,17 @@ REFER_BAND = f'INDEX({_COLUMN.format(grid.POINTS)},MATCH("refer",{_COLUMN.format
 
 
 def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
-    rows = card_rows(card)
-    is_whole = all(points == int(points) for section in card.sections for points in section.points)
-    points = [*point_columns(card), *([grid.LOW, grid.HIGH] if card.sections[0].low else [])]
-    printed = {grid.NAME: None, grid.BIN: None} | dict.fromkeys(points, look.POINTS if is_whole else "0.00")
-    printed |= (_COUNTED | {"IV": look.RATIO} if card.has_counts else {}) | {
-        _LEVEL: "0.0",
-        _IMPORTANCE: "0.00",
-    }
-    formats = printed | {
-        header: None if header in _TEXTS else "General" for header in definition_columns(card)
-    }
-    shown = [row for row in rows if row.type not in ("record", "rule")]
-    widths = [
-        fitting_width((str(row.cells.get(header) or "") for row in shown), *_WIDTHS[header])
-        if header in _WIDTHS
-        else (8 if header in printed else 12)
-        for header in formats
-    ]
-    page = Page.titled(name, [*widths, *[0] * len(WORKING)], "Scorecard", _about(card), span=len(printed))
+    """From the left: the printed columns, those that define the bins, and the hidden working columns."""
+    rows, printed = card_rows(card), _printed_formats(card)
+    defining = {header: None if header in _TEXTS else "General" for header in definition_columns(card)}
+    formats = printed | defining
+    widths = [*(_width(header, rows, header in printed) for header in formats), *[0] * len(WORKING)]
+    page = Page.titled(name, widths, "Scorecard", _about(card), span=len(printed))
     page.gap()
     top = page.row
     page.header(list(printed.items()))
     page.row = top
-    unprinted = [*list(formats.items())[len(printed) :], *((header, None) for header in WORKING)]
+    unprinted = [*defining.items(), *((header, None) for header in WORKING)]
     page.header(unprinted, len(printed) + 1, replace(look.HEADER, fill=MID_GREY))
 
     columns = {header: column for column, header in enumerate([*formats, *WORKING], 1)}
@@ -73,36 +70,66 @@ def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
     on = CardOnSheet(card, Sheet(name), area, columns, dict(enumerate(rows, top + 1)))
     contents = _contents(on, page)
     for number, row in on.rows.items():
-        before = on.rows.get(number - 1)
-        is_first = (
-            not before
-            or before.section != row.section
-            or (row.type in ("rule", "grade") and before.type != row.type)
-        )
+        is_first = _starts_a_block(row, on.rows.get(number - 1))
         for header, number_format in formats.items():
             style = _style(row.type, header, number_format, is_first, header in printed, card.has_deal)
             page.put(number, columns[header], contents[number].get(header), style)
-        if len(title := str(row.cells[grid.NAME])) + 2 > page.widths[1] and (is_first or row.section is None):
-            page.put(number, 1, title, replace(page.cells[number, 1][1], wrap=True))
-            page.heights.setdefault(number, look.text_height(title, page.widths[1] - 2))
-        if is_first and before:
+        _fit_height(page, number, row, str(contents[number].get(grid.BIN)), is_first)
+        if is_first and number > top + 1:
             page.starts.append(number)
-        if row.type == "record":
-            page.heights[number] = 0
-        elif len(label := str(contents[number].get(grid.BIN))) + 2 > page.widths[2]:
-            height = max(page.heights.get(number, 1), look.text_height(label, page.widths[2] - 1))
-            page.heights[number] = page.heights.get(number, 1) and height
-    for number in on.rows_of("rule"):
-        reason = Formula(f'={on.local(grid.REASON, number)}&""', on.rows[number].cells[grid.REASON])
-        page.put(number, 4, reason, replace(page.cells[number, 2][1], wrap=False))
-        page.merged.append(Area(number, 4, number, len(printed)))
+    _print_reasons_of_rules(page, on, len(printed))
     for number, header, content in working_cells(on):
         page.put(number, columns[header], content)
     page.row = area.bottom + 1
     last = max(k for k, row in on.rows.items() if row.type not in ("odds", "format", "record"))
-    return replace(
-        on, sheet=page.sheet(frozen=(top, 0), print_header_row=top, print_area=Area(1, 1, last, len(printed)))
+    sheet = page.sheet(frozen=(top, 0), print_header_row=top, print_area=Area(1, 1, last, len(printed)))
+    return replace(on, sheet=sheet)
+
+
+def _printed_formats(card: Scorecard) -> dict[str, str | None]:
+    """The number format of each printed column."""
+    is_whole = all(points == int(points) for section in card.sections for points in section.points)
+    interval = [grid.LOW, grid.HIGH] if card.sections[0].low else []
+    formats: dict[str, str | None] = {grid.NAME: None, grid.BIN: None}
+    formats |= dict.fromkeys([*point_columns(card), *interval], look.POINTS if is_whole else "0.00")
+    if card.has_counts:
+        formats |= _COUNTED
+    return formats | {_LEVEL: "0.0", _IMPORTANCE: "0.00"}
+
+
+def _width(header: str, rows: list[CardRow], is_printed: bool) -> float:
+    if header not in _WIDTHS:
+        return 8 if is_printed else 12
+    texts = (
+        str(row.cells.get(header) or "") for row in rows if row.type not in ("record", "rule", "derived")
     )
+    return fitting_width(texts, *_WIDTHS[header])
+
+
+def _starts_a_block(row: CardRow, before: CardRow | None) -> bool:
+    if before is None or before.section != row.section:
+        return True
+    return row.type in grid.POLICY_TYPES and before.type != row.type
+
+
+def _fit_height(page: Page, number: int, row: CardRow, label: str, is_first: bool) -> None:
+    """A long name or label is wrapped, and a hidden row stays hidden."""
+    title = str(row.cells[grid.NAME])
+    if len(title) + 2 > page.widths[1] and (is_first or row.section is None):
+        page.put(number, 1, title, replace(page.cells[number, 1][1], wrap=True))
+        page.heights.setdefault(number, look.text_height(title, page.widths[1] - 2))
+    if row.type == "record":
+        page.heights[number] = 0
+    elif len(label) + 2 > page.widths[2] and page.heights.get(number) != 0:
+        page.heights[number] = max(page.heights.get(number, 0), look.text_height(label, page.widths[2] - 1))
+
+
+def _print_reasons_of_rules(page: Page, on: CardOnSheet, last_column: int) -> None:
+    """Beside each rule, since the column Reason is not printed."""
+    for number in on.rows_of("rule"):
+        reason = Formula(f'={on.local(grid.REASON, number)}&""', on.rows[number].cells[grid.REASON])
+        page.put(number, 4, reason, replace(page.cells[number, 2][1], wrap=False))
+        page.merged.append(Area(number, 4, number, last_column))
 
 
 def _about(card: Scorecard) -> str:
@@ -129,41 +156,53 @@ def _about(card: Scorecard) -> str:
     )
 
 
-def _contents(on: CardOnSheet, page: Page) -> dict[int, dict[str, Value | Formula]]:
-    """Each row's cells, with the evidence. The later rows of a long bin are hidden, and follow its first."""
-    contents: dict[int, dict[str, Value | Formula]] = {k: dict(row.cells) for k, row in on.rows.items()}
+def _contents(on: CardOnSheet, page: Page) -> dict[int, _Cells]:
+    """Each row's cells, with the evidence beside the first row of each bin."""
+    contents: dict[int, _Cells] = {k: dict(row.cells) for k, row in on.rows.items()}
     importances, levels = weights_and_grades(on.card)
     for j, section in enumerate(on.card.sections):
         woe, information = weight_of_evidence(section.good, section.bad)
-        rows, accounts = on.rows_of(section=j), sum(section.good) + sum(section.bad)
+        rows = on.rows_of(section=j)
         contents[rows[0]] |= {"IV": float(information.sum()), _IMPORTANCE: float(importances[j])}
-        for row in rows if on.card.has_deal else ():
-            both = f"={on.local(grid.RISK, row)}+{on.local(grid.DEAL, row)}".replace("$", "")
-            contents[row][grid.POINTS] = Formula(both, on.rows[row].cells[grid.POINTS])
-        for code, (_, same) in enumerate(groupby(rows, lambda row: on.rows[row].code)):
-            first, *others = same
-            contents[first][_LEVEL] = float(levels[j][code])
-            if size := section.good[code] + section.bad[code]:
-                contents[first] |= {
-                    _SHARE: size / accounts,
-                    "Bad rate": section.bad[code] / size,
-                    "WoE": float(woe[code]),
-                }
-            elif section.is_unseen[code]:
-                contents[first] |= {_SHARE: "referred", grid.GOOD: None, grid.BAD: None}
-            if len(others) >= MOST_LISTED and contents[first][grid.BIN] == _spelling(
-                on.rows[first].cells[grid.VALUE]
-            ):
-                label = section.labels[code]
-                if len(label) > _LONGEST_LIST:
-                    label = f"{label[:_LONGEST_LIST].rpartition(', ')[0]}, … ({len(others) + 1:,} in all)"
-                contents[first][grid.BIN] = label
+        if on.card.has_deal:
+            for row in rows:
+                both = f"={on.local(grid.RISK, row)}+{on.local(grid.DEAL, row)}".replace("$", "")
+                contents[row][grid.POINTS] = Formula(both, on.rows[row].cells[grid.POINTS])
+        for code, (_, same_bin) in enumerate(groupby(rows, lambda row: on.rows[row].code)):
+            first, *others = same_bin
+            contents[first] |= {_LEVEL: float(levels[j][code]), **_evidence(section, code, float(woe[code]))}
+            is_listed = contents[first][grid.BIN] == _spelling(on.rows[first].cells.get(grid.VALUE))
+            if len(others) >= MOST_LISTED and is_listed:
+                contents[first][grid.BIN] = _shortened(section.labels[code], len(others) + 1)
                 for row in others:
                     page.heights[row] = 0
-                    for header in point_columns(on.card):
-                        own = on.rows[row].cells.get(header) or 0
-                        contents[row][header] = Formula(f"=N({on.local(header, first)})", own)
+                    contents[row] |= _following(on, row, first)
     return contents
+
+
+def _evidence(section: Section, code: int, woe: float) -> _Cells:
+    size = section.good[code] + section.bad[code]
+    if size:
+        return {
+            _SHARE: size / (sum(section.good) + sum(section.bad)),
+            "Bad rate": section.bad[code] / size,
+            "WoE": woe,
+        }
+    return {_SHARE: "referred", grid.GOOD: None, grid.BAD: None} if section.is_unseen[code] else {}
+
+
+def _following(on: CardOnSheet, row: int, first: int) -> _Cells:
+    """The points of a hidden row of a long bin, which follow those of its first row."""
+    return {
+        header: Formula(f"=N({on.local(header, first)})", on.rows[row].cells.get(header) or 0)
+        for header in point_columns(on.card)
+    }
+
+
+def _shortened(label: str, count: int) -> str:
+    if len(label) <= _LONGEST_LIST:
+        return label
+    return f"{label[:_LONGEST_LIST].rpartition(', ')[0]}, … ({count:,} in all)"
 
 
 def _spelling(value: Value) -> str:
@@ -174,24 +213,32 @@ def _spelling(value: Value) -> str:
 def _style(
     type: str, header: str, number_format: str | None, is_first: bool, is_printed: bool, has_deal: bool
 ) -> Style:
-    is_setting, is_bin, is_policy = (
-        type in grid.SETTING_TYPES,
-        type in grid.BIN_TYPES,
-        type in ("rule", "grade"),
-    )
     base = replace(look.TEXT, line_above=MID_GREY if is_first else None, wrap=header == grid.BIN)
-    if header == grid.POINTS and is_setting:
+    if header == grid.POINTS and type in grid.SETTING_TYPES:
         fill = PALE if type == "bound" else look.EDITABLE
         return cell_style(_SETTING_FORMATS.get(type, look.POINTS), replace(base, bold=True, fill=fill))
-    if header in (grid.POINTS, grid.RISK, grid.DEAL) and is_bin:
-        is_total = header == grid.POINTS
-        base = replace(base, bold=is_total, fill=None if is_total and has_deal else look.EDITABLE)
-    elif header == grid.REASON and ((is_first and is_bin) or type in ("rule", "deal")):
+    if type in grid.BIN_TYPES:
+        base = _bin_style(base, header, is_first, has_deal, is_printed and type != "other", is_printed)
+    elif header == grid.REASON and type in ("rule", "deal"):
         base = replace(base, fill=look.EDITABLE)
-    elif (is_setting or is_policy) and is_printed:
+    elif type in (*grid.SETTING_TYPES, *grid.POLICY_TYPES) and is_printed:
         base = replace(base, fill=PALE, bold=header == grid.NAME, colour=ACCENT)
-    elif header == grid.NAME and is_bin:
-        base = replace(base, bold=True, colour=ACCENT) if is_first else replace(base, colour="BFBFBF")
-    elif type == "other" or not is_bin or not is_printed:
-        base = replace(base, colour=MID_GREY if is_printed else look.INK_GREY)
+    else:
+        base = _grey(base, is_printed)
     return cell_style(number_format, replace(base, bold=base.bold or header in ("IV", _IMPORTANCE)))
+
+
+def _bin_style(
+    base: Style, header: str, is_first: bool, has_deal: bool, is_black: bool, is_printed: bool
+) -> Style:
+    if header == grid.POINTS:
+        return replace(base, bold=True, fill=None if has_deal else look.EDITABLE)
+    if header in (grid.RISK, grid.DEAL) or (header == grid.REASON and is_first):
+        return replace(base, fill=look.EDITABLE)
+    if header == grid.NAME:
+        return replace(base, bold=True, colour=ACCENT) if is_first else replace(base, colour="BFBFBF")
+    return base if is_black else _grey(base, is_printed)
+
+
+def _grey(base: Style, is_printed: bool) -> Style:
+    return replace(base, colour=MID_GREY if is_printed else look.INK_GREY)

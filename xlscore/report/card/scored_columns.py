@@ -39,7 +39,8 @@ def result_format(key: str, scored: Scored) -> str | None:
     if key in ("score", "risk_score"):
         return RATIO if scored.points is None else "0.00" if (scored.score % 1).any() else POINTS
     if key == "expected_profit" and scored.profit is not None:
-        return money_format(float(np.abs(scored.profit).mean()))
+        known = np.abs(scored.profit[np.isfinite(scored.profit)])
+        return money_format(float(known.mean()) if len(known) else 0.0)
     return PERCENT if key == "pd" else None
 
 

@@ -122,7 +122,7 @@ def _with_formulas(
         lambda index: cell(len(bulk) + index),
     )
     formulas = ScoreFormulas(on, table, at)
-    templates = [None, *(formulas.results[key] for key in results[1:]), *formulas.points]
+    templates = [None, *(formulas.results.get(key) for key in results[1:]), *formulas.points]
     for column, (title, _) in enumerate(formulas.working, len(bulk) + 1):
         page.put(_HEADER_ROW, column, title)
         page.widths[column] = 0

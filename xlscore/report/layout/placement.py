@@ -9,6 +9,7 @@ import numpy as np
 
 from xlscore.report.layout.page import HEADER, Page, fitting_width
 from xlscore.report.layout.sheet import SHEET_ROWS, Area, Bulk, BulkColumn, Report, Sheet, Style
+from xlscore.sample.derived import without_derived
 from xlscore.table.book import MARK, Book, own_sheets
 from xlscore.table.table import Table
 
@@ -48,6 +49,7 @@ class Placement:
 
     def table(self, table: Table) -> Table:
         """The table with the addresses that it has in the workbook that gets the report."""
+        table = without_derived(table)
         if self.book:
             return table
         title = re.sub(r"[\[\]:*?/\\\x00-\x1f]", " ", re.sub(r"\.[a-zA-Z]{3,4}$", "", table.name))[:26].strip(
