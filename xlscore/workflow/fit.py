@@ -132,7 +132,10 @@ class Fit:
         evaluation, reading, model = self.evaluation, self.job.reading, self.model
         validation, options = evaluation.validation, self.job.options
         copied, remarks = (reading.table, []) if placement.book else _narrowed(reading, model, options)
-        table, evaluation = placement.table(copied), replace(evaluation, notes=(*remarks, *evaluation.notes))
+        table, evaluation = (
+            placement.table(model.as_known(copied)),
+            replace(evaluation, notes=(*remarks, *evaluation.notes)),
+        )
         if self.test_table and sheet_to_test(self.job.book, options):
             options = replace(options, test=placement.table(self.test_table).name)
         if self.rejects and isinstance(options.rejects, str) and find_sheet(self.job.book, options.rejects):
