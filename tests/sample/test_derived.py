@@ -161,3 +161,27 @@ def test_a_large_table_is_read_in_its_engine_as_a_small_one_is(loans, tmp_path, 
     assert (
         xlscore.fit(tmp_path / "loans.parquet", **options).score(loans).tolist() == card.score(loans).tolist()
     )
+
+
+def test_other_tables_need_only_the_raw_columns(loans, tmp_path):
+    loans[1500:].to_csv(tmp_path / "test.csv", index=False)
+    loans[1500:].drop(columns="bad").to_csv(tmp_path / "refused.csv", index=False)
+    others = {"test": tmp_path / "test.csv", "rejects": tmp_path / "refused.csv"}
+    result = xlscore.fit_workbook(loans[:1500], tmp_path / "card.xlsx", **LTV, **others)
+    assert "LTV" in result.to_json()["characteristics"]
+    xlscore.score_file(result.model, tmp_path / "refused.csv", tmp_path / "scored.csv")
+    scored, expected = pd.read_csv(tmp_path / "scored.csv"), result.model.apply(loans[1500:])
+    assert scored.score.tolist() == expected.score.tolist()
+    assert scored.expected_profit.tolist() == pytest.approx(expected.profit, rel=1e-4, abs=0.01)
+
+
+@pytest.mark.parametrize("with_loans", [False, True])
+def test_an_imported_card_can_score_a_derived_column(loans, with_loans):
+    rows = [["Characteristic", "Bin", "Points"], ["LTV", "< 0.8", 20], ["LTV", ">= 0.8", 5]]
+    card = xlscore.import_card(rows, cutoff=10, data=loans if with_loans else None, derive=LTV["derive"])
+    assert card.score({"amount": [79, 80], "value": [100, 100]}).tolist() == [20, 5]
+
+
+def test_dipol_works_it_out_too(loans):
+    model = xlscore.fit(loans[:500], **LTV, method="dipol", exclude=["amount", "value"])
+    assert model.predict({"amount": [20, 110], "value": [100, 100]}).tolist() == [True, False]

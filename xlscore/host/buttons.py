@@ -19,7 +19,7 @@ _LEARNERS = {
     "pocket": ("Pocket", f"Learn a points card with the pocket algorithm. {_GUIDED}"),
     "perceptron": ("Cost perceptron", f"Learn a points card with the cost-weighted perceptron. {_GUIDED}"),
     "svm": ("SVM", f"Learn a points card with a linear support vector machine. {_GUIDED}"),
-    "bayes": ("Bayes", "Learn a points card by the Bayes rule, with each applicant's expected profit."),
+    "bayes": ("Bayes", "Learn a points card by the Bayes rule, from each loan's risk, gain and loss."),
     "dipol": ("DIPOL", "Learn a piecewise linear classifier. It has regions, not points."),
 }
 

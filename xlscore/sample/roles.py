@@ -56,7 +56,7 @@ def find_roles(
     table = sample.table
     left_out = dict.fromkeys(_named(options.exclude, table.columns), EXCLUDED) | dict(taken)
     candidates = [column for column in table.columns if column.name not in left_out]
-    groups = find_groups(candidates)
+    groups = find_groups([column for column in candidates if column.name not in (sources or ())])
     group_of = {column.name: group for group in groups for column in group.columns}
     _check_names(table, options, group_of, taken)
     left_out |= dict.fromkeys(_named(options.exclude, groups), EXCLUDED)

@@ -16,6 +16,7 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options, parse_arguments, resolve
 from xlscore.report.card.reader import has_card, read_card
 from xlscore.report.sheets.regions import read_regions
+from xlscore.sample.derived import raw_columns
 from xlscore.sample.later import read_later
 from xlscore.sample.reading import Reading, read_sample, require_outcome
 from xlscore.sample.recipe import Loans, Recipe
@@ -112,7 +113,7 @@ def read_test(job: Job) -> Loans | None:
         return None
 
     def require(table: Table) -> None:
-        for name in (name for predictor in sample.predictors for name in predictor.columns):
+        for name in _predictor_columns(job):
             table.column(name, "in the test table")
 
     table = _second_table(job, "test", options.test_sheet, require)
@@ -123,7 +124,7 @@ def read_test(job: Job) -> Loans | None:
 
 def read_rejects(job: Job) -> Loans | None:
     """The table of the option rejects. In a file of several, it is the one that has some of the predictors."""
-    names = [name for predictor in job.reading.sample.predictors for name in predictor.columns]
+    names = _predictor_columns(job)
 
     def require(table: Table) -> None:
         if not any(map(table.find, names)):
@@ -145,6 +146,12 @@ def read_rejects(job: Job) -> Loans | None:
         message = "none of the refused meets the option where and has a weight. Add some, or clear the option rejects."
         raise InputError(message, Place(table.name))
     return loans
+
+
+def _predictor_columns(job: Job) -> tuple[str, ...]:
+    """Those that another table needs, to have all the predictors."""
+    names = [name for predictor in job.reading.sample.predictors for name in predictor.columns]
+    return raw_columns(names, job.recipe.derivations)
 
 
 def _second_table(job: Job, option: str, sheet: str | None, require: Callable[[Table], None]) -> Table:
