@@ -10,8 +10,10 @@ import pyreadstat
 import pytest
 from pyarrow import parquet
 
+import xlscore
 from tests.support.loans import table_of
 from tests.support.tables import rows_of
+from xlscore.engine import large as size
 from xlscore.engine.large import in_engine
 from xlscore.engine.terms import Terms
 from xlscore.sample.tree import Name
@@ -75,3 +77,42 @@ def test_missing_codes_and_labels_reach_the_sample(tmp_path):
         drawn = large.selecting(f"SELECT * FROM {large.source} loans").whole()
     assert rows_of(drawn) == rows_of(table_of(path))
     assert drawn.column("income").missing.texts == ("-99", "-98")
+
+
+def save_awkward(path):
+    """Synthetic loans, in which every column tells something."""
+    rng = np.random.default_rng(0)
+    bad = rng.random(1200) < 0.3
+
+    def level():
+        return rng.integers(0, 3, 1200) + (rng.random(1200) < 0.2 + 0.6 * bad)
+
+    if path.suffix == ".sav":
+        frame = pd.DataFrame(
+            {"home": level(), "income": np.array([-99, 2000, 3000, -98])[level()], "bad": bad * 1}
+        )
+        labels = {"home": dict(enumerate(["Own", "Rent", "Other", "Other"]))}
+        pyreadstat.write_sav(frame, path, variable_value_labels=labels, missing_ranges={"income": [-98, -99]})
+        return
+    columns = {
+        "single": np.float32([0.1, 0.3, 0.7, 0.9])[level()],
+        "age": np.array([10, 40, 90, 400], "m8[D]").astype("m8[s]")[level()],
+        "income": np.array(["980", "1.200", "2.450,50 €", "12.000"])[level()],
+        "used": np.array(["5%", "20%", "55%", "90%"])[level()],
+        "flag": level() > 1,
+    }
+    parquet.write_table(pa.table(columns | {"bad": bad * 1}), path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["loans.parquet", "loans.sav"])
+def test_a_large_file_is_monitored_as_a_small_one(tmp_path, monkeypatch, name):
+    save_awkward(path := tmp_path / name)
+    card = xlscore.fit(path, label="bad")
+    assert len(card.sections) == len(table_of(path).columns) - 1
+    small = xlscore.monitor(card, path).to_json()
+    monkeypatch.setattr(size, "MOST_ROWS", 1000)
+    found = xlscore.monitor(card, path).to_json()
+    assert "run in the engine" in str(found["notes"])
+    assert (found["verdict"], found["mean_score"]) == ("green", pytest.approx(small["mean_score"]))
+    assert found["characteristic_psi"] == pytest.approx(small["characteristic_psi"], abs=1e-9)

@@ -94,7 +94,7 @@ def month_text(loans: LoansInEngine) -> str:
     """Text that tells the month: the first seven characters of a date as ISO writes it, and else all of them."""
     if not loans.recipe.date:
         return "''"
-    text = f"CAST({loans.terms.column(loans.recipe.date, 'for the option date')} AS VARCHAR(40))"
+    text = loans.terms.text(loans.recipe.date, "for the option date")
     first = loans.terms.first(f"SELECT {text} AS dated FROM {loans.book.source} loans WHERE {text} <> ''")
     is_iso = re.match(r"\d{4}-\d\d", str(first))
     return f"COALESCE(SUBSTRING({text}, 1, {7 if is_iso else 40}), '')"

@@ -12,7 +12,7 @@ from xlscore.arrays import Floats, Ints
 from xlscore.model.labels import range_labels
 from xlscore.sample.one_hot import member_codes
 from xlscore.sample.sample import Kind
-from xlscore.table.coding import missing_apart, with_codes, with_labels
+from xlscore.table.coding import as_named, missing_apart, with_codes
 from xlscore.table.dates import date_readings
 from xlscore.table.numbers import read_number, split_unit
 from xlscore.table.table import Column, Table
@@ -187,14 +187,10 @@ class Characteristic:
 
     def read(self, column: Column) -> Column:
         """A coded column in the terms of the bins: by labels or by codes, and with the missing codes that have one."""
-        if column.labels:
-            if self.kind == "category":
-                known_labels = sum(category_key(label) in self.keys for label in column.labels.values())
-                known_codes = sum(category_key(code) in self.keys for code in column.labels)
-                wants_labels = known_labels >= max(known_codes, 1)
-            else:
-                wants_labels = bool(self.units) and column.shows_labels
-            column = with_labels(column) if wants_labels else with_codes(column)
+        if self.kind == "category":
+            column = as_named(column, self.keys)
+        elif not self.units:  # A card from an earlier release may read the label "36 months" as its number.
+            column = with_codes(column)
         return missing_apart(column, self.keys)
 
     @property

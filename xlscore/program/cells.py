@@ -8,6 +8,7 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.program.expressions import Expression, Kind
+from xlscore.table.coding import as_named
 from xlscore.table.table import Column, Table
 from xlscore.table.text import BLANK_WORDS, fold, key_number
 
@@ -103,5 +104,5 @@ class IsAmong(Reading):
         return "truth"
 
     def read(self, table: Table) -> Flags:
-        categories = table.column(self.column).categories
+        categories = as_named(table.column(self.column), self.keys).categories
         return np.array([*(key in self.keys for key in categories.keys), False])[categories.codes]

@@ -24,6 +24,7 @@ from xlscore.sample.tree import (
     negated,
     nodes,
 )
+from xlscore.table.coding import as_named
 from xlscore.table.table import Column, Table
 from xlscore.table.text import category_key
 
@@ -99,7 +100,7 @@ def strangers(condition: Term | Condition, table: Table) -> Iterator[tuple[Colum
     """The texts that it looks for and no row has, each with its column."""
     for node in nodes(condition):
         if isinstance(node, Among):
-            column = table.column(node.name)
+            column = as_named(table.column(node.name), set(map(category_key, node.values)))
             yield from ((column, v) for v in node.values if category_key(v) not in column.categories.keys)
 
 

@@ -200,6 +200,8 @@ def _by_condition(table: Table, outcome: Outcome, notes: list[Note]) -> tuple[Ou
 def _spelled(table: Table, column: Column, option: str, given: tuple[str, ...]) -> tuple[str, ...]:
     """The values of an option as the column spells them."""
     by_key = {category_key(value): value for value in column.categories.labels}
+    if column.shows_labels:  # A labelled value may be named by its code.
+        by_key = {category_key(code): label for code, label in column.labels.items()} | by_key
     if (whole := category_key("; ".join(given))) in by_key:
         return (by_key[whole],)
     for value in given:

@@ -31,7 +31,9 @@ from xlscore.sample.ledger import Fate, Ledger, NotApplied, SetAside, Use
 from xlscore.sample.outcome import IGNORED, UNKNOWN, read_labels
 from xlscore.sample.sample import Outcome, Sample
 from xlscore.sample.weights import SAMPLING_WEIGHT, at_bad_rate, read_weights
+from xlscore.table.coding import as_named
 from xlscore.table.table import Table
+from xlscore.table.text import category_key
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,10 @@ class Recipe:
 
         A table that is prepared already must come back unchanged.
         """
+        outcome = table.find(self.label) if self.label and self.rated else None
+        if outcome and outcome.labels:  # Training may have had its codes, or its labels.
+            named = as_named(outcome, set(map(category_key, self.rated)))
+            table = replace(table, columns=tuple(named if x is outcome else x for x in table.columns))
         return with_derived(table, self.derivations)
 
     def chosen(self, table: Table) -> Flags:

@@ -5,7 +5,7 @@ a characteristic tells one from another.
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -69,7 +69,14 @@ def with_codes(column: Column) -> Column:
     return replace(column, texts=tuple(map(str, values)), shows_labels=False)
 
 
-def missing_apart(column: Column, wanted: Mapping[str, object] | None = None) -> Column:
+def as_named(column: Column, keys: Container[str]) -> Column:
+    """By its labels or by its codes, whichever these `category_key`s name more of."""
+    labels = sum(category_key(label) in keys for label in column.labels.values())
+    codes = sum(category_key(code) in keys for code in column.labels)
+    return with_labels(column) if labels >= max(codes, 1) else with_codes(column)
+
+
+def missing_apart(column: Column, wanted: Container[str] | None = None) -> Column:
     """Its missing codes as words: all of them, or those whose `category_key` is ``wanted``."""
     if (missing := column.missing) is None:
         return column

@@ -116,6 +116,17 @@ def test_postgres_gives_the_same_table_however_the_connection_is_set():
                 assert [[column.name for column in table.columns], *found] == expected
 
 
+@pytest.mark.database
+def test_spark_gives_single_precision_as_written_and_a_moment_in_the_sessions_zone():
+    with databases.spark() as server:
+        server.session.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+        frame = server.session.sql(
+            "SELECT CAST(0.7 AS FLOAT) AS ltv, TIMESTAMP '2024-02-01 06:00:00' AS opened"
+        )
+        table = database_book(frame, None, None).table("data")
+    assert rows_of(table)[1] == [0.7, serial(dt.datetime(2024, 2, 1, 6))]
+
+
 class OdbcConnection:
     """Counts transactions as Microsoft documents it for a connection that is not in autocommit."""
 

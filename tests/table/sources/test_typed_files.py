@@ -128,6 +128,25 @@ def test_declared_missing_values_get_points_of_their_own_and_are_no_outcome(tmp_
     assert card.score(named).tolist() == card.score(path).tolist()
 
 
+def test_a_labelled_value_can_be_named_by_its_code(tmp_path):
+    frame, labels = coded_loans(), {"home": {1: "Own", 2: "Rent", 3: "Family"}, "bad": {0: "Kept", 1: "Lost"}}
+    pyreadstat.write_sav(frame, path := tmp_path / "loans.sav", variable_value_labels=labels)
+    options = {"label": "bad", "bad": "1", "rule": "reject if home in (2, 3): Not an owner"}
+    for card in (xlscore.fit(frame, **options), xlscore.fit(path, **options)):
+        assert card.apply(path).rules[:, 0].tolist() == (frame.home > 1).tolist()
+        assert sum(card.sections[0].bad) == frame.bad.sum()
+    card = xlscore.fit(frame[:1000], **options)
+    assert xlscore.monitor(card, path).to_json() == xlscore.monitor(card, frame).to_json()
+
+
+def test_the_workbook_of_a_coded_file_holds_a_table_that_scores_the_same(tmp_path):
+    xlscore.fit_workbook(
+        path := save_coded(coded_loans(), tmp_path / "loans.sav"), out := tmp_path / "out.xlsx"
+    )
+    card = xlscore.load(out)
+    assert card.score(out).tolist() == card.score(path).tolist()
+
+
 def test_a_missing_code_that_the_card_does_not_know_is_a_blank(tmp_path):
     frame = coded_loans()
     blanks = frame.assign(income=frame.income.where(frame.income > 0))
