@@ -239,7 +239,7 @@ def test_dates_of_the_databases_own_type_are_read(database):
 def test_a_fitted_card_finds_a_column_under_its_header_as_written(database, header):
     columns = {
         header: [k % 50 * 100 for k in range(200)],
-        "class": ["bad" if k % 50 < 15 + k % 7 else "good" for k in range(200)],
+        "class": ["bad" if k % 50 < 5 + k % 37 else "good" for k in range(200)],
     }
     assert_scores_as_python(database, xlscore.fit(columns), columns, {header: "integer"})
 

@@ -152,7 +152,9 @@ def test_whole_weights_give_the_figures_of_repeated_rows_but_no_more_certainty()
     }
     card = xlscore.fit(loans(1000, seed=3), grades=4, rule="reject if years < 3: New", **COSTS)
     once = validate(card, open_book({"w": weight.tolist()} | columns), {"weight": "w", "incumbent": "id"})
-    often = validate(card, open_book(repeated), {"incumbent": "id"})
+    # Each repeat is another customer's loan.
+    repeated["borrower"] = list(range(weight.sum()))
+    often = validate(card, open_book(repeated), {"incumbent": "id", "customer": "borrower"})
     for name in ("accounts", "mean_cost", "approval_rate", "bad_rate", "mean_pd", "gini", "ks"):
         assert once.to_json()["held_out"][name] == pytest.approx(often.to_json()["held_out"][name])
     for name in ("gini", "swap_in", "swap_out_bad_rate"):

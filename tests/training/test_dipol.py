@@ -48,7 +48,7 @@ def test_a_wild_number_does_not_flatten_its_column():
 def test_a_column_that_is_nearly_always_zero_keeps_its_signal():
     arrears = [0] * 995 + [2, 3, 4, 5, 6]
     outcome = ["good", "good", "good", "good", "bad"] * 199 + ["bad"] * 5
-    model = trained({"arrears": arrears, "outcome": outcome}, clusters=1).model
+    model = trained({"arrears": arrears, "outcome": outcome}, clusters=1, gain=1, loss=1).model
     assert model.predict({"arrears": [0, 4]}).tolist() == [True, False]
 
 
@@ -125,7 +125,7 @@ def test_of_too_large_a_table_a_part_is_learned_from_and_that_is_said(monkeypatc
 
 def test_too_few_distinct_rows_and_a_constant_rule_are_reported():
     columns = {"home": ["own", "rent"] * 50, "outcome": ["good"] * 80 + ["bad"] * 20}
-    *few, constant = trained(columns, clusters=3).notes
+    *few, constant = trained(columns, clusters=3, gain=1, loss=1).notes
     assert ["2 clusters, not 3" in note.message for note in few] == [True, True]
     assert constant.level == "warning"
     assert 'every training row for "good"' in constant.message

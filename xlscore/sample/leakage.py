@@ -21,6 +21,7 @@ from xlscore.arrays import Flags, Floats, Ints
 from xlscore.sample import names
 from xlscore.sample.sample import Predictor, Sample
 from xlscore.table.table import Column, Table
+from xlscore.table.text import number_text
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ _LATER = re.compile(
 )
 
 _FEWEST_PER_CLASS = 20
+_FEWEST_MISSING = (100, 20)
+"""So many bad loans, or good ones, would have had the values by chance. The best honest grades lack a few dozen bad."""
 _FEWEST_KINDS_OF_ROW = 33
 """A table with fewer different rows, such as the AND of a few inputs, is a teaching table however often repeated."""
 _ROWS_PER_CLASS = 5_000
@@ -174,12 +177,26 @@ def _sets_of_numbers(column: Column, is_good: Flags) -> Iterator[ValueSet]:
     yield ValueSet("it is 0", numbers == 0, 0.25)
     if len(of_good := numbers[is_number & is_good]):
         low, near_low, near_high, high = np.quantile(of_good, [0.001, 0.02, 0.98, 0.999], method="nearest")
+        gap = 0.1 * (high - low)
         for wording, tail, rim in (
-            (f"it is above {high:.6g}", numbers > high, (numbers >= near_high) & (numbers <= high)),
-            (f"it is below {low:.6g}", numbers < low, (numbers <= near_low) & (numbers >= low)),
+            (
+                f"it is above {_rounded(high + gap)}",
+                numbers > high + gap,
+                (numbers >= near_high) & (numbers <= high + gap),
+            ),
+            (
+                f"it is below {_rounded(low - gap)}",
+                numbers < low - gap,
+                (numbers <= near_low) & (numbers >= low - gap),
+            ),
         ):
+            # At a cliff, bad loans are no commoner than good ones among the last values before it.
             is_cliff = rim[~is_good].mean() < 2 * rim[is_good].mean()
             yield ValueSet(wording, tail, 0.05 if is_cliff else 0.5)
+
+
+def _rounded(number: float) -> str:
+    return number_text(float(f"{number:.3g}"))
 
 
 def _one_sided(sets: Iterator[ValueSet], is_good: Flags, scale: Floats, bar: Bar) -> str | None:
@@ -189,7 +206,8 @@ def _one_sided(sets: Iterator[ValueSet], is_good: Flags, scale: Floats, bar: Bar
         counts = np.bincount(is_good[values.rows], minlength=2)
         shares = counts / totals
         for own, other, least_share in ((0, 1, values.least_share), (1, 0, max(values.least_share, 0.25))):
-            is_enough = min(counts[own], shares[own] * totals[other]) >= _FEWEST_PER_CLASS
+            expected = shares[own] * totals[other]
+            is_enough = counts[own] >= _FEWEST_PER_CLASS and expected >= _FEWEST_MISSING[other]
             ratio = shares[own] / max(shares[other], 1e-9)
             is_pure = shares[own] >= 0.5 or counts[own] * scale[own] >= bar.purity * (counts @ scale)
             is_some = shares[own] >= least_share and ratio >= bar.likelihood_ratio and is_pure
