@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
 import xlscore
-from tests.support.loans import loans, reading_of
+from tests.support.loans import loans, reading_of, table_of
 from xlscore.evaluate.calibration import AGREES, CAUTIOUS, TOO_LOW, Defaults
 from xlscore.evaluate.comparison import compare_methods
 from xlscore.evaluate.evaluation import key_figures
@@ -20,6 +20,7 @@ from xlscore.evaluate.holdout import HeldOut, cross_validate
 from xlscore.evaluate.monitoring.counts import Cohorts
 from xlscore.evaluate.monitoring.performance import Performance, performance
 from xlscore.evaluate.monitoring.verdict import performance_causes
+from xlscore.evaluate.overlap import training_share
 from xlscore.evaluate.policy.grades import binomial_tail, rule_figures
 from xlscore.evaluate.ranking import Ranking, gini_gap
 from xlscore.evaluate.stability import Drift, psi_parts, score_bands
@@ -341,3 +342,9 @@ def test_a_comparison_also_learns_from_each_classs_mean_cost_however_small():
     compare_methods(learn, sample, resolve({"shape": "free"}), ["bayes"], sample, silent, variants=True)
     means = table.groupby("class").amount.transform("mean") / 100_000
     np.testing.assert_allclose(taught, [table.amount / 100_000, means, np.ones(200)])
+
+
+def test_a_training_table_whose_rows_all_have_twins_is_known_by_its_counts():
+    table, other = ({name: loans(seed=seed)[name] for name in ("housing", "class")} for seed in (0, 1))
+    card = xlscore.fit(table, keep="housing")
+    assert [training_share(card, table_of(each)) for each in (table, other)] == [1, 0]
