@@ -59,11 +59,19 @@ class Pmml(Translator[Element]):
             return apply("isMissing", *arguments)
         if node.function == "list":
             return reduce(self._listed, arguments)
-        result = apply(_FUNCTIONS.get(node.function, node.function), *arguments)
+        result = self._call(node.function, arguments)
         if not are_given:
             return result
         otherwise = [elements.truth(False)] if node.kind == "truth" else []
         return apply("if", elements.reduce("and", are_given), result, *otherwise)
+
+    def _call(self, function: str, arguments: list[Element]) -> Element:
+        if function != "floor":
+            return apply(_FUNCTIONS.get(function, function), *arguments)
+        # JPMML's own floor gives a 32-bit integer, and fails past that.
+        number = self._field("Working", "number", arguments[0])
+        nearest = apply("rint", number)
+        return apply("if", apply("greaterThan", nearest, number), apply("-", nearest, 1), nearest)
 
     def choice(self, node: Choice) -> Element:
         cases = [(self.translate(test), self.translate(value)) for test, value in node.cases]

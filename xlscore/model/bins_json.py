@@ -57,23 +57,8 @@ def check_bins(characteristic: Characteristic) -> None:
         isinstance(bin, allowed[characteristic.kind]) for bin in bins
     ):
         raise ValueError(f'the bins of "{name}" are missing, or of kinds that do not go together')
-    ranges = [bin for bin in bins if isinstance(bin, Range)]
     if characteristic.kind == "number":
-        if (
-            not ranges
-            or ranges[0].lower > -math.inf
-            or ranges[-1].upper < math.inf
-            or ranges != list(bins[: len(ranges)])
-        ):
-            raise ValueError(f'the ranges of "{name}" must come first, and be open at both ends')
-        for below, above in pairwise(ranges):
-            if below.upper != above.lower or not below.lower < below.upper < above.upper:
-                edges = " and ".join(
-                    number_text(e) if math.isfinite(e) else "none" for e in (below.upper, above.lower)
-                )
-                raise ValueError(
-                    f'the ranges of "{name}" must rise without a gap or an overlap, but have the edges {edges}'
-                )
+        _check_ranges(name, bins)
     if Member("") in bins[:-1] or bins == (Member(""),):
         raise ValueError(f'the bin of "{name}" for none of its columns must follow theirs')
     if not characteristic.known.lower < characteristic.known.upper:
@@ -85,6 +70,21 @@ def check_bins(characteristic: Characteristic) -> None:
     if len(set(keys)) < len(keys):
         twice = next(key for key in keys if keys.count(key) > 1)
         raise ValueError(f'"{name}" has two bins for "{twice or "blank"}"')
+
+
+def _check_ranges(name: str, bins: tuple[Bin, ...]) -> None:
+    ranges = [bin for bin in bins if isinstance(bin, Range)]
+    are_first = bool(ranges) and ranges == list(bins[: len(ranges)])
+    if not are_first or ranges[0].lower > -math.inf or ranges[-1].upper < math.inf:
+        raise ValueError(f'the ranges of "{name}" must come first, and be open at both ends')
+    for below, above in pairwise(ranges):
+        if below.upper != above.lower or not below.lower < below.upper < above.upper:
+            edges = " and ".join(
+                number_text(e) if math.isfinite(e) else "none" for e in (below.upper, above.lower)
+            )
+            raise ValueError(
+                f'the ranges of "{name}" must rise without a gap or an overlap, but have the edges {edges}'
+            )
 
 
 def text(value: Any) -> str:

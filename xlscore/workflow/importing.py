@@ -86,6 +86,7 @@ def import_card(book: Book, arguments: Arguments, progress: Progress = silent) -
 def _foreign_card(
     table: CardTable, options: Options, cutoff: float | None, loans: Table | None
 ) -> tuple[Scorecard, list[Note]]:
+    loans = None if loans is None else Recipe.of(options).prepared(loans)
     foreign = read_foreign(table.rows, options.special, loans, table.library)
     cutoff = foreign.cutoff if cutoff is None else cutoff
     if cutoff is None and loans is None:
@@ -174,10 +175,9 @@ def _loans(book: Book, arguments: Arguments, column: str) -> Table:
         return book.table(sheet, decimal)
 
     def require(table: Table) -> None:
-        require_outcome(
-            table, resolve({name: value for name, value in arguments.items() if name not in _OWN})
-        )
-        table.column(column, "for the card to score")
+        options = resolve({name: value for name, value in arguments.items() if name not in _OWN})
+        require_outcome(table, options)
+        Recipe.of(options).prepared(table).column(column, "for the card to score")
 
     return choose_table(open_data(data, arguments), None, decimal, require)
 

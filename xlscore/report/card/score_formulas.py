@@ -67,7 +67,7 @@ class ScoreFormulas(Translator[str]):
         self._keys: dict[str, str] = {}
         self._ranges: dict[tuple[Expression, ...], str] = {}
         for step in program.derived:
-            self.derived[fold(step.name)] = self._work(step.name, step.expression)
+            self.derived[fold(step.name)] = self._work(f"{step.name}, worked out", step.expression)
         shown = {step: at.result(key) for key, step in program.outputs.items()}
         shown |= {step: at.points(j) for j, step in enumerate(program.points)}
         self.known |= {step: _reference(cell, step) for step, cell in shown.items()}
