@@ -1,7 +1,6 @@
 """A finished model is tested on another table: that of the option test, or one given to validate."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from xlscore.errors import Note, Place
 from xlscore.evaluate.fairness import has_groups
@@ -60,8 +59,8 @@ def outcome_in(table: Table, options: Options) -> tuple[Outcome, list[Note]]:
 
     The search goes without what the card has recorded of the recipe, since the table may lack those columns.
     """
-    recorded = [name for name in (*RECIPE_OPTIONS, "incumbent") if not options.is_argument(name)]
-    cleared: dict[str, Any] = {name: None for name in recorded if name not in ("label", "ignore")}
+    unneeded = [name for name in (*RECIPE_OPTIONS, "incumbent") if name not in ("label", "ignore")]
+    cleared = {name: getattr(Options(), name) for name in unneeded if not options.is_argument(name)}
     outcome, _, notes = require_outcome(table, replace(options, **cleared))
     return outcome, notes
 

@@ -82,7 +82,7 @@ class Cohorts(Rows):
         loans = np.ones(len(rows)) if rows.multiplicity is None else rows.multiplicity
         squares, is_known = rows.weight**2 / loans, rows.labels != UNKNOWN
         if rows.family is not None and is_known.any():
-            residual = ~rows.is_good - np.nan_to_num(pd)
+            residual: Floats = ~rows.is_good - np.nan_to_num(pd)
             squares *= Rows.take(rows, is_known).design_effect(residual[is_known])
         squares = squares[:, None] * rows.cost[:, None] ** np.arange(3)
         return cls(
