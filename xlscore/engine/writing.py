@@ -6,6 +6,7 @@ from xlscore.engine.terms import Terms
 from xlscore.errors import InputError, Place
 from xlscore.export.sql import scoring_select
 from xlscore.model.decision import MOST_REASONS
+from xlscore.model.identity import ID_COLUMN
 from xlscore.model.scorecard import Scorecard
 from xlscore.table.book import Book
 from xlscore.table.sources.database import DatabaseBook, qualified
@@ -17,12 +18,13 @@ _OUTPUTS = {
     "risk_score",
     "grade",
     "expected_profit",
+    ID_COLUMN,
     *(f"reason_{k + 1}" for k in range(MOST_REASONS)),
 }
 
 
 def write_table(card: Scorecard, book: Book, name: str, *, replace: bool) -> Counter[str]:
-    """The outputs of the card's SQL, then the table's own columns. Gives the count of each decision."""
+    """The card's outputs, the table's own columns and the card's identifier. Gives the count of each decision."""
     if not isinstance(book, DatabaseBook):
         raise InputError("the option into writes a table in a database. For a file, name an output.")
     engine, target = book.engine, qualified(book.engine, name)
@@ -32,7 +34,8 @@ def write_table(card: Scorecard, book: Book, name: str, *, replace: bool) -> Cou
         )
     renamed = {column: f"input_{column}" if column.lower() in _OUTPUTS else column for column in book.names}
     columns = ", ".join(f"{engine.quoted(old)} AS {engine.quoted(new)}" for old, new in renamed.items())
-    source = f"(SELECT {columns} FROM {book.source} loans)"
+    identifier = f"CAST('{card.id}' AS VARCHAR(20)) AS {ID_COLUMN}"
+    source = f"(SELECT {columns}, {identifier} FROM {book.source} loans)"
     try:
         engine.create(
             target,

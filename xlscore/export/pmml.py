@@ -10,8 +10,10 @@ from xlscore.export.outputs import exported, exported_outputs
 from xlscore.export.pmml_cells import functions
 from xlscore.export.pmml_program import DATA_TYPES, Pmml
 from xlscore.model.decision import MOST_REASONS
+from xlscore.model.identity import ID_COLUMN
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import Section
+from xlscore.program.expressions import Constant
 from xlscore.table.text import fold, number_text
 from xlscore.version import __version__
 
@@ -37,16 +39,16 @@ def to_pmml(card: Scorecard) -> str:
                 f"{name!r} holds the character U+{ord(found[0]):04X}, which XML "
                 "does not allow. Remove it from the table and fit again, or export SQL."
             )
-    return elements.document(_root(exported(card)))
+    return elements.document(_root(exported(card), card.id))
 
 
-def _root(card: Scorecard) -> Element:
+def _root(card: Scorecard, card_id: str) -> Element:
     headers = {fold(name): header for name, header in card.record.headers.items()}
     inputs = {fold(name): headers.get(fold(name), name) for name in (*card.columns, *card.optional_columns)}
     fields, outputs = elements.Fields(inputs.values()), exported_outputs(card)
     count = len(card.sections)
     codes = [f"reason_code_{place}" for place in range(1, min(count, MOST_REASONS) + 1)]
-    names = {name: fields.reserve(name) for name in (*outputs, *codes, "total points")}
+    names = {name: fields.reserve(name) for name in (*outputs, *codes, ID_COLUMN, "total points")}
     host = Pmml(card, fields, inputs)
     # The codes count down: of equal shortfalls the standard takes the first, and PMML4S the highest code.
     characteristics = [
@@ -58,6 +60,7 @@ def _root(card: Scorecard) -> Element:
         host.known[step] = fields.output(names[name], DATA_TYPES[step.kind], host.translate(step.expression))
     for place, name in enumerate(codes, 1):
         fields.output(names[name], "string", feature="reasonCode", rank=str(place))
+    fields.output(names[ID_COLUMN], "string", host.translate(Constant(card_id)))
     schema = [node("MiningField", name=name) for name in inputs.values()]
     model = node(
         "Scorecard",
@@ -75,7 +78,7 @@ def _root(card: Scorecard) -> Element:
     header = node(
         "Header",
         node("Application", name="xlscore", version=__version__),
-        description=f"Credit scorecard with the cut-off {number_text(card.cutoff)}",
+        description=f"Credit scorecard {card_id} with the cut-off {number_text(card.cutoff)}",
     )
     return node(
         "PMML", header, _dictionary(card, inputs, names["total points"]), functions(), model, version="4.4"

@@ -18,9 +18,10 @@ DIALECTS = tuple(BY_NAME)
 
 
 def to_sql(card: Scorecard, dialect: str = "sqlite", table: str = "applicants") -> str:
-    """One SELECT that gives what a scored table has, then the table's own columns."""
+    """One SELECT that gives what a scored table has, then the table's own columns. A comment names the card."""
     speech = _dialect(dialect)
-    return scoring_select(card, dialect, ".".join(speech.name(part) for part in name_parts(table)))
+    select = scoring_select(card, dialect, ".".join(speech.name(part) for part in name_parts(table)))
+    return select.replace("SELECT", f"SELECT /* xlscore card {card.id} */", 1)
 
 
 def scoring_select(card: Scorecard, dialect: str, source: str) -> str:

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, Place, XlscoreWarning
 from xlscore.model.bins import Characteristic
 from xlscore.model.decision import UNSEEN_FLAG
+from xlscore.model.identity import short_id
 from xlscore.program.arrays import Arrays
 from xlscore.program.cells import Words as Words
 from xlscore.program.expressions import Named
@@ -76,6 +77,8 @@ class Record:
     """What was measured in development, to set beside later results."""
     writing: Mapping[str, Writing] = field(default_factory=dict, compare=False)
     """How training wrote each column of numbers that the model reads. Cards before version 3 do not say."""
+    parent: str = field(default="", compare=False)
+    """The `Model.id` of the model that this one was made from, if any."""
 
 
 class Model(ABC):
@@ -98,6 +101,28 @@ class Model(ABC):
 
     @abstractmethod
     def to_json(self) -> dict[str, Any]: ...
+
+    @cached_property
+    def id(self) -> str:
+        """Eight characters that follow from what the model decides. An edit changes them, and saving does not."""
+        return short_id(self._what_decides())
+
+    def _what_decides(self) -> object:
+        return [self.to_json(), [str(derivation) for derivation in self.derivations]]
+
+    @property
+    def parent(self) -> str:
+        """The `id` of the model that this one was made from, or empty text."""
+        return self.record.parent
+
+    def made_from(self, earlier: "Model | str") -> Self:
+        """With the earlier model, or its `id`, as its parent. If both decide alike they are one, with one parent."""
+        parent = earlier if isinstance(earlier, str) else earlier.id
+        if parent == self.id:
+            parent = "" if isinstance(earlier, str) else earlier.parent
+        if not parent:
+            return self
+        return replace(self, record=replace(self.record, parent=parent))  # type: ignore[type-var]
 
     @property
     def bin_count(self) -> int:
@@ -145,7 +170,7 @@ class Model(ABC):
             file.write((self.to_text() + "\n").encode("utf-8", "backslashreplace"))
 
     def to_text(self, indent: int | None = 1) -> str:
-        data = {"format": "xlscore", "format_version": self.version, **self.to_json()}
+        data = {"format": "xlscore", "format_version": self.version, "id": self.id, **self.to_json()}
         data["record"] = asdict(self.record)
         return json.dumps(data, indent=indent, ensure_ascii=False, allow_nan=False)
 

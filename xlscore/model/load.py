@@ -25,9 +25,14 @@ def model_from_text(content: str | bytes, place: Place) -> Model:
             raise InputError("this is not an xlscore card. Name a file that xlscore fit has saved.", place)
         version = known_version(data["format_version"], place)
         record = record_from_json(data["record"])
+        model: Model
         if data["kind"] == "piecewise":
-            return replace(PiecewiseModel.from_json(data), record=record, version=version)
-        return card_from_json(data, record, version)
+            model = replace(PiecewiseModel.from_json(data), record=record, version=version)
+        else:
+            model = card_from_json(data, record, version)
+        return model.made_from(
+            text(data.get("id", ""))
+        )  # If the file was edited, it came from the one saved.
     except XlscoreError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
@@ -53,6 +58,7 @@ def bands_from_json(data: Any) -> ScoreBands:
 def record_from_json(data: Any) -> Record:
     return Record(
         **{name: text(data[name]) for name in ("version", "data_hash", "identifier", "shape")},
+        parent=text(data.get("parent", "")),
         settings=dict(data["settings"]),
         classes=tuple(map(text, data["classes"])),
         sketch=tuple(int(finite(number)) % 2**32 for number in data["sketch"]),

@@ -16,6 +16,7 @@ from xlscore.model.bins import Characteristic
 from xlscore.model.compiler import CardProgram, compile_card
 from xlscore.model.decision import MOST_LOG_ODDS, Policy
 from xlscore.model.display import as_html, as_text
+from xlscore.model.identity import what_decides
 from xlscore.model.inputs import InputCompiler
 from xlscore.model.reasons import Reasons
 from xlscore.model.section import BayesTerms as BayesTerms
@@ -324,6 +325,9 @@ class Scorecard(Model):
 
     def _term(self, bins: Ints, name: str) -> Floats:
         return self._sum(bins, [getattr(section.terms, name) for section in self.sections])
+
+    def _what_decides(self) -> object:
+        return what_decides(self)
 
     def to_json(self) -> dict[str, Any]:
         return {

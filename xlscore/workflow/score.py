@@ -9,6 +9,7 @@ import numpy as np
 from xlscore.errors import Note, Place
 from xlscore.model.base import Model, Scored
 from xlscore.model.decision import UNSEEN_FLAG
+from xlscore.model.identity import ID_COLUMN
 from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
 from xlscore.progress import Progress, silent
@@ -114,6 +115,7 @@ def scored_chunks(
         tally.add(table, scored)
         name, first = identifier_column(table, identifier)
         columns = scored_columns(scored)
+        columns[ID_COLUMN] = BulkColumn(text_codes=np.zeros(len(table), dtype=np.int32), texts=[model.id])
         yield [f"input {name}" if fold(name) in columns else name, *columns], [first, *columns.values()]
 
 

@@ -93,6 +93,7 @@ def card_rows(card: Scorecard) -> list[CardRow]:
         rows.append(row("Odds curve", "log-odds at a risk score", "odds", {FROM: score, VALUE: log_odds}))
     rows.append(row("Format", None, "format", {VALUE: card.version}))
     about = {
+        "id": card.id,
         "method": card.method,
         "inputs": card.inputs,
         "dimension": card.dimension,

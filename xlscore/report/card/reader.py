@@ -121,8 +121,10 @@ def read_card(cells: Grid, sheet: str = "card", top: int = 1, left: int = 1) -> 
             )
     version = known_version(settings["format"][0].whole(VALUE), place)
     try:
-        card = _card(settings, list(sections.values()), version)
+        about = json.loads(joined_parts(row.text(VALUE) for row in settings["record"]))
+        card = _card(settings, list(sections.values()), about, version)
         check_card(card)
+        card = card.made_from(text(about.get("id", "")))  # If it was edited, it came from the one written.
     except XlscoreError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
@@ -142,8 +144,7 @@ def _header_row(cells: Grid) -> int | None:
     )
 
 
-def _card(settings: dict[str, list[_Row]], sections: list[list[_Row]], version: int) -> Scorecard:
-    about: Any = json.loads(joined_parts(row.text(VALUE) for row in settings["record"]))
+def _card(settings: dict[str, list[_Row]], sections: list[list[_Row]], about: Any, version: int) -> Scorecard:
     cutoff = settings["cutoff"][0].number(POINTS)
     fitted_cutoff = settings["cutoff"][0].number(FITTED, cutoff)
     odds = settings["odds"]

@@ -136,7 +136,8 @@ def _about(card: Scorecard) -> str:
     learner = METHOD_NAMES.get(card.method, card.method) + (
         ", on guided inputs" if card.inputs == "guided" else ""
     )
-    about = "Imported. " if card.method == IMPORTED else f"Learned by {learner}. "
+    about = f"Card {card.id}" + (f", made from {card.parent}. " if card.parent else ". ")
+    about += "Imported. " if card.method == IMPORTED else f"Learned by {learner}. "
     about += "Add up an applicant's points, one bin for each characteristic, and accept a score above the cut-off. "
     if card.has_deal:
         about += (
@@ -145,7 +146,7 @@ def _about(card: Scorecard) -> str:
         )
     elif card.inputs == "plain" and card.record.settings.keys() & {"cost", "gain"}:
         about += "Points weigh gain against loss, so they need not follow the bad rate. "
-    about += "Edit a yellow cell and the scores follow. "
+    about += "Edit a yellow cell and the scores follow; the next run then gives the card a new identifier. "
     if card.has_counts:
         about += "WoE is a bin's weight of evidence, and IV a characteristic's information value. "
     if card.sections[0].low:

@@ -38,7 +38,9 @@ def scores_sheet(
         bulk += [BulkColumn(points) for points in scored.points.T]
 
     is_live = bool(on) and _fits_formulas(len(table), len(model.characteristics))
-    page = Page.titled(name, widths, "Scores", _about(table, on is not None, is_live), span=len(results))
+    page = Page.titled(
+        name, widths, "Scores", _about(table, model, on is not None, is_live), span=len(results)
+    )
     page.gap()
     page.heights |= dict.fromkeys(range(page.row, _HEADER_ROW), 0)
     page.row = _HEADER_ROW
@@ -79,8 +81,9 @@ def _fits_formulas(rows: int, characteristics: int) -> bool:
     )
 
 
-def _about(table: Table, is_card: bool, is_live: bool) -> str:
-    about = f'One row for each of the {len(table):,} rows of "{table.name}". '
+def _about(table: Table, model: Model, is_card: bool, is_live: bool) -> str:
+    about = f'One row for each of the {len(table):,} rows of "{table.name}", scored by {model.id}'
+    about += " and any later edits to it. " if is_live else ". "
     if not is_card:
         return (
             about

@@ -212,6 +212,8 @@ def _record(page: Page, validation: Validation, on: CardOnSheet | None) -> None:
     model, record = validation.model, validation.model.record
     page.heading("Record")
     for label, value in (
+        ("Identifier", model.id),
+        ("Made from", model.parent),
         ("xlscore version", record.version),
         ("Training data, SHA-256", record.data_hash),
         ("Settings", _listed(record.settings)),
