@@ -158,6 +158,10 @@ def test_an_applicant_for_another_product_is_unseen(loans):
     assert card.apply({"bureau": [800]}).decision.tolist() == ["accept"]
 
 
+def test_the_training_loans_are_always_in_scope(loans):
+    assert decision(fit(loans, where="term = 36")) == "accept"
+
+
 @pytest.mark.parametrize(
     ("where", "is_scope"),
     [

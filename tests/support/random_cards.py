@@ -84,7 +84,13 @@ def random_case(seed, rows=60):
         Rule.parse(f"{draw.choice(verbs)} if {write.condition(2)} and age > 24: Rule {k}") for k in range(3)
     ]
     inputs = [
-        Input(name, name == "applied", blank_means_none=draw.random() < 0.5, holds_words=name in WORDS)
+        Input(
+            name,
+            name == "applied",
+            blank_means_none=draw.random() < 0.5,
+            holds_words=name in WORDS,
+            is_category=name in WORDS,
+        )
         for name in ("income", "debts", "judgments", "applied", *WORDS)
     ]
     policy = replace(

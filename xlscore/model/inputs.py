@@ -9,7 +9,7 @@ from xlscore.arrays import Floats
 from xlscore.model.bins import Characteristic, Range
 from xlscore.model.known import unit_spellings
 from xlscore.program.cells import IsEmpty, NumberReader
-from xlscore.program.expressions import FALSE, Expression, all_of, any_of, is_blank
+from xlscore.program.expressions import FALSE, Expression, all_of, any_of, call, is_blank
 from xlscore.sample.compiler import Compiler
 from xlscore.sample.derived import Derivation, raw_columns
 from xlscore.table.table import Table
@@ -26,6 +26,8 @@ class Input:
     units: tuple[str, ...] = ()
     blank_means_none: bool = False
     holds_words: bool = False
+    """Whether any cell was neither a number nor a blank."""
+    is_category: bool = False
 
     @classmethod
     def of(cls, name: str, table: Table, weight: Floats) -> "Input":
@@ -36,6 +38,7 @@ class Input:
             units=unit_spellings(column) if column.unit else (),
             blank_means_none=bool(np.average(is_blank_cell, weights=weight) >= USUAL_BLANKS),
             holds_words=bool((np.isnan(column.numbers) & ~is_blank_cell).any()),
+            is_category=column.kind == "text",
         )
 
 
@@ -68,5 +71,10 @@ class InputCompiler(Compiler):
         is_usual = self.inputs.get(fold(column), Input(column)).blank_means_none
         return self.is_empty(column, or_blank_word=True) if is_usual else FALSE
 
-    def holds_words(self, column: str) -> bool:
-        return self.inputs.get(fold(column), Input(column)).holds_words
+    def is_category(self, column: str) -> bool:
+        return self.inputs.get(fold(column), Input(column)).is_category
+
+    def number(self, column: str) -> Expression:
+        """To a sheet's formula a date is a number like any other, so its time of day is dropped here."""
+        known = self.inputs.get(fold(column))
+        return call("floor", super().number(column)) if known and known.is_date else super().number(column)

@@ -63,5 +63,7 @@ def _rule(data: Any) -> Rule:
 
 
 def _input(data: Any) -> Input:
-    flags = {name: data[name] is True for name in ("is_date", "blank_means_none", "holds_words")}
+    flags = {
+        name: data.get(name) is True for name in ("is_date", "blank_means_none", "holds_words", "is_category")
+    }
     return Input(text(data["name"]), units=tuple(map(text, data["units"])), **flags)

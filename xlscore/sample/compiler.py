@@ -63,7 +63,7 @@ class _Amount:
 
 
 class Compiler:
-    """It knows nothing of the columns. A card's compiler overrides the first three methods with what training saw."""
+    """It knows nothing of the columns. A card's compiler overrides the first few methods with what training saw."""
 
     def __init__(self) -> None:
         self._readings: dict[Hashable, Expression] = {}
@@ -75,7 +75,7 @@ class Compiler:
         """Whether the cell is a blank that means "none", and not "unknown"."""
         return FALSE
 
-    def holds_words(self, column: str) -> bool:
+    def is_category(self, column: str) -> bool:
         return False
 
     def number(self, column: str) -> Expression:
@@ -102,7 +102,7 @@ class Compiler:
                 return Verdict(holds, holds)
             case Among():
                 return self._among(node)
-            case Compare("=" | "<>" as sign, Name(name), Number(value, False)) if self.holds_words(name):
+            case Compare("=" | "<>" as sign, Name(name), Number(value, False)) if self.is_category(name):
                 # Among words a number is one more category.
                 return self._among(Among(name, (number_text(value),), is_negated=sign == "<>"))
             case Compare():

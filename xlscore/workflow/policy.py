@@ -12,7 +12,7 @@ from xlscore.model.scope import scope_of
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.sample.derived import raw_columns
-from xlscore.sample.expression import check, names, parse_condition
+from xlscore.sample.expression import check, holds, names, parse_condition
 from xlscore.sample.parser import bracketed
 from xlscore.sample.recipe import Recipe
 from xlscore.sample.sample import Sample
@@ -40,6 +40,8 @@ def with_policy(card: Scorecard, options: Options, sample: Sample | None = None)
         check(rule.tree, sample.table, "rule")
         _refuse_outcome(rule, later)
     scope = scope_of(recipe.conditions, [*later, options.date or "", options.incumbent or ""])
+    # As a category, the 36 of "term = 36" would not match the training loans' own "36 months".
+    scope = tuple(test for test in scope if holds(test, sample.table).all())
     gain, loss = _amounts(sample, options)
     card = replace(card, policy=replace(policy, scope=scope, gain=gain, loss=loss))
     read = [*card.policy.columns, *(test.name for test in scope), *card.policy.amount_columns]

@@ -213,18 +213,7 @@ def _section(rows: list[_Row], traits: Any, is_whole: bool) -> Section:
         )
     bins, firsts = _bins([row for row in rows if row.type != "other"], is_whole)
     firsts += others
-    types = {row.type for row in rows}
-    kind: Kind = "number" if types & set(grid.RANGES) else "group" if "column" in types else "category"
-    known = _range(others[0]) if kind == "number" else Range()
-    characteristic = Characteristic(
-        name, kind, tuple(bins), known=known, **traits_from_json(traits.get(name, {}))
-    )
-    try:
-        check_bins(characteristic)
-    except ValueError as error:
-        raise rows[0].error(
-            NAME, f"{error}. Undo the change; to move bins, edit the Setup sheet and refit."
-        ) from None
+    characteristic = _characteristic(rows, bins, others[0], traits.get(name, {}))
 
     def numbers(header: str, defaults: Iterable[float] = repeat(0)) -> tuple[float, ...]:
         return tuple(
@@ -252,6 +241,22 @@ def _section(rows: list[_Row], traits: Any, is_whole: bool) -> Section:
         fitted_deal_points=None if fitted_deal == deal else fitted_deal,
         referred=tuple(code for code, row in enumerate(firsts[:-1]) if row.get(grid.REFERRED) is not None),
     )
+
+
+def _characteristic(rows: list[_Row], bins: list[Bin], other: _Row, traits: Any) -> Characteristic:
+    types = {row.type for row in rows}
+    kind: Kind = "number" if types & set(grid.RANGES) else "group" if "column" in types else "category"
+    known = _range(other) if kind == "number" else Range()
+    characteristic = Characteristic(
+        rows[0].text(NAME), kind, tuple(bins), known=known, **traits_from_json(traits)
+    )
+    try:
+        check_bins(characteristic)
+    except ValueError as error:
+        raise rows[0].error(
+            NAME, f"{error}. Undo the change; to move bins, edit the Setup sheet and refit."
+        ) from None
+    return characteristic
 
 
 def _bins(rows: list[_Row], is_whole: bool) -> tuple[list[Bin], list[_Row]]:

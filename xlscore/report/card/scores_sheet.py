@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from xlscore.errors import column_letters
 from xlscore.model.base import Model, Scored
+from xlscore.model.scorecard import Scorecard
 from xlscore.report.card.placed import CardOnSheet, literal
 from xlscore.report.card.score_formulas import Addresses, ScoreFormulas
 from xlscore.report.card.scored_columns import identifier_column, result_format, result_header, scored_columns
@@ -37,7 +38,7 @@ def scores_sheet(
         widths += [fitting_width([item.name], 10, 26) for item in model.characteristics]
         bulk += [BulkColumn(points) for points in scored.points.T]
 
-    is_live = bool(on) and _fits_formulas(len(table), len(model.characteristics))
+    is_live = on is not None and _fits_formulas(len(table), on.card)
     page = Page.titled(
         name, widths, "Scores", _about(table, model, on is not None, is_live), span=len(results)
     )
@@ -72,8 +73,9 @@ def scores_sheet(
     return sheet, Area(top, 2, last, 2)
 
 
-def _fits_formulas(rows: int, characteristics: int) -> bool:
-    cells = rows * (3 * characteristics + 12)
+def _fits_formulas(rows: int, card: Scorecard) -> bool:
+    characteristics, formulas = len(card.sections), (*card.program.derived, *card.program.catches)
+    cells = rows * (3 * characteristics + 12 + sum(2 + len(step.earlier_steps) for step in formulas))
     return (
         rows <= MOST_FORMULA_ROWS
         and characteristics <= MOST_FORMULA_CHARACTERISTICS
