@@ -19,7 +19,7 @@ from xlscore.table.dates import EPOCH, moment_text
 from xlscore.table.sources.csv_file import CsvBook
 from xlscore.table.sources.database import DatabaseBook
 from xlscore.table.sources.engines import Engine
-from xlscore.table.sources.parquet import ParquetBook, arrow_array
+from xlscore.table.sources.parquet import BLANK_PARTITION, ParquetBook, arrow_array
 from xlscore.table.sources.typed import TypedBook
 from xlscore.table.table import Column, Table
 from xlscore.table.text import number_text
@@ -50,11 +50,7 @@ def in_duckdb(
 ) -> DatabaseBook:
     """Plain Parquet is read in place. Any other file passes through its own reader, into ``folder``."""
     if isinstance(book, ParquetBook) and _is_plain(book):
-        zoned = {field.name for field in book.schemas[0] if getattr(field.type, "tz", None)}
-        columns = [
-            f"{quoted} AT TIME ZONE 'UTC' AS {quoted}" if name in zoned else quoted
-            for name, quoted in zip(book.names, map(engine.quoted, book.names), strict=True)
-        ]
+        columns = [_in_place(engine.quoted(name), name, book.schemas[0]) for name in book.names]
         has_partitions = not set(book.names) <= set(book.schemas[0].names)
         return DatabaseBook(engine, _select(columns, book.files, has_partitions), book.name)
     # A file for each part, since a column may have words in one and none in another.
@@ -72,6 +68,15 @@ def in_duckdb(
                 "Free some space there, or set TMPDIR to another folder."
             ) from None
     return WorkingCopy(engine, _select(list(map(engine.quoted, names)), files, False), book.name, notes)
+
+
+def _in_place(quoted: str, name: str, schema: Any) -> str:
+    """A column of plain Parquet, as our reader gives it. One that the files do not hold is from a folder's name."""
+    if name not in schema.names:
+        return f"NULLIF({quoted}, '{BLANK_PARTITION}') AS {quoted}"
+    return (
+        f"{quoted} AT TIME ZONE 'UTC' AS {quoted}" if getattr(schema.field(name).type, "tz", None) else quoted
+    )
 
 
 def _select(columns: Sequence[str], files: Sequence[str], has_partitions: bool) -> str:

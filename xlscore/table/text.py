@@ -25,7 +25,7 @@ def fold(text: str) -> str:
 
 def number_text(number: float) -> str:
     """The shortest text that reads back as this number, with no ``.0`` on a whole one."""
-    return str(int(number)) if number == int(number) and abs(number) < 1e15 else repr(float(number))
+    return str(int(number)) if abs(number) < 1e15 and number == int(number) else repr(float(number))
 
 
 def category_key(value: str | float) -> str:

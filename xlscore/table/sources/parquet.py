@@ -18,6 +18,8 @@ from xlscore.table.sources.memory import cells_of
 from xlscore.table.sources.typed import TypedBook
 from xlscore.table.text import number_text
 
+BLANK_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
 
 class ParquetBook(TypedBook):
     def __init__(self, path: Path) -> None:
@@ -92,7 +94,7 @@ def _partition(folder: Path, file: str) -> dict[str, str | None]:
     """The values that folders such as ``branch=007`` give a file's rows. They are text, and read as any text is."""
     steps = Path(file).absolute().relative_to(folder.absolute()).parent.parts
     pairs = [tuple(map(unquote, step.split("=", 1))) for step in steps if "=" in step]
-    return {name: None if value == "__HIVE_DEFAULT_PARTITION__" else value for name, value in pairs}
+    return {name: None if value == BLANK_PARTITION else value for name, value in pairs}
 
 
 def arrow_cells(column: Any) -> Cells:
