@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     from xlscore.api import (
         check,
         compare,
+        diff,
         export_card,
         fit,
         fit_workbook,
         import_card,
         load,
         monitor,
+        recalibrate,
         score_file,
         screen,
         validate,
@@ -29,8 +31,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "FileError", "InputError", "PiecewiseModel", "Scorecard", "XlscoreError", "XlscoreWarning", "__version__",
-    "check", "compare", "export_card", "fit", "fit_workbook", "import_card", "load", "monitor", "score_file",
-    "screen", "validate", "write_report",
+    "check", "compare", "diff", "export_card", "fit", "fit_workbook", "import_card", "load", "monitor", "recalibrate",
+    "score_file", "screen", "validate", "write_report",
 ]  # fmt: skip
 
 _MODULES = {"Scorecard": "xlscore.model.scorecard", "PiecewiseModel": "xlscore.model.piecewise"}

@@ -13,12 +13,14 @@ from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
 from xlscore.options.keywords import Keywords, MethodKeywords, TableKeywords
 from xlscore.workflow.compare import Compared
+from xlscore.workflow.diff import Diff
 from xlscore.workflow.document import Document
 from xlscore.workflow.export import export
 from xlscore.workflow.fit import Fit, fit_model
 from xlscore.workflow.loading import load as load
 from xlscore.workflow.loading import open_data
 from xlscore.workflow.monitor import Monitored
+from xlscore.workflow.recalibrate import Recalibrated
 from xlscore.workflow.score import ScoreCounts
 from xlscore.workflow.screen import Screened
 from xlscore.workflow.setup import Check
@@ -100,6 +102,37 @@ def validate(
 ) -> Validated:
     """Held-out figures for a card with its edits, on its training table or on a later one."""
     return _run("validate", data, options, output, model)
+
+
+def recalibrate(
+    model: Model | FilePath,
+    data: Data,
+    output: FilePath | None = None,
+    *,
+    cutoff: float | None = None,
+    **options: Unpack[MethodKeywords],
+) -> Recalibrated:
+    """The same points with new PDs, a new cut-off and a new baseline. The result's ``model`` is the new card.
+
+    :param data: Later loans, with their outcomes.
+    :param output: A workbook for the new card and the Recalibration sheet.
+    :param cutoff: Scores above it are accepted. By default the cheapest, unless the card's was set by hand.
+    """
+    return _run("recalibrate", data, {**options, "cutoff": cutoff}, output, model)
+
+
+def diff(
+    old: Model | FilePath,
+    new: Model | FilePath,
+    data: Data | None = None,
+    output: FilePath | None = None,
+    **options: Unpack[MethodKeywords],
+) -> Diff:
+    """What changed from one card to another. With ``output``, a workbook gets the Diff sheet.
+
+    :param data: Applicants, for swap sets and grade migration. With outcomes they give the money and the Gini too.
+    """
+    return _run("diff", data, {**options, "replaces": old}, output, new)
 
 
 def write_report(

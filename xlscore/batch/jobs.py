@@ -71,6 +71,8 @@ def run(
         if not in_place and (target := _scores_file(data, arguments, output)):
             return Written(_score_to_file(card, data, arguments, target, progress), target)
     use_case = partial(CASES[name].run, arguments=arguments, progress=progress, model=card)
+    if name == "diff" and data is None:
+        return _without_table(use_case, output, in_place, model_path, _path(arguments.get("replaces")))
     if CASES[name].is_document:
         return _write_document(data, use_case, output, arguments, model_path)
     if name == "import" and output and not in_place and Path(output).suffix.lower() == ".json":
@@ -135,6 +137,28 @@ def write_result(
     return Written(result, target, tuple(notes))
 
 
+def _without_table(
+    use_case: Callable[[Any], Result], output: FilePath | None, in_place: bool, *inputs: Path | None
+) -> Written:
+    """For a use case that can do without a book. Its sheets go in a new workbook."""
+    from xlscore.batch.xlsx.workbook import check_target, save_report
+
+    if in_place:
+        raise InputError(
+            "in-place puts the sheets in the table's workbook, and no table is given. Name an output."
+        )
+    if not output:
+        return Written(use_case(None), None)
+    check_not_input(target := Path(output), *inputs)
+    check_target(None, target)
+    result = use_case(None)
+    report = recorded(result.report(Placement(None)), None)
+    save_report(
+        report, None, target, lost_work(target, None, report) if _replaces_another(target, None) else ""
+    )
+    return Written(result, target)
+
+
 def _checksum_if_updated(data: Any, output: FilePath | None, in_place: bool) -> bytes | None:
     """Taken before a workbook is read, so that a save that lands while we work is noticed."""
     source = _path(data)
@@ -152,7 +176,7 @@ def _other_tables(book: Book | None, arguments: Arguments) -> list[Path | None]:
     """The files that the arguments name, or the book's Setup sheet."""
     given = {name: value for name, value in arguments.items() if value is not None}
     settings = (setup_in(book)[1] if book else {}) | given
-    return [_path(settings.get(name)) for name in ("test", "rejects", "data")]
+    return [_path(settings.get(name)) for name in ("test", "rejects", "data", "replaces")]
 
 
 def _obstacle_notes(book: Book, source: Path | None, reason: str | None) -> list[Note]:

@@ -23,6 +23,7 @@ from xlscore.workflow.example import EXAMPLES, example_path
 
 _FILE = click.Path(path_type=Path, readable=False)
 _MODEL_IS = " MODEL is a .json file, or a workbook with a card."
+_MODELS_ARE = " OLD and NEW are .json files, or workbooks with a card."
 _model = click.argument("model", type=_FILE)
 _OUTPUTS = {
     "score": "workbook, .csv or .parquet file",
@@ -61,6 +62,17 @@ def xlscore() -> None:
     """Learn a credit scorecard from a table of past loans, and write it back into Excel."""
 
 
+def _arguments(case: UseCase) -> list[Callable[[Any], Any]]:
+    if case.name == "diff":
+        return [
+            click.argument("replaces", type=_FILE, metavar="OLD"),
+            click.argument("model", type=_FILE, metavar="NEW"),
+            click.argument("source", metavar="[TABLE]", required=False),
+        ]
+    table = click.argument("source", metavar="CARD_TABLE" if case.name == "import" else "TABLE")
+    return [_model, table] if case.needs_model else [table]
+
+
 def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
     """``more`` are flags beyond those that every use case has."""
 
@@ -77,7 +89,7 @@ def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
         from xlscore.batch.jobs import run
 
         if card_path:
-            check_text_output(card_path, source, output, options.get("test"))
+            check_text_output(card_path, source, output, model, options.get("test"))
         with copies_kept() as copies, progress_line() as progress:
             done = run(
                 case.name,
@@ -111,10 +123,12 @@ def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
     )
     decorators: list[Callable[[Any], Any]] = [
         xlscore.command(
-            name, Command, help=case.help + (_MODEL_IS if case.needs_model else ""), short_help=case.help
+            name,
+            Command,
+            help=case.help + (_MODELS_ARE if name == "diff" else _MODEL_IS * case.needs_model),
+            short_help=case.help,
         ),
-        *([_model] if case.needs_model else []),
-        click.argument("source", metavar="CARD_TABLE" if name == "import" else "TABLE"),
+        *_arguments(case),
         _output(f"The {kind} to write. Default: {default}."),
         *([] if case.is_document else [_in_place]),
         *more,
@@ -130,6 +144,12 @@ _save_card = click.option(
 _cutoff = click.option(
     "--cutoff", type=float, metavar="POINTS", help="Accept above this. Default: the row Cut-off."
 )
+_pinned_cutoff = click.option(
+    "--cutoff",
+    type=float,
+    metavar="POINTS",
+    help="Accept above this. Default: the cheapest, unless it was set by hand.",
+)
 _data = click.option(
     "--data", metavar="TABLE", help="Past loans, which give the card its PD and monitoring baseline."
 )
@@ -138,6 +158,7 @@ _replace = click.option("--replace", is_flag=True, help="Replace that table if i
 _FLAGS = {
     "fit": [_save_card, _json],
     "import": [_cutoff, _data, _save_card, _json],
+    "recalibrate": [_pinned_cutoff, _save_card, _json],
     "set_up": [],
     "score": [_into, _replace],
 }

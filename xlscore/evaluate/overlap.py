@@ -1,6 +1,6 @@
 """Whether a table holds the rows that a model was learned from, judged by a few of their hashes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from zlib import crc32
 
 import numpy as np
@@ -13,6 +13,7 @@ from xlscore.sample.sample import Predictor, Sample
 from xlscore.table.table import Table
 
 _SKETCHED_ROWS = 32
+_GOOD_PART = 0.25
 
 
 def sketch(model: Model, table: Table) -> tuple[int, ...]:
@@ -23,9 +24,20 @@ def sketch(model: Model, table: Table) -> tuple[int, ...]:
 
 def training_share(model: Model, table: Table) -> float:
     """About what share of the training rows are in this table; 0 where it cannot be told."""
-    if isinstance(model, Scorecard) and _has_training_counts(model.as_fitted(), table):
+    if not model.record.recalibration and _has_counts_of(model, table):
         return 1.0
-    sketched = model.record.sketch
+    return _sketched_share(model, model.record.sketch, table)
+
+
+def holds_recalibration(model: Model, table: Table) -> bool:
+    """Whether a good part of the loans that a card was recalibrated on are in this table."""
+    if not model.record.recalibration:
+        return False
+    sketched = model.record.figures.get("recalibration", {}).get("sketch", ())
+    return _has_counts_of(model, table) or _sketched_share(model, sketched, table) >= _GOOD_PART
+
+
+def _sketched_share(model: Model, sketched: Sequence[int], table: Table) -> float:
     if len(sketched) < _SKETCHED_ROWS // 2:
         return 0.0
     # A row that was alone in training and is common here has come back by chance.
@@ -39,10 +51,10 @@ def copies_of_training(training: Sample, table: Table) -> Flags:
     return np.isin(_hashes(training.predictors, table), known[counts == 1])
 
 
-def _has_training_counts(card: Scorecard, table: Table) -> bool:
-    return all(
+def _has_counts_of(model: Model, table: Table) -> bool:
+    return isinstance(model, Scorecard) and all(
         np.array_equal(np.bincount(s.characteristic.codes(table), minlength=len(s.good)), s.row_counts)
-        for s in card.sections
+        for s in model.as_fitted().sections
     )
 
 

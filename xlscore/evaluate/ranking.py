@@ -94,6 +94,10 @@ def gini_gap(rows: Rows, score: Floats, other: Floats, confidence: float) -> Est
     return _normal(first - second, variance, confidence, least=-2, most=2)
 
 
+def mean_estimate(rows: Rows, values: Floats, confidence: float) -> Estimate:
+    return _normal(rows.mean(values), rows.standard_error(values) ** 2, confidence, -math.inf, math.inf)
+
+
 def _gini_influence(rows: Rows, score: Floats) -> Floats:
     """What each row adds to the error of the Gini: twice its placement's distance from the mean, by its share of its
     class. These are DeLong's components, which Obuchowski (1997) adds up by cluster.

@@ -5,7 +5,7 @@ import numpy as np
 from xlscore.errors import Note, Place
 from xlscore.evaluate.figures import baseline_decisions, excess
 from xlscore.evaluate.holdout import HeldOut
-from xlscore.evaluate.overlap import training_share
+from xlscore.evaluate.overlap import holds_recalibration, training_share
 from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
 from xlscore.sample.sample import Sample
@@ -57,6 +57,16 @@ def overlap_warnings(model: Model, table: Table) -> list[Note]:
     message = (
         f"about {share:.0%} of the training rows are in this table too, so its figures are not truly held out "
         "and flatter the model. Remove those rows."
+    )
+    return [Note(message, Place(table.name), "warning")]
+
+
+def recalibration_warnings(model: Model, table: Table) -> list[Note]:
+    if not holds_recalibration(model, table):
+        return []
+    message = (
+        "the card was recalibrated on loans in this table, so its PDs are bound to agree with them, and its cost is "
+        "a little flattered. Test those on later loans."
     )
     return [Note(message, Place(table.name), "warning")]
 

@@ -79,6 +79,8 @@ class Record:
     """How training wrote each column of numbers that the model reads. Cards before version 3 do not say."""
     parent: str = field(default="", compare=False)
     """The `Model.id` of the model that this one was made from, if any."""
+    recalibration: str = ""
+    """The hash of the later table that gave a card its PDs, cut-off and counts, if it was recalibrated."""
 
 
 class Model(ABC):

@@ -58,7 +58,7 @@ def bands_from_json(data: Any) -> ScoreBands:
 def record_from_json(data: Any) -> Record:
     return Record(
         **{name: text(data[name]) for name in ("version", "data_hash", "identifier", "shape")},
-        parent=text(data.get("parent", "")),
+        **{name: text(data.get(name, "")) for name in ("parent", "recalibration")},
         settings=dict(data["settings"]),
         classes=tuple(map(text, data["classes"])),
         sketch=tuple(int(finite(number)) % 2**32 for number in data["sketch"]),

@@ -85,4 +85,10 @@ CASES = {case.name: case for case in (
     UseCase("export", "Export", "Deploy", "export:export_sheet", "Write the card as SQL or PMML.", True),
     UseCase("monitor", "Monitor", "Deploy", "monitor:monitor",
             "Judge by a later table whether the card still works: green, amber or red.", True, (*_LOANS, "date")),
+    UseCase("recalibrate", "Recalibrate", "Renew", "recalibrate:recalibrate",
+            "Keep the card's points, and renew its PDs, cut-off and baseline on later loans.", True,
+            (*_LOANS, "min_approval", "max_bad_rate", "date", "group", "confidence"), always_writes=True),
+    UseCase("diff", "Diff", "Renew", "diff:diff",
+            "Show what changed from an old card to a new one, and on a table for whom.", True,
+            (*_LOANS, "date", "confidence")),
 )}  # fmt: skip

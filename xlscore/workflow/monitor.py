@@ -55,7 +55,7 @@ class Monitored:
 
     def __repr__(self) -> str:
         whole = self.stability
-        lines = [whole.headline, f"{whole.rows:,} rows: {_summary(whole)}"]
+        lines = [*filter(None, [whole.headline, whole.advice]), f"{whole.rows:,} rows: {_summary(whole)}"]
         if drifts := sorted(whole.characteristics, key=lambda drift: -drift.psi):
             drifts = [whole.score, *drifts] if whole.score else drifts
             width = max(len(drift.name) for drift in drifts)
@@ -121,11 +121,11 @@ def _count_large(card: Scorecard, book: Book, options: Options) -> tuple[Counts,
 
 
 def _recipe(card: Scorecard, head: Table, options: Options) -> tuple[Recipe, list[Note]]:
-    options, notes = _with_outcome(card, head, options)
+    options, notes = with_outcome(card, head, options)
     return with_usable_date(recipe_of(card, options), head), notes
 
 
-def _with_outcome(card: Scorecard, table: Table, options: Options) -> tuple[Options, list[Note]]:
+def with_outcome(card: Scorecard, table: Table, options: Options) -> tuple[Options, list[Note]]:
     """A card that was made elsewhere does not know its outcome. A column is taken for it only by its name."""
     if options.bad or options.bad_if:
         return options, []

@@ -27,6 +27,7 @@ from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.table.text import fold
 from xlscore.workflow.loading import Arguments, applicants_table, holds, replaced_edits
+from xlscore.workflow.previous import outgoing_card
 
 _MOST_NOTES = 20
 
@@ -122,7 +123,7 @@ def scored_chunks(
 def model_sheets(
     placement: Placement, model: Model, table: Table, scored: Scored, identifier: str | None
 ) -> tuple[list[Sheet], dict[str, tuple[str, Area]], CardOnSheet | None]:
-    """The model's own sheet, Scores and a card's Calculator, their workbook names, and where the card lies."""
+    """The model's own sheet, Scores, Calculator and any Previous card; their names; and where the card lies."""
     on, table = None, model.as_known(table)
     if isinstance(model, PiecewiseModel):
         own = regions_sheet(placement.name("regions"), model)
@@ -134,6 +135,7 @@ def model_sheets(
     sheets = [own, scores]
     if on and len(on.card.sections) <= MOST_FORMULA_CHARACTERISTICS:
         sheets.append(calculator_sheet(placement.name("calculator"), on, table))
+    sheets += outgoing_card(placement, model)
     return sheets, (on.names if on else {}) | {"xlscore_scores": (scores.name, area)}, on
 
 

@@ -6,7 +6,7 @@ from xlscore.errors import Note, Place
 from xlscore.evaluate.fairness import has_groups
 from xlscore.evaluate.holdout import HeldOut, on_test_table
 from xlscore.evaluate.overlap import copies_of_training
-from xlscore.evaluate.warnings import overlap_warnings
+from xlscore.evaluate.warnings import overlap_warnings, recalibration_warnings
 from xlscore.model.base import Model
 from xlscore.options import Options
 from xlscore.sample.later import read_later, window_of
@@ -51,7 +51,8 @@ def tested_on(model: Model, recipe: Recipe, loans: Loans, training: Sample | Non
             )
             sample, ledger = sample.take(~is_copy), replace(ledger, set_aside=(*ledger.set_aside, copies))
             overlap = overlap_warnings(model, sample.table)
-    return Tested(on_test_table(model, sample), ledger, (*overlap, *ledger.notes))
+    notes = (*overlap, *recalibration_warnings(model, sample.table), *ledger.notes)
+    return Tested(on_test_table(model, sample), ledger, notes)
 
 
 def outcome_in(table: Table, options: Options) -> tuple[Outcome, list[Note]]:

@@ -17,7 +17,12 @@ from xlscore.evaluate.evaluation import Validation, gather_evidence
 from xlscore.evaluate.holdout import HeldOut, cross_validate, on_scale_of, on_test_table, with_edits
 from xlscore.evaluate.monitoring.booked import booked_note
 from xlscore.evaluate.overlap import training_share
-from xlscore.evaluate.warnings import baseline_warnings, ranking_warnings
+from xlscore.evaluate.warnings import (
+    baseline_warnings,
+    overlap_warnings,
+    ranking_warnings,
+    recalibration_warnings,
+)
 from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options, values
@@ -195,7 +200,10 @@ def _of_large_table(run: _Run, needs_rows: bool) -> Validated:
         held_out, notes = held_out_in_engine(
             run.card, loans, cache(lambda: _on_sample(run.card, loans, sample()))
         )
-        if _has_training_counts(run.card, held_out):
+        if run.card.record.recalibration:
+            seen = run.card.read(sample())
+            notes += [*overlap_warnings(run.card, seen), *recalibration_warnings(run.card, seen)]
+        elif _has_training_counts(run.card, held_out):
             return replace(_on_training_table(run, sample()), is_large=True)
         is_drawn = needs_rows or run.options.group or run.options.incumbent
         notes += [*loans.ledger.notes, *(sample().notes[:1] if is_drawn else ())]
@@ -233,10 +241,11 @@ def _is_training_table(run: _Run, table: Table) -> bool:
     """Whether the table holds the training loans, and they are among the rows that are asked for.
 
     Another file that has loans beyond the development's dates is tested on those. The card's own workbook is not,
-    since that is where edits are validated.
+    since that is where edits are validated. A recalibrated card is always tested as it is, since folds of its training
+    loans would give the PDs and the cut-off that it no longer has.
     """
     card, recipe = run.card, recipe_of(run.card, run.options)
-    if not card.record.data_hash:
+    if not card.record.data_hash or card.record.recalibration:
         return False
     asked = read_later(recipe, table, "testing", "keep")
     fitted = read_later(recipe_of(card), table, "inference", "keep") if "where" in recipe.given else asked

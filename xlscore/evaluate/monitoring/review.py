@@ -15,7 +15,14 @@ from xlscore.evaluate.monitoring.booked import Accepted, accepted_in_training, i
 from xlscore.evaluate.monitoring.counts import BAD, GOOD, UNDATED, UNKNOWN, Cohorts, Counts, Population
 from xlscore.evaluate.monitoring.performance import Performance, performance
 from xlscore.evaluate.monitoring.periods import periods_of
-from xlscore.evaluate.monitoring.verdict import VERDICTS, Cause, drift_causes, performance_causes, worst
+from xlscore.evaluate.monitoring.verdict import (
+    VERDICTS,
+    Cause,
+    drift_causes,
+    gini_cause,
+    performance_causes,
+    worst,
+)
 from xlscore.evaluate.ranking import band_edges, band_labels, band_numbers
 from xlscore.evaluate.stability import SHIFTED, Drift, score_bands, shares
 from xlscore.model.decision import DECISIONS
@@ -23,6 +30,15 @@ from xlscore.model.scorecard import ScoreBands, Scorecard
 
 RISK_BANDS = 5
 _MOST_CAUSES = 4
+RECALIBRATE, REFIT, INVESTIGATE = "recalibrate", "refit", "investigate"
+_ADVICE = {
+    RECALIBRATE: "The card still ranks these loans, so keep its points and recalibrate it on them.",
+    REFIT: "The card no longer ranks as it did, which new PDs cannot mend. Fit a new card on recent loans.",
+    INVESTIGATE: (
+        "Check that the data are right. If the applicants have truly changed, recalibrate once their outcomes are "
+        "known, which makes them the baseline."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -58,6 +74,23 @@ class Review:
             texts.append(f"and {more} more")
         return f"{self.verdict.capitalize()}: {'; '.join(texts) or self._all_clear()}."
 
+    @property
+    def remedy(self) -> str | None:
+        """The whole table and the latest period with outcomes decide it, as they do the verdict."""
+        if not self.causes:
+            return None
+        latest = [period.performance for period in self.periods if period.performance][-1:]
+        tested = [self.performance, *latest] if self.performance else []
+        if any(map(gini_cause, tested)):
+            return REFIT
+        is_ranked = bool(tested) and math.isfinite(tested[0].gini_error)
+        misses = (any(performance_causes(found, is_mature=found is self.performance)) for found in tested)
+        return RECALIBRATE if is_ranked and any(misses) else INVESTIGATE
+
+    @property
+    def advice(self) -> str:
+        return _ADVICE[self.remedy] if self.remedy else ""
+
     def _all_clear(self) -> str:
         found = self.performance
         tested = {
@@ -74,6 +107,7 @@ class Review:
 
     def to_json(self) -> dict[str, Any]:
         return self._figures() | {
+            "remedy": self.remedy,
             "booked": self.is_booked,
             "realised": {
                 name.lower().replace(" ", "_"): asdict(rule) for name, rule in self.realised.items()
@@ -118,13 +152,15 @@ def review(card: Scorecard, counts: Counts, table_name: str) -> Review:
     is_training = _is_training(fitted, counts)
     if is_training:
         counts = _as_learned(fitted, counts)
-        notes.append(Note("this is the training table, so only the rows that were learned from are counted."))
+        table = "table of the recalibration" if _is_renewed(card) else "training table"
+        notes.append(Note(f"this is the {table}, so only the rows that were learned from are counted."))
     is_counted = counts.decisions.accounts.sum(axis=(1, 2)) > 0
     months = periods_of(np.where(is_counted, counts.months, UNDATED), counts.rows.sum(axis=1))
     accepted = None if is_training else _accepted_if_booked(card, counts, is_counted, months)
     reference: _Reference | None
     if accepted:
-        name = "the training loans that the card accepts"
+        loans = "loans of its recalibration" if card.record.recalibration else "training loans"
+        name = f"the {loans} that the card accepts"
         reference = _Reference(name, accepted.rows, accepted.bins, accepted.bands, counts.accepted)
         notes += _booked_notes(accepted, counts, is_counted)
     else:
@@ -217,7 +253,8 @@ def _reference(card: Scorecard, counts: Counts, periods: dict[str, Flags]) -> _R
     if card.has_counts:
         bins = [np.add(section.good, section.bad) for section in card.sections]
         bands = card.bands if any(card.bands.counts) else None
-        return _Reference("the training table", training_rows(card), bins, bands, everyone)
+        name = "the loans that the card was recalibrated on" if _is_renewed(card) else "the training table"
+        return _Reference(name, training_rows(card), bins, bands, everyone)
     if len(periods) < 2:
         return None
     name, first = next(iter(periods.items()))
@@ -225,6 +262,11 @@ def _reference(card: Scorecard, counts: Counts, periods: dict[str, Flags]) -> _R
     bands = score_bands(everyone.scores.values[accounts > 0], accounts[accounts > 0])
     bins = [spread.within(first) for spread in everyone.bins]
     return _Reference(name, everyone.seen(first), bins, bands, everyone)
+
+
+def _is_renewed(card: Scorecard) -> bool:
+    """Whether its counts of all applicants are from a recalibration. Booked loans do not renew those."""
+    return bool(card.record.figures.get("recalibration", {}).get("is_baseline"))
 
 
 def _reviewed(

@@ -69,7 +69,7 @@ def grade_warnings(grades: tuple[GradeFigures, ...]) -> list[Note]:
     failed = [f"{g.name} ({g.bad_rate:.1%} bad, PD {g.mean_pd:.1%})" for g in grades if g.verdict == TOO_LOW]
     message = (
         f"on held-out loans these grades have more bad loans than their PD allows: {', '.join(failed)}. "
-        "Fit again on recent loans, or take the observed rates for pricing."
+        "Recalibrate on recent loans, or take the observed rates for pricing."
     )
     return [Note(message, level="warning")] if failed else []
 

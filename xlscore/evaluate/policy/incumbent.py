@@ -91,6 +91,16 @@ class Incumbent:
         }
 
 
+def swap_sets(new: Floats, present: Floats) -> dict[str, Floats]:
+    """From the share of each row that two policies accept, its share in each of the four sets."""
+    return {
+        "both": new * present,
+        "swap_in": new * (1 - present),
+        "swap_out": (1 - new) * present,
+        "neither": (1 - new) * (1 - present),
+    }
+
+
 def against_incumbent(held_out: HeldOut, name: str, confidence: float) -> tuple[Incumbent, list[Note]]:
     """On the held-out rows that have an incumbent's value. Accounts that tie at a cut-off are accepted in part."""
     table = held_out.sample.table
@@ -119,19 +129,13 @@ def against_incumbent(held_out: HeldOut, name: str, confidence: float) -> tuple[
 
     steps = Strategy.of(rows, score, levels(rows, score))
     as_safe = steps.accepted[steps.bad_rate <= (lending.bad_rate or 0) + 1e-12].max(initial=0)
-    swaps = {
-        "both": ours * present,
-        "swap_in": ours * (1 - present),
-        "swap_out": (1 - ours) * present,
-        "neither": (1 - ours) * (1 - present),
-    }
     incumbent = Incumbent(
         column.name, read_as, is_decision, len(rows),
         Ranking.of_rows(rows, theirs).gini(confidence),
         Ranking.of_rows(rows, risk).gini(confidence),
         gini_gap(rows, risk, theirs, confidence),
         lending, challenge(ours), challenge(_best(rows, score, lending.loans)), challenge(_best(rows, score, as_safe)),
-        {who: Lending.of(rows, part) for who, part in swaps.items()},
+        {who: Lending.of(rows, part) for who, part in swap_sets(ours, present).items()},
         tuple(bad_rates(step / _CURVE_STEPS) for step in range(1, _CURVE_STEPS + 1)),
     )  # fmt: skip
     if is_known.all():

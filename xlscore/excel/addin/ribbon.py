@@ -26,7 +26,8 @@ _ICONS = {
     "perceptron": "ChartTrendline", "svm": "ChartTypeXYScatterInsertGallery", "bayes": "PercentStyle",
     "dipol": "ChartTypeAreaInsertGallery", "compare": "ChartTypeColumnInsertGallery", "score": "Calculator",
     "validate": "DataValidation", "monitor": "WatchWindow", "export": "ExportTextFile", "freeze": "PasteFormulas",
-    "screen": "Filter", "import": "ImportExcel", "report": "ExportWord",
+    "screen": "Filter", "import": "ImportExcel", "report": "ExportWord", "recalibrate": "RefreshAll",
+    "diff": "ReviewCompareTwoVersions",
     "example": "FileOpen", "self_test": "AcceptInvitation",
 }  # fmt: skip
 

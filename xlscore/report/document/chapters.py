@@ -152,6 +152,11 @@ def _notes(notes: Sequence[Note]) -> list[Part]:
 
 
 def _reproducing(dossier: Dossier) -> str:
+    if dossier.card.record.recalibration:
+        return (
+            f"The card is {dossier.card.parent or 'an earlier one'}, recalibrated on the table with the SHA-256 digest "
+            f"{dossier.card.record.recalibration}. The digest and the settings below are those of its points."
+        )
     if not dossier.card.record.data_hash:
         return f"The card was made elsewhere. This document was written by xlscore {__version__}."
     checked = {

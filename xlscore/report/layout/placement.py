@@ -19,10 +19,11 @@ ABOUT_THE_MODEL = {
     "policy": "Policy", "calculator": "Calculator", "characteristics": "Characteristics", "validation": "Validation",
     "incumbent": "Incumbent", "rejects": "Reject inference", "monitor": "Monitor", "export": "Export",
     "later_validation": "Later validation", "later_cutoff": "Later cut-off", "later_policy": "Later policy",
-    "later_incumbent": "Later incumbent",
+    "later_incumbent": "Later incumbent", "recalibration": "Recalibration", "diff": "Diff",
 }  # fmt: skip
 TITLES = ABOUT_THE_MODEL | {
     "setup": "Setup", "check": "Check", "screen": "Screen", "compare": "Compare", "selftest": "Self-test",
+    "previous": "Previous card",
 }  # fmt: skip
 CARD_NAMES = ("xlscore_card", "xlscore_cutoff", "xlscore_vc_bound")
 

@@ -52,6 +52,8 @@ def monitor_sheet(name: str, review: Review, ledger: Ledger) -> Sheet:
         _light(page, Area(page.row - len(review.causes), 1, page.row - 1, 1), 1)
     else:
         page.say(review.headline, replace(HEADLINE, colour=colour, fill=fill))
+    if review.advice:
+        page.fact("What to do", review.advice)
     if review.performance:
         _performance(page, review.performance)
     if review.periods:
