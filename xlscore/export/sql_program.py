@@ -82,7 +82,8 @@ class Sql(Translator[str]):
 
     def lookup(self, node: Lookup) -> str:
         values = ["NULL" if value == "" else self._written(value) for value in node.values]
-        [(commonest, _)] = Counter(values).most_common(1)
+        # Of values that are equally common the last is left to ELSE, since most rows have no reason, which is first.
+        [(commonest, _)] = Counter(reversed(values)).most_common(1)
         cases = [f"WHEN {place} THEN {value}" for place, value in enumerate(values) if value != commonest]
         if not cases:
             return commonest
@@ -91,7 +92,7 @@ class Sql(Translator[str]):
 
     def largest(self, node: Largest) -> str:
         numbers = [self.keep("rank", self.translate(number)) for number in node.among]
-        return self.dialect.largest(["0"] * node.place + numbers, node.place)
+        return self.dialect.largest(["0", *numbers], node.place)  # SQLite names a list after its first item.
 
     def _written(self, value: float | str) -> str:
         return self.dialect.literal(value) if isinstance(value, str) else figure(value)
