@@ -147,9 +147,9 @@ def recalibrate(model: Model, book: Book, arguments: Arguments, progress: Progre
     log_odds = old.log_odds(old.bins(sample.table)) if old.has_pd else before.risk
     odds = _odds(old, log_odds, before, is_training)
     limits = _limits_among_booked(old, options) if is_booked else options
-    cheapest = calibration.renewed_cutoff(before.score, odds.pd(log_odds), sample, old.cutoff, limits)
-    if not loans.has_costs:
-        cheapest = old.cutoff
+    cheapest = old.as_fitted().cutoff
+    if loans.has_costs:
+        cheapest = calibration.renewed_cutoff(before.score, odds.pd(log_odds), sample, cheapest, limits)
     new = _with_cutoff(calibration.with_odds(old, odds), cheapest, pinned)
     new = with_booked_baseline(new, old, sample) if is_booked else with_baseline(new, sample)
 

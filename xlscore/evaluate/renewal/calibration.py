@@ -24,6 +24,8 @@ from xlscore.sample.rows import Rows
 from xlscore.training.scale.cutoff import best_cutoff, chosen_cutoff
 from xlscore.training.scale.odds import matching_offset, odds_line
 
+WORTH_MOVING = 0.005
+"""The share of the cost that a new cut-off must be expected to save. Near the best one, the cost is almost flat."""
 _COST_BANDS = 5
 
 
@@ -91,13 +93,14 @@ def _identity(card: Scorecard) -> OddsCurve:
 
 
 def renewed_cutoff(score: Floats, pd: Floats, rows: Rows, present: float, options: Options) -> float:
-    """Within the options' limits. The ``present`` one stays if it decides these loans the same."""
+    """Within the options' limits. The ``present`` one stays unless another is `WORTH_MOVING` to."""
     gain = _amounts(rows.gain, rows.is_good, score, rows)
     loss = _amounts(rows.loss, ~rows.is_good, score, rows)
     expected = (1 - pd) * gain - pd * loss
     by_pd = best_cutoff(score, expected > 0, np.abs(expected) * rows.weight)
-    cutoff, _ = chosen_cutoff(score, by_pd, rows, replace(options, inputs=None))
-    return present if np.array_equal(score > cutoff, score > present) else cutoff
+    now, best = (rows.total(np.where(score > x, pd * loss, (1 - pd) * gain)) for x in (present, by_pd))
+    own = by_pd if now - best > WORTH_MOVING * abs(now) else present
+    return chosen_cutoff(score, own, rows, replace(options, inputs=None))[0]
 
 
 def _amounts(known: Floats | None, is_own: Flags, score: Floats, rows: Rows) -> Floats:
