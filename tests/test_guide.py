@@ -31,6 +31,8 @@ def test_the_guide_takes_the_example_to_a_monitored_policy(run, tmp_path):
     assert {"Screen", "Reject inference", "Incumbent", "Policy", "Calculator"} <= set(book.sheet_names())
     assert "Card utilisation" in str(book.cells("Monitor")[:8])
     assert (tmp_path / "model.docx").exists()
+    assert run("monitor", "renewed.xlsx", "renewed.xlsx", "--sheet", "Recent", "--json")["verdict"] == "green"
+    assert "(worse)" in str(open_book("challenger.xlsx").cells("Diff")[:5]).partition("Gini goes")[2]
 
 
 @pytest.mark.slow

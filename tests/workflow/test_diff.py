@@ -163,3 +163,8 @@ def test_the_button_compares_with_the_previous_card_or_the_one_that_setup_names(
         compared_with()
     xlscore.fit_workbook(path, in_place=True, exclude="income")
     assert compared_with() == first.id
+
+
+def test_a_gain_that_only_comes_from_dropping_a_referral_is_said_to(old):
+    unruled = replace(old, policy=replace(old.policy, rules=()))
+    assert "whom either card refers, it gains 0.00." in xlscore.diff(old, unruled, LATER).message

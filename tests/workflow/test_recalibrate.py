@@ -216,3 +216,7 @@ def test_the_command_saves_the_new_card_and_a_workbook_keeps_the_old(card, run, 
     assert [float(row["pd"]) for row in read_csv(tmp_path / "scored.csv")] == pytest.approx(
         new.pd(LATER[:600])
     )
+
+
+def test_the_cutoff_holds_still_where_nothing_has_changed(renewed):
+    assert xlscore.recalibrate(renewed.model, FRESH).model.cutoff == renewed.model.cutoff

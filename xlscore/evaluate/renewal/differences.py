@@ -186,8 +186,9 @@ def _described(card: Scorecard) -> dict[str, list[str]]:
 
 
 def _odds(old: Scorecard, new: Scorecard) -> Iterator[Setting]:
-    """What a risk score means on each card, at the knots of their curves."""
-    for score in sorted({score for card in (old, new) if card.curve for score in card.curve.scores}):
+    """What a risk score means on each card, at the ends and the middle of their curves."""
+    knots = sorted({score for card in (old, new) if card.curve for score in card.curve.scores})
+    for score in dict.fromkeys([knots[0], knots[len(knots) // 2], knots[-1]]):
         old_pd, new_pd = (
             f"{100 * card.pd_at(np.array([score]))[0]:.3g}%" if card.has_pd else "none" for card in (old, new)
         )

@@ -86,6 +86,8 @@ class Outcomes:
     swaps: dict[str, Lending]
     gain: Estimate | None
     """The new card's profit less the old one's, per applicant. None without costs."""
+    referred_gain: float
+    """The part of the gain from applicants whom one of the cards refers, and an underwriter might accept."""
     gini_gain: Estimate | None
 
 
@@ -151,6 +153,7 @@ def _outcomes(paired: Paired, confidence: float) -> Outcomes | None:
         standing(new),
         {who: Lending.of(rows, part) for who, part in swap_sets(new.accepted, old.accepted).items()},
         None if np.isnan(gain).any() else mean_estimate(rows, gain, confidence),
+        rows.mean(gain * ((old.decision == REFER) | (new.decision == REFER))),
         gini_gap(rows, new.risk, old.risk, confidence) if can_rank else None,
     )
 

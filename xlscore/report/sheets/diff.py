@@ -18,8 +18,9 @@ _SWAPS = {
     "swap_out": "Swap-out: by the old alone",
     "neither": "Accepted by neither",
 }
-_WIDTHS = [28, 21, 21, 12, 12, 12]
+_WIDTHS = [28, 25, 25, 12, 12, 12]
 _LONGEST_LABEL = 200
+_NOTABLE_SHARE = 0.1
 
 
 def findings(found: Replacement) -> list[str]:
@@ -64,6 +65,12 @@ def _worth(found: Replacement, outcomes: Outcomes) -> list[str]:
             f"It {'gains' if gain.value >= 0 else 'loses'} {money(abs(gain.value))} per applicant "
             f"({verdict(gain, not found.not_held_out)})."
         )
+        if abs(referred := outcomes.referred_gain) > _NOTABLE_SHARE * abs(gain.value):
+            rest = round(gain.value - referred, 9)
+            sentences.append(
+                "That counts a referral as no loan. Without the applicants whom either card refers, it "
+                f"{'gains' if rest >= 0 else 'loses'} {money(abs(rest))}."
+            )
     if (gap := outcomes.gini_gain) and (old := outcomes.old.gini) and (new := outcomes.new.gini):
         said = verdict(gap, LEARNED not in found.not_held_out.values())
         moved = f"Gini goes from {old.value:z.3f} to {new.value:z.3f} ({said})."

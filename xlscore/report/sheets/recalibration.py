@@ -21,6 +21,7 @@ from xlscore.report.layout.page import (
     money,
     money_format,
     plotted,
+    round_range,
 )
 from xlscore.report.layout.sheet import Sheet
 from xlscore.report.sheets.ledger import ledger_table
@@ -134,11 +135,17 @@ def _by_score(page: Page, found: Recalibration) -> None:
         plotted("PD after", area, 3, 5),
         plotted("Bad rate", area, 3, 6, ALERT, line="none", markers=True),
     ]
-    low, high = (sample.mean(risk, band) for band in (bands[0], bands[-1]))
-    margin = (high - low) / 20 or 1.0
-    ends = float(np.floor(low - margin)), float(np.ceil(high + margin))
+    low, high, _ = round_range(np.array([sample.mean(risk, band) for band in bands]), 10)
     titles = "PDs beside the bad rate", "Risk score", "Share that defaults"
-    page.chart("scatter", titles, page.room(15), *series, x_format="0", y_format="0%", x_range=ends)
+    page.chart(
+        "scatter",
+        titles,
+        page.room(15),
+        *series,
+        x_format="0",
+        y_format="0%",
+        x_range=(low, max(high, low + 1)),
+    )
 
 
 def _grades(page: Page, found: Recalibration) -> None:
