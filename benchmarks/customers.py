@@ -1,10 +1,11 @@
 """How often the held-out 90% intervals hold the truth when customers have several loans, as a Markdown table.
 
-    python -m benchmarks.customers [--runs 100]
+    python -m benchmarks.customers [--runs 100] [--shared 1 0.5 0]
 
-The loans are synthetic: 600 customers with five true and five unrelated columns, and five loans each. The truth is
+The loans are synthetic: 600 customers with five true and two unrelated columns, and five loans each. The truth is
 what the fitted card achieves on 20,000 new customers. "By loans" is the same card and the same held-out scores, with
-intervals that take each loan for another customer.
+intervals that take each loan for another customer. --shared is the chance that a loan takes its customer's outcome,
+rather than one of its own at the same PD.
 """
 
 import argparse
@@ -21,10 +22,8 @@ from xlscore.workflow.fit import fit
 from xlscore.workflow.loading import read_job
 
 CUSTOMERS, LOANS_EACH, CONFIDENCE = 600, 5, 0.9
-EFFECTS = np.array([0.8, 0.6, 0.5, 0.4, 0.3, 0, 0, 0, 0, 0])
+EFFECTS = np.array([0.8, 0.6, 0.5, 0.4, 0.3, 0, 0])
 OPTIONS = {"label": "bad", "gain": 1, "loss": 7, "confidence": CONFIDENCE}
-SHARED = {"Default is the customer's": 1.0, "Half of the loans share it": 0.5, "Each loan has its own": 0.0}
-"""The chance that a loan takes its customer's outcome, rather than one of its own at the same PD."""
 
 
 def book(customers: int, loans_each: int, shared: float, rng: np.random.Generator) -> pd.DataFrame:
@@ -70,11 +69,12 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--runs", type=int, default=100)
-    runs = parser.parse_args().runs
-    print("|Coverage of 90% intervals|Gini|Cost|Gini, by loans|Cost, by loans|\n|---|--:|--:|--:|--:|")
-    for name, shared in SHARED.items():
-        shares = np.mean(list(trials(shared, runs)), axis=0)
-        print(f"|{name}|" + "|".join(f"{share:.0%}" for share in shares) + "|", flush=True)
+    parser.add_argument("--shared", nargs="+", type=float, default=[1, 0.5, 0])
+    arguments = parser.parse_args()
+    print("|Loans that share the outcome|Gini|Cost|Gini, by loans|Cost, by loans|\n|--:|--:|--:|--:|--:|")
+    for shared in arguments.shared:
+        coverage = np.mean(list(trials(shared, arguments.runs)), axis=0)
+        print("|" + "|".join(f"{share:.0%}" for share in (shared, *coverage)) + "|", flush=True)
 
 
 if __name__ == "__main__":
