@@ -24,6 +24,15 @@ def breaches(card: Scorecard, sample: Sample) -> list[str]:
     return found
 
 
+def _means_none(rate: np.ndarray, size: np.ndarray, blank: int, stated: list[int]) -> bool:
+    """Whether blanks are common, and safer than the answers by more than chance."""
+    answered = np.average(rate[stated], weights=size[stated])
+    error = np.sqrt(
+        rate @ size / size.sum() * (1 - rate @ size / size.sum()) * (1 / size[blank] + 1 / size[stated].sum())
+    )
+    return size[blank] >= 0.05 * size.sum() and answered - rate[blank] > 2.5 * error
+
+
 def _breaches(section: Section) -> Iterator[str]:
     item, points = section.characteristic, np.array(section.risk_points[:-1])
     size = np.add(section.good, section.bad)[:-1]
@@ -50,6 +59,7 @@ def _breaches(section: Section) -> Iterator[str]:
         z = np.abs(rate[others] - rate[code]) / np.sqrt(variance + 1e-12)
         if share[code] < 0.01 - 1e-9 or (share[code] < 0.05 - 1e-9 and z.max() < 1.5):
             yield f"{section.labels[code]} is thin"
+    is_doubtful = item.blank != item.unseen and stated and not _means_none(rate, size, item.blank, stated)
     for own in (points, np.array(section.points)):
-        if item.blank != item.unseen and stated and own[item.blank] > own[stated].max():
+        if is_doubtful and own[item.blank] > own[stated].max():
             yield "a blank beats every answer"

@@ -14,10 +14,10 @@ def unrelated(codes):
 @pytest.mark.parametrize("sizes", [(3, 4, 5), (10,) * 70], ids=["narrow", "in panels"])
 def test_the_log_odds_are_ridge_logistic_regression_at_the_strengths_found(sizes):
     codes, is_good, weight = coded(3000, sizes)
+    weight = weight * weight.sum() / (weight @ weight)
     fit = fit_log_odds(codes, unrelated(codes), is_good, weight, ODDS)
     inputs = as_matrix(codes) * np.repeat(np.sqrt(ODDS.caution * fit.strengths[:, 0]), sizes)
-    rows_worth = weight * weight.sum() / (weight @ weight)
-    oracle = LogisticRegression(C=1, tol=1e-8, max_iter=1000).fit(inputs, is_good, sample_weight=rows_worth)
+    oracle = LogisticRegression(C=1, tol=1e-8, max_iter=1000).fit(inputs, is_good, sample_weight=weight)
     assert fit.plane.margins(codes) == pytest.approx(oracle.decision_function(inputs), abs=0.02)
 
 

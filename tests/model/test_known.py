@@ -136,7 +136,7 @@ def test_fit_names_a_stray_value(method):
         "class": np.where(age + random.normal(0, 9, 300) > 35, "good", "bad"),
     }
     with pytest.warns(xlscore.XlscoreWarning, match='"age" has 9999 in very few rows'):
-        model = xlscore.fit(loans, method=method)
+        model = xlscore.fit(loans, method=method, include=["age"])
     assert model.apply({"age": [80, 999, 8888]}).decision.tolist()[1:] == ["refer", "refer"]
 
 

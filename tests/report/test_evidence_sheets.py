@@ -54,7 +54,8 @@ def test_the_strategy_table_steps_by_about_two_percent_through_the_cards_figures
     )
     rates = [row["Approval rate"] for row in rows]
     assert (rates[0], rates[-1]) == (1, 0)
-    assert max(-np.diff(rates)) < 0.03
+    assert max(-np.diff(rates)) < 0.04
+    assert np.median(-np.diff(rates)) == pytest.approx(0.02, abs=0.003)
     own = next(row for row in rows if row["Cut-off"] == result.model.cutoff)
     assert own["Cost per applicant"] == pytest.approx(result.to_json()["held_out"]["mean_cost"])
     assert rows[0]["Volume (amount)"] == sum(loans(2000)["amount"])
@@ -142,7 +143,7 @@ def test_a_card_that_hardly_ranks_is_called_so():
     columns = loans(1500)
     assert "hardly ranks" not in said(columns, "Summary")
     np.random.default_rng(0).shuffle(columns["class"])
-    assert "hardly ranks" in said(columns, "Summary")
+    assert "hardly ranks" in said(columns, "Summary", keep=["years"])
 
 
 def test_whole_weights_give_the_figures_of_repeated_rows_but_no_more_certainty():

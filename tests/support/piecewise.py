@@ -26,5 +26,13 @@ def table_of(columns):
 
 
 def trained(columns, **given):
-    options = resolve({"method": "dipol", "label": "outcome", "clusters": 2, **given})
+    options = resolve(
+        {
+            "method": "dipol",
+            "label": "outcome",
+            "clusters": 2,
+            "include": [*{"age"} & columns.keys()],
+            **given,
+        }
+    )
     return train(read_sample(table_of(columns), options).sample, options)

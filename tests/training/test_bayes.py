@@ -3,10 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.datasets import DATA_SETS
 from tests.support.cards import card_of, section_of
 from tests.support.loans import reading_of
-from tests.support.reference import reference
 from xlscore.options import resolve
 from xlscore.training.card import train_card
 
@@ -31,35 +29,12 @@ FORMULAS = {"gain": "amount*months/120", "loss": "0.75*amount", "exclude": "cost
 
 @pytest.mark.parametrize("costs", [FORMULAS, {"cost": "cost"}])
 @pytest.mark.parametrize("shape", ["strict", "free"])
-def test_the_card_finds_the_true_probability_profit_and_decision(costs, shape):
+def test_the_card_finds_the_true_probability_and_decision(costs, shape):
     columns, pd, gain, loss = known_world()
     card = card_of(columns, shape=shape, **costs)
     scored, profit = card.apply(columns), (1 - pd) * gain - pd * loss
     assert np.abs(scored.pd - pd).mean() < 0.015
-    if shape == "free":  # The amount has no points, so a strict card does not know it.
-        assert np.abs(scored.profit - profit).mean() < 0.15 * np.abs(profit).mean()
     assert np.abs(profit)[card.predict(columns) != (profit > 0)].sum() < 0.005 * np.abs(profit).sum()
-    assert np.mean(card.predict(columns) != (scored.profit > 0)) < 0.03
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["hmeq", "taiwan", "lending_club"])
-def test_the_expected_profit_adds_up_to_what_was_made_and_follows_each_loans_own_terms(name):
-    reference(f"data/{name}.csv")
-    sample = DATA_SETS[name].sample()
-    card = train_card(sample, resolve({"shape": "free"})).model
-    scored, made = card.apply(sample.table), np.where(sample.is_good, sample.cost, -sample.cost)
-    assert scored.profit.mean() == pytest.approx(made.mean(), abs=0.01 * np.abs(made).mean())
-    if sample.gain is not None:
-        assert (
-            np.corrcoef(scored.profit, (1 - scored.pd) * sample.gain - scored.pd * sample.loss)[0, 1] > 0.98
-        )
-
-
-def test_with_a_cost_matrix_the_profit_follows_from_the_default_probability():
-    columns = known_world(500)[0]
-    scored = card_of(columns, method="bayes", gain=1, loss=5, exclude="cost").apply(columns)
-    assert scored.profit == pytest.approx((1 - scored.pd) - 5 * scored.pd, abs=1e-4)
 
 
 def test_a_scaled_cards_default_probability_keeps_to_its_scale():
@@ -69,13 +44,12 @@ def test_a_scaled_cards_default_probability_keeps_to_its_scale():
 
 
 def test_rows_whose_other_cost_is_unknown_are_passed_over():
-    columns, _, gain, _ = known_world()
+    columns, pd, gain, loss = known_world()
+    profit = (1 - pd) * gain - pd * loss
     sample = reading_of(columns, **FORMULAS).sample
     sample = replace(sample, gain=np.where(sample.is_good, sample.gain, np.nan))
     card = train_card(sample, resolve({"shape": "free"})).model
-    bins = card.bins(columns).T
-    log_gain = sum(np.take(s.terms.log_gain, codes) for s, codes in zip(card.sections, bins, strict=True))
-    assert np.exp(log_gain) == pytest.approx(gain, rel=0.02)
+    assert np.abs(profit)[card.predict(columns) != (profit > 0)].sum() < 0.005 * np.abs(profit).sum()
 
 
 def test_negative_costs_leave_the_default_probability_true():

@@ -6,8 +6,8 @@ from sklearn.linear_model import LogisticRegression
 
 from tests.support.cards import card_of, messages, rows_of, trained
 from tests.support.loans import loans, reading_of
-from xlscore.options import CARD_METHODS, Options
-from xlscore.training.scale.points import whole_points
+from xlscore.options import CARD_METHODS
+from xlscore.training.scale.points import Weights, small_points
 
 
 @given(st.integers(0, 10**6), st.integers(5, 4000), st.integers(1, 25), st.booleans())
@@ -17,7 +17,7 @@ def test_rounding_changes_under_half_a_percent_of_decisions_or_none(seed, rows, 
     accepted = np.take_along_axis(weights, bins, 1).sum(axis=0) + 0.3 > 0
     deal = rng.normal(size=weights.shape)
     parts = list(np.stack([weights - deal, deal], axis=1))
-    points = whole_points(parts, 0.3, list(bins), rows_of(accepted), is_exact, Options())
+    points = small_points(Weights(parts, 0.3, list(bins), is_exact), rows_of(accepted))
     scores = np.take_along_axis(np.sum(points.by_bin, axis=1), bins, 1).sum(axis=0)
     assert np.mean((scores > points.cutoff) != accepted) < (1e-9 if is_exact else 0.005)
 
@@ -26,7 +26,7 @@ def test_rounding_changes_under_half_a_percent_of_decisions_or_none(seed, rows, 
 @pytest.mark.parametrize("method", CARD_METHODS)
 @pytest.mark.parametrize(
     ("options", "promise"),
-    [({"pdo": 20}, (600, 50, 20)), ({"base_score": 0, "base_odds": 3, "pdo": 40}, (0, 3, 40))],
+    [({}, (600, 50, 20)), ({"base_score": 0, "base_odds": 3, "pdo": 40}, (0, 3, 40))],
 )
 def test_a_scaled_card_keeps_its_promise_on_new_loans(method, options, promise):
     base_score, base_odds, pdo = promise

@@ -51,10 +51,8 @@ def test_a_card_keeps_every_rule_and_accounts_for_every_column(method, seed):
 
 def test_a_free_card_breaks_them_and_says_so():
     sample, result = trained(messy_table(0), shape="free")
-    assert {"23 characteristics", "x0: two turns", "x1: a blank beats every answer"} <= {
-        *breaches(result.model, sample)
-    }
-    for words in ("has 23 characteristics", 'zigzag in: "x0"', 'a blank beats every stated answer in: "x1"'):
+    assert {"23 characteristics", "x0: two turns"} <= {*breaches(result.model, sample)}
+    for words in ("has 23 characteristics", 'zigzag in: "x0"'):
         assert words in messages(result)
 
 
@@ -111,7 +109,7 @@ def test_special_codes_and_numbers_that_are_codes_are_found():
 
 
 @pytest.mark.parametrize(
-    ("asked", "method"), [("own", "bayes"), *product(["", "neutral", "worst"], ["bayes", "svm"])]
+    ("asked", "method"), [("own", "bayes"), ("", "bayes"), *product(["neutral", "worst"], ["bayes", "svm"])]
 )
 def test_a_blank_gets_the_points_that_were_asked_for(asked, method):
     rng = np.random.default_rng(0)
@@ -121,12 +119,12 @@ def test_a_blank_gets_the_points_that_were_asked_for(asked, method):
     )
     *answers, blank, _ = card.sections[0].points
     neutral = pytest.approx(np.average(answers, weights=card.sections[0].row_counts[:-2]), abs=1)
-    expected = {"": min(blank, max(answers)), "neutral": neutral, "worst": min(answers)}
-    assert blank > max(answers) if asked == "own" else blank == expected[asked]
+    expected = {"neutral": neutral, "worst": min(answers)}
+    assert blank > max(answers) if asked in ("own", "") else blank == expected[asked]
 
 
 @pytest.mark.parametrize("method", ["bayes", "perceptron"])
-def test_blanks_that_mean_none_raise_no_risky_answer_and_draw_a_warning(method):
+def test_blanks_that_mean_none_get_their_own_points_and_a_note(method):
     rng = np.random.default_rng(0)
     judgments, other = (
         np.where(rng.random(3000) < 0.7, np.nan, rng.integers(1, 4, 3000)),
@@ -138,8 +136,7 @@ def test_blanks_that_mean_none_raise_no_risky_answer_and_draw_a_warning(method):
     result = trained(table, method=method, gain=1, loss=4)[1]
     accepted = result.model.predict(table)
     assert np.ptp([accepted[judgments == count].mean() for count in (1, 2, 3)]) < 0.2
-    assert 'a blank in "judgments" is plainly safer' in messages(result)
-    accepted = card_of(table, method=method, gain=1, loss=4, blank={"judgments": "own"}).predict(table)
+    assert 'a blank in "judgments" is common and clearly the safest' in messages(result)
     assert accepted[judgments > 0].mean() < 0.15 < 0.6 < accepted[np.isnan(judgments)].mean()
 
 

@@ -44,6 +44,8 @@ class Additive:
     plane: Hyperplane
     strengths: Floats
     """Characteristics × kinds of shape."""
+    freedom: Floats
+    """Each characteristic's effective number of parameters."""
 
 
 def logistic(margins: Floats) -> Floats:
@@ -64,8 +66,7 @@ def fit_log_odds(
     belief: Belief,
     start: Additive | None = None,
 ) -> Additive:
-    """Logistic regression with weighted rows."""
-    weight = effective(weight)
+    """Logistic regression. A row of weight 1 counts as one independent observation."""
     good = weight * is_good
     flat = _flat(codes, shapes, (good.sum() + 0.5) / (weight.sum() - good.sum() + 0.5))
     if is_good.all() or not is_good.any():
@@ -84,7 +85,6 @@ def fit_log_mean(codes: Codes, shapes: Shapes, amount: Floats, weight: Floats, b
 
     The quasi-likelihood has a variance in proportion to mean^1.5, which allows both zeros and long tails.
     """
-    weight = effective(weight)
     mean = np.average(amount, weights=weight)
     flat = _flat(codes, shapes, mean)
     if np.ptp(amount) <= 1e-9 * mean:
@@ -103,7 +103,7 @@ def fit_log_mean(codes: Codes, shapes: Shapes, amount: Floats, weight: Floats, b
 
 def _flat(codes: Codes, shapes: Shapes, level: float) -> Additive:
     plane = Hyperplane(np.zeros(codes.starts[-1]), float(np.log(level)))
-    return Additive(plane, np.full((len(shapes), len(shapes[0])), FIRST_STRENGTH))
+    return Additive(plane, np.full((len(shapes), len(shapes[0])), FIRST_STRENGTH), np.zeros(len(shapes)))
 
 
 def _fit(codes: Codes, shapes: Shapes, slopes: Slopes, start: Additive, belief: Belief) -> Additive:
@@ -112,7 +112,7 @@ def _fit(codes: Codes, shapes: Shapes, slopes: Slopes, start: Additive, belief: 
     for _ in range(MOST_STEPS):
         moved = 0.0
         for panel in panels:
-            step = panel.step(*slopes(margins))
+            step = panel.step(*slopes(margins), panels)
             change = margins_of(step, panel.codes)
             margins += change
             offset += step.offset
@@ -120,7 +120,9 @@ def _fit(codes: Codes, shapes: Shapes, slopes: Slopes, start: Additive, belief: 
         if moved < TOLERANCE**2 * len(codes):
             break
     weights = np.concatenate([panel.weights for panel in panels])
-    return Additive(Hyperplane(weights, offset), np.concatenate([panel.strengths for panel in panels]))
+    strengths = np.concatenate([panel.strengths for panel in panels])
+    freedom = np.concatenate([panel.freedom.sum(axis=1) for panel in panels])
+    return Additive(Hyperplane(weights, offset), strengths, freedom)
 
 
 def _panel_slices(codes: Codes) -> Iterator[slice]:
@@ -140,15 +142,16 @@ class _Panel:
         self.weights = start.plane.weights[starts[0] : starts[-1]].copy()
         self.strengths = start.strengths[chosen]
         self.belief = belief
+        self.size = self.freedom = np.zeros(self.strengths.shape)
         self.shapes = np.zeros((len(shapes[0]), len(self.weights), len(self.weights)))
         for shape, (first, last) in zip(shapes[chosen], pairwise(self.codes.starts), strict=True):
             self.shapes[:, first:last, first:last] = shape
 
-    def step(self, slope: Floats, curvature: Floats) -> Hyperplane:
+    def step(self, slope: Floats, curvature: Floats, panels: Sequence["_Panel"]) -> Hyperplane:
         """A Newton step, with the strengths brought up to date. The offset has no prior, and is solved out."""
         gradient, hessian, mass = centred_sums(self.codes, slope, curvature)
         total, target = curvature.sum(), gradient + hessian @ self.weights
-        self._update_strengths(hessian, target)
+        self._update_strengths(hessian, target, panels)
         prior = self.belief.caution * self._prior()
         change = prior @ np.linalg.solve(np.eye(len(mass)) + hessian @ prior, target) - self.weights
         shift = (slope.sum() - mass @ change) / total
@@ -159,15 +162,19 @@ class _Panel:
     def _prior(self) -> Floats:
         return np.einsum("ak,kab->ab", self.strengths.repeat(np.diff(self.codes.starts), axis=0), self.shapes)
 
-    def _update_strengths(self, hessian: Floats, target: Floats) -> None:
-        """Strength = squared size ÷ effective parameters, drawn toward that of all characteristics together."""
+    def _update_strengths(self, hessian: Floats, target: Floats, panels: Sequence["_Panel"]) -> None:
+        """Strength = squared size ÷ effective parameters, drawn toward that of all panels' characteristics together."""
         solved = np.linalg.solve(np.eye(len(target)) + hessian @ self._prior(), np.c_[hessian, target])
         precision, pull = solved[:, :-1], solved[:, -1]
         firsts = self.codes.starts[:-1]
-        size = self.strengths**2 * np.add.reduceat((self.shapes @ pull * pull).T, firsts)
-        freedom = self.strengths * np.add.reduceat(np.einsum("kab,ab->ak", self.shapes, precision), firsts)
-        shared = (size.sum(axis=0) + FIRST_STRENGTH) / (freedom.sum(axis=0) + 1)
-        self.strengths = (size + self.belief.sharing * shared) / (freedom + self.belief.sharing)
+        self.size = self.strengths**2 * np.add.reduceat((self.shapes @ pull * pull).T, firsts)
+        self.freedom = self.strengths * np.add.reduceat(
+            np.einsum("kab,ab->ak", self.shapes, precision), firsts
+        )
+        all_size = sum(panel.size.sum(axis=0) for panel in panels)
+        all_freedom = sum(panel.freedom.sum(axis=0) for panel in panels)
+        shared = (all_size + FIRST_STRENGTH) / (all_freedom + 1)
+        self.strengths = (self.size + self.belief.sharing * shared) / (self.freedom + self.belief.sharing)
 
 
 def margins_of(plane: Hyperplane, codes: Codes) -> Floats:

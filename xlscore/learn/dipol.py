@@ -39,13 +39,15 @@ def dipol(
     clusters: int | Sequence[int] | None = None,
     matrix: Floats | None = None,
     spread: Floats | None = None,
+    customers: Ints | None = None,
     seed: int = 0,
 ) -> Regions:
     """Learn the regions of the classes 0, 1, … that ``labels`` holds.
 
     ``clusters`` is one number for all classes or one for each; None cross-validates them. ``matrix`` is the
     cost of [actual, decided], by which each row's cost is multiplied. ``spread`` is what each input is
-    divided by, in place of its standard deviation. Rows that cost nothing take no part.
+    divided by, in place of its standard deviation. Rows that cost nothing take no part. Rows with the same
+    number in ``customers`` share a fold of that cross-validation.
     """
     labels = labels.astype(np.intp)
     class_count = int(labels.max()) + 1 if matrix is None else len(matrix)
@@ -69,7 +71,10 @@ def dipol(
     points -= mean
     points /= spread
     learner = _Learner(points, labels, cost, matrix, seed)
-    regions = learner.regions(_search(learner) if clusters is None else _given(clusters, class_count))
+    if clusters is None:
+        regions = learner.regions(_search(learner, None if customers is None else customers[costs_something]))
+    else:
+        regions = learner.regions(_given(clusters, class_count))
     weights = regions.weights / spread
     centres = regions.centres * np.where(np.isinf(spread), 0, spread) + mean
     return replace(regions, centres=centres, weights=weights, offsets=regions.offsets - weights @ mean)
@@ -176,7 +181,7 @@ def _cheapest_threshold(margins: Floats, is_above: Flags, cost: Floats) -> float
     return float(thresholds[np.append(0.0, extra).argmin()])
 
 
-def _search(learner: _Learner) -> Counts:
+def _search(learner: _Learner, customers: Ints | None) -> Counts:
     """The fewest clusters whose cross-validated cost is within noise of the least.
 
     The numbers of all classes rise together while that pays; then each class's is varied on its own.
@@ -186,6 +191,9 @@ def _search(learner: _Learner) -> Counts:
     rows = np.random.default_rng(learner.seed).permutation(len(learner.labels))[:size]
     rows = rows[np.argsort(learner.labels[rows], kind="stable")]
     fold = np.arange(len(rows)) % FOLDS
+    if customers is not None:
+        _, first, customer = np.unique(customers[rows], return_index=True, return_inverse=True)
+        fold = fold[first[customer]]
     splits = [(learner.take(rows[fold != k]), learner.take(rows[fold == k])) for k in range(FOLDS)]
     most = np.bincount(learner.labels[rows], minlength=len(fewest)) // ROWS_PER_CLUSTER
     most = np.clip(most, 1, MOST_CLUSTERS_TRIED)

@@ -26,6 +26,8 @@ class Rows:
     """With several classes and a cost matrix, the cost of [actual, decided], with zeros on the diagonal."""
     family: Ints | None = None
     """The same number for the copies of a row and for one customer's loans. None if each row stands alone."""
+    worth: Floats | None = None
+    """How many independent loans each row counts for: under 1 where a customer's loans end alike. Training sets it."""
     multiplicity: Floats | None = None
     """In a table of counts, how many loans that were really seen each row is. None if each row is one."""
 
@@ -80,7 +82,9 @@ class Rows:
         that go bad together count as one, and loans that are independent lose nothing.
         """
         if self.family is not None:
-            influence = np.bincount(np.unique(self.family, return_inverse=True)[1], influence)
+            influence = np.bincount(np.unique(self.family, return_inverse=True)[1], influence).astype(
+                np.float64
+            )
             units, squares = len(influence), influence @ influence
         elif self.multiplicity is not None:
             units, squares = self.loans(), influence @ (influence / self.multiplicity)

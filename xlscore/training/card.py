@@ -1,13 +1,10 @@
-"""From a sample and options to a scorecard."""
+"""From a sample and options to a scorecard: bins and weights (plans.py), whole points (scale/), and their layout."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from xlscore.arrays import Floats
-from xlscore.learn.additive import logistic
-from xlscore.learn.inputs import Hyperplane
 from xlscore.learn.threads import one_blas_thread
 from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import Scorecard
@@ -17,21 +14,22 @@ from xlscore.sample.sample import Sample
 from xlscore.training import remarks
 from xlscore.training.bins.classing import Classing
 from xlscore.training.bins.coarse import lone_bins
-from xlscore.training.defaults import settled
+from xlscore.training.customers import weighed_by_customer
+from xlscore.training.defaults import is_scaled, settled
 from xlscore.training.evidence import without_copies
 from xlscore.training.plans import CardPlan, make_plan
 from xlscore.training.scale.cutoff import chosen_cutoff
-from xlscore.training.scale.points import Points, whole_points
-from xlscore.training.sections import (
+from xlscore.training.scale.points import Points, Weights, scaled_points, small_points
+from xlscore.training.sections import make_section, tidy_groups
+from xlscore.training.strict.selection import why_not
+from xlscore.training.tidying import (
     flatten_trifles,
-    make_section,
-    tidy_groups,
+    pool_alike,
     with_blank_points,
     with_neutral,
+    with_rule_for_age,
 )
-from xlscore.training.strict.selection import why_not
 from xlscore.training.trained import Trained
-from xlscore.training.weights.bayes import realised
 
 
 @one_blas_thread()
@@ -39,21 +37,23 @@ def train_card(
     sample: Sample, options: Options, characteristics: Sequence[Characteristic] | None = None
 ) -> Trained:
     """A card by ``options.method``. Characteristics that are given are kept exactly: none is merged or dropped."""
-    options, sample = settled(sample, options), without_copies(sample)
+    options, sample = settled(sample, options), weighed_by_customer(without_copies(sample))
     if options.method == "bayes":
         options = replace(options, inputs=None)
     plan = make_plan(sample, options, characteristics)
-    design, learned, classings = plan.design, plan.learned, plan.design.classings
-    weights = _by_characteristic(plan, learned.risk, learned.deal)
-    for classing, own in zip(classings, weights, strict=True):
-        with_blank_points(classing, own, options.shape == "strict")
-    if plan.is_strict and characteristics is None:
-        flatten_trifles(classings, weights)
-    bins, is_exact = [classing.codes for classing in classings], design.is_separated_by(learned.plane)
-    points = whole_points(weights, learned.plane.offset, bins, sample, is_exact, options)
+    learned, weights = plan.learned, _tidied(plan, options, is_given=characteristics is not None)
+    points = (
+        scaled_points(weights, sample, options)
+        if is_scaled(sample, options)
+        else small_points(weights, sample)
+    )
     cutoff, moved = chosen_cutoff(points.scores, points.cutoff, sample, options)
 
-    sections, flat = _sections(plan, points, sample, options, is_given=characteristics is not None)
+    # Learning goes by strength, and the card is shown in the table's order.
+    unordered, flat = _sections(plan, points, sample, is_given=characteristics is not None)
+    names = [x.name for x in characteristics] if characteristics else [x.name for x in sample.predictors]
+    place = {name: k for k, name in enumerate(names)}
+    sections = tuple(sorted(unordered, key=lambda section: place[section.name]))
     left_out = {**plan.left_out, **{classing.name: why_not(classing) for classing in flat}}
     dimension = sum(classing.item.unseen - 1 for classing in plan.offered) + 1
     method, inputs = str(options.method), options.inputs or ""
@@ -66,52 +66,53 @@ def train_card(
         *moved,
         *remarks.on_points(points, cutoff, options),
     )
+    offered = sorted(plan.offered, key=lambda classing: place[classing.name])
     return Trained(
         card,
         notes,
         learned.tuned,
-        left_out,
-        lambda: tuple(lone_bins(x, options.max_bins) for x in plan.offered if x.name in left_out),
+        dict(sorted(left_out.items(), key=lambda item: place[item[0]])),
+        lambda: tuple(lone_bins(x, options.max_bins) for x in offered if x.name in left_out),
         all(x.kind != "number" or x.edges is not None for x in sample.predictors) and not plan.is_strict,
+        plan.is_supported,
+    )
+
+
+def _tidied(plan: CardPlan, options: Options, is_given: bool) -> Weights:
+    """The learner's weights, held to the rules that do not depend on how they were learned."""
+    design, learned = plan.design, plan.learned
+    parts = design.classings, design.split(learned.risk.weights), design.split(learned.deal.weights)
+    weights = [
+        with_neutral(classing, np.array([risk, deal])) for classing, risk, deal in zip(*parts, strict=True)
+    ]
+    may_change_bins = plan.is_strict and not is_given
+    for classing, own in zip(design.classings, weights, strict=True):
+        if may_change_bins and not classing.is_given and options.inputs != "plain":
+            pool_alike(classing, own)
+        with_rule_for_age(classing, own)
+        with_blank_points(classing, own, options.shape == "strict")
+    if may_change_bins:
+        flatten_trifles(design.classings, weights)
+    bins = [classing.codes for classing in design.classings]
+    return Weights(
+        weights, learned.plane.offset, bins, design.is_separated_by(learned.plane), learned.freedom
     )
 
 
 def _sections(
-    plan: CardPlan, points: Points, sample: Sample, options: Options, is_given: bool
-) -> tuple[tuple[Section, ...], list[Classing]]:
+    plan: CardPlan, points: Points, sample: Sample, is_given: bool
+) -> tuple[list[Section], list[Classing]]:
     """The card's sections, and the characteristics that leave a strict card for having no points."""
     classings = plan.design.classings
+    may_leave = plan.is_strict and not is_given
     staying = [
         j
         for j, classing in enumerate(classings)
-        if is_given
-        or not plan.is_strict
-        or classing.predictor.is_kept
-        or np.ptp(points.by_bin[j], axis=1).any()
+        if not may_leave or classing.predictor.is_kept or np.ptp(points.by_bin[j], axis=1).any()
     ] or [0]
-    terms = _terms(plan, points, staying) if options.method == "bayes" else [None] * len(classings)
     sections = []
     for j in staying:
-        parts = classings[j], points.by_bin[j], terms[j]
-        groups = classings[j].apart if is_given else tidy_groups(*parts, plan.is_strict)
-        sections.append(make_section(*parts, sample, groups))
-    return tuple(sections), [classing for j, classing in enumerate(classings) if j not in staying]
-
-
-def _by_characteristic(plan: CardPlan, *planes: Hyperplane) -> list[Floats]:
-    parts = zip(*(plan.design.split(plane.weights) for plane in planes), strict=True)
-    return [with_neutral(x, np.array(own)) for x, own in zip(plan.design.classings, parts, strict=True)]
-
-
-def _terms(plan: CardPlan, points: Points, staying: list[int]) -> list[Floats]:
-    """The Bayes rule's terms. Their intercepts, and the means of those that leave, are spread over those that stay."""
-    design, risk = plan.design, plan.learned.risk
-    assert plan.learned.amounts is not None
-    scores = design.margins(
-        Hyperplane(np.concatenate([part[0, :-1] for part in points.by_bin], dtype=float), 0.0)
-    )
-    planes = risk, *realised(design, plan.learned.amounts, logistic(-points.curve.at(scores)))
-    terms = _by_characteristic(plan, *planes)
-    common = np.array([plane.offset for plane in planes])
-    common += sum(part[:, -1] for j, part in enumerate(terms) if j not in staying)
-    return [part + common[:, None] / len(staying) for part in terms]
+        classing, own = classings[j], points.by_bin[j]
+        groups = classing.apart if is_given else tidy_groups(classing, own, plan.is_strict)
+        sections.append(make_section(classing, own, sample, groups))
+    return sections, [classing for j, classing in enumerate(classings) if j not in staying]

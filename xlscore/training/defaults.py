@@ -3,16 +3,13 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from xlscore.options import Options, applies
-from xlscore.sample.sample import Predictor, Sample
-from xlscore.table.table import Table
+from xlscore.sample.sample import Sample
 
 
 def settled(sample: Sample, options: Options) -> Options:
     """With the method filled in, and the shape and the inputs where that method has them."""
-    is_papers = has_only_attributes(sample)
+    is_papers = sample.has_only_attributes
     method = options.method or ("perceptron" if is_papers else "bayes")
     inputs = "plain" if is_papers or options.svm_c == math.inf else "guided"
     return replace(
@@ -23,14 +20,7 @@ def settled(sample: Sample, options: Options) -> Options:
     )
 
 
-def has_only_attributes(sample: Sample) -> bool:
-    """Whether it is a table of 0/1 attributes, as Falkowski and Clausen's is."""
-    return all(item.kind == "group" or is_attribute(item, sample.table) for item in sample.predictors)
-
-
-def is_attribute(predictor: Predictor, table: Table) -> bool:
-    """Whether it is a lone 0/1 column."""
-    if predictor.kind != "category":
-        return False
-    column = table.column(predictor.name)
-    return bool((np.isin(column.numbers, (0, 1)) | column.is_blank).all())
+def is_scaled(sample: Sample, options: Options) -> bool:
+    """Whether the points follow a base score and points to double the odds. Only plain inputs get small points."""
+    is_plain = options.inputs == "plain" if options.inputs else sample.has_only_attributes
+    return options.is_scaled or not is_plain

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from xlscore.arrays import Floats, Ints
-from xlscore.errors import Note
+from xlscore.errors import InputError, Note, Place
 from xlscore.learn.dipol import dipol
 from xlscore.learn.regions import Regions
 from xlscore.learn.resample import resample
@@ -24,10 +24,13 @@ MOST_CELLS = 15_000_000
 TAIL, LARGEST = 0.01, 1e100
 INDICATOR_SPREAD = 0.5
 """The same for all. Standardised, a rare category would lie far out and draw a cluster to itself."""
+NO_RULE_FOR_AGE = "DIPOL has no points by which to keep Regulation B's rule for age"
 
 
 def train_dipol(sample: Sample, options: Options) -> Trained:
     notes = []
+    ages = {item.name: NO_RULE_FOR_AGE for item in sample.predictors if item.is_age}
+    sample = _without_ages(sample)
     encodings = make_encodings(sample, options)
     spread = np.concatenate([input_spread(encoding, sample.table) for encoding in encodings])
     if len(sample) * len(spread) > MOST_CELLS:
@@ -44,13 +47,25 @@ def train_dipol(sample: Sample, options: Options) -> Trained:
         clusters=options.clusters,
         matrix=matrix,
         spread=spread,
+        customers=sample.family,
         seed=options.seed,
     )
     classes = ("bad", "good") if sample.outcome.is_binary else sample.outcome.classes
     model = PiecewiseModel(sample.outcome, encodings, _clusters(regions, classes), _boundaries(regions))
     counts = dict(zip(classes, regions.counts + (0,) * len(classes), strict=False))
     tuned = {} if options.clusters else {f"Clusters ({name})": count for name, count in counts.items()}
-    return Trained(model, (*notes, *_remarks(model, counts, sample, options)), tuned)
+    return Trained(model, (*notes, *_remarks(model, counts, sample, options)), tuned, ages)
+
+
+def _without_ages(sample: Sample) -> Sample:
+    predictors = tuple(item for item in sample.predictors if not item.is_age)
+    if not predictors:
+        raise InputError(
+            f'the only predictor is "{sample.predictors[0].name}", and {NO_RULE_FOR_AGE}. Use a method that makes a '
+            "card, or name the column in the option include.",
+            Place(sample.table.name),
+        )
+    return replace(sample, predictors=predictors)
 
 
 def _part(labels: Ints, rows: int, seed: int) -> Ints:

@@ -1,4 +1,4 @@
-"""How much each row tells of the odds, where rows have weights or copies."""
+"""How much each row tells of the odds, where rows have weights or copies, or several belong to one customer."""
 
 import math
 from dataclasses import replace
@@ -31,23 +31,34 @@ def without_copies(sample: Sample) -> Sample:
     return replace(sample.take(kept), weight=np.bincount(own, sample.weight).astype(np.float64)[kept])
 
 
-def evidence_weights(rows: Rows) -> Floats:
-    """The weights, scaled within each class to its effective number of rows.
+def has_equal_evidence(rows: Rows) -> bool:
+    """Whether every row is one independent account."""
+    return not rows.is_weighted and rows.worth is None
 
-    Sampling a class at another rate shifts all log-odds alike, so a fit on these has the portfolio's slopes with
-    the certainty of the rows really seen. `prior_shift` gives the shift back.
+
+def evidence_weights(rows: Rows, importance: Floats | None = None) -> Floats:
+    """Each row's weight in a likelihood. The sum is the number of independent rows that would tell as much.
+
+    Sampling weights are scaled within each class to Kish's effective number of rows. Sampling a class at another rate
+    shifts all log-odds alike, so a fit on these has the portfolio's slopes with the certainty of the rows really
+    seen. `prior_shift` gives the shift back. An ``importance`` moves the weight among the rows, at a further cost in
+    certainty. Last, each loan counts for its `Rows.worth`.
     """
     weight = np.ones(len(rows))
-    for own in (rows.is_good, ~rows.is_good) if rows.is_weighted else ():
-        if own.any():
-            weight[own] = effective(rows.weight[own])
-    return weight
+    if rows.is_weighted:
+        for in_class in (rows.is_good, ~rows.is_good):
+            if in_class.any():
+                weight[in_class] = effective(rows.weight[in_class])
+    if importance is not None:
+        weight = effective(weight * importance)
+    return weight if rows.worth is None else weight * rows.worth
 
 
 def prior_shift(rows: Rows) -> float:
-    """The portfolio's log-odds of being good, less those by `evidence_weights`."""
-    if not rows.is_weighted:
+    """The portfolio's log-odds of being good, less those by `evidence_weights` (King and Zeng's prior correction)."""
+    if has_equal_evidence(rows):
         return 0.0
-    totals = [np.bincount(rows.is_good, weight, 2) for weight in (rows.weight, evidence_weights(rows))]
-    bad, good = totals[0] / np.maximum(totals[1], 1e-300)
+    accounts = np.bincount(rows.is_good, rows.weight, 2)
+    evidence = np.bincount(rows.is_good, evidence_weights(rows), 2)
+    bad, good = accounts / np.maximum(evidence, 1e-300)
     return math.log(good / bad) if good and bad else 0.0

@@ -90,6 +90,7 @@ def train_with_rejects(
         left_out=left_out,
         candidates=first.candidates,
         is_fixed=first.is_fixed,
+        is_supported=first.is_supported,
     )
     return trained, Inference(sample, without, card, refused, weight, pd, options.reject_odds, lacking)
 

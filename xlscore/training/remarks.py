@@ -4,23 +4,34 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from xlscore.errors import Note
+from xlscore.errors import InputError, Note, Place
 from xlscore.model.bins import Blank
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import Section
 from xlscore.options import Options
-from xlscore.sample.sample import Sample
+from xlscore.sample.sample import Predictor, Sample
 from xlscore.table.wording import listed, quoted
 from xlscore.training.bins.classing import Classing
 from xlscore.training.bins.trends import one_way
 from xlscore.training.plans import CardPlan
 from xlscore.training.scale.points import Points
-from xlscore.training.tuning import LEAST_SHARE, MOST_CHARACTERISTICS, TURN_CHI
+from xlscore.training.tuning import LEAST_SHARE, MOST_CHARACTERISTICS, NOTABLE_CHANGE, NOTABLE_SHARE, TURN_CHI
 from xlscore.training.weights.design import some_rows
 
-NOTABLE_CHANGE = 0.03
-NOTABLE_SHARE = 0.05
-"""Of the widest span of points on the card: a breach of the strict shape that is smaller is not remarked on."""
+
+def nothing_predicts(sample: Sample) -> InputError:
+    count, bad = len(sample.predictors), np.count_nonzero(~sample.is_good)
+    columns = (
+        "the one column that may get points does not tell"
+        if count == 1
+        else f"none of the {count:,} columns that may get points tells"
+    )
+    return InputError(
+        f"nothing predicts the outcome: {columns} the {bad:,} bad loans from the {len(sample) - bad:,} good ones "
+        "better than chance would, so no card was made. Check the outcome, or add loans or columns. To have a column "
+        "on the card all the same, name it in the option keep.",
+        Place(sample.table.name),
+    )
 
 
 def on_plan(plan: CardPlan, sample: Sample, options: Options, card: Scorecard) -> Iterator[Note]:
@@ -29,45 +40,48 @@ def on_plan(plan: CardPlan, sample: Sample, options: Options, card: Scorecard) -
             f"{rows:,} {'row has' if rows == 1 else 'rows have'} a group of 0/1 columns without exactly one 1. "
             "The card counts such rows, but was not learned from them."
         )
-    asked, sections = {item.name: item for item in sample.predictors}, {x.name: x for x in card.sections}
-    for classing in (x for x in plan.offered if options.shape == "strict" and x.name in asked):
-        if message := _on_blanks(classing, sections.get(classing.name)):
-            yield Note(message, sample.table.place(sample.table.column(classing.name)), "warning")
-    for classing in (x for x in plan.offered if x.name in sections and x.name in asked):
-        name, place = quoted(classing.name), sample.table.place(sample.table.column(classing.item.columns[0]))
-        if message := _contradiction(classing, sections[classing.name]):
-            yield Note(message, place, "warning")
-        elif (
-            classing.predictor.is_kept
-            and plan.is_strict
-            and not np.ptp(sections[classing.name].points)
-            and not classing.has_safe_blanks
-        ):
-            message = f"{name} is kept, but has no points: it adds nothing, or would oppose its bad rates."
-            yield Note(message, place, "warning")
-        if classing.item.kind != asked[classing.name].kind:
-            message = (
-                f"the bad rates of {name} follow no trend, so its numbers are taken for codes. "
-                "For ranges, set the option monotone or edges."
-            )
-            yield Note(message, place)
-        elif classing.predictor.special != asked[classing.name].special:
-            codes = listed([codes[0] for codes in classing.predictor.special])
-            yield Note(
-                f"special codes were found in {name}: {codes}. To name others, set the option special.", place
-            )
+    classings = {classing.name: classing for classing in plan.offered}
+    sections = {section.name: section for section in card.sections}
+    for asked in (predictor for predictor in sample.predictors if predictor.name in sections):
+        classing, section = classings[asked.name], sections[asked.name]
+        place = sample.table.place(sample.table.column(asked.columns[0]))
+        on_blanks = _on_shared_blanks(asked, section) if options.shape == "strict" else ""
+        on_points = _contradiction(classing, section) or _on_idle(asked, section, plan.is_strict)
+        yield from (Note(message, place, "warning") for message in (on_blanks, on_points) if message)
+        yield from (Note(message, place) for message in _what_was_found(asked, classing, options))
 
 
-def _on_blanks(classing: Classing, section: Section | None) -> str:
-    name, item = quoted(classing.name), classing.item
-    if classing.has_safe_blanks:
-        return (
-            f"a blank in {name} is plainly safer than every answer, but a blank earns no prize, so the card cannot "
-            'use that. If a blank means "none", set the option blank to own for this column.'
+def _what_was_found(asked: Predictor, classing: Classing, options: Options) -> Iterator[str]:
+    """Where training read a column otherwise than it came."""
+    name, found = quoted(asked.name), classing.predictor
+    if classing.item.kind != asked.kind:
+        yield (
+            f"the bad rates of {name} follow no trend, so its numbers are taken for codes. "
+            "For ranges, set the option monotone or edges."
         )
-    if not section or item.blank == item.unseen or Blank() in item.bins:
+    elif found.special != asked.special:
+        codes = listed([codes[0] for codes in found.special])
+        yield f"special codes were found in {name}: {codes}. To name others, set the option special."
+    if found.blank != asked.blank and options.shape == "strict":
+        yield (
+            f'a blank in {name} is common and clearly the safest answer, so it is taken to mean "none" and has '
+            "points of its own. If it means that nobody asked, set the option blank to neutral."
+        )
+
+
+def _on_idle(asked: Predictor, section: Section, is_strict: bool) -> str:
+    if not (is_strict and asked.is_kept) or np.ptp(section.points):
         return ""
-    if classing.predictor.blank:
+    cause = "would give the elderly fewer points" if asked.is_age else "would oppose its bad rates"
+    return f"{quoted(asked.name)} is kept, but has no points: it adds nothing, or {cause}."
+
+
+def _on_shared_blanks(asked: Predictor, section: Section) -> str:
+    """Where the analyst has put blanks in a bin with other values, which no rule for blanks then reaches."""
+    name, item = quoted(asked.name), section.characteristic
+    if item.blank == item.unseen or Blank() in item.bins:
+        return ""
+    if asked.blank:
         return f"the option blank is not used for {name}, whose blanks share a bin. Take (blank) out of that group."
     best = max((section.points[code] for code in section.stated), default=np.inf)
     is_prized = section.points[section.characteristic.blank] > best
@@ -93,9 +107,10 @@ def _contradiction(classing: Classing, section: Section) -> str:
 def on_free_shape(plan: CardPlan, card: Scorecard) -> Iterator[Note]:
     """Where a free card breaks the rules of the strict shape."""
     least = NOTABLE_SHARE * max(np.ptp(section.risk_points) for section in card.sections)
+    means_none = {classing.name for classing in plan.offered if classing.predictor.blank}
     found: dict[str, list[str]] = {}
     for section in card.sections:
-        for breach in _section_breaches(section, least):
+        for breach in _section_breaches(section, least, section.name in means_none):
             name = quoted(section.name) + (_closest(plan, section.name) if "oppose" in breach else "")
             found.setdefault(breach, []).append(name)
     if len(card.sections) > MOST_CHARACTERISTICS:
@@ -107,7 +122,7 @@ def on_free_shape(plan: CardPlan, card: Scorecard) -> Iterator[Note]:
         yield Note(f"{breach}: {listed(names)}. The strict shape would not allow that.", level="warning")
 
 
-def _section_breaches(section: Section, least: float) -> Iterator[str]:
+def _section_breaches(section: Section, least: float, may_prize_blank: bool) -> Iterator[str]:
     points, size = np.array(section.risk_points[:-1]), np.add(section.good, section.bad)[:-1]
     item, stated = section.characteristic, [code for code in section.stated if size[code]]
     if not np.ptp(section.points):
@@ -120,7 +135,7 @@ def _section_breaches(section: Section, least: float) -> Iterator[str]:
     rises = np.diff(points[: len(item.edges) + 1])
     if np.count_nonzero(np.diff(np.sign(rises[rises != 0]))) > 1:
         yield "the points zigzag in"
-    if Blank() in item.bins and stated and points[item.blank] > points[stated].max():
+    if not may_prize_blank and Blank() in item.bins and stated and points[item.blank] > points[stated].max():
         yield "a blank beats every stated answer in"
     if stated and size[stated].min() < LEAST_SHARE * size.sum():
         yield f"a bin holds under {LEAST_SHARE:.0%} of the accounts in"
@@ -139,10 +154,10 @@ def _closest(plan: CardPlan, name: str) -> str:
 
 
 def on_points(points: Points, cutoff: float, options: Options) -> Iterator[Note]:
-    if options.is_scaled and points.changed > NOTABLE_CHANGE:
+    if options.pdo and points.changed > NOTABLE_CHANGE:
         yield Note(
             f"on this scale, whole points change {points.changed:.0%} of the learner's decisions. Raise the "
-            "option pdo, or leave the card unscaled.",
+            "option pdo.",
             level="warning",
         )
     accepted = points.scores > cutoff

@@ -21,3 +21,5 @@ class Trained:
     """Gives those predictors, each with bins by its own bad rates. A fold has no need of them."""
     is_fixed: bool = False
     """Whether the bins were fixed before the outcomes were seen."""
+    is_supported: bool = True
+    """False if nothing predicts the outcome beyond chance. A fold still uses such a constant card; a fit refuses it."""

@@ -25,10 +25,22 @@ TURN_GAIN = 3.0
 REPEAT_CORRELATION = 0.9
 LEAST_CHI, LEAST_CHI_SHARE = 0.3, 0.001
 """A characteristic stays if it adds this χ², and this share of the full model's."""
-DOUBT = 0.002
-"""The further share that is asked of one whose own bad rates could differ by chance."""
+IMPORTANCE_POWER = 0.5
+"""Where the card is full, what a characteristic adds is weighed by this power of its importance in the full model.
+What it adds alone is noisy among correlated columns, and a few loans more or fewer would change the choice."""
+MARGINAL_SHARE = 0.3
+"""While characteristics are chosen, their bins follow this share of their marginal effect too."""
 BIN_CHI_SHARE = 0.00003
 """The share of that χ² which one more bin must add. It rises until the card is short enough."""
+LEAST_BIN_CHI = 0.05
+"""And this χ² at least, so that a table with few bad loans gets few bins."""
+ROUND_EDGE_CHARGE = 10.0
+"""An edge pays this many times that share for each further digit. The fit is nearly flat in an edge's place, so round
+edges cost next to nothing, and they stay where they are when a few loans are added."""
+FEW_VALUES = 8
+"""A number with no more values than this is a menu or a count, whose edges need not be round."""
+ALIKE_Z, ALIKE_LOG_ODDS = 1.0, 0.1
+"""Neighbours whose bad rates are closer than the first, and whose weights than the second, become one bin."""
 CATEGORY_CHARGE = 10
 """Times that, up to a χ² of 1, for one more bin of categories, so that those of like risk merge."""
 LONE_BIN_CHI = 2.0
@@ -36,6 +48,23 @@ LONE_BIN_CHI = 2.0
 MOST_DEAL_CHARACTERISTICS = 3
 LEAST_DEAL_SHARE, LEAST_DEAL_CHI_SHARE = 0.03, 0.003
 """A characteristic's deal points must add this share to the others' variance, and this share of the risk's."""
+
+# Evidence.
+TEACHING_ROWS = 100
+"""A smaller table is too small to tell chance from an effect, and is fitted as it is."""
+SLAB_SHAPES = (1.0, 0.3, 1.5)
+"""The variance of an effect that is a smooth trend, a random walk, or unrelated from bin to bin, for a slab of 1."""
+DETECTABLE_CHI, SMALLEST_SLAB, LARGEST_SLAB = 2.0, 0.005, 4.0
+"""The slab's variances run from that which would give this χ², and at least the second figure, to the third."""
+INCLUSION = (0.45, 0.8)
+BAYES_FACTOR = (0.3, 0.6)
+"""A candidate has no support up to the first inclusion probability or Bayes factor, and all of it from the second."""
+LEAST_OVERALL_FACTOR = 5.0
+"""The Bayes factor by which a table must be more than noise to get a card."""
+SELECTION_FREEDOM = 0.7
+"""Choosing k of p candidates fits as much noise as this many times k·log(p ÷ k) parameters would."""
+LEAST_REPEAT_SHARE, LEAST_CORRELATION = 0.01, 0.02
+"""With fewer further loans than this share of the rows, or a lower correlation among them, each counts in full."""
 
 # Fine bins, and the full model on them.
 FINE_STEPS, FREE_STEPS, TAIL_GROWTH = 30, 20, 1.6
@@ -48,6 +77,8 @@ CODE_Z, CODE_SHARE = 4.0, 0.25
 SHORTLIST, DEAL_SHORTLIST = 40, 4
 """The full model's characteristics. More slow it, and none of them would reach the card."""
 SHORTLIST_ROWS = 20_000
+SHORTLIST_RIDGE, SHORTLIST_ALONE = 0.1, 0.1
+"""The ridge of the shortlist's forward selection, and the weight that it gives to what a candidate tells alone."""
 PRIOR_BADS = 3.0
 """A bin's own odds are drawn toward the overall ones by this many customers of the rarer class."""
 OWN_SHAPE = 0.5
@@ -95,10 +126,21 @@ AMPLE_ROWS = 20
 PERCEPTRON_STEPS, MOST_RUNS = 800_000, 8
 
 # The cut-off and the PD.
-CHEAPER_Z = 2.5
-"""The cheapest cut-off on the training rows is lucky, so it must beat the learner's by this many standard errors."""
+CHEAPER_Z, PLAIN_CHEAPER_Z = 4.0, 2.5
+"""The cheapest cut-off on the training rows is lucky, so it must beat the learner's by this many standard errors.
+A plain learner's plane is more often off than the break-even point of the Bayes rule."""
 KNOT_QUANTILES = (0.02, 0.15, 0.4, 0.7, 0.95)
 STIFFNESS = 5.0
 """The penalty on the squared distance, in log-odds, of each knot from the straight line."""
-OPTIMISM, MOST_OPTIMISM = 0.5, 0.9
-"""The χ² that each of a card's dimensions gains by chance, and the most of the score's that is put down to it."""
+OPTIMISM, MOST_OPTIMISM = 1.0, 0.9
+"""The χ² that each effective parameter gains by chance, and the most of the score's that is put down to it."""
+BIN_FREEDOM = 0.5
+"""The effective parameters of each bin of a plain learner, which its margin or its early stop holds back."""
+NOTABLE_CHANGE = 0.03
+"""The share of the decisions that rounding may change, on a scale of the analyst's, without a warning."""
+NARROW_SPREAD = 10.0
+"""Scores with a smaller standard deviation at 20 points to double the odds get 40, since rounding would blur them."""
+TRIFLE = 0.01
+"""Of the scores' spread, about a quarter of a point. A characteristic that moves them less gets no points."""
+NOTABLE_SHARE = 0.05
+"""Of the widest span of points on a free card: a smaller breach of the strict shape is not remarked on."""

@@ -39,6 +39,7 @@ from xlscore.table.book import Book, find_sheet
 from xlscore.table.table import Table
 from xlscore.table.text import fold
 from xlscore.training.rejects import Inference
+from xlscore.training.remarks import nothing_predicts
 from xlscore.training.train import settled
 from xlscore.training.trained import Trained
 from xlscore.workflow.learning import Learning
@@ -241,6 +242,8 @@ def train_job(job: Job, learn: Learning, progress: Progress) -> Fitted:
     options = settled(sample, options)
     progress(f"Fitting {options.method} to {len(sample):,} rows")
     trained, inference = learn.train(sample, options)
+    if not trained.is_supported:
+        raise nothing_predicts(sample)
     training = figures(sample, trained.model.classify(sample.table))
     model: Any = trained.model
     bounds = None

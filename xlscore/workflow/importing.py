@@ -200,7 +200,7 @@ def _measured(card: Scorecard, sample: Sample) -> Scorecard:
         rows = tuple(np.bincount(codes, minlength=size).tolist()) if sample.is_weighted else None
         seen = replace(as_seen(item, sample.table), known=item.known)
         sections.append(replace(section, characteristic=seen, good=good, bad=bad, rows=rows))
-    curve = odds_curve(card.risk_score(sample.table), sample, 1)
+    curve = odds_curve(card.risk_score(sample.table), sample, freedom=0)
     return replace(card, sections=tuple(sections), curve=curve, bands=score_bands(score, sample.weight))
 
 

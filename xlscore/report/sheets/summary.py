@@ -23,6 +23,7 @@ from xlscore.report.layout.page import (
 from xlscore.report.layout.sheet import Area, Formula, Sheet
 from xlscore.sample.costs import ASSUMPTION
 from xlscore.sample.reading import Reading
+from xlscore.training.defaults import is_scaled
 
 _EDITED = "The card has been edited by hand. These figures are for the card as it was fitted: run Validate."
 _NAMES_IN_A_ROW = 25
@@ -93,7 +94,10 @@ def _decision(page: Page, validation: Validation) -> None:
             "They are not in these figures: see the Policy sheet.",
         )
     if card.has_pd:
-        page.fact("Scale", sentences.scale(card, validation.held_out.risk, options.is_scaled))
+        page.fact(
+            "Scale",
+            sentences.scale(card, validation.held_out.risk, is_scaled(validation.held_out.sample, options)),
+        )
     if options.shape:
         page.fact("Shape", sentences.SHAPES[options.shape])
     if options.inputs:

@@ -8,11 +8,13 @@ import numpy as np
 
 from xlscore.arrays import Floats, Ints
 from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values, holds_blanks
+from xlscore.sample.age import Seniors
 from xlscore.sample.sample import Predictor, Sample
 from xlscore.table.text import category_key, key_number
 from xlscore.training.bins.binning import reading_order
 from xlscore.training.bins.trends import TURNS, along, one_way, trend_fits
-from xlscore.training.tuning import CLEAR_Z, LIKELY_TURN_CHI, MOST_LIFT, PRIOR_BADS, TURN_CHI
+from xlscore.training.evidence import has_equal_evidence
+from xlscore.training.tuning import CLEAR_Z, LIKELY_TURN_CHI, PRIOR_BADS, SOLID_SHARE, TURN_CHI
 
 Groups = list[list[int]]
 """For each coarse bin, the codes of the bins that it is made of."""
@@ -33,6 +35,8 @@ class Classing:
     """Whether its bins must stay as they are."""
     trend: str = ""
     """Once it is settled."""
+    support: float = 1.0
+    """How well its effect on the risk is established, from 0 to 1. With 0 it can have only deal points."""
 
     @property
     def name(self) -> str:
@@ -41,6 +45,12 @@ class Classing:
     @property
     def size(self) -> Floats:
         return self.good + self.bad
+
+    @cached_property
+    def rank(self) -> tuple[float, str]:
+        """Sorts the strongest first, so that nothing that is learned depends on the order of the table's columns."""
+        size = self.size + 1e-9
+        return -float((self.good**2 / size + self.bad**2 / size).sum()), self.name
 
     @property
     def apart(self) -> Groups:
@@ -85,6 +95,8 @@ class Classing:
         """Those that the points may follow: the analyst's, or the bad rate's way and each turn that it may have."""
         if given := self.trend or self.predictor.trend or ("" if self.is_ordered else "none"):
             return [given]
+        if seniors := self.predictor.seniors:  # Regulation B: points never fall with age.
+            return ["up" if seniors.are_above else "down"]
         way = one_way(self.fits)
         return [way, *(turn for turn in TURNS if self.fits[turn] - self.fits[way] > LIKELY_TURN_CHI)]
 
@@ -124,13 +136,27 @@ class Classing:
 
     @cached_property
     def has_safe_blanks(self) -> bool:
-        """Whether blanks are plainly safer than every answer, and the analyst has not said what they mean."""
+        """Whether blanks are safer than every answer by more than chance."""
         answers = self.answers
-        if Blank() not in self.item.bins or self.predictor.blank or not answers:
+        if Blank() not in self.item.bins or not answers:
             return False
         lead = self.log_odds[self.item.blank] - self.log_odds[answers].max()
         weights = self.curvature[self.item.blank], self.curvature[answers].sum()
-        return bool(lead > MOST_LIFT and lead**2 * np.prod(weights) > CLEAR_Z**2 * sum(weights))
+        return bool(lead > 0 and lead**2 * np.prod(weights) > CLEAR_Z**2 * sum(weights))
+
+    @property
+    def blank_means_none(self) -> bool:
+        """Whether blanks are common and clearly safest, as are the blank months since arrears of those who had none."""
+        return self.has_safe_blanks and bool(self.shares[:, self.item.blank].min() >= SOLID_SHARE)
+
+    @cached_property
+    def senior_pairs(self) -> Ints:
+        """Of an age: in each row a bin that may hold an applicant of 62 or over, and one that may hold a younger."""
+        seniors = self.predictor.seniors
+        kinds = [_age_kinds(bin, seniors) for bin in self.item.bins] if seniors else []
+        old = [code for code, (is_old, _) in enumerate(kinds) if is_old]
+        young = [code for code, (_, is_young) in enumerate(kinds) if is_young]
+        return np.array([(a, b) for a in old for b in young if a != b], dtype=np.intp).reshape(-1, 2)
 
     def grouped(self, groups: Groups) -> Characteristic:
         bins = tuple(_joined([self.item.bins[code] for code in group], self.is_ordered) for group in groups)
@@ -139,9 +165,15 @@ class Classing:
     def merged(self, groups: Groups, trend: str = "") -> "Classing":
         members = membership(groups)
         recode = np.append(members.argmax(axis=1), len(groups)).astype(self.codes.dtype)
-        item = self.grouped(groups)
-        counts = self.good @ members, self.bad @ members, self.shares @ members
-        return Classing(self.predictor, item, recode[self.codes], *counts, self.is_given, trend or self.trend)
+        return replace(
+            self,
+            item=self.grouped(groups),
+            codes=recode[self.codes],
+            good=self.good @ members,
+            bad=self.bad @ members,
+            shares=self.shares @ members,
+            trend=trend or self.trend,
+        )
 
 
 def classing_of(
@@ -154,11 +186,26 @@ def classing_of(
         return np.bincount(both, weight, 2 * item.unseen + 2).reshape(-1, 2).T[:, :-1].astype(np.float64)
 
     rows = counted(None)
-    (bad, good), accounts = (
-        (counted(evidence), counted(sample.weight)) if sample.is_weighted else (rows, rows)
-    )
+    bad, good = rows if has_equal_evidence(sample) else counted(evidence)
+    accounts = counted(sample.weight) if sample.is_weighted else rows
     shares = np.array([accounts.sum(axis=0) / sample.accounts, rows.sum(axis=0) / len(sample)])
-    return Classing(predictor, item, codes, good, bad, shares, is_given)
+    classing = Classing(predictor, item, codes, good, bad, shares, is_given)
+    if not predictor.blank and classing.blank_means_none:
+        return replace(classing, predictor=replace(predictor, blank="own"))
+    return classing
+
+
+def _age_kinds(bin: Bin, seniors: Seniors) -> tuple[bool, bool]:
+    """Whether a bin of ages may hold an applicant of 62 or over, and whether it may hold a younger one."""
+    if seniors.edge is None:
+        levels = {bin.column} if isinstance(bin, Member) else set()
+        if isinstance(bin, Values):
+            levels = set(map(category_key, bin.values))
+        return bool(levels & seniors.levels), bool(levels - (seniors.levels - seniors.mixed))
+    if not isinstance(bin, Range):
+        return False, False
+    above, below = bin.upper > seniors.edge, bin.lower < seniors.edge
+    return (above, below) if seniors.are_above else (below, above)
 
 
 def membership(groups: Groups) -> Floats:

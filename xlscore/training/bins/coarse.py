@@ -12,14 +12,18 @@ from xlscore.options import Options
 from xlscore.sample.sample import Sample
 from xlscore.training.bins.binning import make_characteristics
 from xlscore.training.bins.classing import Classing, Groups
+from xlscore.training.bins.edges import unroundness
 from xlscore.training.bins.fine import fine_classings
 from xlscore.training.bins.trends import along
 from xlscore.training.tuning import (
     CATEGORY_CHARGE,
     CLEAR_LOG_ODDS,
     DIFFERS_Z,
+    FEW_VALUES,
+    LEAST_BIN_CHI,
     LEAST_SHARE,
     LONE_BIN_CHI,
+    ROUND_EDGE_CHARGE,
     SOLID_SHARE,
     TURN_GAIN,
 )
@@ -37,12 +41,25 @@ def characteristics_of(sample: Sample, options: Options) -> tuple[Characteristic
 
 def lone_bins(classing: Classing, most: int) -> Characteristic:
     return classing.grouped(
-        coarse_groups(classing, classing.log_odds, classing.curvature, LONE_BIN_CHI, most)[0]
+        coarse_groups(
+            classing,
+            classing.log_odds,
+            classing.curvature,
+            LONE_BIN_CHI / ROUND_EDGE_CHARGE,
+            most,
+            least=LONE_BIN_CHI,
+        )[0]
     )
 
 
 def coarse_groups(
-    classing: Classing, wanted: Floats, weight: Floats, charge: float, most: int, deal: Floats | None = None
+    classing: Classing,
+    wanted: Floats,
+    weight: Floats,
+    charge: float,
+    most: int,
+    deal: Floats | None = None,
+    least: float = 0.0,
 ) -> tuple[Groups, str]:
     """The groups and the trend. ``weight`` makes a χ² of squared log-odds, and each bin must gain ``charge``.
 
@@ -64,7 +81,10 @@ def coarse_groups(
     share = np.minimum(*map(_spans, classing.shares[:, line])) + 1e-12
     merit[share < (LEAST_SHARE if deal is None else SOLID_SHARE)] = -math.inf
     counts = _spans(classing.good[line]), np.maximum(_spans(classing.size[line]), 1e-9), share >= SOLID_SHARE
-    charge = max(charge, 1e-9)
+    if classing.item.kind == "number" and not classing.predictor.is_date and len(line) > FEW_VALUES:
+        oddness = np.array([unroundness(edge) for edge in classing.item.edges])
+        merit[:, 1:-1] -= ROUND_EDGE_CHARGE * charge * (oddness - oddness.min())
+    charge = max(charge, least, LEAST_BIN_CHI)
     while len(bounds := _best_bounds(merit - charge, *counts, ways if deal is None else (0,))) > most + 1:
         charge *= 3
     others = sorted(set(range(len(wanted))) - set(classing.line))

@@ -84,6 +84,15 @@ def roundest(low: float, high: float) -> float:
     return high
 
 
+def unroundness(edge: float) -> float:
+    """log₁₀ of an edge in the coarsest step that it is a multiple of: 0 for 1,000, 0.5 for 1,500, 1.1 for 1,200.
+
+    Steps are 1 and 5 times a power of ten.
+    """
+    digits = int(f"{abs(edge):.14e}".split("e")[0].replace(".", "").rstrip("0") or "1")
+    return math.log10(digits // 5 if digits % 5 == 0 else digits)
+
+
 def _merits(sums: Floats) -> Floats:
     """For the range from each bound to each later one, how well a single number of points would serve it."""
     running = np.vstack([np.zeros(sums.shape[1]), sums.cumsum(axis=0)]).T

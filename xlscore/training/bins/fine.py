@@ -40,7 +40,7 @@ def _classing(sample: Sample, evidence: Floats, predictor: Predictor) -> Classin
     edges = candidate_edges(ordered[~np.isin(ordered, special)] if special else ordered, least, FINE_STEPS)
     found = tuple((number_text(code),) for code in special)
     classing = counted(replace(predictor, edges=tuple(edges), special=predictor.special or found), False)
-    if is_free and _are_codes(classing, values):
+    if is_free and not predictor.is_age and _are_codes(classing, values):
         return counted(replace(predictor, kind="category"), False)
     return classing
 

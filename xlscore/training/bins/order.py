@@ -38,7 +38,7 @@ class Order:
 
 
 def asked_order(classing: Classing, points: Floats, weight: Floats, caps_blank: bool) -> Order:
-    """Along the trend, which turns where ``points`` would have it; and the cap on blanks."""
+    """Along the trend, which turns where ``points`` would have it; the rule for age; and the cap on blanks."""
     line, trend = np.array(classing.line, dtype=np.intp), classing.trend or classing.predictor.trend or "none"
     pairs = np.empty((0, 2), dtype=np.intp)
     if trend != "none" and len(line):
@@ -51,7 +51,9 @@ def asked_order(classing: Classing, points: Floats, weight: Floats, caps_blank: 
         pairs = np.where(rises[:, None], neighbours[:, ::-1], neighbours)
     answers = classing.answers
     is_capped = caps_blank and Blank() in classing.item.bins and not classing.predictor.blank
-    return Order(pairs, answers, classing.item.blank if is_capped else None)
+    return Order(
+        np.vstack([pairs, classing.senior_pairs]), answers, classing.item.blank if is_capped else None
+    )
 
 
 def strict_order(classing: Classing, points: Floats, weight: Floats, is_wary: bool = False) -> Order:
@@ -68,11 +70,11 @@ def strict_order(classing: Classing, points: Floats, weight: Floats, is_wary: bo
     def with_pairs(is_above: Flags) -> Order:
         if classing.predictor.trend not in ("", "none"):  # The analyst's trend overrules the bad rates.
             is_above[np.ix_(classing.line, classing.line)] = False
+        is_above[classing.senior_pairs[:, 1], classing.senior_pairs[:, 0]] = False
         return replace(asked, pairs=np.vstack([asked.pairs, np.argwhere(is_above)]))
 
-    if (
-        Blank() in classing.item.bins and classing.predictor.blank != "own"
-    ):  # It need not earn what it may not.
+    if Blank() in classing.item.bins and classing.predictor.blank != "own":
+        # A capped blank cannot be made to beat the answers that are riskier than it.
         is_clear[classing.item.blank] = False
     order = with_pairs(is_clear)
     is_wary = is_wary or agreement(classing, order.pooled(points, weight)[0][0]) < LEAST_AGREEMENT
@@ -86,7 +88,8 @@ def agreement(classing: Classing, points: Floats) -> float:
         size = classing.size[codes]
         if np.count_nonzero(size) < 2 or np.ptp(points[codes][size > 0]) < 1e-9:
             return 1.0
-        moments = np.cov(points[codes], classing.good[codes] / (size + 1e-9), aweights=size, bias=True)
-        return float(moments[0, 1] / math.sqrt(moments[0, 0] * moments[1, 1] + 1e-300))
+        share = size / size.sum()
+        x, y = (values - values @ share for values in (points[codes], classing.good[codes] / (size + 1e-9)))
+        return float(share @ (x * y) / math.sqrt((share @ x**2) * (share @ y**2) + 1e-300))
 
     return min(among(slice(None)), among(classing.line))

@@ -8,7 +8,7 @@ from xlscore.arrays import Flags, Floats
 from xlscore.errors import InputError, Note
 from xlscore.options import Options
 from xlscore.sample.rows import Rows
-from xlscore.training.tuning import CHEAPER_Z
+from xlscore.training.tuning import CHEAPER_Z, PLAIN_CHEAPER_Z
 
 _SLACK = 1e-9
 
@@ -56,7 +56,9 @@ def chosen_cutoff(scores: Floats, own: float, rows: Rows, options: Options) -> t
     saved = rows.cost_of(accepted) - rows.cost_of(scores > best)
     if not is_enough or (options.max_bad_rate is not None and bad > options.max_bad_rate * count + _SLACK):
         why = "to keep within the limits on the approval rate and the bad rate"
-    elif rows.mean(saved) > CHEAPER_Z * rows.standard_error(saved):
+    elif rows.mean(saved) > (
+        PLAIN_CHEAPER_Z if options.inputs == "plain" else CHEAPER_Z
+    ) * rows.standard_error(saved):
         why = "which costs clearly less on the training rows"
     else:
         return own, []

@@ -1,4 +1,8 @@
-"""From a score to the odds of being good."""
+"""From a score to the odds of being good, by logistic regression on the score.
+
+A card tells its own training rows apart better than new ones. So the fitted log-odds are shrunk toward their mean by
+van Houwelingen and le Cessie's factor, 1 − parameters ÷ χ², and then shifted so that the mean PD is the bad rate.
+"""
 
 import math
 
@@ -14,37 +18,40 @@ from xlscore.training.tuning import KNOT_QUANTILES, MOST_OPTIMISM, OPTIMISM, STI
 MOST_LEVELS = 2000
 
 
-def odds_line(scores: Floats, rows: Rows, dimension: int) -> tuple[float, float]:
-    """The slope, never below zero, and the intercept of the log-odds by score."""
-    slope, intercept = _line(*_levels(scores, rows, dimension))
-    return slope, intercept + _shift(intercept + slope * scores, rows)
+def odds_line(scores: Floats, rows: Rows, freedom: float) -> tuple[float, float]:
+    """The slope, never below zero, and the intercept. ``freedom`` is the parameters that were fitted to these rows."""
+    levels, good, count = _levels(scores, rows)
+    slope = _line(levels, good, count)[0] * _shrinkage(levels, good, count, freedom)
+    return slope, _level(slope * scores, rows)
 
 
-def odds_curve(scores: Floats, rows: Rows, dimension: int) -> OddsCurve:
+def odds_curve(scores: Floats, rows: Rows, freedom: float) -> OddsCurve:
     """A rising curve through at most five knots, which bends only as far as the rows bear out."""
+    levels, good, count = _levels(scores, rows)
 
     def curve(knots: Floats, log_odds: Floats) -> OddsCurve:
-        log_odds = log_odds + _shift(OddsCurve(tuple(knots), tuple(log_odds)).at(scores), rows)
+        log_odds = log_odds * _shrinkage(levels, good, count, freedom)
+        log_odds += _level(OddsCurve(tuple(knots), tuple(log_odds)).at(scores), rows)
         return OddsCurve(tuple(knots.tolist()), tuple(log_odds.round(6).tolist()))
 
-    levels, good, count = _levels(scores, rows, dimension)
     slope, intercept = _line(levels, good, count)
     knots = np.unique(np.quantile(scores, KNOT_QUANTILES).round())
     while len(knots) > 2:
         hats = [OddsCurve(tuple(knots), tuple(row)).at(levels) for row in np.eye(len(knots))]
         log_odds = _logistic_fit(np.transpose(hats), good, count, intercept + slope * knots, STIFFNESS)
-        if (rise := np.diff(log_odds)).min() > 0:
+        rise = np.diff(log_odds)
+        if rise.min() > 0:
             return curve(knots, log_odds)
         knots = np.delete(knots, min(int(rise.argmin()) + 1, len(knots) - 2))
     ends = np.array([scores.min(), max(scores.max(), scores.min() + 1)])
     return curve(ends, intercept + slope * ends)
 
 
-def _shift(log_odds: Floats, rows: Rows) -> float:
-    """What makes the mean PD of weighted rows the portfolio's bad rate."""
-    if not rows.is_weighted or not 0 < (rate := rows.mean(rows.is_good)) < 1:
-        return 0.0
-    return matching_offset(log_odds, rate, rows.weight)
+def _level(log_odds: Floats, rows: Rows) -> float:
+    """What makes the mean PD the bad rate. A sample of one class gets half a row of the other."""
+    margin = 0.5 / (len(rows) + 1)
+    good_rate = rows.mean(rows.is_good)
+    return matching_offset(log_odds, good_rate if 0 < good_rate < 1 else abs(good_rate - margin), rows.weight)
 
 
 def matching_offset(log_odds: Floats, mean: float, weight: Floats) -> float:
@@ -60,22 +67,28 @@ def matching_offset(log_odds: Floats, mean: float, weight: Floats) -> float:
     return offset
 
 
-def _levels(scores: Floats, rows: Rows, dimension: int) -> tuple[Floats, Floats, Floats]:
+def _levels(scores: Floats, rows: Rows) -> tuple[Floats, Floats, Floats]:
     """Rows of nearly the same score taken together: their score, how many are good, and how many there are.
 
-    A card tells its own training rows apart better than new ones, the more so the more points it had to learn.
-    So the outcomes are drawn toward the overall rate by the share of the score's χ² that chance would give.
+    As in Platt scaling, each class gives about one row to the other, so that a perfect score has finite odds.
     """
     weight = evidence_weights(rows)
+    goods, bads = weight @ rows.is_good, weight @ ~rows.is_good
+    target = np.where(rows.is_good, (goods + 1) / (goods + 2), 1 / (bads + 2))
     level = ((scores - scores.min()) * (MOST_LEVELS / (np.ptp(scores) or 1.0))).astype(np.intp)
-    count, total, good = (np.bincount(level, weight * values) for values in (1, scores, rows.is_good))
+    count, total, good = (
+        np.bincount(level, weight * values).astype(np.float64) for values in (1, scores, target)
+    )
     used = count > 0
-    levels, good, count = total[used] / count[used], good[used], count[used]
-    rate = (good.sum() + 0.5) / (count.sum() + 1)
+    return total[used] / count[used], good[used], count[used]
+
+
+def _shrinkage(levels: Floats, good: Floats, count: Floats, freedom: float) -> float:
+    """One minus the share of the score's χ² that chance would give."""
+    rate = good.sum() / count.sum()
     centred = levels - np.average(levels, weights=count)
     chi_squared = (centred @ good) ** 2 / ((centred**2 @ count or 1.0) * rate * (1 - rate))
-    chance = OPTIMISM * dimension / max(chi_squared, OPTIMISM * dimension / MOST_OPTIMISM)
-    return levels, good + chance * (rate * count - good), count.astype(np.float64)
+    return 1 - min(OPTIMISM * freedom / max(float(chi_squared), 1e-9), MOST_OPTIMISM)
 
 
 def _line(levels: Floats, good: Floats, count: Floats) -> tuple[float, float]:

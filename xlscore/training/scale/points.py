@@ -11,6 +11,7 @@ from xlscore.model.scorecard import OddsCurve
 from xlscore.options import Options
 from xlscore.sample.rows import Rows
 from xlscore.training.scale.odds import odds_curve, odds_line
+from xlscore.training.tuning import BIN_FREEDOM, NARROW_SPREAD
 
 SPANS = tuple(
     digits * 10**power for power in range(1, 6) for digits in (2, 2.5, 3, 4, 5, 6, 7, 8, 10, 12, 15)
@@ -29,8 +30,7 @@ class Points:
     cutoff: float
     curve: OddsCurve
     scores: Floats
-    """Of the training rows, as is ``risk_scores``."""
-    risk_scores: Floats
+    """Of the training rows."""
     changed: float
     """The share of the learner's decisions on them that rounding changed."""
 
@@ -46,35 +46,84 @@ def total(by_bin: Sequence[Floats | Ints], bins: Sequence[Ints], parts: slice = 
 RISK = slice(1)
 
 
-def whole_points(
-    weights: list[Floats], offset: float, bins: list[Ints], rows: Rows, is_exact: bool, options: Options
-) -> Points:
-    """``weights`` are laid out as `Points.by_bin` is. With ``is_exact``, rounding may change no decision."""
-    lowest = [part.min(axis=1, keepdims=True) for part in weights]
-    if options.is_scaled:  # A typical deal gets no points, so that the score stays near the scale.
-        lowest = [np.array([low[0], part[1, -1:]]) for low, part in zip(lowest, weights, strict=True)]
-    weights = [part - low for part, low in zip(weights, lowest, strict=True)]
-    sums = total(weights, bins)
-    threshold = _in_gap(sums, -offset - float(np.sum(lowest)), 1e-9 if is_exact else 1e-6)
-    accepted = sums > threshold
-    dimension = sum(len(np.unique(part[0, :-1].round(9))) - 1 for part in weights) + 1
-    if options.is_scaled:
-        curve, risk = _promised_curve(options), total(weights, bins, RISK)
-        slope, intercept = odds_line(risk, rows, dimension)
-        factor = (curve.scores[1] - curve.scores[0]) / math.log(2)
-        scale, shift = factor * slope, curve.scores[0] + factor * (intercept - curve.log_odds[0])
-        by_bin = _rounded(weights, scale)
-        common = round(shift + rows.mean(scale * risk - total(by_bin, bins, RISK)))
-        bearers = [part for part in by_bin if part[0].any()] or by_bin[:1]
-        for j, part in enumerate(bearers):
-            part[0] += (common + j) // len(bearers)
-    else:
-        scale, shift = _smallest_scale(weights, bins, sums, threshold, is_exact), 0.0
-        by_bin = _rounded(weights, scale)
-    scores, risk = total(by_bin, bins), total(by_bin, bins, RISK)
-    curve = curve if options.is_scaled else odds_curve(risk, rows, dimension)
-    cutoff = _closest_cutoff(scores, accepted, shift + scale * threshold)
-    return Points(by_bin, cutoff, curve, scores, risk, float(np.mean((scores > cutoff) != accepted)))
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """What a learner found, by characteristic. It accepts where the sum and the offset are above 0."""
+
+    by_bin: Sequence[Floats]
+    """Laid out as `Points.by_bin` is."""
+    offset: float
+    bins: Sequence[Ints]
+    """For each characteristic, the bin of each training row."""
+    is_exact: bool = False
+    """Whether it makes no error on them, so that rounding should change no decision."""
+    freedom: float | None = None
+    """As `Learned` has it."""
+
+    @property
+    def parameters(self) -> float:
+        if self.freedom is not None:
+            return self.freedom
+        return BIN_FREEDOM * (sum(len(np.unique(part[0, :-1].round(9))) - 1 for part in self.by_bin) + 1)
+
+    def measured_from(self, zeros: Sequence[Floats]) -> tuple[list[Floats], Floats, float]:
+        """The weights less these zeros, each row's sum of them, and the sum above which a row is accepted."""
+        weights = [part - zero for part, zero in zip(self.by_bin, zeros, strict=True)]
+        sums = total(weights, self.bins)
+        threshold = _in_gap(sums, -self.offset - float(np.sum(zeros)), 1e-9 if self.is_exact else 1e-6)
+        return weights, sums, threshold
+
+
+def small_points(learned: Weights, rows: Rows) -> Points:
+    """The papers' card: each characteristic's worst bin gets 0, on the smallest scale that keeps the decisions."""
+    weights, sums, threshold = learned.measured_from(
+        [part.min(axis=1, keepdims=True) for part in learned.by_bin]
+    )
+    scale = _smallest_scale(weights, learned.bins, sums, threshold, learned.is_exact)
+    by_bin = _rounded(weights, scale)
+    scores, accepted = total(by_bin, learned.bins), sums > threshold
+    curve = odds_curve(total(by_bin, learned.bins, RISK), rows, learned.parameters)
+    cutoff = _closest_cutoff(scores, accepted, scale * threshold)
+    return Points(by_bin, cutoff, curve, scores, float(np.mean((scores > cutoff) != accepted)))
+
+
+def scaled_points(learned: Weights, rows: Rows, options: Options) -> Points:
+    """The trade's card: risk score = base score + pdo × log₂(odds ÷ base odds).
+
+    The base score is spread evenly over the characteristics. A typical deal gets no points, so that the score stays
+    near the risk score.
+    """
+    bins = learned.bins
+    weights, sums, threshold = learned.measured_from(
+        [np.array([[part[0].min()], [part[1, -1]]]) for part in learned.by_bin]
+    )
+    risk = total(weights, bins, RISK)
+    slope, intercept = odds_line(risk, rows, learned.parameters)
+    curve = _promised_curve(options, slope * float(risk.std()))
+    factor = (curve.scores[1] - curve.scores[0]) / math.log(2)
+    scale = factor * slope
+
+    by_bin = [_rounded_closely(scale * part, column) for part, column in zip(weights, bins, strict=True)]
+    wanted = curve.scores[0] + factor * (intercept + slope * risk - curve.log_odds[0])
+    base = round(rows.mean(wanted - total(by_bin, bins, RISK)))
+    bearers = [part for part in by_bin if part[0].any()] or by_bin[:1]
+    for j, part in enumerate(bearers):
+        part[0] += (base + j) // len(bearers)
+
+    scores, accepted = total(by_bin, bins), sums > threshold
+    unrounded = scale * threshold + float(np.mean(scores - scale * sums))
+    cutoff = math.floor(unrounded) + 0.5
+    if learned.is_exact or not np.ptp(scores):
+        cutoff = _closest_cutoff(scores, accepted, unrounded)
+    return Points(by_bin, cutoff, curve, scores, float(np.mean((scores > cutoff) != accepted)))
+
+
+def _rounded_closely(points: Floats, bins: Ints) -> Ints:
+    """A constant may be added to a characteristic's points, so it is first the one that brings most rows near a whole
+    number: their circular mean."""
+    rows = np.bincount(bins, minlength=points.shape[1])
+    fraction = np.angle(np.exp(2j * np.pi * points) @ rows) / (2 * np.pi)
+    return np.rint(points - fraction[:, None]).astype(np.int64)
 
 
 def _rounded(weights: list[Floats], scale: float) -> list[Ints]:
@@ -82,7 +131,7 @@ def _rounded(weights: list[Floats], scale: float) -> list[Ints]:
 
 
 def _smallest_scale(
-    weights: list[Floats], bins: list[Ints], sums: Floats, threshold: float, is_exact: bool
+    weights: list[Floats], bins: Sequence[Ints], sums: Floats, threshold: float, is_exact: bool
 ) -> float:
     widest = max(np.ptp(part, axis=1).max() for part in weights)
     if widest <= 1e-9:
@@ -120,8 +169,11 @@ def _closest_cutoff(scores: Floats, accepted: Flags, unrounded: float) -> float:
     return float(cutoffs[np.abs(cutoffs - unrounded).argmin()])
 
 
-def _promised_curve(options: Options) -> OddsCurve:
-    """Score = base score + pdo × log₂(odds ÷ base odds)."""
+def _promised_curve(options: Options, spread: float) -> OddsCurve:
+    """``spread`` is the standard deviation of the log-odds."""
     score = BASE_SCORE if options.base_score is None else options.base_score
     log_odds = math.log(options.base_odds or BASE_ODDS)
-    return OddsCurve((score, score + (options.pdo or PDO)), (log_odds, log_odds + math.log(2)))
+    pdo = options.pdo or PDO
+    if not options.is_scaled and spread * pdo / math.log(2) < NARROW_SPREAD:
+        pdo *= 2
+    return OddsCurve((score, score + pdo), (log_odds, log_odds + math.log(2)))

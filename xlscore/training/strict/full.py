@@ -6,13 +6,13 @@ is a quadratic in the bins' weights, so the choices need no further pass over th
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.learn.additive import Additive, centred_sums, effective, logistic
+from xlscore.learn.additive import Additive, centred_sums, logistic
 from xlscore.learn.inputs import Hyperplane
 from xlscore.training.evidence import evidence_weights, prior_shift
 from xlscore.training.tuning import (
@@ -85,14 +85,15 @@ def fit_full(design: Design) -> FullModel:
     for classing, own in zip(design.classings, shapes, strict=True):
         if classing.is_ordered:
             own[0] += OWN_SHAPE * classing.reliability**2 * np.outer(classing.log_odds, classing.log_odds)
-    plain, deal = log_odds(design, 1.0, FULL, shapes=shapes), gain - loss
+        own *= classing.support
+    plain, deal = log_odds(design, FULL, shapes=shapes), gain - loss
     if flipped is not design:  # That a wrong decision can pay is part of the deal.
-        deal += log_odds(flipped, 1.0, FULL, plain, shapes).plane - plain.plane
+        deal += log_odds(flipped, FULL, None, plain, shapes).plane - plain.plane
     weight = nearness(design.margins(plain.plane + deal)) * size_weights(design, amounts)
-    deciding = log_odds(design, weight, FULL, plain, shapes).plane
-    odds = Additive(plain.plane * (1 - DECIDING_SHARE) + deciding * DECIDING_SHARE, plain.strengths)
+    deciding = log_odds(design, FULL, weight, plain, shapes).plane
+    odds = replace(plain, plane=plain.plane * (1 - DECIDING_SHARE) + deciding * DECIDING_SHARE)
 
-    importance = effective(weight * evidence_weights(design))
+    importance = evidence_weights(design, weight)
     good = logistic(design.margins(odds.plane) - prior_shift(design))
     variance = good * (1 - good) + 1e-9
     variance += SPREAD_CURVATURE * (np.average(variance, weights=importance) - variance)

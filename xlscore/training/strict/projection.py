@@ -38,7 +38,7 @@ def project(
 
     stairs, budget = staircases(), MOST_BINS * max(1, len(chosen) / MOST_CHARACTERISTICS)
     while sum(len(x.groups) for x in stairs) > budget and charge < 300 * BIN_CHI_SHARE * full.chi_squared:
-        charge *= 1.7
+        charge *= 1.4
         stairs = staircases()
     design = full.design.merged(chosen, [x.groups for x in stairs], [x.coarse for x in stairs])
     while True:
@@ -62,7 +62,13 @@ def project(
         gain + _level(full, design, full.amounts[0], gain),
         loss + _level(full, design, full.amounts[1], loss),
     )
-    return design, Learned(risk, Hyperplane(weights, deciding), amounts, full.odds.strengths[chosen])
+    return design, Learned(
+        risk,
+        Hyperplane(weights, deciding),
+        amounts,
+        full.odds.strengths[chosen],
+        float(full.odds.freedom[chosen].sum()),
+    )
 
 
 def _risk(full: FullModel, design: Design, chosen: list[int], stairs: list[Staircase]) -> Hyperplane:

@@ -1,4 +1,16 @@
-"""Which characteristics go on the card, and why each of the others does not."""
+"""Which characteristics get risk points, and why each of the others does not.
+
+The aim is the few characteristics that come nearest to the full model's log-odds. Each enters as a staircase that
+keeps the card's rules, and the heights h ≥ 0 of the steps minimise
+
+    (w − S·h)ᵀ · G · (w − S·h),
+
+where w is the full model's weights, G its Gram matrix, and S the steps. Backward elimination then removes, one at a
+time, the characteristic whose loss the others can best make up for.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,92 +22,124 @@ from xlscore.training.bins.order import agreement
 from xlscore.training.strict.full import FullModel, block_diagonal
 from xlscore.training.strict.steps import staircase
 
+BY_CHANCE = "its bad rates differ no more than chance would make them, among this many columns"
 ADDS_LITTLE = "it adds too little to the characteristics on the card"
 OPPOSES = "beside the others, its points would oppose its own bad rates"
-LATE_REPEATS = 8
-"""Of two that repeat each other, one goes only when the card is this near its length, and their worth is clear."""
 
 
-def choose_deal(full: FullModel, most: int) -> tuple[list[int], Floats]:
-    """The few characteristics that set the gain against the loss, by forward selection, and their weights."""
-    wanted = full.deal.weights
-    total, least = (
-        float(wanted @ full.gram @ wanted),
-        max(tuning.LEAST_DEAL_CHI_SHARE * full.chi_squared, 1e-6),
-    )
-    chosen: list[int] = []
-    weights, kept = np.zeros(len(wanted)), 0.0
-    while len(chosen) < min(most, tuning.MOST_DEAL_CHARACTERISTICS) and total - kept > least:
-        missed = full.design.split((full.gram @ (wanted - weights)) ** 2 / (full.mass + 1e-9))
-        taken = {*chosen, *np.flatnonzero(full.repeats[chosen].any(axis=0)).tolist()}
-        likely = [j for j in np.argsort([-part.sum() for part in missed]).tolist() if j not in taken]
-        tried = {j: full.nearest(wanted, [*chosen, j]) for j in likely[: tuning.DEAL_SHORTLIST]}
-        best = max(tried, key=lambda j: tried[j][1], default=None)
-        if best is None or tried[best][1] - kept < max(least, tuning.LEAST_DEAL_SHARE * kept):
-            break
-        chosen.append(best)
-        weights, kept = tried[best]
-    return chosen, weights
+@dataclass(frozen=True)
+class Selection:
+    chosen: list[int]
+    left_out: dict[str, str]
 
 
-def choose(full: FullModel, deal: list[int], most: int, most_bins: int) -> tuple[list[int], dict[str, str]]:
-    """Backward elimination: the one whose loss the others can best make up for goes first."""
-    classings, wanted, repeats = full.design.classings, full.odds.plane.weights, full.repeats
-    pull = full.gram @ wanted
-    # Any of them may come to stand in for others, so its bins also follow what it tells alone.
-    either = wanted + 0.3 * pull / (full.mass + 1e-9)
-    charge = tuning.BIN_CHI_SHARE * full.chi_squared / 4
-    stairs = [staircase(full, j, either, None, charge, most_bins).fine_steps for j in range(len(classings))]
-    owner, steps = np.repeat(range(len(stairs)), [x.shape[1] for x in stairs]), block_diagonal(stairs)
-    square, linear = steps.T @ full.gram @ steps + tuning.STEP_RIDGE * np.eye(len(owner)), steps.T @ pull
+def choose(full: FullModel, deal: Sequence[int], most: int, most_bins: int) -> Selection:
+    """At most ``most`` characteristics, among them those that the analyst keeps and those that have ``deal`` points."""
+    classings = full.design.classings
+    fixed = {*deal, *(j for j, classing in enumerate(classings) if classing.predictor.is_kept)}
+    importance = _importance(full)
+    chosen, crowded_out = _without_repeats(full, fixed, importance), set()
+    problem = _LeastSquares(full, chosen, most_bins)
     least = max(tuning.LEAST_CHI, tuning.LEAST_CHI_SHARE * full.chi_squared)
-    chosen, heights = list(range(len(classings))), np.ones(len(owner))
-    crowded_out = set()
-    while len(chosen) > 1 and (
-        free := [j for j in chosen if j not in deal and not classings[j].predictor.is_kept]
-    ):
-        used = np.flatnonzero(np.isin(owner, chosen))
-        heights[used] = nonnegative_minimum(square[np.ix_(used, used)], linear[used], heights[used] > 0)
-        used = used[heights[used] > 0]
-        inverse = np.linalg.inv(square[np.ix_(used, used)])
-        worth = dict.fromkeys(free, 0.0)
-        for j in free:
-            if len(own := np.flatnonzero(owner[used] == j)):
-                steps_up = heights[used[own]]
-                worth[j] = float(steps_up @ np.linalg.solve(inverse[np.ix_(own, own)], steps_up))
-            if not classings[j].reliability:
-                worth[j] -= tuning.DOUBT * full.chi_squared
-        twins = [j for j in free if repeats[j, chosen].any()] if len(chosen) <= most + LATE_REPEATS else []
-        weakest = min(twins or free, key=worth.__getitem__)
-        if not twins and worth[weakest] >= least:
+    while len(chosen) > 1 and set(chosen) - fixed:
+        added = {
+            j: chi * classings[j].support
+            for j, chi in problem.added_by_each(chosen).items()
+            if j not in fixed
+        }
+        weakest = min(added, key=added.__getitem__)
+        if added[weakest] >= least:
             if len(chosen) <= most:
                 break
+            weakest = min(added, key=lambda j: added[j] * importance[j] ** tuning.IMPORTANCE_POWER)
             crowded_out.add(weakest)
         chosen.remove(weakest)
 
-    why = {}
-    for j in set(range(len(classings))) - set(chosen):
-        if twin := [k for k in chosen if repeats[j, k]]:
-            why[classings[j].name] = f'it repeats "{classings[twin[0]].name}"'
+    left_out = {}
+    for j in (j for j in range(len(classings)) if j not in chosen):
+        twins = [k for k in chosen if full.repeats[j, k]]
+        if twins:
+            why = f'it repeats "{classings[twins[0]].name}"'
         elif j in crowded_out:
-            why[classings[j].name] = f"the card has its {most} characteristics, and each of them adds more"
+            why = f"the card has its {most} characteristics, and each of them adds more"
         else:
-            why[classings[j].name] = why_not(
-                classings[j], wanted[full.places([j])], full.mass[full.places([j])]
-            )
-    return chosen, why
+            why = why_not(classings[j], is_opposed=_is_opposed(full, j))
+        left_out[classings[j].name] = why
+    return Selection(chosen, left_out)
 
 
-def why_not(classing: Classing, wanted: Floats | None = None, mass: Floats | None = None) -> str:
-    """For one that would add nothing. ``wanted`` is its weights in the full model, if it was there."""
+def why_not(classing: Classing, is_opposed: bool = False) -> str:
+    """For a characteristic that would add nothing."""
     if np.sort(classing.shares.min(axis=0))[:-1].sum() < tuning.LEAST_SHARE:
         return f"under {tuning.LEAST_SHARE:.0%} of the accounts differ from the rest in it"
-    if classing.has_safe_blanks:
-        return (
-            "it tells mainly that a blank is safe, and a blank earns no prize unless the option blank is own"
-        )
-    if not classing.reliability:
-        return "its bad rates differ no more than chance would make them"
-    if wanted is None or mass is None or np.cov(wanted, aweights=mass + 1e-9, bias=True) * mass.sum() < 1:
-        return ADDS_LITTLE
-    return OPPOSES if agreement(classing, wanted) < 0 else ADDS_LITTLE
+    if not classing.support:
+        return BY_CHANCE
+    if classing.predictor.is_age and classing.fits["none"] > 2 * classing.fits[classing.own_trend]:
+        return "it would give older applicants fewer points, which Regulation B does not allow"
+    if classing.has_safe_blanks and not classing.predictor.blank:
+        return "it tells mainly that a few blanks are safe, and a rare blank earns no prize"
+    return OPPOSES if is_opposed else ADDS_LITTLE
+
+
+def _importance(full: FullModel) -> Floats:
+    """Pratt's measure, as a share of the largest: a characteristic's weights times its covariance with the score."""
+    weights = full.odds.plane.weights
+    parts = np.array([part.sum() for part in full.design.split(weights * (full.gram @ weights))])
+    return np.maximum(parts, 0) / max(parts.max(), 1e-9) + 1e-3
+
+
+def _without_repeats(full: FullModel, fixed: set[int], importance: Floats) -> list[int]:
+    """Of characteristics that repeat each other, only the most important."""
+    chosen = sorted(fixed)
+    for j in np.argsort(-importance, kind="stable").tolist():
+        if j not in fixed and not full.repeats[j, chosen].any():
+            chosen.append(j)
+    return sorted(chosen)
+
+
+def _is_opposed(full: FullModel, j: int) -> bool:
+    """Whether the full model gives it an effect of some size, and against its own bad rates."""
+    places = full.places([j])
+    weights = full.odds.plane.weights[places]
+    chi_squared = weights @ full.gram[np.ix_(places, places)] @ weights
+    return bool(chi_squared >= 1 and agreement(full.design.classings[j], weights) < 0)
+
+
+def _target_log_odds(full: FullModel) -> Floats:
+    """The log-odds that each characteristic's bins are cut to while the choice is made.
+
+    Mostly the full model's weights. A share of the marginal effect is added, because a characteristic that survives
+    selection takes over the signal of the correlated ones that do not.
+    """
+    weights = full.odds.plane.weights
+    marginal_effect = full.gram @ weights / (full.mass + 1e-9)
+    return weights + tuning.MARGINAL_SHARE * marginal_effect
+
+
+class _LeastSquares:
+    """The problem in this module's docstring, for any subset of the characteristics."""
+
+    def __init__(self, full: FullModel, candidates: Sequence[int], most_bins: int) -> None:
+        # Finer bins than the card will have, so that their edges decide little here.
+        target, charge = _target_log_odds(full), tuning.BIN_CHI_SHARE * full.chi_squared / 4
+        stairs = [staircase(full, j, target, None, charge, most_bins).fine_steps for j in candidates]
+        steps, places = block_diagonal(stairs), full.places(candidates)
+        pull = steps.T @ full.gram[places]
+        self.square = pull[:, places] @ steps + tuning.STEP_RIDGE * np.eye(len(pull))
+        self.linear = pull @ full.odds.plane.weights
+        self.owner = np.repeat(candidates, [own.shape[1] for own in stairs])
+        self.heights = np.ones(len(pull))
+
+    def added_by_each(self, chosen: Sequence[int]) -> dict[int, float]:
+        """The χ² that would be lost without each one: the Wald statistic of its steps."""
+        used = np.flatnonzero(np.isin(self.owner, chosen))
+        square, guess = self.square[np.ix_(used, used)], self.heights[used] > 0
+        self.heights[used] = nonnegative_minimum(square, self.linear[used], guess)
+        used = used[self.heights[used] > 0]
+        covariance = np.linalg.inv(self.square[np.ix_(used, used)])
+        added = dict.fromkeys(chosen, 0.0)
+        for j in np.unique(self.owner[used]).tolist():
+            own = np.flatnonzero(self.owner[used] == j)
+            heights = self.heights[used[own]]
+            added[j] = float(heights @ np.linalg.solve(covariance[np.ix_(own, own)], heights))
+        return added

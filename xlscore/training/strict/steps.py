@@ -42,7 +42,8 @@ def staircase(
     means = ((mass + 1e-9) * wanted) @ members / weight
     order = strict_order(coarse, means, weight, is_wary)
     levels = order.pooled(means, weight)[0][0]
-    steps = (levels[:, None] >= np.unique(levels)[1:]).astype(np.float64)
+    heights = np.unique(levels)[1:] if fine.support else np.empty(0)
+    steps = (levels[:, None] >= heights).astype(np.float64)
     if (blank := order.blank) is not None and order.answers:
         # A blank that stands on the top step would raise it, and with it an answer that is far riskier.
         on_top = weight[levels == levels[blank]].sum()

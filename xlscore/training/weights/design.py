@@ -89,6 +89,8 @@ class Learned:
     """The logarithms of the expected gain and loss."""
     strengths: Floats | None = None
     """Of the prior's shapes, as `Additive` has them."""
+    freedom: float | None = None
+    """The effective number of parameters that were fitted to the outcomes. None if each bin had one of its own."""
     tuned: Mapping[str, float | int | str] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
 

@@ -31,7 +31,9 @@ def guided_examples(design: Design, pilot: Learned, method: str) -> Examples:
     ):
         found = tie @ (found - found @ classing.shares[1])
         grams.append(np.outer(found, found) + free * np.einsum("k,kab->ab", strengths, shapes))
-    return Examples(replace(design.codes, basis=_roots(grams)), design.is_good, _levelled(design, pilot))
+    return Examples(
+        replace(design.codes, basis=_roots(grams)), design.is_good, _levelled(design, pilot), design
+    )
 
 
 def _levelled(design: Design, pilot: Learned) -> Floats:
@@ -45,6 +47,8 @@ def _levelled(design: Design, pilot: Learned) -> Floats:
     deal, sign = design.margins(pilot.deal), 2.0 * design.is_good - 1
     cost = np.maximum(design.stake, 0) / loan_sizes(design, pilot.amounts, LEVELLING)
     cost *= np.exp(sign * (deal.mean() - deal) / 2)
+    if design.worth is not None:
+        cost *= design.worth
     for own in design.is_good, ~design.is_good:
         if not cost[own].any():
             cost[own] = design.weight[own]

@@ -13,7 +13,7 @@ from xlscore.learn.perceptron import perceptron, perceptron_path
 from xlscore.learn.pocket import pocket
 from xlscore.model.bins import Member
 from xlscore.options import Options
-from xlscore.sample.rows import fold_numbers
+from xlscore.sample.rows import Rows
 from xlscore.training.bins.classing import Classing
 from xlscore.training.tuning import AMPLE_ROWS, MOST_RUNS, PERCEPTRON_STEPS, TUNING_FOLDS, TUNING_ROWS
 from xlscore.training.weights.design import Design, Learned, some_rows
@@ -28,14 +28,17 @@ class Examples:
     is_good: Flags
     cost: Floats
     """None negative."""
+    rows: Rows
+    """Whose they are, and what they are worth as evidence."""
 
     def __getitem__(self, rows: Ints | Flags) -> "Examples":
-        return Examples(self.codes[rows], self.is_good[rows], self.cost[rows])
+        return Examples(self.codes[rows], self.is_good[rows], self.cost[rows], self.rows.take(rows))
 
     @property
     def usual_c(self) -> float:
         """The C at which the squared norm weighs against the hinge as the prior does against the likelihood."""
-        return float(effective(self.cost).mean() / 2 / self.cost.mean())
+        worth = 1.0 if self.rows.worth is None else self.rows.worth.mean()
+        return float(worth * effective(self.cost).mean() / 2 / self.cost.mean())
 
 
 def plain_examples(design: Design) -> Examples:
@@ -45,7 +48,9 @@ def plain_examples(design: Design) -> Examples:
         tie[:, _has_column(classing)] for tie, classing in zip(design.ties, design.classings, strict=True)
     )
     is_one_hot = all(np.array_equal(vectors, np.eye(len(vectors))) for vectors in basis)
-    return Examples(replace(design.codes, basis=None if is_one_hot else basis), design.is_good, design.stake)
+    return Examples(
+        replace(design.codes, basis=None if is_one_hot else basis), design.is_good, design.stake, design
+    )
 
 
 def _has_column(classing: Classing) -> Flags:
@@ -111,7 +116,8 @@ def _cheapest(
 ) -> int:
     """Which of the planes costs least in cross-validation, with a lead of so many standard errors for the first."""
     examples = examples[some_rows(len(examples.cost), TUNING_ROWS)]
-    if len(folds := fold_numbers(len(examples.cost), TUNING_FOLDS, seed)) < TUNING_FOLDS:
+    folds = examples.rows.folds(TUNING_FOLDS, seed)
+    if len(np.unique(folds)) < TUNING_FOLDS:
         return 0
     parts = []
     for fold in range(TUNING_FOLDS):

@@ -26,8 +26,10 @@ def learn_guided(design: Design, pilot: Learned, ordering: Ordering, options: Op
     learned = learn_in_order(learn, design, ordering)
     if options.method == "pocket" and (separating := _separating(design, learned, ordering, options.seed)):
         return separating
-    slope, intercept = odds_line(design.margins(learned.risk), design, len(design.classings))
-    return replace(learned, risk=learned.risk * slope + design.flat(intercept), deal=pilot.deal)
+    assert pilot.freedom is not None
+    slope, intercept = odds_line(design.margins(learned.risk), design, pilot.freedom)
+    risk = learned.risk * slope + design.flat(intercept)
+    return replace(learned, risk=risk, deal=pilot.deal, freedom=pilot.freedom)
 
 
 def _separating(design: Design, guided: Learned, ordering: Ordering, seed: int) -> Learned | None:
