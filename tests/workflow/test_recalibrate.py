@@ -220,3 +220,10 @@ def test_the_command_saves_the_new_card_and_a_workbook_keeps_the_old(card, run, 
 
 def test_the_cutoff_holds_still_where_nothing_has_changed(renewed):
     assert xlscore.recalibrate(renewed.model, FRESH).model.cutoff == renewed.model.cutoff
+
+
+def test_better_applicants_are_not_taken_for_booked_loans(card):
+    better = lending(6000, 7).assign(income=lambda table: 2.2 * table.income)
+    result = xlscore.recalibrate(card, better)
+    assert 1 - card.predict(better).mean() < 0.4 * (1 - card.predict(TRAINING).mean())
+    assert not result.to_json()["booked"]

@@ -13,7 +13,7 @@ from xlscore.engine.terms import Terms
 from xlscore.errors import InputError, Note, Place, notes_json
 from xlscore.evaluate.evaluation import Validation, gather_evidence, key_figures
 from xlscore.evaluate.figures import figures
-from xlscore.evaluate.holdout import HeldOut, on_test_table
+from xlscore.evaluate.holdout import HeldOut, on_test_table, spread
 from xlscore.evaluate.monitoring.booked import booked_note
 from xlscore.evaluate.overlap import sketch
 from xlscore.evaluate.policy.grades import grade_figures
@@ -53,6 +53,7 @@ from xlscore.workflow.validate import evidence_sheets
 
 LEAST_OF_A_CLASS = 10
 """With ten bad loans the level of the odds is known to about a third of itself."""
+_CLIFF = 0.25
 _LIMITS = ("min_approval", "max_bad_rate")
 _COSTS = tuple(option.name for option in OPTIONS if option.topic == "Costs")
 
@@ -142,7 +143,7 @@ def recalibrate(model: Model, book: Book, arguments: Arguments, progress: Progre
 
     progress("Recalibrating")
     before = on_test_table(old, sample)
-    is_booked = booked_note(old, before.cohorts) is not None
+    is_booked = booked_note(old, before.cohorts) is not None and _stops_at_the_cutoff(old, before)
     is_training = bool(overlap_warnings(old, sample.table))
     log_odds = old.log_odds(old.bins(sample.table)) if old.has_pd else before.risk
     odds = _odds(old, log_odds, before, is_training)
@@ -161,7 +162,9 @@ def recalibrate(model: Model, book: Book, arguments: Arguments, progress: Progre
             before.score, log_odds, sample, old.cutoff, limits, is_line=not old.has_pd
         )
         held_out = figures(sample, accepted.astype(np.int8))
-    development = None if is_booked else key_figures(after, options.confidence) | asdict(held_out)
+    development = None  # Later results are set beside these, so they must be held out, and of all applicants.
+    if loans.has_costs and not (is_booked or is_training):
+        development = key_figures(after, options.confidence) | asdict(held_out)
     new = _recorded(with_figures(new, development=development), loans, odds, is_booked).made_from(old)
     found = Recalibration(old, new, odds, before, after, held_out, is_booked, is_training)
 
@@ -232,6 +235,14 @@ def _require_evidence(sample: Sample) -> None:
             "Add loans of more months.",
             Place(sample.table.name),
         )
+
+
+def _stops_at_the_cutoff(card: Scorecard, loans: HeldOut) -> bool:
+    """Better applicants bring few refusals too, but their scores thin out gradually, and booked loans' at a cliff."""
+    margin = loans.score - card.cutoff
+    is_near = np.abs(margin) <= card.refer_band + spread(loans.sample, loans.score) / 2
+    below, above = (loans.sample.total(is_near & side) for side in (margin <= 0, margin > 0))
+    return below <= _CLIFF * above
 
 
 def _odds(card: Scorecard, log_odds: Floats, before: HeldOut, is_training: bool) -> Odds:
@@ -321,8 +332,11 @@ def _on_the_loans(found: Recalibration) -> list[Note]:
         )
         notes.append(Note(message, place))
     if "rejects" in found.old.record.figures:
-        message = "the points allow for refused applicants, but the new PDs rest on known outcomes alone."
-        notes.append(Note(message, place))
+        message = (
+            "the points allow for refused applicants, but the new PDs rest on known outcomes alone. If these loans "
+            "were picked from the applicants, give the applicants' bad rate with the option bad_rate."
+        )
+        notes.append(Note(message, place, "warning"))
     return notes
 
 

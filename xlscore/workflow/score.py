@@ -67,7 +67,9 @@ class ScoreCounts:
             if flag.startswith(UNSEEN_FLAG)
             else "cells that a rule cannot use"
         )
-        message = f"{cause} ({flag}). Flagged rows are not accepted, but referred: {self.flagged:,} in all."
+        message = (
+            f"{cause} ({flag}). Flagged rows are referred, unless rejected anyway: {self.flagged:,} in all."
+        )
         return (Note(message, place, "warning"), *self.table_notes)
 
 
