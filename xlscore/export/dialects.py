@@ -232,7 +232,8 @@ class Postgres(Dialect):
 
     def text(self, column: str, words: Sequence[str]) -> str:
         # A cast spells a date as DateStyle says, and JSON always spells it as ISO does.
-        is_date = f"pg_typeof({column}) = ANY (CAST('{{date, timestamp, timestamptz}}' AS regtype[]))"
+        types = ", ".join(f"CAST('{name}' AS regtype)" for name in ("date", "timestamp", "timestamptz"))
+        is_date = f"pg_typeof({column}) IN ({types})"
         as_iso = f"replace(to_jsonb({column}) #>> '{{}}', 'T', ' ')"
         written = self.case([(is_date, as_iso)], f"CAST({column} AS text)")
         # What lower() does past A to Z depends on the locale, so the card's own letters are translated.
