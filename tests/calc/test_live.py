@@ -112,7 +112,7 @@ def test_the_menu_has_the_ribbons_buttons_and_each_draws_its_sheet(calc, tmp_pat
     document = opened(calc, tmp_path, loans(200))
     for label, sheet in (
         ("Set up", "Setup"), ("Check", "Check"), ("Compare", "Compare"), ("DIPOL", "Regions"), ("Bayes", "Scorecard"),
-        ("Export", "Export"), ("Monitor", "Monitor"),
+        ("Export", "Export"), ("Monitor", "Monitor"), ("Recalibrate", "Recalibration"), ("Diff", "Diff"),
     ):  # fmt: skip
         document.CurrentController.setActiveSheet(document.Sheets["Loans"])
         calc.choose(document, entries[label])

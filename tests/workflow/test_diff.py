@@ -11,6 +11,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import xlscore
+from tests.support import databases
 from tests.support.loans import save_workbook, text_of
 from tests.support.reference import ROOT
 from tests.support.shifting import COSTS, lending
@@ -77,6 +78,16 @@ def test_the_money_and_the_gini_have_paired_intervals(found, scored):
     ginis = [2 * roc_auc_score(loans.outcome == "good", file.risk_score) - 1 for file in (before, after)]
     assert outcomes["gini_gain"]["value"] == pytest.approx(ginis[1] - ginis[0])
     assert outcomes["gini_gain"]["standard_error"] < outcomes["old"]["gini"]["standard_error"]
+
+
+@pytest.mark.database
+def test_postgresql_runs_one_card_on_the_results_of_the_other(old, new, found, monkeypatch):
+    monkeypatch.setattr(large, "MOST_ROWS", 1000)
+    with databases.postgres() as database:
+        columns = LATER.astype(object).where(LATER.notna(), None).to_dict("list")
+        database.load(columns, dict.fromkeys(LATER.select_dtypes("number"), "double"), "later")
+        counted = xlscore.diff(old, new, database.url, table="later").to_json()
+    assert (counted["migration"], counted["decisions"]) == (found["migration"], found["decisions"])
 
 
 @pytest.mark.parametrize("kind", ["parquet", "sqlite"])

@@ -31,6 +31,7 @@ from xlscore.version import __version__
 from xlscore.workflow.card_table import CardTable, find_card
 from xlscore.workflow.loading import Arguments, open_data, replaced_edits
 from xlscore.workflow.policy import with_policy
+from xlscore.workflow.previous import outgoing_card
 
 _OWN = ("cutoff", "data")
 
@@ -63,7 +64,9 @@ class Imported:
 
     def report(self, placement: Placement) -> Report:
         on = scorecard_sheet(placement.name("scorecard"), self.model)
-        return placement.report([on.sheet], on.names, is_new_model=True)
+        return placement.report(
+            [on.sheet, *outgoing_card(placement, self.model)], on.names, is_new_model=True
+        )
 
 
 def import_card(book: Book, arguments: Arguments, progress: Progress = silent) -> Imported:
@@ -79,7 +82,7 @@ def import_card(book: Book, arguments: Arguments, progress: Progress = silent) -
     if isinstance(found, CardTable):
         card, notes = _foreign_card(found, options, cutoff, loans)
     else:
-        card, notes = _own_card(found, options, cutoff, loans), []
+        card, notes = _own_card(found, options, cutoff, loans).made_from(found), []
     return Imported(card, (*notes, *replaced_edits(book, card)))
 
 
