@@ -121,7 +121,9 @@ def test_edited_points_stay_and_are_calibrated_as_they_stand(card):
 
 
 def test_the_lowest_approval_rate_still_holds(card):
-    assert 0.8 <= xlscore.recalibrate(card, LATER, min_approval=0.8).model.predict(LATER).mean() < 0.83
+    result = xlscore.recalibrate(card, LATER, min_approval=0.8)
+    assert 0.8 <= result.model.predict(LATER).mean() < 0.83
+    assert "keeps to the option min_approval" in said(result)
 
 
 def test_booked_loans_move_the_cutoff_and_leave_the_applicants_baseline(card, renewed):

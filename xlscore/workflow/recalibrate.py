@@ -173,6 +173,7 @@ def recalibrate(model: Model, book: Book, arguments: Arguments, progress: Progre
     notes = (
         *_on_the_loans(found),
         *_on_the_cutoff(found, cheapest, loans.has_costs),
+        *(_on_the_limits(options) if loans.has_costs and pinned is None else ()),
         *sample_warnings(sample),
         *(() if is_booked else validation.notes),
         *loans.notes,
@@ -338,6 +339,11 @@ def _on_the_loans(found: Recalibration) -> list[Note]:
         )
         notes.append(Note(message, place, "warning"))
     return notes
+
+
+def _on_the_limits(options: Options) -> list[Note]:
+    limits = ((name, getattr(options, name)) for name in _LIMITS)
+    return [Note(f"the cut-off keeps to the option {name}, {share:.1%}.") for name, share in limits if share]
 
 
 def _on_the_cutoff(found: Recalibration, cheapest: float, has_costs: bool) -> list[Note]:
