@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         score_file,
         screen,
         validate,
+        vintage,
         write_report,
     )
     from xlscore.model.piecewise import PiecewiseModel
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 __all__ = [
     "FileError", "InputError", "PiecewiseModel", "Scorecard", "XlscoreError", "XlscoreWarning", "__version__",
     "check", "compare", "diff", "export_card", "fit", "fit_workbook", "import_card", "load", "monitor", "recalibrate",
-    "score_file", "screen", "validate", "write_report",
+    "score_file", "screen", "validate", "vintage", "write_report",
 ]  # fmt: skip
 
 _MODULES = {"Scorecard": "xlscore.model.scorecard", "PiecewiseModel": "xlscore.model.piecewise"}

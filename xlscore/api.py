@@ -25,6 +25,7 @@ from xlscore.workflow.score import ScoreCounts
 from xlscore.workflow.screen import Screened
 from xlscore.workflow.setup import Check
 from xlscore.workflow.validate import Validated
+from xlscore.workflow.vintage import Vintage
 
 
 class Frame(Protocol):
@@ -88,6 +89,15 @@ def check(data: Data, output: FilePath | None = None, **options: Unpack[MethodKe
 def screen(data: Data, output: FilePath | None = None, **options: Unpack[MethodKeywords]) -> Screened:
     """Every candidate's bins and strength. With ``output``, a workbook gets the Screen and Characteristics sheets."""
     return _run("screen", data, options, output)
+
+
+def vintage(data: Data, output: FilePath | None = None, **options: Unpack[Keywords]) -> Vintage:
+    """Vintage curves and roll rates, and the horizon and the definition of bad that they suggest.
+
+    :param data: Loans with the option ``history``, a monthly history by itself, or loans with a date and an outcome.
+    :param output: A workbook, which gets the Vintage sheet.
+    """
+    return _run("vintage", data, options, output)
 
 
 def monitor(

@@ -36,7 +36,7 @@ from xlscore.table.sources.typed import TypedBook
 from xlscore.table.table import Table
 from xlscore.workflow.cases import CASES, Result
 from xlscore.workflow.edits import recorded, upset_formulas
-from xlscore.workflow.loading import Arguments, applicants_table, load, open_data, require_card
+from xlscore.workflow.loading import Arguments, applicants_table, load, open_data, require_card, scoring_links
 from xlscore.workflow.score import ScoreCounts, scored_chunks
 
 
@@ -66,6 +66,8 @@ def run(
     if card and name == "score":
         arguments = dict(arguments)
         into, replace = arguments.pop("into", None), bool(arguments.pop("replace", False))
+        if into and resolve({"join": arguments.get("join")}).join:
+            raise InputError("the option into scores one table. Write the join in the option query.")
         if into or replace:
             return _score_into(card, open_data(data, arguments), into, replace, bool(output or in_place))
         if not in_place and (target := _scores_file(data, arguments, output)):
@@ -176,14 +178,18 @@ def _other_tables(book: Book | None, arguments: Arguments) -> list[Path | None]:
     """The files that the arguments name, or the book's Setup sheet."""
     given = {name: value for name, value in arguments.items() if value is not None}
     settings = (setup_in(book)[1] if book else {}) | given
-    return [_path(settings.get(name)) for name in ("test", "rejects", "data", "replaces")]
+    joined = resolve({"join": settings.get("join")}).join
+    return [
+        *(_path(settings.get(name)) for name in ("test", "rejects", "data", "replaces", "history")),
+        *map(_path, joined),
+    ]
 
 
 def _obstacle_notes(book: Book, source: Path | None, reason: str | None) -> list[Note]:
     """Only of a workbook would anyone expect that the sheets go in a copy of it."""
     if (
         not (reason and source)
-        or source.suffix.lower() in (".csv", ".tsv", ".txt")
+        or source.suffix.lower() in (".csv", ".tsv", ".txt", ".gz")
         or isinstance(book, TypedBook)
     ):
         return []
@@ -241,14 +247,14 @@ def _score_to_file(
     model: Model, data: Any, arguments: Arguments, target: Path, progress: Progress
 ) -> ScoreCounts:
     """All but a workbook is read, scored and written a part at a time, so it may be of any length."""
-    check_not_input(target, _path(data))
+    check_not_input(target, _path(data), *_other_tables(None, arguments))
     options, tally = resolve(arguments), ScoreCounts()
     tables: Iterable[Table]
     if isinstance(book := open_data(data, arguments), CsvBook | TypedBook):
-        tables = book.stream(
-            options.decimal,
-            needed=[*model.columns, *model.optional_columns, model.record.identifier],
-        )
+        needed = [*model.columns, *model.optional_columns, model.record.identifier]
+        tables = book.stream(options.decimal, None if options.join else needed)
+        if options.join:
+            tables = scoring_links(model, book, arguments).streamed(tables, tally.table_notes.setdefault)
     else:
         tables = [applicants_table(model, book, arguments)]
 

@@ -22,6 +22,7 @@ from xlscore.evaluate.monitoring.counts import (
     Spread,
     summed,
 )
+from xlscore.evaluate.monitoring.early import YoungLoans, has_curve
 from xlscore.evaluate.monitoring.periods import months_of
 from xlscore.export.sql import scoring_steps
 from xlscore.model.bins import Values
@@ -29,6 +30,8 @@ from xlscore.model.decision import DECISIONS
 from xlscore.model.scorecard import Scorecard
 from xlscore.sample.expression import Name, compute
 from xlscore.sample.later import without_costs
+from xlscore.sample.ledger import Fate
+from xlscore.sample.months import months_if_any
 from xlscore.sample.weights import at_bad_rate
 from xlscore.table.block import no_codes
 from xlscore.table.sources.database import DatabaseBook
@@ -121,6 +124,26 @@ def held_out_in_engine(
         draw=draw,
     )
     return held_out, groups.notes
+
+
+def young_in_engine(card: Scorecard, loans: LoansInEngine) -> YoungLoans | None:
+    """As `young_loans`. They are counted like mature loans, with those that are not bad yet as good."""
+    youth = loans.youth
+    if not (youth and has_curve(card) and loans.rows[Fate.TOO_YOUNG]):
+        return None
+    months = months_if_any(loans.terms.head, loans.terms.head.column(youth.date))
+    if not (months and months.is_calendar):
+        return None
+    young = replace(
+        loans,
+        recipe=replace(loans.recipe, date=youth.date),
+        book=loans.book.selecting(f"SELECT * FROM {loans.book.source} loans WHERE {youth.test}"),
+        label=f"CASE WHEN {youth.label} = {BAD} THEN {BAD} ELSE {GOOD} END",
+        cost="1",
+    )
+    found = _groups(card, young, month_text(young)).cohorts
+    age = (youth.end - found.month).clip(0)
+    return YoungLoans(loans.recipe.horizon or 0, age, found.pd, found.labels == BAD, found.weight, found.rows)
 
 
 def _groups(card: Scorecard, loans: LoansInEngine, month: str) -> _Groups:

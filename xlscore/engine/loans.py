@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -14,13 +16,27 @@ from xlscore.sample.costs import read_costs
 from xlscore.sample.expression import Among, Condition, Junction, negated
 from xlscore.sample.later import Window, for_later, later_outcome, without, without_costs
 from xlscore.sample.ledger import Fate, Ledger, Use
-from xlscore.sample.outcome import IGNORED, MOST_STATUSES, UNKNOWN
+from xlscore.sample.maturity import ByAge
+from xlscore.sample.months import last_month, opening_column, opening_months
+from xlscore.sample.outcome import IGNORED, MOST_STATUSES, UNKNOWN, YOUNG
 from xlscore.sample.recipe import Recipe, fates
 from xlscore.sample.sample import Outcome
 from xlscore.sample.weights import SAMPLING_WEIGHT
 from xlscore.table.sources.database import DatabaseBook
 from xlscore.table.sources.memory import MemoryBook
 from xlscore.table.table import Table
+
+
+@dataclass(frozen=True)
+class Youth:
+    """What early warning needs of the loans that are too young."""
+
+    date: str
+    end: float
+    """The month of the latest opening."""
+    test: str
+    label: str
+    """Their outcome so far."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +54,7 @@ class LoansInEngine:
     """NULL where the costs cannot be worked out."""
     use: Use
     rows: Mapping[Fate, int]
+    youth: Youth | None = None
 
     @property
     def ledger(self) -> Ledger:
@@ -69,7 +86,7 @@ def read_in_engine(recipe: Recipe, terms: Terms, use: Use, window: Window = "lif
         book = book.selecting(f"SELECT * FROM {source} loans WHERE {is_old} = 0")
         rows[Fate.IN_DEVELOPMENT] = in_scope - book.rows
     recipe, outcome = later_outcome(recipe, terms.head, use, lambda: _outcome_values(recipe, terms, book))
-    label, cost = _label(terms, outcome), "NULL"
+    label, cost, youth = _label(terms, outcome), "NULL", None
     weight = _weight(terms, recipe, label)
     if outcome:
         try:
@@ -78,8 +95,10 @@ def read_in_engine(recipe: Recipe, terms: Terms, use: Use, window: Window = "lif
             if use == "testing":
                 raise
             recipe = without_costs(recipe, error)
+        recipe, youth = _timed(terms, book, recipe, label, weight)
+        label = f"CASE WHEN {youth.test} THEN {YOUNG} ELSE {label} END" if youth else label
     rows.update(_fates(book, label, weight))
-    return LoansInEngine(recipe, terms, book, outcome, label, weight, cost, use, rows)
+    return LoansInEngine(recipe, terms, book, outcome, label, weight, cost, use, rows, youth)
 
 
 def chosen(terms: Terms, conditions: Sequence[Condition]) -> DatabaseBook:
@@ -94,8 +113,12 @@ def month_text(loans: LoansInEngine) -> str:
     """Text that tells the month: the first seven characters of a date as ISO writes it, and else all of them."""
     if not loans.recipe.date:
         return "''"
-    text = loans.terms.text(loans.recipe.date, "for the option date")
-    first = loans.terms.first(f"SELECT {text} AS dated FROM {loans.book.source} loans WHERE {text} <> ''")
+    return _month_text(loans.terms, loans.book, loans.recipe.date)
+
+
+def _month_text(terms: Terms, book: DatabaseBook, date: str) -> str:
+    text = terms.text(date, "for the option date")
+    first = terms.first(f"SELECT {text} AS dated FROM {book.source} loans WHERE {text} <> ''")
     is_iso = re.match(r"\d{4}-\d\d", str(first))
     return f"COALESCE(SUBSTRING({text}, 1, {7 if is_iso else 40}), '')"
 
@@ -103,6 +126,55 @@ def month_text(loans: LoansInEngine) -> str:
 def one_column(name: str, column: str, values: list[str]) -> Table:
     """Values that an engine returned, read as the cells of any table are."""
     return MemoryBook({column: values}, name).table(name)
+
+
+def _timed(
+    terms: Terms, book: DatabaseBook, recipe: Recipe, label: str, weight: str
+) -> tuple[Recipe, Youth | None]:
+    """The recipe with its horizon settled, from each month's count of outcomes."""
+    place, column = Place(book.name), opening_column(terms.head, recipe.date)
+    if recipe.horizon == 0:
+        return recipe, None
+    undated = replace(recipe.held_to_horizon(None, place), horizon=0), None
+    if not column:
+        return undated
+    month = _month_text(terms, terms.book, column.name)
+
+    def counted(rows: DatabaseBook) -> list[Any]:
+        states = (
+            f"SELECT {month} AS dated, {label} AS labelled, {weight} AS weighted FROM {rows.source} loans"
+        )
+        sums = "COALESCE(SUM(weighted), 0), COUNT(*)"
+        return rows.engine.rows(
+            f"SELECT dated, labelled, {sums} FROM ({states}) states GROUP BY dated, labelled"
+        )
+
+    own = counted(book)
+    # The data end with the whole table's latest loan, whatever the option where chooses.
+    texts, *figures = zip(*own, *(() if book is terms.book else counted(terms.book)), strict=True)
+    labels, weights, rows = np.array(figures, dtype=np.float64)
+    table = one_column(book.name, column.name, list(texts))
+    if (opened := opening_months(table, table.columns[0])) is None:
+        return undated
+    end, chosen = last_month(opened, rows), slice(len(own))
+    age = (end - opened).clip(0)
+    by_age = ByAge.of(age[chosen], labels[chosen].astype(np.int8), weights[chosen], rows[chosen])
+    recipe = recipe.held_to_horizon(by_age, place)
+    horizon = recipe.horizon or 0
+    young = set(compress(texts, age < horizon))
+    youth = Youth(column.name, end, _is_among(terms, month, young, set(texts)), label) if young else None
+    return replace(recipe, horizon=horizon), youth
+
+
+def _is_among(terms: Terms, month: str, young: set[str], every: set[str]) -> str:
+    """Without IN, for which DuckDB plans a join at each use. Months that begin with their year sort as text."""
+    literal = terms.dialect.literal
+    if all(re.fullmatch(r"(\d{4}-?\d\d\d*)?", text) for text in every) and min(young) > max(
+        every - young, default=""
+    ):
+        return f"{month} >= {literal(min(young))}"
+    pattern = terms.dialect.concat([literal("%|"), month, literal("|%")])
+    return f"{literal('|'.join(['', *sorted(young), '']))} LIKE {pattern}"
 
 
 def _outcome_values(recipe: Recipe, terms: Terms, book: DatabaseBook) -> tuple[Table, dict[str, int] | None]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from xlscore.arrays import Ints
 from xlscore.engine.loans import chosen
 from xlscore.engine.terms import Terms
 from xlscore.errors import InputError, Note, Place
@@ -12,6 +13,8 @@ from xlscore.options import Options
 from xlscore.sample.derived import parse_derivations
 from xlscore.sample.expression import negated
 from xlscore.sample.outcome import MOST_STATUSES, outcome_column
+from xlscore.sample.reading import require_outcome
+from xlscore.sample.recipe import Recipe
 from xlscore.sample.weights import SAMPLING_WEIGHT
 from xlscore.table.block import no_codes
 from xlscore.table.sources.database import DatabaseBook
@@ -44,12 +47,35 @@ def drawn(book: DatabaseBook, options: Options) -> Table:
     quotas = _quotas(counts, min(SAMPLE_ROWS, SAMPLE_CELLS // len(book.names)), unrated)
     table = _draw(book, terms, stratum, {key: quotas[key] / counts[key] for key in counts}, options)
     strata = table.columns[-1].numbers.astype(np.intp)
+    table = replace(table, columns=table.columns[:-1], notes=(*book.notes, *table.notes))
+    return _weighted(table, strata, counts, options)
+
+
+def drawn_in_memory(table: Table, options: Options) -> Table:
+    """The same of a long table that had to be read whole, to be matched with its other tables."""
+    every_age = replace(options, horizon=0)
+    recipe = Recipe.of(every_age)
+    loans = recipe.apply(recipe.prepared(table), require_outcome(table, every_age)[0], "learning")
+    names = [*(loans.outcome.classes if loans.outcome else ()), ""]
+    stratum = np.where(loans.is_rated, loans.labels, len(names) - 1)
+    members = {name: np.flatnonzero(loans.is_applicant & (stratum == k)) for k, name in enumerate(names)}
+    counts = {name: len(rows) for name, rows in members.items() if len(rows)}
+    quotas = _quotas(counts, min(SAMPLE_ROWS, SAMPLE_CELLS // len(table.columns)), {""})
+    rng = np.random.default_rng(options.seed)
+    rows = np.concatenate([rng.choice(members[name], quota, replace=False) for name, quota in quotas.items()])
+    strata = np.repeat(np.arange(len(quotas)), list(quotas.values()))[np.argsort(rows)]
+    sample = replace(table.take(np.sort(rows)), row_numbers=np.arange(2, len(rows) + 2))
+    return _weighted(sample, strata, counts, options)
+
+
+def _weighted(table: Table, strata: Ints, counts: Mapping[str, int], options: Options) -> Table:
+    """``strata`` are each row's place in ``counts``."""
     seen = np.bincount(strata, minlength=len(counts))
     weight = (np.array(list(counts.values())) / seen.clip(1))[strata]
-    columns = [column for column in table.columns[:-1] if column.name != SAMPLING_WEIGHT]
+    columns = [column for column in table.columns if column.name != SAMPLING_WEIGHT]
     if earlier := table.find(SAMPLING_WEIGHT):
         weight *= earlier.numbers
-    columns.append(Column(SAMPLING_WEIGHT, len(table.columns), "number", weight, no_codes(len(table))))
+    columns.append(Column(SAMPLING_WEIGHT, len(table.columns) + 1, "number", weight, no_codes(len(table))))
     parts = zip(counts, counts.values(), seen, strict=True)
     listed = ", ".join(f"""{n:,} of {total:,} {f'"{key}"' if key else "blank"}""" for key, total, n in parts)
     message = (
@@ -57,7 +83,7 @@ def drawn(book: DatabaseBook, options: Options) -> Table:
         f"sample of {len(table):,} was drawn by outcome, with the seed {options.seed}: {listed}. Its weights make it "
         "stand for them all. Row numbers are those of the sample."
     )
-    notes = Note(message, Place(book.name), "warning"), *book.notes, *table.notes
+    notes = Note(message, Place(table.name), "warning"), *table.notes
     return replace(table, columns=tuple(columns), notes=notes)
 
 

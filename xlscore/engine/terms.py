@@ -20,7 +20,7 @@ class Terms:
 
     def __init__(self, book: DatabaseBook, derivations: Sequence[Derivation] = ()) -> None:
         self.book, self.dialect = book, dialect_of(book)
-        self.head = book.selecting(self._limited(f"SELECT * FROM {book.source} loans", _HEAD_ROWS)).whole()
+        self.head = book.selecting(self.limited(f"SELECT * FROM {book.source} loans", _HEAD_ROWS)).whole()
         self.headers = {fold(column.name): book.names[column.position - 1] for column in self.head.columns}
         self.derivations = possible_in(self.head, derivations)
         self.head = with_derived(self.head, self.derivations)
@@ -59,17 +59,17 @@ class Terms:
 
     def first(self, select: str) -> object:
         """The first value of a result, if it has one."""
-        return next((row[0] for row in self.book.engine.rows(self._limited(select, 1))), None)
+        return next((row[0] for row in self.book.engine.rows(self.limited(select, 1))), None)
 
     def distinct(self, text: str, book: DatabaseBook, most: int) -> dict[str, int] | None:
         """How many rows have each text. None if there are more than ``most`` texts."""
         texts = f"(SELECT {text} AS written FROM {book.source} loans) texts"
         rows = book.engine.rows(
-            self._limited(f"SELECT written, COUNT(*) FROM {texts} GROUP BY written", most + 1)
+            self.limited(f"SELECT written, COUNT(*) FROM {texts} GROUP BY written", most + 1)
         )
         return dict(sorted((key, int(count)) for key, count in rows)) if len(rows) <= most else None
 
-    def _limited(self, select: str, rows: int) -> str:
+    def limited(self, select: str, rows: int) -> str:
         if self.book.engine.dialect == "sqlserver":
             return select.replace("SELECT", f"SELECT TOP {rows}", 1)
         return f"{select} LIMIT {rows}"

@@ -14,6 +14,7 @@ from xlscore.model.identity import ID_COLUMN
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import Section
 from xlscore.program.expressions import Constant
+from xlscore.sample.horizon import pd_meaning
 from xlscore.table.text import fold, number_text
 from xlscore.version import __version__
 
@@ -75,10 +76,11 @@ def _root(card: Scorecard, card_id: str) -> Element:
         reasonCodeAlgorithm="pointsBelow",
         baselineMethod="other",
     )
+    about = f"Credit scorecard {card_id} with the cut-off {number_text(card.cutoff)}"
     header = node(
         "Header",
         node("Application", name="xlscore", version=__version__),
-        description=f"Credit scorecard {card_id} with the cut-off {number_text(card.cutoff)}",
+        description=". ".join(filter(None, [about, pd_meaning(card.record.settings)])),
     )
     return node(
         "PMML", header, _dictionary(card, inputs, names["total points"]), functions(), model, version="4.4"

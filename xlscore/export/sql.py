@@ -12,6 +12,7 @@ from xlscore.program.expressions import Expression, Lookup, choice, named
 from xlscore.sample.compiler import Compiler
 from xlscore.sample.derived import Derivation, needed_for
 from xlscore.sample.expression import Condition, Term, names
+from xlscore.sample.horizon import pd_meaning
 from xlscore.table.sources.database import name_parts
 
 DIALECTS = tuple(BY_NAME)
@@ -21,7 +22,8 @@ def to_sql(card: Scorecard, dialect: str = "sqlite", table: str = "applicants") 
     """One SELECT that gives what a scored table has, then the table's own columns. A comment names the card."""
     speech = _dialect(dialect)
     select = scoring_select(card, dialect, ".".join(speech.name(part) for part in name_parts(table)))
-    return select.replace("SELECT", f"SELECT /* xlscore card {card.id} */", 1)
+    about = ". ".join(filter(None, [f"xlscore card {card.id}", pd_meaning(card.record.settings)]))
+    return select.replace("SELECT", f"SELECT /* {about} */", 1)
 
 
 def scoring_select(card: Scorecard, dialect: str, source: str) -> str:

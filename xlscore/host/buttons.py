@@ -7,7 +7,7 @@ from itertools import groupby
 from xlscore.errors import NoTableError
 from xlscore.progress import Progress
 from xlscore.settings.setup_sheet import setup_in
-from xlscore.table.book import Book, own_sheets
+from xlscore.table.book import Book, find_sheet, own_sheets
 from xlscore.workflow.cases import CASES, Result, UseCase
 from xlscore.workflow.loading import Arguments
 
@@ -48,7 +48,11 @@ GROUPS = {step: tuple(buttons) for step, buttons in groupby(BUTTONS.values(), la
 def act(name: str, book: Book, sheet: str, progress: Progress) -> Result:
     """Use the table on ``sheet``. Where that holds none of the user's, choose one as the command line does."""
     button = BUTTONS[name]
-    if sheet not in (*own_sheets(book).values(), setup_in(book)[0]):
+    setup, settings = setup_in(book)
+    linked = [
+        find_sheet(book, str(name)) for name in (settings.get("history"), *settings.get("join", ())) if name
+    ]
+    if sheet not in (*own_sheets(book).values(), setup, *linked):
         with suppress(NoTableError):
             return button.case.run(book, {**button.arguments, "sheet": sheet}, progress)
     return button.case.run(book, button.arguments, progress)

@@ -121,7 +121,9 @@ class PiecewiseModel(Model):
             for item in self.encodings
         ]
         parts = {name: list(map(asdict, getattr(self, name))) for name in ("clusters", "boundaries")}
-        head = {"kind": "piecewise", "method": self.method, "outcome": asdict(self.outcome)}
+        outcome = asdict(self.outcome)
+        del outcome["over_time"], outcome["settings"]  # The record has them, among its settings.
+        head = {"kind": "piecewise", "method": self.method, "outcome": outcome}
         return head | {"encodings": encodings} | parts
 
     @classmethod
@@ -133,10 +135,10 @@ class PiecewiseModel(Model):
                 str(outcome["column"]),
                 has_bad=bool(outcome["has_bad"]),
                 condition=str(outcome.get("condition", "")),
-                **{
-                    name: tuple(map(str, outcome.get(name, ())))
-                    for name in ("classes", "bad", "good", "ignored")
-                },
+                classes=tuple(map(str, outcome.get("classes", ()))),
+                bad=tuple(map(str, outcome.get("bad", ()))),
+                good=tuple(map(str, outcome.get("good", ()))),
+                ignored=tuple(map(str, outcome.get("ignored", ()))),
             ),
             tuple(
                 Encoding(characteristic_from_json(item), _numbers(item["neutral"]), _limits(item["limits"]))

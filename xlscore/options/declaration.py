@@ -51,6 +51,7 @@ def _option(*described: Any, **about: Any) -> Any:
 _table = partial(_option, "Table", is_local=True)
 _database = partial(_option, "Database", is_local=True)
 _rejects = partial(_option, "Reject inference", methods=CARD_METHODS)
+_linked = partial(_option, "Other tables")
 _outcome = partial(_option, "Outcome")
 _costs = partial(_option, "Costs")
 _learner = partial(_option, "Learner")
@@ -77,6 +78,16 @@ class Options:
     table: str | None = _database("Database table", "NAME", "The table to read, with a database URL as TABLE.")
     query: str | None = _database("Database query", "SQL", "The SELECT to read, with a database URL as TABLE.")
 
+    history: Any = _linked(  # noqa: RUF009
+        "Monthly history", "TABLE", "A table with a row for each account and month, which gives the outcome.",
+        values.source, is_local=True)
+    month: str | None = _linked("Its month column", "NAME", "The history's dates or numbered months. Default: found.")
+    join: tuple[Any, ...] = _linked(
+        "Table to join", "TABLE", "A table with more columns for each loan.", values.source, form="lines",
+        is_local=True)
+    key: str | None = _linked(
+        "Key column", "COLUMN", "Matches their rows to the loans; A=B if named apart. Default: the shared identifier.")
+
     label: str | None = _outcome(
         "Outcome column", "COLUMN", "Outcome column. Default: the one that plainly is, by its name and values.")
     bad: str | None = _outcome(
@@ -84,6 +95,9 @@ class Options:
     ignore: str | None = _outcome(
         "Indeterminate outcomes", "C;D", "Outcomes that are scored but not learned from.", values.joined)
     bad_if: str | None = _outcome("Bad if", "CONDITION", "The outcome as a rule, such as DPD >= 90.")
+    horizon: int | None = _outcome(
+        "Horizon", "MONTHS", "The months in which a loan can turn bad; 0 keeps every loan. Default: found.",
+        values.whole(0, 600))
     where: str | None = _outcome("Rows to use", "CONDITION", 'The rows to use, such as Product = "Car".')
     derive: tuple[str, ...] = _outcome(
         "Derived column", "NAME=EXPR", "A column worked out from others, such as LTV = Amount/Value.", form="lines")

@@ -17,9 +17,14 @@ class TableKeywords(TypedDict, total=False):
     separator: str | None
     table: str | None
     query: str | None
+    join: object
+    key: str | None
 
 
 class Keywords(TableKeywords, total=False):
+    history: object
+    month: str | None
+    horizon: int | None
     label: str | None
     bad: Outcomes
     ignore: Outcomes

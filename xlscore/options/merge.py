@@ -1,5 +1,6 @@
 """Arguments become `Options`: first the defaults, then a Setup sheet, then what was given explicitly."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -46,7 +47,8 @@ def parse_arguments(arguments: Iterable[tuple[str, Any, Place | None]]) -> dict[
         if option.form == "single":
             parsed[option.name] = _read(option, value, place)
         elif option.form != "by_column":
-            columns = tuple(_read(option, item, place) for item in _repeated(value))
+            items = _tables(value) if option.read is values.source else _repeated(value)
+            columns = tuple(_read(option, item, place) for item in items)
             parsed[option.name] = parsed.get(option.name, ()) + columns
         else:
             pairs = value.items() if isinstance(value, Mapping) else _pairs(option, value, place)
@@ -176,6 +178,14 @@ def _key(name: str) -> str:
 
 def _repeated(value: Any) -> Iterable[Any]:
     return value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _tables(value: Any) -> Iterable[Any]:
+    """Several names or data frames, or else one table, which may itself be a list of rows."""
+    is_several = isinstance(value, list | tuple) and all(
+        isinstance(item, str | os.PathLike) or hasattr(item, "columns") for item in value
+    )
+    return value if is_several else [value]
 
 
 def _pairs(option: Option, value: Any, place: Place | None) -> Iterable[tuple[str, str]]:

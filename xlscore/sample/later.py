@@ -4,6 +4,7 @@
 - What the card recorded applies as far as the table has its columns.
 - What only described the development sample is lifted: the dates in ``where``, which would hide the later loans, and
   ``bad_rate``, which would hide a rise in defaults. So is a part of ``where`` that no row meets, like Sample = "train".
+- The card's horizon holds, unless the table's latest loans show that they are old enough.
 - An outcome that training never saw is neither good nor bad.
 
 Whatever is not applied goes into the ledger. The rule needs only the table's first rows and a few counts, so it serves
@@ -29,6 +30,7 @@ from xlscore.sample.expression import (
     names,
     parse_condition,
 )
+from xlscore.sample.horizon import has_history
 from xlscore.sample.ledger import NotApplied, Use
 from xlscore.sample.names import is_time
 from xlscore.sample.outcome import read_labels, recorded_outcome
@@ -55,6 +57,10 @@ def read_later(
     recipe = for_later(recipe, table, lambda condition: bool(holds(condition, table).any()), window)
     if use == "inference":
         return recipe.apply(table, None, use)
+    if has_history(table, recipe.options, recipe.given):
+        outcome, notes = recipe.outcome_over_time(table)
+        return replace(recipe, remarks=tuple(notes)).apply(table, outcome, use)
+    outcome = None if outcome and outcome.over_time else outcome
     chosen = rows_of(table, recipe.chosen(table))
     recipe, outcome = later_outcome(recipe, table, use, lambda: (chosen, None), outcome)
     return recipe.apply(table, outcome, use)
@@ -65,6 +71,10 @@ def for_later(
 ) -> Recipe:
     """The recipe as it applies to a table that starts with ``head``. ``is_met`` says if any row meets a condition."""
     recipe = _later_where(recipe, head, is_met, window)
+    if window == "keep":  # The development's own rows count as they did.
+        recipe = replace(recipe, horizon=recipe.horizon or 0)
+    else:
+        recipe = replace(recipe, is_later="horizon" not in recipe.given)
     if recipe.weight:
         try:
             weight_columns(head, recipe.options)
@@ -102,8 +112,15 @@ def later_outcome(
     must_apply = use == "testing" or bool(recipe.given & {"label", "bad_if"})
     if not must_apply and not all(map(head.find, needed)):  # New applicants have none yet, which is no fault.
         lack = f'the table has no outcomes under "{needed[0]}"' if needed[0] else "no outcome column is named"
+        lack += ", and the option history gives none" if recipe.month else ""
         message = f"Gini, defaults and the realised cost are not measured, since {lack}."
         return noted(recipe, "label", Note(message, code=NoteCode.OUTCOMES_ABSENT)), None
+    if recipe.month and not all(map(head.find, needed)):
+        raise InputError(
+            "the card's outcome comes from a monthly history. Give that of these loans with the option history, or "
+            "name a column of outcomes with the option label.",
+            Place(head.name),
+        )
     for name in filter(None, needed):
         head.column(name, "for the outcome")
     rows = None

@@ -17,14 +17,15 @@ class Fate(IntEnum):
     OUT_OF_SCOPE = 0
     IN_DEVELOPMENT = 1
     NO_WEIGHT = 2
-    NO_OUTCOME = 3
-    INDETERMINATE = 4
-    RATED = 5
+    TOO_YOUNG = 3
+    NO_OUTCOME = 4
+    INDETERMINATE = 5
+    RATED = 6
 
     @property
     def is_applicant(self) -> bool:
         """Whether the row belongs to the population, whatever is known of its outcome."""
-        return self >= Fate.NO_OUTCOME
+        return self >= Fate.TOO_YOUNG
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Ledger:
     rows: int
     set_aside: tuple[SetAside, ...]
     not_applied: tuple[NotApplied, ...] = ()
+    remarks: tuple[Note, ...] = ()
 
     @property
     def rows_left(self) -> int:
@@ -77,8 +79,9 @@ class Ledger:
             for entry in self.set_aside
             if entry.rows
             < self.rows  # A table of new applicants has no outcomes at all, and is told so once.
+            or entry.fate == Fate.TOO_YOUNG
         ]
-        return [*(entry.note for entry in self.not_applied), *set_aside]
+        return [*(entry.note for entry in self.not_applied), *self.remarks, *set_aside]
 
     def _sentence(self, entry: SetAside) -> str:
         if self.use == "learning":

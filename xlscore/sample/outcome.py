@@ -20,6 +20,7 @@ MOST_STATUSES = 50
 RARE = 0.4
 UNKNOWN = -1
 IGNORED = -2
+YOUNG = -3
 
 
 @dataclass(frozen=True)

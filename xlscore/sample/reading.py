@@ -19,10 +19,12 @@ from xlscore.sample.counts import as_loans, kind_notes
 from xlscore.sample.derived import check_derivations, needed_for, raw_columns, refuse_outcome, without_derived
 from xlscore.sample.expression import check, names, parse_condition, strangers
 from xlscore.sample.families import find_families, identifiers_of
-from xlscore.sample.ledger import Ledger
+from xlscore.sample.history import COLUMNS as HISTORY_COLUMNS
+from xlscore.sample.horizon import has_history, outcome_like
+from xlscore.sample.ledger import Fate, Ledger
 from xlscore.sample.outcome import find_outcome
 from xlscore.sample.outcome_column import counts_of, listed
-from xlscore.sample.recipe import Loans, Recipe, rows_of
+from xlscore.sample.recipe import Loans, Recipe, no_outcomes, rows_of
 from xlscore.sample.roles import IDENTIFIER, Roles, check_date, find_roles, role_notes
 from xlscore.sample.sample import Outcome, Sample
 from xlscore.sample.shaping import oddities
@@ -50,8 +52,8 @@ class Reading:
     assumes_costs: bool
 
     def settled(self, options: Options) -> Options:
-        """With the outcome as it was found and the costs that were assumed, for a card to record."""
-        options = self.sample.outcome.named_in(options)
+        """With the outcome and the horizon as they were found and the costs that were assumed, for a card to record."""
+        options = replace(self.sample.outcome.named_in(options), horizon=self.loans.recipe.horizon)
         return with_assumed_costs(options) if self.assumes_costs else options
 
     @property
@@ -78,6 +80,14 @@ def require_outcome(table: Table, options: Options) -> tuple[Outcome, dict[str, 
             taken[table.column(name, f"for the option {option}").name] = f"the {option}"
     excluded = {column.name for name in options.exclude if (column := table.find(name))}
     notes = _check_where(table, recipe)
+    taken |= {name: "part of the history" for name in HISTORY_COLUMNS if table.find(name)}
+    if has_history(table, options, recipe.given):
+        outcome, more = recipe.outcome_over_time(table)
+        refuse_outcome(recipe.derivations, HISTORY_COLUMNS)
+        others = (
+            name for name in outcome_like(table, outcome.named_in(options)) if fold(name) not in included
+        )
+        return outcome, dict.fromkeys(others, "another outcome") | taken, notes + more
     outcome, more = find_outcome(
         rows_of(table, recipe.chosen(table)), options, taken.keys() | excluded, table
     )
@@ -139,7 +149,14 @@ def read_sample(table: Table, options: Options, on_card: Collection[str] = ()) -
 
 
 def _require_each_class(loans: Loans, outcome: Outcome) -> None:
+    if not loans.is_rated.any() and (loans.fate == Fate.TOO_YOUNG).any():
+        raise no_outcomes(outcome, loans.ledger, loans.table.name)
     for label, name in enumerate(outcome.classes):
+        if label not in loans.labels:
+            raise InputError(
+                f'no loan that is old enough is "{name}". Change the option horizon, or what is bad: {outcome.name}.',
+                Place(loans.table.name),
+            )
         if label not in loans.labels[loans.is_rated]:
             raise InputError(f'every row with the outcome "{name}" has a weight of 0. Give them weights.')
 

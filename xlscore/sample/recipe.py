@@ -3,9 +3,10 @@
 Every use case reads loans through `Recipe.apply`, and `engine.loans` says the same in SQL for a table that is too large
 to read. The steps, in order:
 
-1. `prepared`: the table gains the columns that the later steps may read.
+1. `prepared`: the table gains the columns that the later steps may read. Those of other tables, joined or from a
+   history, come with it from `workflow.linking`.
 2. `chosen`: the option where.
-3. Each row's outcome and weight, and from those its `Fate`.
+3. Each row's outcome, weight and age, and from those its `Fate`.
 4. `Loans.sample`: the rows that are left get their costs, and their customers.
 
 To extend it, add a field under its option's name, which is enough for the card to store it, and a step here and in
@@ -20,15 +21,25 @@ from typing import Self
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.errors import InputError, Place
+from xlscore.errors import InputError, Note, Place
 from xlscore.options import OPTIONS, Options
 from xlscore.sample.costs import read_costs
 from xlscore.sample.counts import with_counts
 from xlscore.sample.derived import Derivation, parse_derivations, with_derived
 from xlscore.sample.expression import Condition, Junction, compute, holds, parse_condition
 from xlscore.sample.families import customers_by, named_customers
+from xlscore.sample.horizon import (
+    Ages,
+    dated_ages,
+    dated_horizon,
+    history_ages,
+    history_labels,
+    history_outcome,
+    months_text,
+)
 from xlscore.sample.ledger import Fate, Ledger, NotApplied, SetAside, Use
-from xlscore.sample.outcome import IGNORED, UNKNOWN, read_labels
+from xlscore.sample.maturity import ByAge
+from xlscore.sample.outcome import IGNORED, UNKNOWN, YOUNG, read_labels
 from xlscore.sample.sample import Outcome, Sample
 from xlscore.sample.weights import SAMPLING_WEIGHT, at_bad_rate, read_weights
 from xlscore.table.coding import as_named
@@ -45,6 +56,8 @@ class Recipe:
     bad: str | None = None
     ignore: str | None = None
     bad_if: str | None = None
+    month: str | None = None
+    horizon: int | None = None
     weight: str | None = None
     weight_kind: str | None = None
     bad_rate: float | None = None
@@ -66,7 +79,10 @@ class Recipe:
     """The parts of ``where`` that are not applied."""
     development: Condition | None = None
     """The rows that the card was learned from, where a table holds them beside those to test on."""
+    is_later: bool = False
+    """Whether the horizon is the card's, and the table may have been drawn long after its latest loan."""
     not_applied: tuple[NotApplied, ...] = ()
+    remarks: tuple[Note, ...] = ()
 
     @classmethod
     def of(cls, options: Options, rated: tuple[str, ...] = ()) -> Self:
@@ -112,11 +128,37 @@ class Recipe:
         is_old = holds(self.development, table) if self.development else np.zeros_like(is_chosen)
         is_read = is_chosen & ~is_old
         labels = np.full(len(table), UNKNOWN, dtype=np.int8)
-        if outcome:
+        if outcome and outcome.over_time:
+            labels[is_read] = history_labels(table, outcome.settings["horizon"])[is_read]
+        elif outcome:
             labels[is_read] = read_labels(rows_of(table, is_read), outcome)
         weight = self._weights(table, is_read if use == "inference" else labels >= 0)
+        recipe, ages = self._timed(table, outcome, labels, weight * is_read)
+        if ages and recipe.horizon:
+            labels[ages.months < recipe.horizon] = YOUNG
         fate = fates(is_chosen, is_old, weight > 0, labels)
-        return Loans(self, table, outcome, labels, weight, fate, use)
+        return Loans(recipe, table, outcome, labels, weight, fate, use, ages)
+
+    def outcome_over_time(self, table: Table) -> tuple[Outcome, list[Note]]:
+        """Of a prepared table that has the columns of a history."""
+        weight = self._weights(table, np.zeros(len(table), dtype=bool))
+        return history_outcome(table, self.options, self.chosen(table), weight)
+
+    def held_to_horizon(self, by_age: ByAge | None, place: Place) -> Self:
+        """With the horizon for these loans, which have only a date."""
+        horizon, notes = dated_horizon(by_age, self.horizon, place, is_later=self.is_later)
+        return replace(self, horizon=horizon, is_later=False, remarks=(*self.remarks, *notes))
+
+    def _timed(
+        self, table: Table, outcome: Outcome | None, labels: Ints, weight: Floats
+    ) -> tuple[Self, Ages | None]:
+        if outcome and outcome.over_time:
+            return replace(self, horizon=outcome.settings["horizon"]), history_ages(table)
+        if not outcome or not outcome.has_bad or self.horizon == 0:
+            return self, None
+        ages = dated_ages(table, self.date, labels)
+        by_age = ByAge.of(ages.months, labels, weight, np.sign(weight)) if ages else None
+        return self.held_to_horizon(by_age, Place(table.name)), ages
 
     def _weights(self, table: Table, is_needed: Flags) -> Floats:
         """A row that is not learned from or tested on may lack its weight, and then stands for one account."""
@@ -125,7 +167,7 @@ class Recipe:
         for text in texts:
             values = compute(text, table, "weight").values
             weight *= np.where(np.isfinite(values) & (values >= 0), values, 1)
-        if texts:
+        if texts and is_needed.any():
             weight[is_needed] = read_weights(rows_of(table, is_needed), self.options)
         return weight
 
@@ -135,12 +177,14 @@ class Recipe:
         """From how many rows have each fate, and where the first of them is."""
         ignored = " or ".join(f'"{value}"' for value in outcome.ignored) if outcome else ""
         where = f"the rest of {self.where}" if self.lifted else self.where
+        horizon = months_text(self.horizon or 0)
         reasons = {
             Fate.OUT_OF_SCOPE: (f"Not meeting {where}", "the option where is not met"),
             Fate.IN_DEVELOPMENT: (
                 "In the development window",
                 "the card was learned from loans of their dates",
             ),
+            Fate.TOO_YOUNG: (f"Too young: under {horizon}", f"the loan is less than {horizon} old"),
             Fate.NO_OUTCOME: ("With no outcome", "the outcome is blank"),
             Fate.INDETERMINATE: (f"Indeterminate: {ignored}", f"the outcome is {ignored}"),
             Fate.NO_WEIGHT: ("With a weight of 0", "the weight is 0"),
@@ -150,7 +194,7 @@ class Recipe:
             for fate, (heading, cause) in reasons.items()
             if rows.get(fate) and not (use == "inference" and fate.is_applicant)
         )
-        return Ledger(use, sum(rows.values()), set_aside, self.not_applied)
+        return Ledger(use, sum(rows.values()), set_aside, self.not_applied, self.remarks)
 
 
 RECIPE_OPTIONS = tuple(
@@ -166,10 +210,11 @@ class Loans:
     table: Table
     outcome: Outcome | None
     labels: Ints
-    """As `read_labels` gives them."""
+    """As `read_labels` gives them, or `YOUNG`."""
     weight: Floats
     fate: Ints
     use: Use
+    ages: Ages | None = None
 
     @property
     def is_rated(self) -> Flags:
@@ -188,7 +233,7 @@ class Loans:
         ):
             fate = Fate(code)
             rows[fate], places[fate] = int(count), Place(self.table.name, int(self.table.row_numbers[first]))
-            if outcome_column and fate.is_applicant:
+            if outcome_column and fate.is_applicant and fate != Fate.TOO_YOUNG:
                 places[fate] = self.table.place(outcome_column, int(first))
         return self.recipe.ledger(self.outcome, self.use, rows, places)
 
@@ -222,6 +267,7 @@ def fates(is_chosen: Flags, is_old: Flags, has_weight: Flags, labels: Ints) -> I
         Fate.OUT_OF_SCOPE: ~is_chosen,
         Fate.IN_DEVELOPMENT: is_old,
         Fate.NO_WEIGHT: ~has_weight,
+        Fate.TOO_YOUNG: labels == YOUNG,
         Fate.NO_OUTCOME: labels == UNKNOWN,
         Fate.INDETERMINATE: labels == IGNORED,
     }
@@ -230,9 +276,13 @@ def fates(is_chosen: Flags, is_old: Flags, has_weight: Flags, labels: Ints) -> I
 
 def no_outcomes(outcome: Outcome, ledger: Ledger, table_name: str) -> InputError:
     causes = "; ".join(f"{entry.cause} in {entry.rows:,}" for entry in ledger.set_aside)
+    remedy = "Enter the outcomes, or widen those options."
+    if any(entry.fate == Fate.TOO_YOUNG for entry in ledger.set_aside):
+        remedy = (
+            "Shorten the option horizon, or set it to 0 to keep every loan. Monitor can judge young loans."
+        )
     return InputError(
-        f'no row has an outcome "{outcome.name}" to go by: {causes}. Enter the outcomes, or widen those options.',
-        Place(table_name),
+        f'no row has an outcome "{outcome.name}" to go by: {causes}. {remedy}', Place(table_name)
     )
 
 

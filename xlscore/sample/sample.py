@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -93,6 +93,10 @@ class Outcome:
     ignored: tuple[str, ...] = ()
     condition: str = ""
     """A row is bad where this holds."""
+    over_time: str = ""
+    """What makes a loan bad, in words, where a history gives the outcome. See `sample.horizon`."""
+    settings: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """The options that say so, as they were found: the horizon, and those that name the history's columns."""
 
     @property
     def is_binary(self) -> bool:
@@ -100,7 +104,7 @@ class Outcome:
 
     @property
     def name(self) -> str:
-        return self.condition or self.column
+        return self.over_time or self.condition or self.column
 
     @property
     def rated(self) -> tuple[str, ...]:
@@ -109,6 +113,8 @@ class Outcome:
 
     def named_in(self, options: Options) -> Options:
         """The options with the outcome column and its bad values as they were found."""
+        if self.over_time:
+            return replace(options, **self.settings)
         return replace(options, label=self.column or None, bad=values.joined(self.bad) or None)
 
 

@@ -67,6 +67,8 @@ class Column:
     """Whether ``texts`` are those labels. ``numbers`` are the codes all the same."""
     missing: "Column | None" = None
     """The missing-value codes of blank cells, such as ``.a``, as text."""
+    source: Place | None = None
+    """Where it is from, if that is another table. The sheet of this one then has no cells for it."""
 
     def checked_numbers(self, unit: str | None = None) -> Floats:
         """With ``unit``, a cell that names any other unit has no number."""
@@ -162,6 +164,8 @@ class Table:
 
     def place(self, column: Column, row: int | None = None) -> Place:
         """The cell in the table's row ``row`` (from 0), or the column's header."""
+        if column.source:
+            return replace(column.source, row=None)
         return Place(
             self.name, self.header_row if row is None else int(self.row_numbers[row]), column.position
         )

@@ -60,11 +60,14 @@ class UseCase:
         )
 
 
-_LOANS = ("Table", "Database", "Outcome", "Costs")
+_LOANS = ("Table", "Database", "Other tables", "Outcome", "Costs")
 CASES = {case.name: case for case in (
     UseCase("set_up", "Set up", "Sample", "setup:set_up",
             "Write a Setup sheet for the table: outcome, costs and each column's role.", always_writes=True),
     UseCase("check", "Check", "Sample", "setup:check", "Show how the table is read, and what looks wrong."),
+    UseCase("vintage", "Vintage", "Sample", "vintage:vintage",
+            "Chart vintage curves and roll rates, and suggest a horizon and what is bad.",
+            options=("Table", "Database", "Other tables", "Outcome", "date")),
     UseCase("screen", "Screen", "Sample", "screen:screen", "Rank the candidates, and chart their bins.",
             always_writes=True),
     UseCase("fit", "Fit", "Learn", "fit:fit", "Learn a card from the table, and validate it.", always_writes=True),
@@ -72,7 +75,8 @@ CASES = {case.name: case for case in (
             always_writes=True),
     UseCase("import", "Import", "Learn", "importing:import_card",
             "Read a card made elsewhere from a table of characteristic, bin and points.",
-            options=("Table", "Outcome", "Costs", "special", "refer_band", "grades", "rule"), always_writes=True),
+            options=("Table", "Other tables", "Outcome", "Costs", "special", "refer_band", "grades", "rule"),
+            always_writes=True),
     UseCase("validate", "Validate", "Approve", "validate:validate",
             "Test the card, with your edits, on its training table or a later one.", True,
             (*_LOANS, "date", "group", "incumbent", "bootstrap", "confidence")),
@@ -81,7 +85,7 @@ CASES = {case.name: case for case in (
             (*_LOANS, "test", "test_sheet", "rejects", "date", "group", "incumbent", "bootstrap", "confidence"),
             always_writes=True, is_document=True),
     UseCase("score", "Score", "Deploy", "score:score", "Score the table's applicants with the card.", True,
-            ("Table", "Database"), always_writes=True),
+            ("Table", "Database", "join", "key"), always_writes=True),
     UseCase("export", "Export", "Deploy", "export:export_sheet", "Write the card as SQL or PMML.", True),
     UseCase("monitor", "Monitor", "Deploy", "monitor:monitor",
             "Judge by a later table whether the card still works: green, amber or red.", True, (*_LOANS, "date")),

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from xlscore.engine.large import in_engine, is_large
+from xlscore.engine.large import in_engine
 from xlscore.engine.loans import read_in_engine
 from xlscore.engine.pairing import paired_in_engine
 from xlscore.engine.sampling import drawn
@@ -33,7 +33,7 @@ from xlscore.sample.rows import Rows
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book
 from xlscore.table.table import Table
-from xlscore.workflow.loading import Arguments, applicants_table, load, require_card
+from xlscore.workflow.loading import Arguments, is_for_engine, later_table, load, require_card
 from xlscore.workflow.monitor import with_outcome
 from xlscore.workflow.previous import previous_card
 from xlscore.workflow.record import recipe_of, recorded_options
@@ -102,10 +102,10 @@ def diff(model: Model, book: Book | None, arguments: Arguments, progress: Progre
     if judge.method == IMPORTED and not any(getattr(options, name) for name in _COSTS):
         options, notes = with_assumed_costs(options), [ASSUMPTION]
     progress("Scoring with both cards")
-    if is_large(book):
+    if is_for_engine(book, options):
         counted = _count_large(found, judge, book, options)
     else:
-        counted = _count_small(found, judge, applicants_table(new, book, arguments), options)
+        counted = _count_small(found, judge, later_table(new, book, arguments, options), options)
     found = replace(
         found,
         impact=impact(old, new, counted.paired, options.confidence),

@@ -29,7 +29,7 @@ from xlscore.report.sheets.summary import summary_sheet
 from xlscore.report.sheets.validation import validation_sheet
 from xlscore.sample.reading import Reading, read_sample
 from xlscore.settings.setup_sheet import setup_in
-from xlscore.table.book import Book
+from xlscore.table.book import Book, find_sheet
 from xlscore.training.trained import Trained
 from xlscore.workflow.fit import Fitted, train_job
 from xlscore.workflow.learning import Learning
@@ -42,6 +42,7 @@ from xlscore.workflow.loading import (
     sheet_to_test,
 )
 from xlscore.workflow.validate import Validated, evidence_sheets, validate
+from xlscore.workflow.vintage import vintage_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +96,11 @@ def document(model: Model, book: Book, arguments: Arguments, progress: Progress 
         sheets += _without_training(tested)
     if reading:
         sheets += _characteristics(card, tested, reading, trained)
+
+    if tested.training and (card.record.settings.keys() & {"horizon", "month"}):
+        with suppress(InputError):
+            options = replace(validation.options, sheet=find_sheet(book, tested.table.name))
+            sheets.append(vintage_of(book, options, progress).sheet("vintage"))
 
     progress("Writing the document")
     notes, is_later = (

@@ -32,6 +32,7 @@ from xlscore.report.sheets.rejects import rejects_sheet
 from xlscore.report.sheets.screen import screen_sheets
 from xlscore.report.sheets.summary import summary_sheet
 from xlscore.sample.costs import ASSUMPTION
+from xlscore.sample.horizon import pd_meaning
 from xlscore.sample.reading import Reading
 from xlscore.sample.recipe import Loans
 from xlscore.sample.sample import Sample
@@ -93,6 +94,8 @@ class Fit:
     def __str__(self) -> str:
         lines = [*self._assumption, sentences.what_was_learned(self.evaluation)]
         lines.append(sentences.headline(self.model, self.validation.held_out))
+        if meaning := pd_meaning(self.model.record.settings):
+            lines.append(meaning)
         if ledger := self.validation.ledger:
             lines.append(
                 f"Held out by {self.validation.held_out.how}: {ledger.rows_left:,} of its {ledger.rows:,} rows."
@@ -117,6 +120,7 @@ class Fit:
             "bad_rows": sample.loans(~sample.is_good) if sample.outcome.has_bad else None,
             "label": sample.outcome.name,
             "bad": self.job.options.bad,
+            "horizon": self.job.options.horizon or None,
             "characteristics": [item.name for item in model.characteristics],
             "left_out": dict(evaluation.left_out),
             "bins": model.bin_count,

@@ -22,13 +22,14 @@ from xlscore.sample.costs import ASSUMPTION, with_assumed_costs
 from xlscore.sample.reading import require_outcome
 from xlscore.sample.recipe import Recipe
 from xlscore.sample.sample import Sample
-from xlscore.table.book import Book, choose_table, find_sheet
+from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.table.text import number_text
 from xlscore.training.scale.cutoff import best_cutoff
 from xlscore.training.scale.odds import odds_curve
 from xlscore.version import __version__
 from xlscore.workflow.card_table import CardTable, find_card
+from xlscore.workflow.linking import Links, sheet_named
 from xlscore.workflow.loading import Arguments, open_data, replaced_edits
 from xlscore.workflow.policy import with_policy
 from xlscore.workflow.previous import outgoing_card
@@ -149,7 +150,7 @@ def _completed(
         if not (has_cutoff or has_costs):  # Equal costs would put the cut-off at a PD of 50%.
             options, found = with_assumed_costs(options), [ASSUMPTION, *found]
         applied = Recipe.of(options).apply(loans, outcome, "learning")
-        sample = applied.sample()
+        sample, options = applied.sample(), replace(options, horizon=applied.recipe.horizon)
         card = _measured(card, sample)
         message = (
             "the PD is fitted to these loans, so it will agree with them. If the card was made from them, they "
@@ -173,16 +174,16 @@ def _completed(
 
 def _loans(book: Book, arguments: Arguments, column: str) -> Table:
     """Of several sheets, the one with an outcome and this ``column`` of the card."""
-    data, decimal = arguments["data"], arguments.get("decimal")
-    if isinstance(data, str) and len(book.sheet_names()) > 1 and (sheet := find_sheet(book, data)):
-        return book.table(sheet, decimal)
+    data = arguments["data"]
+    options = resolve({name: value for name, value in arguments.items() if name not in _OWN})
+    if sheet := sheet_named(book, data):
+        return Links(book, options).chosen(sheet, bool)
 
     def require(table: Table) -> None:
-        options = resolve({name: value for name, value in arguments.items() if name not in _OWN})
         require_outcome(table, options)
         Recipe.of(options).prepared(table).column(column, "for the card to score")
 
-    return choose_table(open_data(data, arguments), None, decimal, require)
+    return Links(open_data(data, arguments), options).chosen(None, require)
 
 
 def _measured(card: Scorecard, sample: Sample) -> Scorecard:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from xlscore.engine.large import in_engine, is_large
-from xlscore.engine.sampling import drawn
+from xlscore.engine.history import refuse_loan_months
+from xlscore.engine.large import MOST_ROWS, in_engine, is_large
+from xlscore.engine.sampling import drawn, drawn_in_memory
 from xlscore.errors import InputError, Note, Place, XlscoreError
 from xlscore.model.base import Model
 from xlscore.model.load import load_model
@@ -17,15 +18,17 @@ from xlscore.options import Options, parse_arguments, resolve
 from xlscore.report.card.reader import has_card, read_card
 from xlscore.report.sheets.regions import read_regions
 from xlscore.sample.derived import raw_columns
+from xlscore.sample.horizon import has_history
 from xlscore.sample.later import read_later
 from xlscore.sample.reading import Reading, read_sample, require_outcome
 from xlscore.sample.recipe import Loans, Recipe
 from xlscore.settings.characteristics_sheet import reclassed
 from xlscore.settings.setup_sheet import setup_in
-from xlscore.table.book import Book, choose_table, find_sheet, own_sheets
+from xlscore.table.book import Book, find_sheet, own_sheets
 from xlscore.table.sources.opening import open_book
 from xlscore.table.table import Table
 from xlscore.table.text import fold
+from xlscore.workflow.linking import Links, sheet_named
 
 Arguments = Mapping[str, Any]
 """Options by their keyword, as a user gave them."""
@@ -74,20 +77,18 @@ def read_options(book: Book, arguments: Arguments) -> tuple[Options, list[Note]]
 
 
 def sheet_to_test(book: Book, options: Options) -> str | None:
-    return _sheet_named(book, options.test)
-
-
-def _sheet_named(book: Book, source: object) -> str | None:
-    """A CSV file's one sheet has the file's name, which a file in another folder may have too."""
-    return find_sheet(book, source) if isinstance(source, str) and len(book.sheet_names()) > 1 else None
+    return sheet_named(book, options.test)
 
 
 def learning_table(book: Book, options: Options) -> Table:
-    if is_large(book):
+    """With the columns of its other tables."""
+    links = Links(book, options)
+    if is_large(book) and not links:
         with in_engine(book, options.decimal) as large:
+            refuse_loan_months(large, options.customer)
             return drawn(large, options)
     others = {
-        _sheet_named(book, options.rejects): "table of the refused",
+        sheet_named(book, options.rejects): "table of the refused",
         sheet_to_test(book, options): "test table",
     }
 
@@ -97,7 +98,8 @@ def learning_table(book: Book, options: Options) -> Table:
             raise InputError(f"this is the {other}. Name another with the option sheet.", Place(table.name))
         return require_outcome(table, options)[0].column == table.columns[-1].name
 
-    return choose_table(book, options.sheet, options.decimal, require)
+    table = links.chosen(options.sheet, require)
+    return drawn_in_memory(table, options) if is_large(book) and len(table) > MOST_ROWS else table
 
 
 def read_job(book: Book, arguments: Arguments) -> Job:
@@ -133,7 +135,7 @@ def read_rejects(job: Job) -> Loans | None:
                 Place(table.name),
             )
 
-    if _sheet_named(job.book, job.options.rejects) == job.reading.table.name:
+    if sheet_named(job.book, job.options.rejects) == job.reading.table.name:
         raise InputError(
             "the option rejects names the sheet of the loans. Name that of the refused applicants."
         )
@@ -155,39 +157,66 @@ def _predictor_columns(job: Job) -> tuple[str, ...]:
 
 
 def _second_table(job: Job, option: str, sheet: str | None, require: Callable[[Table], None]) -> Table:
-    source, decimal = getattr(job.options, option), job.options.decimal
-    if own := _sheet_named(job.book, source):
-        table = job.book.table(own, decimal)
+    source = getattr(job.options, option)
+    links = Links(
+        job.book, job.options, _predictor_columns(job), needs_history=option == "test", is_second=True
+    )
+    if own := sheet_named(job.book, source):
+        book, sheet = job.book, own
     elif not isinstance(source, str) or os.path.exists(source):  # noqa: PTH110 - Path.exists raises on a long name.
-        table = choose_table(
-            open_book(source, job.options.encoding, job.options.separator), sheet, decimal, require
-        )
+        book = open_book(source, job.options.encoding, job.options.separator)
     else:
         raise InputError(
             f'the option {option} is "{source}", which is neither a file nor a sheet. '
             f"Give a file's path, or one of: {', '.join(job.book.sheet_names())}."
         )
+    table = links.chosen(sheet, require, book)
     require(table)
     return table
 
 
-def applicants_table(
-    model: Model, book: Book, arguments: Arguments, with_outcome: str | None = None
-) -> Table:
-    def require(table: Table) -> None:
-        model.require_columns(table)
-        if with_outcome and table.column(with_outcome, "for the outcome").is_blank.all():
-            raise InputError(
-                f'"{with_outcome}" is blank in every row. Enter the outcomes.', Place(table.name)
-            )
+def applicants_table(model: Model, book: Book, arguments: Arguments) -> Table:
+    """To be scored. It gains the joins of the arguments, or of the Setup sheet."""
+    links = scoring_links(model, book, arguments)
+    table = links.chosen(links.options.sheet, model.require_columns)
+    model.require_columns(table)
+    return table
 
+
+def scoring_links(model: Model, book: Book, arguments: Arguments) -> Links:
+    names = ("decimal", "join", "key")
     setup: dict[str, Any] = {}
     with suppress(XlscoreError):  # A slip on the Setup sheet does not stand in the way of scoring.
-        setup = {name: value for name, value in setup_in(book)[1].items() if name == "decimal"}
-    options = resolve({name: arguments.get(name) for name in ("sheet", "decimal")}, setup)
-    table = choose_table(book, options.sheet, options.decimal, require)
+        setup = {name: value for name, value in setup_in(book)[1].items() if name in names}
+    given = {name: arguments.get(name) for name in ("sheet", "encoding", "separator", *names)}
+    recorded = {"key": key} if (key := model.record.settings.get("key")) else {}
+    return Links(book, resolve(given, setup, card=recorded), model.columns, needs_history=False)
+
+
+def later_table(
+    model: Model, book: Book, arguments: Arguments, options: Options, *, needs_outcome: bool = False
+) -> Table:
+    """Loans to judge a card by, with the columns of their other tables. ``options`` are `recorded_options`."""
+
+    def require(table: Table) -> None:
+        model.require_columns(table)
+        is_own = needs_outcome and not options.month and not has_history(table, options)
+        if is_own and options.label and table.column(options.label, "for the outcome").is_blank.all():
+            raise InputError(
+                f'"{options.label}" is blank in every row. Enter the outcomes.', Place(table.name)
+            )
+
+    reading = scoring_links(model, book, arguments).options
+    table = Links(book, replace(options, decimal=reading.decimal), model.columns).chosen(
+        reading.sheet, require
+    )
     require(table)
     return table
+
+
+def is_for_engine(book: Book, options: Options) -> bool:
+    """A large table is read whole where it must be matched with others."""
+    return is_large(book) and not Links(book, options)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

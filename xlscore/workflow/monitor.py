@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from xlscore.engine.counting import count_in_engine
-from xlscore.engine.large import in_engine, is_large
+from xlscore.engine.counting import count_in_engine, young_in_engine
+from xlscore.engine.history import refuse_loan_months
+from xlscore.engine.large import in_engine
 from xlscore.engine.loans import LoansInEngine, read_in_engine
 from xlscore.engine.terms import Terms
 from xlscore.errors import Note, NoteCode, XlscoreError
 from xlscore.evaluate.monitoring.counting import applicants_of, count_loans
 from xlscore.evaluate.monitoring.counts import Counts
+from xlscore.evaluate.monitoring.early import Early, YoungLoans, early_warning, young_loans
 from xlscore.evaluate.monitoring.periods import undated_notes, with_usable_date
 from xlscore.evaluate.monitoring.review import Review, review
 from xlscore.evaluate.monitoring.verdict import AMBER, RED, Cause
@@ -29,7 +31,7 @@ from xlscore.sample.recipe import Loans, Recipe
 from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.table.text import fold
-from xlscore.workflow.loading import Arguments, applicants_table, require_card
+from xlscore.workflow.loading import Arguments, is_for_engine, later_table, require_card
 from xlscore.workflow.record import recipe_of, recorded_options
 from xlscore.workflow.score import ScoreCounts
 from xlscore.workflow.testing import outcome_in
@@ -39,6 +41,7 @@ from xlscore.workflow.testing import outcome_in
 class Monitored:
     stability: Review
     ledger: Ledger
+    early: Early | None = None
 
     @property
     def verdict(self) -> str:
@@ -56,6 +59,7 @@ class Monitored:
     def __repr__(self) -> str:
         whole = self.stability
         lines = [*filter(None, [whole.headline, whole.advice]), f"{whole.rows:,} rows: {_summary(whole)}"]
+        lines += [str(self.early.note)] if self.early else []
         if drifts := sorted(whole.characteristics, key=lambda drift: -drift.psi):
             drifts = [whole.score, *drifts] if whole.score else drifts
             width = max(len(drift.name) for drift in drifts)
@@ -74,22 +78,27 @@ class Monitored:
         return "\n".join(lines)
 
     def to_json(self) -> dict[str, Any]:
-        return self.stability.to_json() | self.ledger.to_json()
+        return (
+            self.stability.to_json() | self.ledger.to_json() | {"young": self.early and self.early.to_json()}
+        )
 
     def report(self, placement: Placement) -> Report:
-        return placement.report([monitor_sheet(placement.name("monitor"), self.stability, self.ledger)])
+        return placement.report(
+            [monitor_sheet(placement.name("monitor"), self.stability, self.ledger, self.early)]
+        )
 
 
 def monitor(model: Model, book: Book, arguments: Arguments, progress: Progress = silent) -> Monitored:
     card = require_card(model, "monitored")
     options = recorded_options(card, book, arguments)
     loans: Loans | LoansInEngine
-    if is_large(book):
+    if is_for_engine(book, options):
         progress("Running the card in the engine")
-        name, (counts, loans, notes) = book.name, _count_large(card, book, options)
+        name, (counts, loans, notes, young) = book.name, _count_large(card, book, options)
     else:
-        table = applicants_table(card, book, arguments)
+        table = later_table(card, book, arguments, options)
         name, (counts, loans, notes) = table.name, _count_small(card, table, options)
+        young = young_loans(card, loans)
     bad, good, _ = counts.by_outcome
     if loans.recipe.bad_rate and bad and good:
         counts = counts.scaled(np.array([1, bad / good * (1 / loans.recipe.bad_rate - 1), 1]))
@@ -98,8 +107,10 @@ def monitor(model: Model, book: Book, arguments: Arguments, progress: Progress =
     unusable = [
         Cause(AMBER, note.message.rstrip(".")) for note in notes if note.code is NoteCode.OUTCOMES_UNUSABLE
     ]
-    causes = sorted([*unusable, *found.causes], key=lambda cause: cause.level != RED)
-    return Monitored(replace(found, causes=tuple(causes), notes=tuple(notes)), loans.ledger)
+    early = early_warning(card, young) if young else None
+    causes = [*unusable, *found.causes, *(early.causes if early else ())]
+    causes.sort(key=lambda cause: cause.level != RED)
+    return Monitored(replace(found, causes=tuple(causes), notes=tuple(notes)), loans.ledger, early)
 
 
 def _count_small(card: Scorecard, table: Table, options: Options) -> tuple[Counts, Loans, list[Note]]:
@@ -112,12 +123,15 @@ def _count_small(card: Scorecard, table: Table, options: Options) -> tuple[Count
     return counts, loans, [*tally.notes, *notes]
 
 
-def _count_large(card: Scorecard, book: Book, options: Options) -> tuple[Counts, LoansInEngine, list[Note]]:
+def _count_large(
+    card: Scorecard, book: Book, options: Options
+) -> tuple[Counts, LoansInEngine, list[Note], YoungLoans | None]:
     with in_engine(book, options.decimal, card.as_known) as large:
+        refuse_loan_months(large, options.customer)
         terms = Terms(large)
         recipe, found = _recipe(card, terms.head, options)
         counts, loans, notes = count_in_engine(card, read_in_engine(recipe, terms, "monitoring"))
-    return counts, loans, [*notes, *found]
+        return counts, loans, [*notes, *found], young_in_engine(card, loans)
 
 
 def _recipe(card: Scorecard, head: Table, options: Options) -> tuple[Recipe, list[Note]]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from xlscore.arrays import Floats
+from xlscore.engine.history import refuse_loan_months
 from xlscore.engine.large import in_engine, is_large
 from xlscore.engine.loans import read_in_engine
 from xlscore.engine.sampling import drawn
@@ -43,7 +44,7 @@ from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.table.text import fold, number_text
 from xlscore.workflow.learning import Learning
-from xlscore.workflow.loading import Arguments, applicants_table, require_card
+from xlscore.workflow.loading import Arguments, is_for_engine, later_table, require_card
 from xlscore.workflow.policy import with_policy
 from xlscore.workflow.previous import outgoing_card
 from xlscore.workflow.record import data_hash, recipe_of, recorded_options
@@ -210,18 +211,23 @@ def _read(card: Scorecard, book: Book, arguments: Arguments) -> _Loans:
         notes.extend(found)
         return outcome.named_in(options)
 
-    if is_large(book):
+    if is_for_engine(book, options):
         with in_engine(book, options.decimal, card.as_known) as large:
+            refuse_loan_months(large, options.customer)
             terms = Terms(large)
             card.require_columns(terms.head)
             options = knowing_the_outcome(terms.head)
             chosen = read_in_engine(recipe_of(card, options), terms, "testing").book
             table = drawn(chosen, replace(options, where=None))
     else:
-        table = applicants_table(card, book, given, with_outcome=options.label)
+        table = later_table(card, book, given, options, needs_outcome=True)
         options = knowing_the_outcome(table)
     recipe = recipe_of(card, options)
-    tested = tested_on(card, recipe, read_later(recipe, card.read(table), "testing"))
+    later = read_later(recipe, card.read(table), "testing")
+    tested, options = (
+        tested_on(card, recipe, later),
+        replace(options, horizon=later.recipe.horizon or options.horizon),
+    )
     notes += [*table.notes, *tested.ledger.notes]
     return _Loans(table, as_loans(tested.held_out.sample), tested.ledger, options, has_costs, tuple(notes))
 

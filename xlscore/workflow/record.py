@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from xlscore.errors import Note
+from xlscore.evaluate.monitoring.early import development_curve
 from xlscore.evaluate.overlap import sketch
 from xlscore.model.base import Model, Record
 from xlscore.model.bins import Blank
@@ -127,7 +128,8 @@ def record_of(model: Model, reading: Reading, options: Options) -> Record:
         sketch(model, reading.sample.table),
         model.shape if isinstance(model, Scorecard) else "",
         model.record.headers,
-        writing=model.record.writing,
+        development_curve(reading.loans),
+        model.record.writing,
     )
 
 
@@ -151,7 +153,9 @@ def recorded_options(model: Model, book: Book | None, arguments: Mapping[str, An
     recorded = parse_arguments((name, value, None) for name, value in model.record.settings.items())
     setup = setup_in(book)[1] if book else {}
     judging = {
-        o.name: setup[o.name] for o in OPTIONS if o.topic in ("Costs", "Validation") and o.name in setup
+        o.name: setup[o.name]
+        for o in OPTIONS
+        if o.topic in ("Costs", "Validation", "Other tables") and o.name in setup
     }
     options = resolve(arguments, judging, card=recorded)
     where = arguments.get("where")

@@ -1,5 +1,6 @@
 """Set up and Check: how a table is understood, before anything is learned from it."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,10 +16,12 @@ from xlscore.report.layout.sheet import Report, Sheet
 from xlscore.report.sheets.check import check_sheet
 from xlscore.report.sheets.setup import setup_sheet
 from xlscore.sample.costs import are_assumed
+from xlscore.sample.horizon import has_history
 from xlscore.sample.outcome import outcome_column, statuses
 from xlscore.sample.reading import Reading, read_sample
-from xlscore.table.book import Book, choose_table, find_sheet, own_sheets
+from xlscore.table.book import Book, find_sheet, own_sheets
 from xlscore.table.table import Table
+from xlscore.workflow.linking import Links, linked_sheets
 from xlscore.workflow.loading import Arguments, learning_table, read_options
 
 _USES = {"number": "numbers", "category": "categories", "group": "0/1 group"}
@@ -78,7 +81,7 @@ def check(book: Book, arguments: Arguments, progress: Progress = silent) -> Chec
         table = learning_table(book, options)
     except XlscoreError as error:
         try:
-            table = choose_table(book, options.sheet, options.decimal, lambda table: None)
+            table = Links(book, options).chosen(options.sheet, lambda table: None)
         except XlscoreError:
             raise error from None
     try:
@@ -121,6 +124,10 @@ def set_up(book: Book, arguments: Arguments, progress: Progress = silent) -> Set
             notes.append(
                 Note("this is the largest table. Setup's row sheet names another.", Place(table.name))
             )
+        try:
+            table = Links(book, options).applied(table)
+        except XlscoreError as unlinked:
+            return Setup(options, table, None, unlinked, tuple(notes))
     try:
         reading = read_sample(table, options)
     except XlscoreError as error:
@@ -133,7 +140,7 @@ def set_up(book: Book, arguments: Arguments, progress: Progress = silent) -> Set
 
 def _readable_tables(book: Book, options: Options) -> list[Table]:
     tables = []
-    for name in _users_sheets(book):
+    for name in (name for name in _users_sheets(book) if name not in linked_sheets(book, options)):
         with suppress(XlscoreError):
             tables.append(book.table(name, options.decimal))
     return tables
@@ -155,13 +162,18 @@ def setup_of(
     """The Setup sheet for a table that has its place in the workbook."""
     if are_assumed(options):  # The cells stay blank for the analyst's own costs.
         options = replace(options, gain=None, loss=None)
+    if not placement.book:  # The copy of the table has the joined columns, and what the history says.
+        is_file = isinstance(options.history, str) and os.path.exists(options.history)  # noqa: PTH110 - It never raises.
+        options = replace(options, join=(), history=options.history if is_file else None)
     choices: dict[str, Sequence[str]] = {}
     if placement.book:
-        choices |= dict.fromkeys(("sheet", "test", "rejects"), _users_sheets(placement.book))
+        choices |= dict.fromkeys(
+            ("sheet", "test", "rejects", "history", "join"), _users_sheets(placement.book)
+        )
     if table is None:
         return setup_sheet(placement.name("setup"), options, {}, choices, problem=problem)
     uses = {column.name: column.kind for column in table.columns} if reading is None else _uses(reading)
-    listed = statuses(table, options) if options.label else []
+    listed = statuses(table, options) if options.label and not has_history(table, options) else []
     choices |= dict.fromkeys(_NAMING_A_COLUMN, tuple(column.name for column in table.columns))
     choices |= dict.fromkeys(("bad", "ignore"), tuple(status.value for status in listed))
     options = replace(options, sheet=table.name)

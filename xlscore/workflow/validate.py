@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from xlscore.engine.counting import held_out_in_engine
-from xlscore.engine.large import in_engine, is_large
+from xlscore.engine.history import refuse_loan_months
+from xlscore.engine.large import MOST_ROWS, in_engine
 from xlscore.engine.loans import LoansInEngine, read_in_engine
 from xlscore.engine.sampling import drawn
 from xlscore.engine.terms import Terms
@@ -36,6 +37,7 @@ from xlscore.report.sheets.incumbent import incumbent_sheet
 from xlscore.report.sheets.policy import policy_sheet
 from xlscore.report.sheets.validation import validation_sheet
 from xlscore.sample.counts import as_loans
+from xlscore.sample.horizon import pd_meaning
 from xlscore.sample.later import read_later, window_of
 from xlscore.sample.ledger import Fate
 from xlscore.sample.reading import read_sample
@@ -49,9 +51,10 @@ from xlscore.workflow.learning import Learning
 from xlscore.workflow.loading import (
     Arguments,
     Job,
-    applicants_table,
     find_model,
     holds,
+    is_for_engine,
+    later_table,
     read_rejects,
     replaced_edits,
     require_card,
@@ -62,7 +65,7 @@ from xlscore.workflow.testing import Tested, outcome_in, reported_on, tested_on
 
 # A table with this share of the training rows is the training table, perhaps with loans added or removed.
 _SAME_TABLE = 0.75
-_WHICH_ROWS = ("label", "bad", "bad_if", "ignore", "where", "weight", "bad_rate")
+_WHICH_ROWS = ("label", "bad", "bad_if", "ignore", "horizon", "where", "weight", "bad_rate")
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +92,7 @@ class Validated:
     def __str__(self) -> str:
         validation = self.validation
         lines = [self.message, f"Held out by {validation.held_out.how}."]
+        lines.append(pd_meaning(validation.model.record.settings))
         lines.append(sentences.beside_development(validation.held_out, self.development))
         lines.append(sentences.against_incumbent(validation.incumbent) if validation.incumbent else "")
         return "\n".join(filter(None, lines))
@@ -97,6 +101,7 @@ class Validated:
         return (
             self.validation.to_json()
             | {"development": dict(self.development) or None}
+            | {"horizon": self.validation.model.record.settings.get("horizon") or None}
             | (self.validation.ledger.to_json() if self.validation.ledger else {})
             | notes_json(self.notes)
         )
@@ -143,7 +148,7 @@ def validate(
     """
     card = require_card(model, "validated on its own")
     run = _Run(card, book, arguments, recorded_options(card, book, arguments), progress)
-    found = _of_large_table(run, needs_rows) if is_large(book) else _of_small_table(run)
+    found = _of_large_table(run, needs_rows) if is_for_engine(book, run.options) else _of_small_table(run)
     edits = [Note(f"edited by hand: {card.changes}.")] if card.changes else []
     notes = (*found.validation.notes, *replaced_edits(book, card), *edits, *found.notes)
     return replace(found, notes=notes)
@@ -170,18 +175,20 @@ def _of_small_table(run: _Run) -> Validated:
     card, book, arguments = run.card, run.book, run.arguments
     if not run.options.is_argument("sheet") and holds(book, card):
         arguments = {**arguments, "sheet": setup_in(book)[1].get("sheet")}
-    table = applicants_table(card, book, arguments, with_outcome=run.options.label)
+    table = later_table(card, book, arguments, run.options, needs_outcome=True)
     run = run.knowing_the_outcome(table)
     if _is_training_table(run, table):
         return _on_training_table(run, table)
     recipe = recipe_of(card, run.options)
     tested = tested_on(card, recipe, read_later(recipe, table, "testing"))
-    return _on_later_table(run, table, replace(tested, notes=(*table.notes, *tested.notes)))
+    found = _on_later_table(run, table, replace(tested, notes=(*table.notes, *tested.notes)))
+    return replace(found, is_large=len(table) > MOST_ROWS)
 
 
 def _of_large_table(run: _Run, needs_rows: bool) -> Validated:
     run.progress("Running the card in the engine")
     with in_engine(run.book, run.options.decimal, run.card.as_known) as large:
+        refuse_loan_months(large, run.options.customer)
         terms = Terms(large)
         run = run.knowing_the_outcome(terms.head)
         recipe = recipe_of(run.card, run.options)

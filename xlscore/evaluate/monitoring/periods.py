@@ -6,36 +6,23 @@ from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, Note, XlscoreError
 from xlscore.evaluate.monitoring.counts import UNDATED, Counts
 from xlscore.sample.later import without
+from xlscore.sample.months import months_if_any, read_months
 from xlscore.sample.recipe import Recipe
-from xlscore.table.dates import EPOCH
 from xlscore.table.table import Column, Table
 
 MOST_MONTHS = 24
 LEAST_ROWS_A_MONTH = 200
-_SERIALS = 25_569, 73_051
-"""The years 1970 to 2099."""
 
 
 def months_of(table: Table, column: Column) -> Ints:
-    """From dates, from Excel's serial numbers for them, or from numbers such as 202401 and 20240131."""
-    numbers = column.checked_numbers()
-    is_dated = np.isfinite(numbers)
-    values = numbers[is_dated]
-    is_serial = len(values) and _SERIALS[0] <= values.min() and values.max() < _SERIALS[1]
-    if column.kind == "date" or is_serial:
-        days = np.datetime64(EPOCH.date()) + np.floor(values).astype(np.int64)
-        found = days.astype("M8[M]").astype(np.int64) + 12 * 1970
-    else:
-        year, month = np.divmod(np.where(values > 1e7, values // 100, values), 100)
-        if not len(values) or not ((year >= 1900) & (year < 2200) & np.isin(month, range(1, 13))).all():
-            raise InputError(
-                f'"{column.name}" holds no dates. Enter dates such as 2024-01-31, or months such as 202401.',
-                table.place(column),
-            )
-        found = (12 * year + month - 1).astype(np.int64)
-    months = np.full(len(numbers), UNDATED, dtype=np.int64)
-    months[is_dated] = found
-    return months
+    """Of the calendar, and `UNDATED` where a cell is blank."""
+    months = read_months(table, column) if column.kind == "date" else months_if_any(table, column)
+    if not (months and months.is_calendar):
+        raise InputError(
+            f'"{column.name}" holds no dates. Enter dates such as 2024-01-31, or months such as 202401.',
+            table.place(column),
+        )
+    return np.nan_to_num(months.numbers, nan=UNDATED).astype(np.int64)
 
 
 def with_usable_date(recipe: Recipe, head: Table) -> Recipe:

@@ -27,7 +27,7 @@ _ICONS = {
     "dipol": "ChartTypeAreaInsertGallery", "compare": "ChartTypeColumnInsertGallery", "score": "Calculator",
     "validate": "DataValidation", "monitor": "WatchWindow", "export": "ExportTextFile", "freeze": "PasteFormulas",
     "screen": "Filter", "import": "ImportExcel", "report": "ExportWord", "recalibrate": "RefreshAll",
-    "diff": "ReviewCompareTwoVersions",
+    "diff": "ReviewCompareTwoVersions", "vintage": "ChartTypeLineInsertGallery",
     "example": "FileOpen", "self_test": "AcceptInvitation",
 }  # fmt: skip
 

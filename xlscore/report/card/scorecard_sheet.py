@@ -15,6 +15,7 @@ from xlscore.report.layout import page as look
 from xlscore.report.layout.page import ACCENT, COUNT, MID_GREY, PALE, Page, cell_style, fitting_width
 from xlscore.report.layout.sheet import Area, Formula, Sheet, Style, Value
 from xlscore.report.sentences import METHOD_NAMES
+from xlscore.sample.horizon import pd_meaning
 
 MOST_LISTED = 3
 """A bin of more categories is printed as one row."""
@@ -146,6 +147,8 @@ def _about(card: Scorecard) -> str:
         )
     elif card.inputs == "plain" and card.record.settings.keys() & {"cost", "gain"}:
         about += "Points weigh gain against loss, so they need not follow the bad rate. "
+    if card.has_pd and (meaning := pd_meaning(card.record.settings)):
+        about += f"{meaning} "
     about += "Edit a yellow cell and the scores follow; the next run then gives the card a new identifier. "
     if card.has_counts:
         about += "WoE is a bin's weight of evidence, and IV a characteristic's information value. "

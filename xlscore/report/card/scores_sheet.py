@@ -10,6 +10,7 @@ from xlscore.report.card.score_formulas import Addresses, ScoreFormulas
 from xlscore.report.card.scored_columns import identifier_column, result_format, result_header, scored_columns
 from xlscore.report.layout.page import TEXT, Page, cell_style, fitting_width
 from xlscore.report.layout.sheet import SHEET_ROWS, Area, Bulk, BulkColumn, Sheet, quoted
+from xlscore.sample.horizon import pd_meaning
 from xlscore.table.table import Column, Table
 
 MOST_FORMULA_ROWS = 20_000
@@ -38,7 +39,7 @@ def scores_sheet(
         widths += [fitting_width([item.name], 10, 26) for item in model.characteristics]
         bulk += [BulkColumn(points) for points in scored.points.T]
 
-    is_live = on is not None and _fits_formulas(len(table), on.card)
+    is_live = on is not None and _fits_formulas(len(table), on.card) and not _joined(table, model)
     page = Page.titled(
         name, widths, "Scores", _about(table, model, on is not None, is_live), span=len(results)
     )
@@ -91,13 +92,25 @@ def _about(table: Table, model: Model, is_card: bool, is_live: bool) -> str:
             about
             + "The score is a distance from the regions' border, not points. These are values, not formulas."
         )
-    about += "PD is the probability of default; the points by characteristic are on the right. "
+    about += pd_meaning(model.record.settings) or "PD is the probability of default."
+    about += " The points by characteristic are on the right. "
     if is_live:
         return about + "These are formulas: they follow that table and the Scorecard sheet, with no add-in."
+    if joined := _joined(table, model):
+        return about + (
+            f'"{joined}" is joined from another table, so these are values, not formulas: after editing the card, '
+            "score the table again."
+        )
     return about + (
         f"Past {MOST_FORMULA_ROWS:,} rows, {MOST_FORMULA_CHARACTERISTICS} characteristics or {MOST_FORMULA_CELLS:,} "
         "cells these are values, not formulas: after editing the card, score the table again."
     )
+
+
+def _joined(table: Table, model: Model) -> str:
+    """A column that the model reads, and that the table's sheet has no cells for."""
+    columns = filter(None, map(table.find, (*model.columns, *model.optional_columns)))
+    return next((column.name for column in columns if column.source), "")
 
 
 def _some_texts(column: BulkColumn) -> list[str]:

@@ -12,6 +12,7 @@ from xlscore.report.layout.page import WARNING, Page
 from xlscore.report.layout.sheet import Sheet
 from xlscore.report.sheets.validation import by_group
 from xlscore.sample.costs import ASSUMED_GAIN, ASSUMED_LOSS
+from xlscore.sample.horizon import pd_meaning
 from xlscore.version import __version__
 
 
@@ -38,7 +39,7 @@ def chapters_of(sheets: Mapping[str, Sheet], dossier: Dossier) -> list[Chapter]:
         parts[role] = [part for part in parts.get(role, ()) if part not in taken]
         return [replace(part, heading=heading or part.heading) for part in taken]
 
-    for role in "summary", "screen", "validation", "later":
+    for role in "summary", "screen", "validation", "later", "vintage":
         take(role, "Warnings", "Notes", "By ")
     take("screen", "Columns that")
     charts = [
@@ -63,6 +64,7 @@ def chapters_of(sheets: Mapping[str, Sheet], dossier: Dossier) -> list[Chapter]:
     chapters = {
         "Summary": take("summary") + warnings,
         "Data and exclusions": data + notes,
+        "Vintages and the definition of bad": take("vintage"),
         "Characteristic analysis": take("screen"),
         "The characteristics": take("characteristics"),
         "The card": take("scorecard"),
@@ -139,6 +141,8 @@ def _limits(dossier: Dossier) -> Iterator[str]:
         yield "Every bad loan is taken to lose five times what a good one gains, whatever its amount and terms."
     if card.has_pd and not validation.held_out.sample.is_weighted:
         yield "The PD has the level of the table's bad rate. If bad loans were oversampled, it is too high."
+    if meaning := pd_meaning(card.record.settings):
+        yield f"{meaning} It says nothing of later months, and younger loans were set aside."
     if card.edits:
         yield "Edits that were made after seeing these loans are not held out, and may flatter the results."
     yield "Points add up, so the card cannot show an effect that two characteristics have only together."

@@ -23,7 +23,7 @@ ABOUT_THE_MODEL = {
 }  # fmt: skip
 TITLES = ABOUT_THE_MODEL | {
     "setup": "Setup", "check": "Check", "screen": "Screen", "compare": "Compare", "selftest": "Self-test",
-    "previous": "Previous card",
+    "previous": "Previous card", "vintage": "Vintage",
 }  # fmt: skip
 CARD_NAMES = ("xlscore_card", "xlscore_cutoff", "xlscore_vc_bound")
 
@@ -59,7 +59,7 @@ class Placement:
         reserved = {"history", *map(str.casefold, TITLES.values())}
         placed = Table(
             self._free(title if title and title.casefold() not in reserved else "Loans"),
-            tuple(replace(column, position=position) for position, column in enumerate(table.columns, 1)),
+            tuple(replace(column, position=at, source=None) for at, column in enumerate(table.columns, 1)),
             np.arange(2, len(table) + 2),
         )
         self._copies.append(_copy(placed))

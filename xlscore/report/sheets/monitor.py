@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from xlscore.evaluate.monitoring.early import Early
 from xlscore.evaluate.monitoring.performance import Performance
 from xlscore.evaluate.monitoring.review import Review
 from xlscore.evaluate.monitoring.verdict import AMBER, GREEN, RED
@@ -32,7 +33,7 @@ _FIGURES = 7
 _CHART_ROWS = 15
 
 
-def monitor_sheet(name: str, review: Review, ledger: Ledger) -> Sheet:
+def monitor_sheet(name: str, review: Review, ledger: Ledger, early: Early | None = None) -> Sheet:
     drifts = sorted(review.characteristics, key=lambda drift: -drift.psi)
     against = f", against {review.against}" if review.against else ""
     about = (
@@ -56,6 +57,8 @@ def monitor_sheet(name: str, review: Review, ledger: Ledger) -> Sheet:
         page.fact("What to do", review.advice)
     if review.performance:
         _performance(page, review.performance)
+    if early:
+        _young(page, early)
     if review.periods:
         _periods(page, review.periods)
     if any(period.performance for period in review.periods):
@@ -69,6 +72,17 @@ def monitor_sheet(name: str, review: Review, ledger: Ledger) -> Sheet:
     ledger_table(page, ledger)
     page.notes([note for note in review.notes if note.level == "warning" or note not in ledger.notes])
     return page.sheet()
+
+
+def _young(page: Page, early: Early) -> None:
+    page.heading(
+        "Young loans",
+        f"They have not had the horizon's {early.horizon} months. Each is expected to be bad with its PD, times the "
+        "share of the development's bad loans that were bad at its age.",
+    )
+    page.fact("Loans", early.loans, COUNT)
+    page.fact("Bad so far", early.actual, COUNT)
+    page.fact("Expected by now", early.expected, COUNT)
 
 
 def _performance(page: Page, found: Performance) -> None:

@@ -22,6 +22,7 @@ from xlscore.report.layout.page import (
 )  # fmt: skip
 from xlscore.report.layout.sheet import Area, Formula, Sheet
 from xlscore.sample.costs import ASSUMPTION
+from xlscore.sample.horizon import pd_meaning
 from xlscore.sample.reading import Reading
 from xlscore.training.defaults import is_scaled
 
@@ -98,6 +99,8 @@ def _decision(page: Page, validation: Validation) -> None:
             "Scale",
             sentences.scale(card, validation.held_out.risk, is_scaled(validation.held_out.sample, options)),
         )
+    if meaning := pd_meaning(card.record.settings):
+        page.fact("Horizon", meaning)
     if options.shape:
         page.fact("Shape", sentences.SHAPES[options.shape])
     if options.inputs:
@@ -159,7 +162,7 @@ def _rows(page: Page, reading: Reading) -> None:
             meaning = f"They stand for {sample.total(among):,.0f} accounts, which is {sample.mean(among):.1%} of all."
         if outcome.is_binary:
             name, values = (("Bad", outcome.bad), ("Good", outcome.good))[label]
-            causes = [outcome.condition] if outcome.condition and not label else []
+            causes = [outcome.name] if (outcome.condition or outcome.over_time) and not label else []
             causes += (
                 [f'"{outcome.column}" is ' + ", ".join(f'"{value}"' for value in values)] if values else []
             )

@@ -196,6 +196,11 @@ class Driver(Database):
             listing = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
         return sorted(row[0] for row in self.rows(listing))
 
+    def arrow(self, select: str) -> Any:
+        """Of DuckDB, a result as a table of pyarrow."""
+        with self._connection() as connection:
+            return connection.sql(select).to_arrow_table()
+
     def _connect(self, *, to_write: bool) -> AbstractContextManager[Any]:
         return self._open(to_write)
 
