@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from xlscore.table.dates import serial
+from xlscore.table.dates import EPOCH, serial
 
 Columns = dict[str, np.ndarray]
 
 ONE_IN = 4
+HISTORY_ONE_IN, HISTORY_END = 5, np.datetime64("2024-12")
 OLD_CUTOFF = 585
 FORMATS = {
     "Opened": "yyyy-mm-dd", "Amount": "#,##0", "Income": "#,##0", "Debt to income": "0%", "Card utilisation": "0%",
+    "Month": "yyyy-mm",
 }  # fmt: skip
 SETUP = {
     "sheet": "Loans",
@@ -32,6 +34,8 @@ ABOUT = {
     "Synthetic": "Every row is generated, by workbooks/lender.py. None is a real customer.",
     "Loans": "An extract of the loans opened from January 2022 to June 2024: all that went bad, and one in four of "
     "the others, as Weight says. Some customers have two loans.",
+    "History": "For every fifth of those loans, a row for each month up to December 2024, or until it was closed. "
+    "Status on the Loans sheet is of a later date.",
     "Refused": f"One in four of that period's refused applicants. Most had an Old score under {OLD_CUTOFF}.",
     "Recent": "Loans of the next twelve months, unweighted, to monitor a card on. Card utilisation creeps up in them.",
     "Applicants": "New applicants to score.",
@@ -69,8 +73,10 @@ def tables() -> dict[str, list[list[Any]]]:
     past["Weight"] = np.where(is_bad & past["accepted"], 1, ONE_IN)
     known = [name for name in new if name not in ("Worst days past due", "Status", "accepted")]
     outcome = ["Worst days past due", "Status"]
+    is_extracted = past["accepted"] & (is_bad | is_drawn)
     return {
-        "Loans": _rows(past, [*known, *outcome, "Weight"], past["accepted"] & (is_bad | is_drawn)),
+        "Loans": _rows(past, [*known, *outcome, "Weight"], is_extracted),
+        "History": _history(past, np.flatnonzero(is_extracted)[::HISTORY_ONE_IN]),
         "Refused": _rows(past, [*known, "Weight"], ~past["accepted"] & is_drawn),
         "Recent": _rows(recent, [*known, *outcome], recent["accepted"]),
         "Applicants": _rows(new, known, np.ones(12, dtype=bool)),
@@ -83,6 +89,40 @@ def _rows(columns: Columns, names: list[str], chosen: np.ndarray) -> list[list[A
         names,
         *([None if isinstance(cell, float) and np.isnan(cell) else cell for cell in row] for row in cells),
     ]
+
+
+def _history(past: Columns, loans: np.ndarray) -> list[list[Any]]:
+    rng = np.random.default_rng(1)
+    rows: list[list[Any]] = [["Application no", "Month", "Days past due", "Status"]]
+    for loan in loans:
+        opened = (np.datetime64(EPOCH.date()) + int(past["Opened"][loan])).astype("M8[M]")
+        life = _life(
+            rng, past["Status"][loan], int(past["Worst days past due"][loan]), int(past["Term"][loan])
+        )
+        for month, (days, status) in zip(np.arange(opened, HISTORY_END + 1), life, strict=False):
+            rows.append(
+                [int(past["Application no"][loan]), serial(month.astype("M8[D]").item()), days, status]
+            )
+    return rows
+
+
+def _life(rng: np.random.Generator, end: str, worst: int, term: int) -> list[tuple[int, str]]:
+    """Each month's days past due and status. A loan that is ever late falls behind and catches up several times."""
+    if end == "Cancelled":
+        return [(0, "Cancelled")]
+    months = int(rng.uniform(0.5, 1) * term) if end == "Repaid" else 60
+    if worst >= 90:
+        months = int(rng.gamma(2.5, 3))
+    days = [0]
+    while len(days) < months:
+        spell = range(int(rng.integers(5, 30)), min(worst, 89) + 1, 30) if rng.random() < 0.3 else ()
+        days += [*spell[: rng.choice([1, 2, 3], p=[0.35, 0.25, 0.4])], 0]
+    if worst >= 90:
+        days += range(int(rng.integers(5, 30)), max(worst, 120), 30)
+    life = [
+        (late, "Default" if late >= 90 else "In arrears" if late >= 30 else "Performing") for late in days
+    ]
+    return [*life, (days[-1], str(end))] if end in ("Repaid", "Written off") else life
 
 
 def _category(rng: np.random.Generator, kinds: dict[str, tuple[float, float]], size: int) -> tuple[Any, Any]:
