@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from scipy import stats
@@ -12,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 import xlscore
 from tests.support import databases
-from tests.support.loans import save_workbook, text_of
+from tests.support.loans import save_workbook, setup_cell, text_of
 from tests.support.reference import ROOT
 from tests.support.shifting import COSTS, lending
 from xlscore.engine import large
@@ -62,6 +63,7 @@ def test_swap_sets_and_migration_equal_pandas_on_the_two_scored_files(found, sco
     before, after = scored
     was, now = before.decision == "accept", after.decision == "accept"
     assert (found["swap_in"], found["swap_out"]) == ((now & ~was).sum(), (was & ~now).sum())
+    assert "300 rows count for swap sets only" in str(found["notes"])
     assert min(found["swap_in"], found["swap_out"]) > 0
     for name, column in (("migration", "grade"), ("decisions", "decision")):
         cells = {(a, b): n for a, row in found[name].items() for b, n in row.items() if n}
@@ -174,6 +176,11 @@ def test_the_button_compares_with_the_previous_card_or_the_one_that_setup_names(
         compared_with()
     xlscore.fit_workbook(path, in_place=True, exclude="income")
     assert compared_with() == first.id
+    old.save(tmp_path / "live.json")
+    book = openpyxl.load_workbook(path)
+    setup_cell(book, "replaces").value = str(tmp_path / "live.json")
+    book.save(path)
+    assert compared_with() == old.id
 
 
 def test_a_gain_that_only_comes_from_dropping_a_referral_is_said_to(old):

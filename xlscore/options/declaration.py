@@ -175,6 +175,9 @@ class Options:
     group: str | None = _validation("Fairness groups", "COLUMN", "Column to report approval and bad rates by.")
     incumbent: str | None = _validation(
         "Present score", "COLUMN", "The present score or decision, to compare with.", methods=CARD_METHODS)
+    replaces: Any = _validation(  # noqa: RUF009
+        "Card in use", "MODEL", "The .json file or workbook that Diff compares with. Default: the sheet Previous card.",
+        values.source, is_local=True)
     bootstrap: int = _validation(
         "Bootstrap refits", "N", "Refits on resampled rows, for intervals on the points.", values.whole(0, 2000), 0,
         methods=CARD_METHODS)

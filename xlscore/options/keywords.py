@@ -64,6 +64,7 @@ class Keywords(TableKeywords, total=False):
     date: str | None
     group: str | None
     incumbent: str | None
+    replaces: object
     bootstrap: int | None
     confidence: float | None
     exclude: Columns

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from xlscore.errors import Note, Place
 
-Use = Literal["learning", "testing", "monitoring", "inference"]
+Use = Literal["learning", "testing", "monitoring", "comparing", "inference"]
 """What a table is read for. Reject inference reads the refused applicants, who have no outcomes."""
 
 
@@ -50,6 +50,7 @@ _LAST_HEADINGS = {
     "learning": "Learned from",
     "testing": "Tested on",
     "monitoring": "With an outcome",
+    "comparing": "With an outcome",
     "inference": "Learned from",
 }
 
@@ -83,11 +84,16 @@ class Ledger:
         ]
         return [*(entry.note for entry in self.not_applied), *self.remarks, *set_aside]
 
+    def counts_for(self, entry: SetAside) -> str:
+        """What these rows still serve, though they have no outcome to go by."""
+        purposes = {"monitoring": "drift", "comparing": "swap sets"}
+        return purposes.get(self.use, "") if entry.fate.is_applicant else ""
+
     def _sentence(self, entry: SetAside) -> str:
         if self.use == "learning":
             return f"{entry.cause} in {entry.rows:,} of the rows, which are scored but not learned from."
-        if self.use == "monitoring" and entry.fate.is_applicant:
-            return f"{entry.rows:,} rows count for drift only, since {entry.cause}."
+        if purpose := self.counts_for(entry):
+            return f"{entry.rows:,} rows count for {purpose} only, since {entry.cause}."
         return f"{entry.rows:,} rows are not counted, since {entry.cause}."
 
     def to_json(self) -> dict[str, Any]:

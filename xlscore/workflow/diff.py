@@ -97,8 +97,7 @@ def diff(model: Model, book: Book | None, arguments: Arguments, progress: Progre
         return Diff(found)
     # Both are judged by one recipe: the new card's, unless it was made elsewhere and knows no outcome.
     judge = new if new.record.classes or not old.record.classes else old
-    given = {name: value for name, value in arguments.items() if name != "replaces"}
-    options, notes = recorded_options(judge, book, given), []
+    options, notes = recorded_options(judge, book, arguments), []
     if judge.method == IMPORTED and not any(getattr(options, name) for name in _COSTS):
         options, notes = with_assumed_costs(options), [ASSUMPTION]
     progress("Scoring with both cards")
@@ -138,7 +137,7 @@ def _count_small(found: Replacement, judge: Scorecard, table: Table, options: Op
     """Each card reads the table for itself, since their derived columns may differ under one name."""
     found.old.require_columns(table)
     recipe, notes = _recipe(judge, table, options)
-    loans = read_later(recipe, table, "monitoring")
+    loans = read_later(recipe, table, "comparing")
     applicants, is_rated = without_derived(applicants_of(loans)), loans.is_rated[loans.is_applicant]
     old, new = (Results.of(card.apply(applicants)) for card in (found.old, found.new))
     rated, loans = _rated(loans) if is_rated.any() else (None, loans)
@@ -166,7 +165,7 @@ def _count_large(found: Replacement, judge: Scorecard, book: Book, options: Opti
     with in_engine(book, options.decimal, as_known) as large:
         terms = Terms(large)
         recipe, notes = _recipe(judge, terms.head, options)
-        loans = read_in_engine(recipe, terms, "monitoring")
+        loans = read_in_engine(recipe, terms, "comparing")
         paired, rated = paired_in_engine(found.old, found.new, loans), None
         if paired.rated and loans.outcome:
             rated = drawn(loans.book, replace(loans.outcome.named_in(options), where=None))

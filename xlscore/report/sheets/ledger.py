@@ -9,9 +9,9 @@ def ledger_table(page: Page, ledger: Ledger, heading: str = "Rows") -> None:
     first, *_, last = ledger
     page.fact(*first, COUNT)
     for entry in ledger.set_aside:
-        is_watched = ledger.use == "monitoring" and entry.fate.is_applicant
+        purpose = ledger.counts_for(entry)
         page.fact(
-            "For drift only" if is_watched else "Set aside",
+            f"For {purpose} only" if purpose else "Set aside",
             entry.rows,
             COUNT,
             entry.heading,
