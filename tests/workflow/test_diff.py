@@ -186,3 +186,9 @@ def test_the_button_compares_with_the_previous_card_or_the_one_that_setup_names(
 def test_a_gain_that_only_comes_from_dropping_a_referral_is_said_to(old):
     unruled = replace(old, policy=replace(old.policy, rules=()))
     assert "whom either card refers, it gains 0.00." in xlscore.diff(old, unruled, LATER).message
+
+
+def test_a_joined_table_may_hold_a_column_that_only_the_old_card_reads(old, new, found, tmp_path):
+    LATER[["id", "years"]].to_csv(tmp_path / "bureau.csv", index=False)
+    back = xlscore.diff(new, old, LATER.drop(columns="years"), join=str(tmp_path / "bureau.csv")).to_json()
+    assert (back["swap_in"], back["swap_out"]) == (found["swap_out"], found["swap_in"])

@@ -104,7 +104,7 @@ def diff(model: Model, book: Book | None, arguments: Arguments, progress: Progre
     if is_for_engine(book, options):
         counted = _count_large(found, judge, book, options)
     else:
-        counted = _count_small(found, judge, later_table(new, book, arguments, options), options)
+        counted = _count_small(found, judge, later_table(new, book, arguments, options, beside=old), options)
     found = replace(
         found,
         impact=impact(old, new, counted.paired, options.confidence),
@@ -135,7 +135,6 @@ def _recipe(judge: Scorecard, head: Table, options: Options) -> tuple[Recipe, li
 
 def _count_small(found: Replacement, judge: Scorecard, table: Table, options: Options) -> _Counted:
     """Each card reads the table for itself, since their derived columns may differ under one name."""
-    found.old.require_columns(table)
     recipe, notes = _recipe(judge, table, options)
     loans = read_later(recipe, table, "comparing")
     applicants, is_rated = without_derived(applicants_of(loans)), loans.is_rated[loans.is_applicant]

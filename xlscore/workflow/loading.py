@@ -194,12 +194,22 @@ def scoring_links(model: Model, book: Book, arguments: Arguments) -> Links:
 
 
 def later_table(
-    model: Model, book: Book, arguments: Arguments, options: Options, *, needs_outcome: bool = False
+    model: Model,
+    book: Book,
+    arguments: Arguments,
+    options: Options,
+    *,
+    needs_outcome: bool = False,
+    beside: Model | None = None,
 ) -> Table:
-    """Loans to judge a card by, with the columns of their other tables. ``options`` are `recorded_options`."""
+    """Loans to judge a card by, with the columns of their other tables. ``options`` are `recorded_options`.
+
+    The table must serve a card that stands ``beside`` it as well.
+    """
+    columns = tuple(dict.fromkeys((*model.columns, *(beside.columns if beside else ()))))
 
     def require(table: Table) -> None:
-        model.require_columns(table)
+        model.require_columns(table, columns)
         is_own = needs_outcome and not options.month and not has_history(table, options)
         if is_own and options.label and table.column(options.label, "for the outcome").is_blank.all():
             raise InputError(
@@ -207,9 +217,7 @@ def later_table(
             )
 
     reading = scoring_links(model, book, arguments).options
-    table = Links(book, replace(options, decimal=reading.decimal), model.columns).chosen(
-        reading.sheet, require
-    )
+    table = Links(book, replace(options, decimal=reading.decimal), columns).chosen(reading.sheet, require)
     require(table)
     return table
 
