@@ -118,17 +118,15 @@ def recalibrate(
     model: Model | FilePath,
     data: Data,
     output: FilePath | None = None,
-    *,
-    cutoff: float | None = None,
     **options: Unpack[MethodKeywords],
 ) -> Recalibrated:
     """The same points with new PDs, a new cut-off and a new baseline. The result's ``model`` is the new card.
 
     :param data: Later loans, with their outcomes.
     :param output: A workbook for the new card and the Recalibration sheet.
-    :param cutoff: Scores above it are accepted. By default the cheapest, unless the card's was set by hand.
+    :param options: Among them ``cutoff``, which is by default the cheapest, unless the card's was set by hand.
     """
-    return _run("recalibrate", data, {**options, "cutoff": cutoff}, output, model)
+    return _run("recalibrate", data, options, output, model)
 
 
 def diff(
@@ -156,19 +154,17 @@ def write_report(
     return _run("report", data, options, output, model)
 
 
-def import_card(
-    card_table: Data, *, cutoff: float | None = None, data: Data | None = None, **options: Unpack[Keywords]
-) -> Scorecard:
+def import_card(card_table: Data, *, data: Data | None = None, **options: Unpack[Keywords]) -> Scorecard:
     """Read a card made elsewhere, from a table of characteristic, bin and points.
 
-    :param cutoff: Scores above it are accepted. By default the table's row Cut-off, or the best one on ``data``.
     :param data: Past loans, which give the card its PD and a baseline to monitor by.
+    :param options: Among them ``cutoff``, which is by default the table's row Cut-off, or the best one on ``data``.
 
     >>> rows = [["Characteristic", "Bin", "Points"], ["Age", "<25", 10], ["Age", "25+", 30]]
     >>> import_card(rows, cutoff=20).predict({"Age": [19, 52]}).tolist()
     [False, True]
     """
-    result = run("import", card_table, {**options, "cutoff": cutoff, "data": data}).result
+    result = run("import", card_table, {**options, "data": data}).result
     _warn(result.notes)
     return result.model
 

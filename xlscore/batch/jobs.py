@@ -180,7 +180,7 @@ def _other_tables(book: Book | None, arguments: Arguments) -> list[Path | None]:
     settings = (setup_in(book)[1] if book else {}) | given
     joined = resolve({"join": settings.get("join")}).join
     return [
-        *(_path(settings.get(name)) for name in ("test", "rejects", "data", "replaces", "history")),
+        *(_path(settings.get(name)) for name in ("test", "rejects", "data", "replaces", "base", "history")),
         *map(_path, joined),
     ]
 

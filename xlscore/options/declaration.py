@@ -139,6 +139,10 @@ class Options:
         values.number("a number above 0 and up to 100", lambda n: 0 < n <= 100))
     seed: int = _learner("Random seed", "N", "Seed of everything random.", values.whole(0, 2**32 - 1), 0)
 
+    base: Any = _card(  # noqa: RUF009
+        "Card to start from", "MODEL",
+        "For one fit: keep this card's characteristics, bins and scale. none starts afresh.",
+        values.source, is_promise=True, is_local=True)
     shape: str | None = _card(
         "Shape", "KIND", "strict keeps to trends and solid bins; free does not. Default: strict.",
         choices=("strict", "free"))
@@ -154,6 +158,9 @@ class Options:
         "Points to double", "POINTS", "Points to double the odds. Default: 20.",
         values.number("a number from 1 to 10,000", lambda n: 1 <= n <= 1e4))
 
+    cutoff: float | None = _decision(
+        "Pinned cut-off", "POINTS", "Accept above this. Default: the cheapest, unless it was set by hand.",
+        values.number("a number of points", math.isfinite), is_promise=True)
     min_approval: float | None = _decision(
         "Lowest approval rate", "SHARE", "Accept at least this share of applicants.", values.share, is_promise=True)
     max_bad_rate: float | None = _decision(
@@ -206,6 +213,9 @@ class Options:
     blank: Mapping[str, str] = _by_column(
         "Blanks", "COLUMN:own|neutral|worst", "A blank's points. Default: its own, never above the best answer.",
         choices=("own", "neutral", "worst"), methods=CARD_METHODS, heading="Blank")
+    points: Mapping[str, tuple[tuple[str, int], ...]] = _by_column(
+        "Points", "COLUMN:BIN=12;BIN=30", "Pinned points, by the bins' labels; none releases them.", values.pins,
+        methods=CARD_METHODS, is_promise=True, is_free_text=True)
 
     origins: Mapping[str, Origin] = field(default_factory=dict, compare=False, repr=False)
 

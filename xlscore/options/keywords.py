@@ -47,12 +47,14 @@ class Keywords(TableKeywords, total=False):
     clusters: int | Iterable[int] | None
     resample: float | None
     seed: int | None
+    base: object
     shape: Literal["strict", "free"] | None
     max_bins: int | None
     max_characteristics: int | None
     base_score: float | None
     base_odds: float | None
     pdo: float | None
+    cutoff: float | Literal["none"] | None
     min_approval: float | None
     max_bad_rate: float | None
     refer_band: int | None
@@ -79,6 +81,7 @@ class Keywords(TableKeywords, total=False):
     special: ByColumn
     blank: ByColumn
     reason: ByColumn
+    points: ByColumn
 
 
 class MethodKeywords(Keywords, total=False):

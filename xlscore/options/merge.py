@@ -53,7 +53,10 @@ def parse_arguments(arguments: Iterable[tuple[str, Any, Place | None]]) -> dict[
         else:
             pairs = value.items() if isinstance(value, Mapping) else _pairs(option, value, place)
             by_column = parsed.setdefault(option.name, {})
-            by_column.update({str(column): _read(option, item, place) for column, item in pairs})
+            for column, item in pairs:
+                so_far = by_column.get(str(column)) if option.read is values.pins else None
+                found = _read(option, item, place)
+                by_column[str(column)] = so_far + found if so_far else found
     return parsed
 
 

@@ -209,6 +209,20 @@ def grades(value: Any) -> int | tuple[tuple[str, float], ...]:
     return scale
 
 
+def pins(value: Any) -> tuple[tuple[str, int], ...]:
+    """Each pinned bin's label and points. The word none gives no pin."""
+    if isinstance(value, Mapping):
+        entries = list(value.items())
+    elif value is None or text(value).lower() == "none":
+        return ()
+    else:
+        entries = [item.rpartition("=")[::2] for item in parted(text(value))]
+    found = [(_unquoted(text(label)), _float(points)) for label, points in entries]
+    if not all(label and abs(points) <= 1e9 and points.is_integer() for label, points in found):
+        raise ValueError("a bin's label and its whole points, such as below 25=12; 25 to 39=30")
+    return tuple((label, int(points)) for label, points in found)
+
+
 def clusters(value: Any) -> tuple[int, ...]:
     return tuple(map(whole(1, 20), items(value)))
 
@@ -242,6 +256,8 @@ def written(read: Reader, value: Any) -> str | float | None:
     if read in (groups, codes):
         end = ";" if read is codes and len(value) == 1 < len(value[0]) else ""
         return "; ".join(", ".join(map(_quoted, group)) for group in value) + end
+    if read is pins:
+        return "; ".join(f"{joined([label])}={points}" for label, points in value)
     if read is grades:
         value = tuple(f"{name}:{text(pd)}" for name, pd in value)
     if read is cost_matrix:

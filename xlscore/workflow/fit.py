@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from xlscore.errors import Note, notes_json
@@ -15,6 +16,7 @@ from xlscore.evaluate.figures import Figures, figures
 from xlscore.evaluate.holdout import HeldOut, cross_validate, on_scale_of, on_test_table
 from xlscore.evaluate.monitoring.booked import accepted_counts
 from xlscore.evaluate.policy.through_the_door import through_the_door
+from xlscore.evaluate.renewal.refit import Refitted, pin_costs, with_edits
 from xlscore.evaluate.screening import screen_card
 from xlscore.evaluate.stability import score_bands
 from xlscore.evaluate.warnings import sample_warnings
@@ -39,6 +41,7 @@ from xlscore.sample.sample import Sample
 from xlscore.table.book import Book, find_sheet
 from xlscore.table.table import Table
 from xlscore.table.text import fold
+from xlscore.training.holding.pins import PINS, unpinned
 from xlscore.training.rejects import Inference
 from xlscore.training.remarks import nothing_predicts
 from xlscore.training.train import settled
@@ -47,13 +50,12 @@ from xlscore.workflow.learning import Learning
 from xlscore.workflow.loading import (
     Arguments,
     Job,
-    read_job,
-    read_rejects,
     read_test,
-    replaced_edits,
     sheet_to_test,
 )
 from xlscore.workflow.record import completion_notes, record_of
+from xlscore.workflow.refit import Refit, lost_edits, read_refit, with_memory
+from xlscore.workflow.relearning import Memory
 from xlscore.workflow.score import model_sheets
 from xlscore.workflow.setup import setup_of
 from xlscore.workflow.testing import reported_on, tested_on
@@ -70,6 +72,8 @@ class Fit:
     test_table: Table | None
     rejects: Loans | None = None
     candidates: tuple[Characteristic, ...] = ()
+    refitted: Refitted = field(default_factory=Refitted)
+    memory: Memory = field(default_factory=Memory)
 
     @property
     def model(self) -> Model:
@@ -105,7 +109,7 @@ class Fit:
             lines.append(f"Cut-off: {self.model.cutoff:.10g}. VC bound: {bounds.bound:.3f}. {meaning}")
         if incumbent := self.validation.incumbent:
             lines.append(sentences.against_incumbent(incumbent))
-        return "\n".join(lines)
+        return "\n".join([*lines, *self.refitted.lines])
 
     def to_json(self) -> dict[str, Any]:
         model, evaluation, sample = self.model, self.evaluation, self.job.reading.sample
@@ -130,6 +134,7 @@ class Fit:
             "vc": evaluation.bounds and asdict(evaluation.bounds),
             "rejects": evaluation.rejects and evaluation.rejects.to_json(),
             "tuned": dict(evaluation.tuned),
+            **self.refitted.to_json(),
             **notes_json(self.notes),
         }
 
@@ -146,8 +151,10 @@ class Fit:
         if self.rejects and isinstance(options.rejects, str) and find_sheet(self.job.book, options.rejects):
             options = replace(options, rejects=placement.table(self.rejects.table).name)
         scored = model.apply(table)
-        shown, names, on = model_sheets(placement, model, table, scored, reading.identifier or None)
-        sheets = [summary_sheet(placement.name("summary"), evaluation), *shown]
+        shown, names, on = model_sheets(
+            placement, with_memory(model, self.memory), table, scored, reading.identifier or None
+        )
+        sheets = [summary_sheet(placement.name("summary"), evaluation, self.refitted), *shown]
         sheets += evidence_sheets(placement.name, validation, on)
         if evaluation.rejects:
             sheets.append(rejects_sheet(placement.name("rejects"), evaluation.rejects))
@@ -178,21 +185,31 @@ def fit_model(
     book: Book, arguments: Arguments, progress: Progress = silent
 ) -> tuple[Model, tuple[Note, ...]]:
     """The model alone, with no held-out figures."""
-    job = read_job(book, arguments)
-    trained = train_job(job, Learning(read_rejects(job)), progress).trained
-    return trained.model, (*sample_warnings(job.reading.sample), *job.reading.notes, *trained.notes)
+    job, learn = read_refit(book, arguments)
+    job, fitted = _refitted(job, learn, progress)
+    trained, sample = fitted.trained, job.reading.sample
+    notes = (
+        *sample_warnings(sample),
+        *job.reading.notes,
+        *learn.remarks(trained.model, sample),
+        *trained.notes,
+    )
+    return trained.model, notes
 
 
 def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
     progress("Reading the table")
     with ThreadPoolExecutor(1) as pool:
         pool.submit(load_loops)
-        job = read_job(book, arguments)
-    sample, test, learn = job.reading.sample, read_test(job), Learning(read_rejects(job))
-    fitted = train_job(job, learn, progress)
+        job, learn = read_refit(book, arguments)
+    sample, test = job.reading.sample, read_test(job)
+    job, fitted = _refitted(job, learn, progress)
     trained, options = fitted.trained, fitted.options
     tested = tested_on(trained.model, job.recipe, test, sample) if test else None
-    held_out = tested.held_out if tested else _cross_validated(fitted, learn, sample, progress)
+    if tested:
+        held_out, held_out_of = tested.held_out, partial(on_test_table, test=tested.held_out.sample)
+    else:
+        held_out, held_out_of = _cross_validated(fitted, learn, sample, progress)
     door = None
     if inference := fitted.inference:
         if tested:
@@ -200,13 +217,16 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
         else:
             plain = cross_validate(Learning(), sample, options)
         door = through_the_door(inference, job.reading.loans, plain, held_out)
-    model = _remembering(trained.model, development=key_figures(held_out, options.confidence))
+    model = trained.model
+    if not model.record.recalibration:
+        model = _remembering(model, development=key_figures(held_out, options.confidence))
     reported, unreported = reported_on(test.table, options, is_recorded=True) if test else (options, [])
     validation = gather_evidence(learn, model, held_out, sample, reported, progress)
     notes = (
         *sample_warnings(sample),
         *validation.notes,
-        *replaced_edits(book, model),
+        *lost_edits(book, learn, model),
+        *learn.remarks(model, sample),
         *job.reading.notes,
         *((*tested.notes, *test.table.notes, *unreported) if test and tested else ()),
         *((*learn.rejects.ledger.notes, *learn.rejects.table.notes) if learn.rejects else ()),
@@ -224,14 +244,41 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
         door,
         fitted.bounds,
     )
-    return Fit(job, evaluation, test.table if test else None, learn.rejects, trained.candidates())
+    refitted = Refitted()
+    if isinstance(model, Scorecard):
+        refitted = Refitted(
+            learn.succession(model, sample), tuple(pin_costs(model, options, sample, held_out_of))
+        )
+    table = test.table if test else None
+    return Fit(
+        job, evaluation, table, learn.rejects, trained.candidates(), refitted, learn.memory_of(trained)
+    )
 
 
-def _cross_validated(fitted: Fitted, learn: Learning, sample: Sample, progress: Progress) -> HeldOut:
+def _refitted(job: Job, learn: Refit, progress: Progress) -> tuple[Job, Fitted]:
+    """The card with its parent, and the job with its pins in that card's labels."""
+    method = learn.method or job.options.method
+    fitted = train_job(replace(job, options=replace(job.options, method=method)), learn, progress)
+    card = fitted.trained.model
+    if not isinstance(card, Scorecard):
+        return job, fitted
+    job, card = learn.finished(job, card)
+    return job, replace(fitted, trained=replace(fitted.trained, model=card))
+
+
+def _cross_validated(
+    fitted: Fitted, learn: Learning, sample: Sample, progress: Progress
+) -> tuple[HeldOut, Callable[[Scorecard], HeldOut]]:
+    """The figures of the model, and a way to those of the same card with other pins."""
     model, comparison = fitted.trained.model, fitted.comparison
     compared = comparison and comparison.held_out[model.method]
     held_out = compared or cross_validate(learn, sample, fitted.options, progress=progress)
-    return on_scale_of(model, held_out) if isinstance(model, Scorecard) else held_out
+    if not isinstance(model, Scorecard):
+        return held_out, lambda _: held_out
+    free = unpinned(model)
+    held_out = on_scale_of(free, held_out)
+    held_out_of = partial(with_edits, held_out, free)
+    return held_out_of(model) if PINS in model.record.figures else held_out, held_out_of
 
 
 def train_job(job: Job, learn: Learning, progress: Progress) -> Fitted:
@@ -257,7 +304,8 @@ def train_job(job: Job, learn: Learning, progress: Progress) -> Fitted:
         model = replace(
             model, vc_bound=bounds.bound, bands=score_bands(model.score(sample.table), sample.weight)
         )
-    model = _remembering(replace(model, record=record_of(model, job.reading, options)), tuned=trained.tuned)
+    record = replace(record_of(model, job.reading, options), figures=model.record.figures)
+    model = _remembering(replace(model, record=record), tuned=trained.tuned)
     if isinstance(model, Scorecard):
         columns = sorted(name for predictor in sample.predictors for name in predictor.columns)
         model = _remembering(model, accepted=accepted_counts(model, sample), candidates={"columns": columns})

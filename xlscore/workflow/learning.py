@@ -39,4 +39,6 @@ class Learning:
         self, sample: Sample, options: Options, characteristics: Sequence[Characteristic] | None = None
     ) -> Model:
         """A model to hold rows out from. Grades and rules are judged on the final card, so it has none."""
-        return self.train(sample, replace(options, grades=None, rule=()), characteristics)[0].model
+        return self.train(
+            sample, replace(options, grades=None, rule=(), points={}, cutoff=None, base=None), characteristics
+        )[0].model

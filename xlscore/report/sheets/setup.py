@@ -28,7 +28,7 @@ _TEXT_INPUT = replace(_INPUT, number_format="@")
 _RULED = replace(cell_style(None, TEXT), line_above=RULE)
 _REMARK = replace(cell_style(None, QUIET), line_above=RULE)
 _COLUMNS = ["Column", "Role", "Used as", *BY_COLUMN, KEEP, "Bins of the last card"]
-_WIDTHS = {"Monotone": 11, "Groups": 18, "Blank": 9, "Reason": 20, KEEP: 7, _COLUMNS[-1]: 28}
+_WIDTHS = {"Monotone": 11, "Groups": 18, "Blank": 9, "Reason": 20, "Points": 24, KEEP: 7, _COLUMNS[-1]: 28}
 _SPARE_RULES = 3
 
 
@@ -77,7 +77,8 @@ def setup_sheet(
     page.heading(
         "Columns",
         "Monotone: how the points go as the value rises. Edges: 12; 24; 36, each edge in the bin above it. Groups: "
-        "own, free; rent. Special codes: -7, -8; -9. Order: low; middle; high. Blank: the points of a blank. Keep: "
+        "own, free; rent. Special codes: -7, -8; -9. Order: low; middle; high. Blank: the points of a blank. "
+        "Points: pins, such as below 25=12; 25 to 39=30. Keep: "
         "stays on the card, however weak. To adjust the learned bins, copy them from the last column into Edges or "
         "Groups, or change them on the Characteristics sheet, and fit again.",
     )

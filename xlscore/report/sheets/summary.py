@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from xlscore.evaluate.evaluation import Evaluation, Validation
 from xlscore.evaluate.figures import Figures
+from xlscore.evaluate.renewal.refit import Refitted
 from xlscore.model.scorecard import Scorecard
 from xlscore.report import sentences
 from xlscore.report.card.scorecard_sheet import EDIT_COUNT, REFER_BAND
@@ -21,6 +22,7 @@ from xlscore.report.layout.page import (
     plotted,
 )  # fmt: skip
 from xlscore.report.layout.sheet import Area, Formula, Sheet
+from xlscore.report.sheets.refit import refit_parts
 from xlscore.sample.costs import ASSUMPTION
 from xlscore.sample.horizon import pd_meaning
 from xlscore.sample.reading import Reading
@@ -30,7 +32,7 @@ _EDITED = "The card has been edited by hand. These figures are for the card as i
 _NAMES_IN_A_ROW = 25
 
 
-def summary_sheet(name: str, evaluation: Evaluation) -> Sheet:
+def summary_sheet(name: str, evaluation: Evaluation, refitted: Refitted | None = None) -> Sheet:
     model, validation = evaluation.model, evaluation.validation
     held_out, noun = validation.held_out, sentences.noun(model).capitalize()
     page = Page.titled(
@@ -53,6 +55,8 @@ def summary_sheet(name: str, evaluation: Evaluation) -> Sheet:
         "bar", ("Held-out cost beside the baselines", "Rule", costs.name), page.room(7 + len(rules)), costs
     )
     page.notes([note for note in evaluation.notes if note.level == "warning"])
+    if refitted:
+        refit_parts(page, refitted)
     _decision(page, validation)
     _ranking(page, validation, "rejects" in validation.model.record.figures)
     _bounds(page, evaluation)

@@ -51,10 +51,8 @@ def chosen_cutoff(scores: Floats, own: float, rows: Rows, options: Options) -> t
     limits = options.min_approval, options.max_bad_rate
     best = best_cutoff(scores, rows.is_good, rows.stake, *limits, rows.weight)
     accepted = scores > own
-    count, bad = rows.total(accepted), rows.total(accepted & ~rows.is_good)
-    is_enough = count >= (options.min_approval or 0) * rows.accounts - _SLACK
     saved = rows.cost_of(accepted) - rows.cost_of(scores > best)
-    if not is_enough or (options.max_bad_rate is not None and bad > options.max_bad_rate * count + _SLACK):
+    if not is_within_limits(accepted, rows, options):
         why = "to keep within the limits on the approval rate and the bad rate"
     elif rows.mean(saved) > (
         PLAIN_CHEAPER_Z if options.inputs == "plain" else CHEAPER_Z
@@ -63,6 +61,12 @@ def chosen_cutoff(scores: Floats, own: float, rows: Rows, options: Options) -> t
     else:
         return own, []
     return best, [Note(f"the cut-off was moved from the learner's {own:,} to {best:,}, {why}.")]
+
+
+def is_within_limits(accepted: Flags, rows: Rows, options: Options) -> bool:
+    count, bad = rows.total(accepted), rows.total(accepted & ~rows.is_good)
+    is_enough = count >= (options.min_approval or 0) * rows.accounts - _SLACK
+    return is_enough and (options.max_bad_rate is None or bad <= options.max_bad_rate * count + _SLACK)
 
 
 def _allowed(count: Floats, bad: Floats, min_approval: float | None, max_bad_rate: float | None) -> Flags:

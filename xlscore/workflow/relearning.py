@@ -1,0 +1,271 @@
+"""Learning a card from the one before it, so that only what the analyst changed changes.
+
+Held-out figures stay honest because each fold goes through the same history as the card does. A fold's first card chose
+its characteristics and bins from that fold's rows alone. The workbook keeps those cards, and a refit makes the
+analyst's change to each of them. So no fold sees a bin that was cut with its held-out outcomes, and none chooses again
+what it has chosen already. A fold whose card is not at hand starts afresh.
+"""
+
+import base64
+import hashlib
+import json
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from xlscore.errors import Note, Place
+from xlscore.model.base import Model
+from xlscore.model.bins import Characteristic
+from xlscore.model.load import model_from_text
+from xlscore.model.scorecard import Scorecard
+from xlscore.options import Options, unused_options
+from xlscore.sample.sample import Predictor, Sample
+from xlscore.table.text import fold
+from xlscore.training.bins.binning import characteristic_of
+from xlscore.training.bins.coarse import characteristics_of
+from xlscore.training.holding.bins import with_spare_bin, without_spare_bin
+from xlscore.training.holding.scale import Scale
+from xlscore.training.rejects import Inference
+from xlscore.training.scale.cutoff import best_cutoff, chosen_cutoff
+from xlscore.training.trained import Trained
+from xlscore.workflow.learning import Learning
+from xlscore.workflow.record import completed
+
+MEMORY, UNLIMITED = "memory", "unlimited"
+"""Topics in a card's record: the packed `Memory`, and the cut-off before a limit on the approval or the bad rate."""
+
+_MOST_BYTES, _MOST_PACKED = 20_000_000, 300_000
+
+
+@dataclass(frozen=True)
+class Change:
+    """What the analyst has changed since a card was fitted. Names are folded."""
+
+    reclassed: frozenset[str] = frozenset()
+    """Characteristics whose bins are cut again."""
+    offered: frozenset[str] = frozenset()
+    """Columns that must earn a place on the card: new ones, and those that are no longer kept."""
+    relearns: bool = False
+    """Whether the points are learned again even if all the bins stay."""
+    has_other_costs: bool = False
+    has_other_limits: bool = False
+    had_limits: bool = False
+
+
+@dataclass
+class Memory:
+    """What a workbook keeps of a fit, so that the next need not do it again."""
+
+    parts: dict[str, str] = field(default_factory=dict)
+    """The JSON of each card that was learned from a part of the loans, by `_key` of that part."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+
+    def packed(self) -> str:
+        notes = [[x.message, x.level] for x in self.notes]
+        content = json.dumps([dict(sorted(self.parts.items())), self.left_out, notes])
+        packed = base64.b64encode(zlib.compress(content.encode(), 9)).decode()
+        return replace(self, parts={}).packed() if self.parts and len(packed) > _MOST_PACKED else packed
+
+    @classmethod
+    def of(cls, card: Scorecard) -> "Memory":
+        """Empty if the card has none, or a damaged one."""
+        try:
+            packed = base64.b64decode(card.record.figures[MEMORY])
+            parts, left_out, notes = json.loads(zlib.decompressobj().decompress(packed, _MOST_BYTES))
+            return cls(dict(parts), dict(left_out), [Note(message, None, level) for message, level in notes])
+        except (LookupError, ValueError, TypeError, zlib.error):
+            return cls()
+
+
+@dataclass(frozen=True, eq=False)
+class Relearning(Learning):
+    """It gives free cards, to which pins are added afterwards."""
+
+    card: Scorecard | None = None
+    """The free card to start from. With none, all is chosen afresh."""
+    change: Change = Change()
+    inherited: frozenset[str] = frozenset()
+    """Its characteristics whose bins were cut on other loans, and so may be given to a fold."""
+    scale: Scale | None = None
+    memory: Memory = field(default_factory=Memory)
+    learned: dict[tuple[str, str], Scorecard] = field(default_factory=dict)
+    """The cards of this fit's parts, by method and key."""
+
+    def train(
+        self, sample: Sample, options: Options, characteristics: Sequence[Characteristic] | None = None
+    ) -> tuple[Trained, Inference | None]:
+        """For the whole table."""
+        if self.card is None or characteristics:
+            return self._plainly(sample, options, characteristics)
+        trained, inference = self._renewed(self.card, self.change, sample, options)
+        assert isinstance(trained.model, Scorecard)
+        if (
+            self.rejects and inference is None
+        ):  # The card was kept, and its sheet on the refused is drawn again.
+            inference = self._plainly(sample, options, trained.model.characteristics)[1]
+            inference = inference and replace(inference, card=trained.model)
+        on_card = {
+            fold(name) for item in trained.model.characteristics for name in (item.name, *item.columns)
+        }
+        others = tuple(p for p in sample.predictors if on_card.isdisjoint(map(fold, (p.name, *p.columns))))
+        reasons, usual = (
+            self.memory.left_out | dict(trained.left_out),
+            "it is not on the card that this one came from",
+        )
+        notes = (*unused_options(options, str(options.method)), *trained.notes)
+        return replace(
+            trained,
+            notes=tuple(dict.fromkeys(notes)),
+            left_out={p.name: reasons.get(p.name, usual) for p in others},
+            candidates=lambda: characteristics_of(replace(sample, predictors=others), options),
+            is_fixed=False,
+        ), inference
+
+    def __call__(
+        self, sample: Sample, options: Options, characteristics: Sequence[Characteristic] | None = None
+    ) -> Model:
+        options = replace(options, grades=None, rule=(), points={}, cutoff=None)
+        if characteristics:
+            return self._plainly(sample, options, characteristics)[0].model
+        key = _key(sample)
+        earlier, change = self._start_of(key)
+        trained = (
+            self._renewed(earlier, change, sample, options) if earlier else self._plainly(sample, options)
+        )
+        if isinstance(model := trained[0].model, Scorecard):
+            self.learned[model.method, key] = model
+        return model
+
+    def memory_of(self, trained: Trained) -> Memory:
+        parts = {
+            key: card.to_text(None)
+            for (method, key), card in self.learned.items()
+            if method == trained.model.method
+        }
+        return Memory(parts, dict(trained.left_out), list(trained.notes))
+
+    def _start_of(self, key: str) -> tuple[Scorecard | None, Change]:
+        """The card that a part of the loans starts from, and what is to change in it."""
+        if self.card and key in self.memory.parts:
+            part = model_from_text(self.memory.parts[key], Place("Scorecard"))
+            return part if isinstance(part, Scorecard) else None, self.change
+        if not (self.card and self.inherited):
+            return None, self.change
+        chosen_here = {fold(section.name) for section in self.card.sections} - self.inherited
+        return self.card, replace(self.change, offered=self.change.offered | chosen_here, relearns=True)
+
+    def _plainly(
+        self, sample: Sample, options: Options, characteristics: Sequence[Characteristic] | None = None
+    ) -> tuple[Trained, Inference | None]:
+        return super().train(sample, self.scale.given_to(options) if self.scale else options, characteristics)
+
+    def _renewed(
+        self, card: Scorecard, change: Change, sample: Sample, options: Options
+    ) -> tuple[Trained, Inference | None]:
+        items, left_out = self._characteristics(card, change, sample, options)
+        if not items:
+            return self._plainly(sample, options)
+        if items == list(card.characteristics) and not change.relearns:
+            return self._kept(card, change, sample, options, left_out), None
+        trained, inference = self._plainly(sample, options, [with_spare_bin(item, sample) for item in items])
+        model = trained.model
+        assert isinstance(model, Scorecard)
+        given = {item.title: item for item in items}
+        sections = tuple(without_spare_bin(section, given[section.name]) for section in model.sections)
+        # The bins were chosen among the earlier card's candidates, and the VC bound must count those.
+        model = replace(model, sections=sections, dimension=max(model.dimension, card.dimension))
+        return replace(trained, model=completed(model, sample, options), left_out=left_out), inference
+
+    def _characteristics(
+        self, card: Scorecard, change: Change, sample: Sample, options: Options
+    ) -> tuple[list[Characteristic], Mapping[str, str]]:
+        """The card's, with the analyst's changes. Also why others were not chosen, if there was any choosing."""
+        usable = {fold(name) for predictor in sample.predictors for name in predictor.columns}
+        items = [item for item in card.characteristics if usable.issuperset(map(fold, item.columns))]
+        items = [item for item in items if not _is_named(item, change.offered)]
+        on_card = {fold(item.name) for item in items}
+        recut = {fold(item.name) for item in items if _is_named(item, change.reclassed)}
+        wanted = [
+            p
+            for p in sample.predictors
+            if fold(p.name) in recut or (p.is_kept and fold(p.name) not in on_card)
+        ]
+        is_open = bool(change.offered or change.has_other_costs)
+        left_out: Mapping[str, str] = {}
+        if is_open or not all(map(_has_bins, wanted)) or any(item.segment for item in items if wanted):
+            candidates = [
+                replace(p, is_kept=True) if p in wanted else p
+                for p in sample.predictors
+                if is_open or p in wanted or fold(p.name) in on_card
+            ]
+            afresh = Learning().train(replace(sample, predictors=tuple(candidates)), options)[0]
+            assert isinstance(afresh.model, Scorecard)
+            names, left_out = {fold(p.name) for p in wanted} | change.offered, afresh.left_out
+            new = [
+                section.characteristic
+                for section in afresh.model.sections
+                if _is_named(section.characteristic, names)
+                or (change.has_other_costs and section.deal_points)
+            ]
+        else:
+            new = [characteristic_of(predictor, sample.table) for predictor in wanted]
+        return _merged(items, new, change, sample, options), left_out
+
+    def _kept(
+        self, card: Scorecard, change: Change, sample: Sample, options: Options, left_out: Mapping[str, str]
+    ) -> Trained:
+        """Nothing is learned. The card gets the policy of the options, and a cut-off within their limits."""
+        notes, figures = self.memory.notes, card.record.figures
+        if change.has_other_limits:
+            scores = card.score(sample.table)
+            own = best_cutoff(scores, sample.is_good, sample.stake) if change.had_limits else card.cutoff
+            own = figures.get(UNLIMITED, {}).get("cutoff", own)
+            cutoff, notes = chosen_cutoff(scores, own, sample, options)
+            record = replace(card.record, figures={**figures, UNLIMITED: {"cutoff": own}})
+            card = replace(card, cutoff=cutoff, record=record)
+        reasons = {fold(name): reason for name, reason in options.reason.items()}
+        sections = tuple(
+            replace(x, reason=reasons.get(fold(x.name), reasons.get(fold(x.characteristic.name), "")))
+            for x in card.sections
+        )
+        model: Any = completed(replace(card, refer_band=options.refer_band), sample, options)
+        return Trained(replace(model, sections=sections), tuple(notes), figures.get("tuned", {}), left_out)
+
+
+def _key(sample: Sample) -> str:
+    """Tells the parts of one table apart."""
+    return hashlib.sha256(sample.labels.astype("i1").tobytes()).hexdigest()[:16]
+
+
+def _is_named(item: Characteristic, names: frozenset[str] | set[str]) -> bool:
+    return fold(item.name) in names or fold(item.title) in names
+
+
+def _has_bins(predictor: Predictor) -> bool:
+    """Whether the analyst has said what they are."""
+    return predictor.kind == "group" or predictor.edges is not None or predictor.groups is not None
+
+
+def _merged(
+    items: list[Characteristic], new: list[Characteristic], change: Change, sample: Sample, options: Options
+) -> list[Characteristic]:
+    """A reclassed characteristic keeps its place. Those that join follow, or go by the table where the card does."""
+    by_title = {fold(item.title): item for item in new}
+    merged = []
+    for item in items:
+        successor = by_title.pop(fold(item.title), item)
+        merged.append(successor if _is_named(item, change.reclassed) else item)
+    place = {fold(predictor.name): k for k, predictor in enumerate(sample.predictors)}
+    kept = {fold(predictor.name) for predictor in sample.predictors if predictor.is_kept}
+    for item in sorted(by_title.values(), key=lambda item: fold(item.name) not in kept):
+        if fold(item.name) in kept or len(merged) < (options.max_characteristics or len(merged) + 1):
+            own = place.get(fold(item.name), len(place))
+            later = (
+                k
+                for k, x in enumerate(merged)
+                if x.segment == item.segment and place.get(fold(x.name), 0) > own
+            )
+            merged.insert(next(later, len(merged)), item)
+    return merged
