@@ -180,7 +180,7 @@ class Refit(Relearning):
         elif card.record.recalibration:
             yield Note("the card keeps its recalibration. The held-out figures are from before it.")
         elif self.earlier.record.recalibration:
-            message = "the last card was recalibrated, and this one has the PDs of its training loans. Recalibrate it too."
+            message = "the last card was recalibrated, and this one has its training loans' PDs. Recalibrate it too."
             yield Note(message, level="warning")
         if card.version < FORMAT_VERSION:
             message = (

@@ -172,7 +172,7 @@ class Relearning(Learning):
         trained, inference = self._plainly(sample, options, [with_spare_bin(item, sample) for item in items])
         model = trained.model
         assert isinstance(model, Scorecard)
-        given = {item.title: item for item in items}
+        given = {item.name: item for item in items}
         sections = tuple(without_spare_bin(section, given[section.name]) for section in model.sections)
         # The bins were chosen among the earlier card's candidates, and the VC bound must count those.
         model = replace(model, sections=sections, dimension=max(model.dimension, card.dimension))
@@ -194,7 +194,7 @@ class Relearning(Learning):
         ]
         is_open = bool(change.offered or change.has_other_costs)
         left_out: Mapping[str, str] = {}
-        if is_open or not all(map(_has_bins, wanted)) or any(item.segment for item in items if wanted):
+        if is_open or not all(map(_has_bins, wanted)):
             candidates = [
                 replace(p, is_kept=True) if p in wanted else p
                 for p in sample.predictors
@@ -240,7 +240,7 @@ def _key(sample: Sample) -> str:
 
 
 def _is_named(item: Characteristic, names: frozenset[str] | set[str]) -> bool:
-    return fold(item.name) in names or fold(item.title) in names
+    return fold(item.name) in names
 
 
 def _has_bins(predictor: Predictor) -> bool:
@@ -252,20 +252,16 @@ def _merged(
     items: list[Characteristic], new: list[Characteristic], change: Change, sample: Sample, options: Options
 ) -> list[Characteristic]:
     """A reclassed characteristic keeps its place. Those that join follow, or go by the table where the card does."""
-    by_title = {fold(item.title): item for item in new}
+    by_title = {fold(item.name): item for item in new}
     merged = []
     for item in items:
-        successor = by_title.pop(fold(item.title), item)
+        successor = by_title.pop(fold(item.name), item)
         merged.append(successor if _is_named(item, change.reclassed) else item)
     place = {fold(predictor.name): k for k, predictor in enumerate(sample.predictors)}
     kept = {fold(predictor.name) for predictor in sample.predictors if predictor.is_kept}
     for item in sorted(by_title.values(), key=lambda item: fold(item.name) not in kept):
         if fold(item.name) in kept or len(merged) < (options.max_characteristics or len(merged) + 1):
             own = place.get(fold(item.name), len(place))
-            later = (
-                k
-                for k, x in enumerate(merged)
-                if x.segment == item.segment and place.get(fold(x.name), 0) > own
-            )
+            later = (k for k, x in enumerate(merged) if place.get(fold(x.name), 0) > own)
             merged.insert(next(later, len(merged)), item)
     return merged

@@ -31,11 +31,7 @@ def with_spare_bin(item: Characteristic, sample: Sample) -> Characteristic:
     The range of known numbers is lifted, since it will be that of these loans.
     """
     item = replace(item, known=Range())
-    if (
-        item.kind == "group"
-        or item.segment
-        or not (is_unseen := item.codes(sample.table) == item.unseen).any()
-    ):
+    if item.kind == "group" or not (is_unseen := item.codes(sample.table) == item.unseen).any():
         return item
     column = item.read(sample.table.column(item.name)).take(is_unseen)
     values, has_blanks = tuple(column.categories.labels), bool(column.is_blank.any())
