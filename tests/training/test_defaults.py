@@ -14,6 +14,7 @@ import xlscore
 from tests.support.cards import card_of, rows_of, section_of, trained
 from tests.support.loans import reading_of
 from xlscore.options import CARD_METHODS
+from xlscore.sample.deal_ratio import RATIO
 from xlscore.training import tuning
 from xlscore.training.bins.fine import fine_classings
 from xlscore.training.customers import intraclass_correlation, weighed_by_customer
@@ -245,3 +246,41 @@ def test_the_cutoff_of_an_oversampled_extract_breaks_even_in_the_portfolio(shape
         extract.assign(weight=np.where(extract.bad, 1, 6.5)), weight="weight", shape=shape, **COSTS
     )
     assert card.cutoff == pytest.approx(600 + 20 * np.log2(6 / 50), abs=3)
+
+
+def test_a_number_with_a_few_values_is_labelled_by_them_and_its_reasons_stay_true(tmp_path):
+    term = np.random.default_rng(4).choice([12, 24, 36, 60], 4000)
+    card = xlscore.fit(book(4000, term=term, extra=-(term >= 24) * 0.8 - (term == 60))[0], **COSTS)
+    section = section_of(card, "term")
+    assert ", ".join(section.labels[:-1]) == "12, 24, 36, 60"
+    assert section.default_wordings[-1].endswith("or more")
+    card.save(tmp_path / "card.json")
+    assert xlscore.load(tmp_path / "card.json") == card
+
+
+def priced(rows=5000):
+    """Each loan has a margin and an exposure that no other column tells."""
+    table, true_pd = book(rows)
+    rng = np.random.default_rng(5)
+    exposure = rng.lognormal(9, 1, rows).round()
+    table["net margin"], table["exposure"] = (exposure * rng.lognormal(-2, 0.7, rows)).round(), exposure
+    return table, (1 - true_pd) * table["net margin"] - true_pd * exposure
+
+
+@pytest.mark.parametrize("options", [{}, {"shape": "free"}, {"method": "perceptron"}], ids=str)
+def test_columns_of_gain_and_loss_get_deal_points_where_nothing_else_tells_them(options, tmp_path):
+    table, profit = priced()
+    xlscore.fit(table, label="bad", gain="net margin", loss="exposure", **options).save(
+        tmp_path / "card.json"
+    )
+    card = xlscore.load(tmp_path / "card.json")
+    assert profit[card.predict(table.drop(columns="bad"))].sum() > 0.97 * profit.clip(lower=0).sum()
+    assert np.ptp(section_of(card, RATIO).risk_points) == 0
+
+
+def test_they_get_none_where_another_column_tells_them_or_they_are_known_only_afterwards():
+    table, amounts = priced()[0], {"label": "bad", "gain": "net margin", "loss": "exposure"}
+    with_rate = xlscore.fit(table.assign(rate=(table["net margin"] / table.exposure).round(2)), **amounts)
+    assert [section.name for section in with_rate.sections if section.deal_points] == ["rate"]
+    table["net margin"] *= np.where(table.bad, 0.4, 1)
+    assert not {"net margin", "exposure"} & set(xlscore.fit(table, **amounts).columns)

@@ -141,8 +141,11 @@ class Model(ABC):
 
     @cached_property
     def derivations(self) -> tuple[Derivation, ...]:
-        """Those of the recipe that it needs."""
-        return needed_for(self.uses, parse_derivations(self.record.settings.get("derive", ())))
+        """Those that it needs."""
+        return needed_for(self.uses, self._known_derivations())
+
+    def _known_derivations(self) -> tuple[Derivation, ...]:
+        return parse_derivations(self.record.settings.get("derive", ()))
 
     @cached_property
     def score_columns(self) -> tuple[str, ...]:

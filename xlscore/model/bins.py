@@ -2,8 +2,10 @@
 
 import math
 import re
+from bisect import bisect_right
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -90,6 +92,8 @@ class Characteristic:
     """How training spelled the unit of its numbers, as in ``36 months``; the commonest first."""
     lowest: float | None = None
     """The least whole number in training, so that a first range that held only 1 reads "1"."""
+    menu: tuple[float, ...] = ()
+    """The few values that training had, if they are steps such as terms of 12, 24 and 36. They label the ranges."""
     takes_rest: bool = False
     """Whether the card's author gave points to any other value, which is then an answer and is not referred."""
 
@@ -115,6 +119,8 @@ class Characteristic:
                 self.is_whole,
                 self.known.lower if self.lowest is None else self.lowest,
             )
+            for code, on_menu in groupby(self.menu, lambda value: bisect_right(self.edges, value)):
+                labels[code] = ", ".join(map(number_text, on_menu))
             if self.units:
                 labels[: len(self.edges) + 1] = [
                     f"{x} ({self.units[0]})" for x in labels[: len(self.edges) + 1]

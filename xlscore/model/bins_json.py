@@ -25,7 +25,7 @@ def traits(item: Characteristic) -> dict[str, Any]:
     lowest = {} if item.lowest is None else {"lowest": item.lowest}
     return {
         name: value
-        for name in ("is_date", "is_whole", "takes_rest", "units")
+        for name in ("is_date", "is_whole", "takes_rest", "units", "menu")
         if (value := getattr(item, name))
     } | lowest
 
@@ -33,7 +33,8 @@ def traits(item: Characteristic) -> dict[str, Any]:
 def traits_from_json(data: Any) -> dict[str, Any]:
     flags = {name: data.get(name) is True for name in ("is_date", "is_whole", "takes_rest")}
     lowest = finite(data["lowest"]) if "lowest" in data else None
-    return flags | {"lowest": lowest, "units": tuple(map(text, data.get("units", ())))}
+    units, menu = tuple(map(text, data.get("units", ()))), tuple(sorted(map(finite, data.get("menu", ()))))
+    return flags | {"lowest": lowest, "units": units, "menu": menu}
 
 
 def characteristic_from_json(data: Any) -> Characteristic:

@@ -19,6 +19,8 @@ LEAST_DAYS = 20 * 365
 """Dates move on for as long as a card is used. Only a placeholder, such as 9999-12-31, lies further out."""
 NEGATIVE_CODES = -0.5
 """Where training had no negative number, -1 and below are codes."""
+MOST_ON_MENU, LEAST_ON_MENU = 10, 3
+"""The values that may label a number's ranges, and the rows that each must have."""
 MOST_STRAYS = 3
 """Distinct values at either end, which together may fill this many rows, or `STRAY_SHARE` of them."""
 STRAY_SHARE = 0.005
@@ -27,7 +29,7 @@ LEAST_VARIED = 20
 
 
 def as_seen(item: Characteristic, table: Table) -> Characteristic:
-    """With ``is_whole``, ``lowest``, ``known`` and ``units`` from the values that fall in its ranges."""
+    """With ``is_whole``, ``lowest``, ``menu``, ``known`` and ``units`` from the values that fall in its ranges."""
     if item.kind != "number":
         return item
     column = table.column(item.name)
@@ -41,9 +43,18 @@ def as_seen(item: Characteristic, table: Table) -> Characteristic:
     lower, upper = -_reach(-numbers, least), _reach(numbers, least)
     if numbers.min() >= 0:
         lower = max(lower, NEGATIVE_CODES)
-    return replace(
-        item, is_whole=is_whole, lowest=float(numbers.min()) if is_whole else None, known=Range(lower, upper)
-    )
+    lowest, menu = float(numbers.min()) if is_whole else None, () if item.is_date else _menu(numbers)
+    return replace(item, is_whole=is_whole, lowest=lowest, menu=menu, known=Range(lower, upper))
+
+
+def _menu(numbers: Floats) -> tuple[float, ...]:
+    """A few values, each of them common. Counts are no menu: the next whole number may always come."""
+    if len(np.unique(numbers[:200])) > MOST_ON_MENU:
+        return ()
+    values, counts = np.unique(numbers, return_counts=True)
+    is_count = _is_whole(values) and (np.diff(values) == 1).any()
+    is_menu = 1 < len(values) <= MOST_ON_MENU and counts.min() >= LEAST_ON_MENU and not is_count
+    return tuple(values.tolist()) if is_menu else ()
 
 
 def strays(item: Characteristic, table: Table) -> list[float]:

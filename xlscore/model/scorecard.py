@@ -23,7 +23,8 @@ from xlscore.model.section import BayesTerms as BayesTerms
 from xlscore.model.section import Section as Section
 from xlscore.program.arrays import Arrays
 from xlscore.sample.compiler import Compiler
-from xlscore.sample.derived import needed_for, raw_columns
+from xlscore.sample.deal_ratio import RATIO, ratio_of
+from xlscore.sample.derived import Derivation, needed_for, raw_columns
 from xlscore.sample.expression import Name
 from xlscore.sample.tree import nodes
 from xlscore.table.table import Table
@@ -95,6 +96,13 @@ class Scorecard(Model):
     @property
     def uses(self) -> tuple[str, ...]:
         return *super().uses, *self.policy.columns, *self._optional_uses
+
+    def _known_derivations(self) -> tuple[Derivation, ...]:
+        """The recipe's, and the ratio of the policy's gain to its loss."""
+        own = super()._known_derivations()
+        if RATIO not in self.binned_columns or not self.policy.gain or any(x.name == RATIO for x in own):
+            return own
+        return *own, ratio_of(self.policy.gain, self.policy.loss)
 
     @property
     def _optional_uses(self) -> tuple[str, ...]:

@@ -120,8 +120,8 @@ class Section:
 
     @property
     def default_wordings(self) -> list[str]:
-        """A reason for each of the characteristic's answers, which is true below the training range too."""
-        answers = replace(self.characteristic.answers, lowest=None)
+        """A reason for each of the characteristic's answers, which is true of values that training lacked too."""
+        answers = replace(self.characteristic.answers, lowest=None, menu=())
         labels = (
             "not given" if bin == Blank() else x for bin, x in zip(answers.bins, answers.labels, strict=True)
         )

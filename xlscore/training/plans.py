@@ -10,6 +10,7 @@ from xlscore.arrays import Floats
 from xlscore.learn.resample import resample
 from xlscore.model.bins import Characteristic
 from xlscore.options import Options
+from xlscore.sample.deal_ratio import RATIO
 from xlscore.sample.sample import Predictor, Sample
 from xlscore.table.text import fold
 from xlscore.training.bins.binning import make_characteristics
@@ -17,7 +18,7 @@ from xlscore.training.bins.classing import Classing, classing_of
 from xlscore.training.bins.fine import fine_classings
 from xlscore.training.bins.order import Order, asked_order, strict_order
 from xlscore.training.evidence import evidence_weights
-from xlscore.training.strict.deal import choose_deal, telling_of_costs
+from xlscore.training.strict.deal import choose_deal, is_ratio_explained, telling_of_costs
 from xlscore.training.strict.full import fit_full
 from xlscore.training.strict.projection import project
 from xlscore.training.strict.relevance import supports
@@ -50,10 +51,21 @@ def make_plan(sample: Sample, options: Options, given: Sequence[Characteristic] 
     else:
         offered = _given_classings(sample, given or make_characteristics(sample, options))
     offered.sort(key=lambda classing: classing.rank)
+    needless = [] if given else _needless_ratio(sample, offered)
+    offered = [classing for classing in offered if classing not in needless]
     if options.resample:
         sample = _resampled(sample, options.resample, options.seed)
     most = None if given else options.max_characteristics or (MOST_CHARACTERISTICS if is_strict else None)
-    return _strict(sample, offered, most, options) if is_strict else _free(sample, offered, most, options)
+    plan = _strict(sample, offered, most, options) if is_strict else _free(sample, offered, most, options)
+    explained = {classing.name: "the other columns tell what a loan earns and risks" for classing in needless}
+    return replace(plan, offered=[*plan.offered, *needless], left_out={**plan.left_out, **explained})
+
+
+def _needless_ratio(sample: Sample, offered: Sequence[Classing]) -> list[Classing]:
+    """The ratio of gain to loss, if it is on offer and the other candidates explain it."""
+    ratio = [classing for classing in offered if classing.name == RATIO and not classing.predictor.is_kept]
+    others = [classing for classing in offered if classing not in ratio]
+    return ratio if ratio and is_ratio_explained(sample, others) else []
 
 
 def _given_classings(sample: Sample, characteristics: Sequence[Characteristic]) -> list[Classing]:
@@ -94,9 +106,11 @@ def _strict(sample: Sample, offered: list[Classing], most: int | None, options: 
 def _with_support(offered: Sequence[Classing], options: Options) -> list[Classing]:
     """A column that the analyst keeps or includes needs no evidence."""
     included = set(map(fold, options.include))
+    tested = [classing for classing in offered if classing.support]
+    found = dict(zip(tested, supports(tested).tolist(), strict=True))
     return [
-        x if x.predictor.is_kept or fold(x.name) in included else replace(x, support=support)
-        for x, support in zip(offered, supports(offered).tolist(), strict=True)
+        x if x.predictor.is_kept or fold(x.name) in included else replace(x, support=found.get(x, 0.0))
+        for x in offered
     ]
 
 

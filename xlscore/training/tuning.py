@@ -48,6 +48,9 @@ LONE_BIN_CHI = 2.0
 MOST_DEAL_CHARACTERISTICS = 3
 LEAST_DEAL_SHARE, LEAST_DEAL_CHI_SHARE = 0.03, 0.003
 """A characteristic's deal points must add this share to the others' variance, and this share of the risk's."""
+UNEXPLAINED_SHARE, UNEXPLAINED_SPREAD = 0.4, 0.2
+"""The ratio of gain to loss is itself a characteristic only if the others leave this share of its logarithm's variance,
+and this standard deviation. Otherwise their deal points decide more cheaply."""
 
 # Evidence.
 TEACHING_ROWS = 100

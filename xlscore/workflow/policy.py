@@ -11,9 +11,9 @@ from xlscore.model.inputs import Input
 from xlscore.model.scope import scope_of
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
+from xlscore.sample.deal_ratio import as_arithmetic
 from xlscore.sample.derived import raw_columns
 from xlscore.sample.expression import check, holds, names, parse_condition
-from xlscore.sample.parser import bracketed
 from xlscore.sample.recipe import Recipe
 from xlscore.sample.sample import Sample
 from xlscore.table.text import fold, number_text
@@ -68,8 +68,7 @@ def _amounts(sample: Sample, options: Options) -> tuple[str, str]:
         return "", ""
     if not options.gain or not options.loss:
         return number_text(float(sample.gain[0])), number_text(float(sample.loss[0]))
-    gain, loss = (bracketed(x) if sample.table.find(x) else x for x in (options.gain, options.loss))
-    return gain, loss
+    return as_arithmetic(options.gain, sample.table), as_arithmetic(options.loss, sample.table)
 
 
 def _refuse_outcome(rule: Rule, later: list[str]) -> None:

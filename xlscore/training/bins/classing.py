@@ -9,6 +9,7 @@ import numpy as np
 from xlscore.arrays import Floats, Ints
 from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values, holds_blanks
 from xlscore.sample.age import Seniors
+from xlscore.sample.deal_ratio import RATIO
 from xlscore.sample.sample import Predictor, Sample
 from xlscore.table.text import category_key, key_number
 from xlscore.training.bins.binning import reading_order
@@ -189,7 +190,9 @@ def classing_of(
     bad, good = rows if has_equal_evidence(sample) else counted(evidence)
     accounts = counted(sample.weight) if sample.is_weighted else rows
     shares = np.array([accounts.sum(axis=0) / sample.accounts, rows.sum(axis=0) / len(sample)])
-    classing = Classing(predictor, item, codes, good, bad, shares, is_given)
+    classing = Classing(
+        predictor, item, codes, good, bad, shares, is_given, support=float(item.name != RATIO)
+    )
     if not predictor.blank and classing.blank_means_none:
         return replace(classing, predictor=replace(predictor, blank="own"))
     return classing

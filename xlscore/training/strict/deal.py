@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from xlscore.arrays import Floats, Ints
+from xlscore.sample.deal_ratio import log_ratios
 from xlscore.sample.sample import Sample
 from xlscore.training import tuning
 from xlscore.training.bins.classing import Classing
@@ -53,11 +54,23 @@ def telling_of_costs(sample: Sample, classings: Sequence[Classing]) -> list[int]
         targets = [(rows[own], logs(sample.cost)[own]) for own in classes if own.any()]
     else:
         targets = [(rows, logs(sample.gain) - logs(sample.loss)), (rows, logs(sample.loss))]
-    return list(dict.fromkeys(j for own, values in targets for j in _explaining(classings, own, values)))
+    return list(dict.fromkeys(j for own, values in targets for j in _explaining(classings, own, values)[0]))
 
 
-def _explaining(classings: Sequence[Classing], rows: Ints, values: Floats) -> list[int]:
-    """Forward stagewise regression of the values on the bins. Each choice must outweigh the number of candidates."""
+def is_ratio_explained(sample: Sample, classings: Sequence[Classing]) -> bool:
+    """Whether these candidates tell most of how the ratio of gain to loss varies, or what they leave is small."""
+    rows = some_rows(len(sample), tuning.SHORTLIST_ROWS)
+    logs = log_ratios(sample)[rows]
+    rows, logs = rows[np.isfinite(logs)], logs[np.isfinite(logs)]
+    left = _explaining(classings, rows, logs)[1].var()
+    return bool(left < max(tuning.UNEXPLAINED_SHARE * logs.var(), tuning.UNEXPLAINED_SPREAD**2))
+
+
+def _explaining(classings: Sequence[Classing], rows: Ints, values: Floats) -> tuple[list[int], Floats]:
+    """The choices and the residual of a forward stagewise regression of the values on the bins.
+
+    Each choice needs a Bayes factor that outweighs the number of candidates.
+    """
     residual, chosen = values - values.mean(), list[int]()
     while len(chosen) < tuning.DEAL_SHORTLIST // 2 and residual.std() > 1e-3:
         sums = [np.bincount(x.codes[rows], residual, x.item.unseen + 1) for x in classings]
@@ -71,4 +84,4 @@ def _explaining(classings: Sequence[Classing], rows: Ints, values: Floats) -> li
             break
         chosen.append(j)
         residual = residual - means[j][classings[j].codes[rows]]
-    return chosen
+    return chosen, residual

@@ -55,7 +55,7 @@ def log_odds(
     shift = design.flat(prior_shift(design))
     start = start and replace(start, plane=start.plane - shift)
     weight = evidence_weights(design, importance)
-    odds = fit_log_odds(design.codes, shapes or design.shapes, design.is_good, weight, belief, start)
+    odds = fit_log_odds(design.codes, shapes or design.risk_shapes, design.is_good, weight, belief, start)
     return replace(odds, plane=odds.plane + shift)
 
 

@@ -44,6 +44,13 @@ class Design(Rows):
         both = zip(self.ties, self.classings, strict=True)
         return [tie @ shapes_of(classing.item, classing.size) @ tie.T for tie, classing in both]
 
+    @cached_property
+    def risk_shapes(self) -> list[Floats]:
+        """The prior for the odds, which is narrowed where a characteristic has little support."""
+        return [
+            shapes * classing.support for shapes, classing in zip(self.shapes, self.classings, strict=True)
+        ]
+
     def margins(self, plane: Hyperplane) -> Floats:
         return margins_of(plane, self.codes)
 

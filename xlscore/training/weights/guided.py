@@ -24,7 +24,7 @@ def guided_examples(design: Design, pilot: Learned, method: str) -> Examples:
     for classing, tie, shapes, strengths, found in zip(
         design.classings,
         design.ties,
-        design.shapes,
+        design.risk_shapes,
         pilot.strengths,
         design.split(pilot.risk.weights),
         strict=True,

@@ -1,0 +1,63 @@
+"""The ratio of gain to loss as a characteristic, where the table has a column for either.
+
+Such a column is no predictor, since it may have been filled in after the outcome. But if it is known at application,
+and no other column says what a loan earns or risks, the decision should not ignore it. Training gives the ratio deal
+points where that is so, and never risk points.
+"""
+
+import numpy as np
+
+from xlscore.arrays import Floats
+from xlscore.options import Options
+from xlscore.sample.derived import Derivation
+from xlscore.sample.parser import bracketed
+from xlscore.sample.sample import Sample
+from xlscore.table.table import Table
+
+RATIO = "Gain per unit of loss"
+_LEAST_SPREAD = 0.05
+"""Of the ratio's logarithm."""
+_REALISED_GINI, _REALISED_Z = 0.2, 3.0
+
+
+def as_arithmetic(amount: str, table: Table) -> str:
+    """A gain or a loss may be a column's bare name, with spaces and signs in it."""
+    return bracketed(amount) if table.find(amount) else amount
+
+
+def ratio_of(gain: str, loss: str) -> Derivation:
+    return Derivation.parse(f"{RATIO} = ({gain})/({loss})")
+
+
+def offered_ratio(sample: Sample, options: Options) -> Derivation | None:
+    """None where gain and loss are both formulas, keep one ratio, or are known only after the outcome."""
+    table, gain, loss = sample.table, options.gain, options.loss
+    if not gain or not loss or sample.gain is None or sample.loss is None:
+        return None
+    if not (table.find(gain) or table.find(loss)) or options.method == "dipol" or options.inputs == "plain":
+        return None
+    logs = log_ratios(sample)
+    is_known = np.isfinite(logs)
+    if is_known.mean() < 0.5 or logs[is_known].std() < _LEAST_SPREAD or _is_realised(logs, sample):
+        return None
+    return ratio_of(as_arithmetic(gain, table), as_arithmetic(loss, table))
+
+
+def log_ratios(sample: Sample) -> Floats:
+    """Not finite where the gain or the loss is unknown, or is not above zero."""
+    assert sample.gain is not None and sample.loss is not None
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.log(sample.gain) - np.log(sample.loss)
+
+
+def _is_realised(logs: Floats, sample: Sample) -> bool:
+    """Whether the bad loans' ratios are clearly lower, as when the gain is the interest that was really paid.
+
+    A price that is set at application is, if anything, higher for them. This is the Mann-Whitney test.
+    """
+    logs = np.nan_to_num(logs, nan=-np.inf)
+    good, bad = np.sort(logs[sample.is_good]), logs[~sample.is_good]
+    not_above = (np.searchsorted(good, bad, "left") + np.searchsorted(good, bad, "right")) / 2
+    gini = 1 - 2 * not_above.mean() / len(good)
+    error = np.sqrt((1 / len(good) + 1 / len(bad)) / 3)
+    return bool(gini > _REALISED_GINI and gini > _REALISED_Z * error)
