@@ -5,6 +5,8 @@ and no other column says what a loan earns or risks, the decision should not ign
 points where that is so, and never risk points.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from xlscore.arrays import Floats
@@ -34,13 +36,24 @@ def offered_ratio(sample: Sample, options: Options) -> Derivation | None:
     table, gain, loss = sample.table, options.gain, options.loss
     if not gain or not loss or sample.gain is None or sample.loss is None:
         return None
-    if not (table.find(gain) or table.find(loss)) or options.method == "dipol" or options.inputs == "plain":
+    if (
+        not (table.find(gain) or table.find(loss))
+        or options.method == "dipol"
+        or options.inputs == "plain"
+        or options.svm_c == np.inf
+    ):
         return None
     logs = log_ratios(sample)
     is_known = np.isfinite(logs)
     if is_known.mean() < 0.5 or logs[is_known].std() < _LEAST_SPREAD or _is_realised(logs, sample):
         return None
     return ratio_of(as_arithmetic(gain, table), as_arithmetic(loss, table))
+
+
+def without_ratio_on_plain_inputs(sample: Sample, options: Options) -> Sample:
+    """A table of 0/1 attributes is learned from as it is, with each row's own cost and no deal points."""
+    others = replace(sample, predictors=tuple(item for item in sample.predictors if item.name != RATIO))
+    return others if others.has_only_attributes and not options.inputs else sample
 
 
 def log_ratios(sample: Sample) -> Floats:

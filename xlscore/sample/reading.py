@@ -16,7 +16,15 @@ from xlscore.sample.costs import (
     with_assumed_costs,
 )
 from xlscore.sample.counts import as_loans, kind_notes
-from xlscore.sample.derived import check_derivations, needed_for, raw_columns, refuse_outcome, without_derived
+from xlscore.sample.deal_ratio import offered_ratio, without_ratio_on_plain_inputs
+from xlscore.sample.derived import (
+    check_derivations,
+    needed_for,
+    raw_columns,
+    refuse_outcome,
+    with_derived,
+    without_derived,
+)
 from xlscore.sample.expression import check, names, parse_condition, strangers
 from xlscore.sample.families import find_families, identifiers_of
 from xlscore.sample.history import COLUMNS as HISTORY_COLUMNS
@@ -113,12 +121,20 @@ def read_sample(table: Table, options: Options, on_card: Collection[str] = ()) -
     _require_each_class(loans, outcome)
     sample = loans.sample()
     copies = _copies_of_cost(sample, options)
-    sources = {derivation.name: derivation.reads for derivation in recipe.derivations}
+    ratio = offered_ratio(sample, options)
+    derivations = (*recipe.derivations, ratio) if ratio else recipe.derivations
+    if ratio:
+        table, sample = (
+            with_derived(table, [ratio]),
+            replace(sample, table=with_derived(sample.table, [ratio])),
+        )
+    sources = {derivation.name: derivation.reads for derivation in derivations}
     roles = find_roles(
         sample, table, options, copies | taken, amount_columns(table, options), sources, on_card
     )
     _require_group(table, options, roles)
     sample = replace(sample, predictors=roles.predictors, protected=roles.protected)
+    sample = without_ratio_on_plain_inputs(sample, options)
     family, repeats = find_families(sample, identifiers_of(sample, roles.left_out, options))
     # A card that exists already has recorded its costs. If it has none, they were equal.
     assumes_costs = not on_card and needs_assumed_costs(sample, options)

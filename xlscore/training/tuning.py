@@ -39,7 +39,7 @@ ROUND_EDGE_CHARGE = 10.0
 edges cost next to nothing, and they stay where they are when a few loans are added."""
 FEW_VALUES = 8
 """A number with no more values than this is a menu or a count, whose edges need not be round."""
-ALIKE_Z, ALIKE_LOG_ODDS = 1.0, 0.1
+ALIKE_Z, ALIKE_LOG_ODDS = 0.8, 0.07
 """Neighbours whose bad rates are closer than the first, and whose weights than the second, become one bin."""
 CATEGORY_CHARGE = 10
 """Times that, up to a χ² of 1, for one more bin of categories, so that those of like risk merge."""
@@ -104,13 +104,13 @@ RATIO_WEIGHT = 0.3
 """Of the ratio of gain to loss, beside the bad rate."""
 
 # The Bayes rule.
-FULL = Belief(sharing=6, caution=0.5)
+FULL = Belief(sharing=3, caution=0.5)
 ODDS = Belief(sharing=10, caution=0.6)
 DECISIONS = Belief(sharing=10, caution=0.3)
 """Edges chosen on the same rows flatter the strengths, and weighted rows do so the more."""
 AMOUNTS = Belief(sharing=0.3, caution=0.5)
 """Many characteristics say a little of the odds, but one or two say nearly all of an amount."""
-HALF_WEIGHTED_ROWS = 2000
+HALF_WEIGHTED_ROWS = 1200
 """Weights by a loan's size cost rows, so a table of this many gets them at half their power."""
 FAR_WEIGHT = 0.2
 """Of a row far from the cut-off, beside 1.2 for one on it."""
