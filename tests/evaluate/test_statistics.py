@@ -14,7 +14,6 @@ from tests.support.loans import loans, reading_of, table_of
 from xlscore.evaluate.calibration import AGREES, CAUTIOUS, TOO_LOW, Defaults
 from xlscore.evaluate.comparison import compare_methods
 from xlscore.evaluate.evaluation import key_figures
-from xlscore.evaluate.fairness import GroupRates, disparity_warnings
 from xlscore.evaluate.figures import excess, figures
 from xlscore.evaluate.holdout import HeldOut, cross_validate
 from xlscore.evaluate.monitoring.counts import Cohorts
@@ -217,12 +216,6 @@ def test_two_rules_differ_when_the_paired_t_test_says_so():
         differ.append(abs(stats.ttest_rel(*costs).statistic) > 2)
         assert excess(sample, first, second) == pytest.approx(np.mean(costs[0] - costs[1]) * differ[-1])
     assert set(differ) == {True, False}
-
-
-@pytest.mark.parametrize(("rows", "approval", "warnings"), [(30, 0.39, 1), (30, 0.41, 0), (29, 0.1, 0)])
-def test_the_four_fifths_rule_holds_for_groups_of_thirty(rows, approval, warnings):
-    groups = GroupRates("a", 100, 0.5, 0.1, 0.1), GroupRates("b", rows, approval, 0.1, 0.1)
-    assert len(disparity_warnings("x", groups)) == warnings
 
 
 @pytest.mark.parametrize("case", [xlscore.validate, xlscore.monitor])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 from xlscore.errors import Note
@@ -9,9 +10,11 @@ from xlscore.evaluate.bootstrap import Bootstrap, bootstrap
 from xlscore.evaluate.bounds import Bounds, binomial_bound
 from xlscore.evaluate.calibration import training_rows
 from xlscore.evaluate.comparison import Comparison
-from xlscore.evaluate.fairness import GroupRates, disparity_warnings, group_rates
+from xlscore.evaluate.fairness import Fairness, GroupRates, fairness_of
 from xlscore.evaluate.figures import Figures, savings
+from xlscore.evaluate.groups import attributes_to_compare, protected_in
 from xlscore.evaluate.holdout import HeldOut, Learner, out_of_time
+from xlscore.evaluate.omission import Omissions
 from xlscore.evaluate.policy.grades import (
     GradeFigures,
     RuleFigures,
@@ -21,6 +24,7 @@ from xlscore.evaluate.policy.grades import (
 )
 from xlscore.evaluate.policy.incumbent import Incumbent, against_incumbent
 from xlscore.evaluate.policy.through_the_door import ThroughTheDoor
+from xlscore.evaluate.statistics import Statistics, statistics_of
 from xlscore.evaluate.warnings import baseline_warnings, ranking_warnings
 from xlscore.model.base import Model
 from xlscore.model.decision import Policy
@@ -30,6 +34,7 @@ from xlscore.progress import Progress
 from xlscore.sample.ledger import Ledger
 from xlscore.sample.reading import Reading
 from xlscore.sample.sample import Sample
+from xlscore.table.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +47,8 @@ class Validation:
     training: Sample | None
     """The rows that the model was learned from, if they are at hand."""
     out_of_time: HeldOut | None
-    groups: tuple[GroupRates, ...]
+    fairness: tuple[Fairness, ...]
+    """On the column that the option group names, and then on each protected attribute."""
     bootstrap: Bootstrap | None
     grades: tuple[GradeFigures, ...]
     rules: tuple[RuleFigures, ...]
@@ -50,6 +56,17 @@ class Validation:
     notes: tuple[Note, ...]
     ledger: Ledger | None = None
     """Of the table that the model was tested on. None in a fit's cross-validation, which has the training table's."""
+    omissions: Omissions | None = None
+
+    @property
+    def groups(self) -> tuple[GroupRates, ...]:
+        """Of the column that the option group names."""
+        return self.fairness[0].groups if self.options.group and self.fairness else ()
+
+    @cached_property
+    def statistics(self) -> Statistics | None:
+        """Of a card whose training loans are at hand."""
+        return statistics_of(self.omissions, self.training) if self.omissions and self.training else None
 
     @property
     def test_bound(self) -> float | None:
@@ -70,6 +87,8 @@ class Validation:
             "baselines": rules,
             "out_of_time": late and key_figures(late, confidence),
             "groups": [asdict(group) for group in self.groups],
+            "fairness": [each.to_json() for each in self.fairness],
+            "statistics": self.statistics and self.statistics.to_json(),
             "flip_share": self.bootstrap and self.bootstrap.flip_share,
             "grades": [asdict(grade) for grade in self.grades],
             "rules": [asdict(rule) for rule in self.rules],
@@ -121,17 +140,23 @@ def gather_evidence(
     training: Sample | None,
     options: Options,
     progress: Progress,
+    table: Table | None = None,
 ) -> Validation:
-    """The out-of-time test and the bootstrap refit the model, so they need its ``training`` sample."""
+    """The out-of-time test and the bootstrap refit the model, so they need its ``training`` sample.
+
+    Without that, protected attributes are looked for in the held-out rows, or in the ``table`` that they were counted in.
+    """
     notes = [*baseline_warnings(held_out), *ranking_warnings(held_out, options.confidence)]
     late, refits, incumbent = None, None, None
     if options.date and training:
         progress("Testing out of time")
         late = out_of_time(learn, training, options, options.date)
-    rates: tuple[GroupRates, ...] = ()
-    if options.group and held_out.sample.outcome.has_bad:
-        rates = group_rates(held_out.by_row, options.group)
-        notes += disparity_warnings(options.group, rates)
+    table = table or held_out.sample.table
+    protected = training.protected if training else protected_in(table, options)
+    kinds = attributes_to_compare(table, protected, options) if held_out.sample.outcome.has_bad else {}
+    omissions = Omissions(model, held_out.by_row) if isinstance(model, Scorecard) and (kinds or training) else None
+    fairness = tuple(fairness_of(held_out.by_row, name, kind, omissions) for name, kind in kinds.items())
+    notes += [note for each in fairness for note in each.warnings]
     if options.bootstrap and training and isinstance(model, Scorecard):
         refits = bootstrap(learn, model, training, options, progress)
         model = refits.card
@@ -142,5 +167,5 @@ def gather_evidence(
         incumbent, remarks = against_incumbent(held_out.by_row, options.incumbent, options.confidence)
         notes += remarks
     return Validation(
-        model, options, held_out, training, late, rates, refits, grades, rules, incumbent, tuple(notes)
+        model, options, held_out, training, late, fairness, refits, grades, rules, incumbent, tuple(notes), None, omissions
     )

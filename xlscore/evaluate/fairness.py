@@ -1,22 +1,32 @@
-"""How a card treats the groups of a column."""
+"""How a card treats the groups of each protected attribute, and whether it could treat them more alike.
 
-from dataclasses import dataclass
+A card can treat groups unequally without reading the column that tells them apart. So for each attribute the held-out
+approval rates are compared, the widest gap is traced to the characteristics whose points differ between the two
+groups, and each characteristic is left out in turn: a first search for a less discriminatory alternative.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import permutations
+from typing import Any
 
 import numpy as np
 
-from xlscore.arrays import Floats, Ints
+from xlscore.arrays import Flags
 from xlscore.errors import Note
 from xlscore.evaluate.figures import figures
+from xlscore.evaluate.groups import OTHERS, Group, groups_of
 from xlscore.evaluate.holdout import HeldOut
-from xlscore.evaluate.ranking import band_edges, band_labels, band_numbers
-from xlscore.sample.one_hot import find_groups
+from xlscore.evaluate.omission import Omission, Omissions
+from xlscore.sample.protected import AGE
 from xlscore.sample.rows import Rows
-from xlscore.sample.sample import Predictor
-from xlscore.table.table import Table
-from xlscore.table.text import fold
+from xlscore.sample.sample import BLANK
 
 FOUR_FIFTHS = 0.8
-_MOST_GROUPS = 30
+FEWEST_LOANS = 30
+_WORTHWHILE = 0.1
+"""The share of a gap that an alternative must close."""
 
 
 @dataclass(frozen=True)
@@ -26,52 +36,174 @@ class GroupRates:
     approval_rate: float
     bad_rate: float
     bad_rate_accepted: float | None
+    approval_error: float = 0.0
+    """The standard error of the approval rate."""
+    good_approval_rate: float | None = None
+    """Among those who turned out good. A gap in this is one that the bad rates do not explain."""
 
 
-def group_rates(held_out: HeldOut, name: str) -> tuple[GroupRates, ...]:
-    """The smallest of many groups are pooled."""
-    codes, labels = _groups(held_out.sample.table, name, held_out.sample.weight)
-    counts = np.bincount(codes[codes >= 0], minlength=len(labels))
-    largest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_GROUPS])
-    groups = [(labels[code], codes == code) for code in largest.tolist()]
-    groups += [("(all others)", (codes >= 0) & ~np.isin(codes, largest)), ("(blank)", codes < 0)]
-    sample, found = held_out.sample, []
-    for label, rows in groups:
-        if sample.total(rows):
-            own = figures(Rows.take(sample, rows), held_out.decided[rows])
-            bad_rate = sample.mean(~sample.is_good, rows)
-            found.append(GroupRates(label, own.rows, own.approval_rate, bad_rate, own.bad_rate))
-    return tuple(found)
+@dataclass(frozen=True)
+class Gap:
+    """Between the approval rates of two groups."""
+
+    low: GroupRates
+    high: GroupRates
+
+    @property
+    def size(self) -> float:
+        return self.high.approval_rate - self.low.approval_rate
+
+    @property
+    def ratio(self) -> float:
+        """The adverse impact ratio."""
+        return self.low.approval_rate / self.high.approval_rate
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether it is over two standard errors."""
+        return self.size > 2 * math.hypot(self.low.approval_error, self.high.approval_error)
+
+    @property
+    def is_adverse(self) -> bool:
+        """Whether it breaks the four-fifths rule, and not by chance."""
+        return self.is_clear and self.ratio < FOUR_FIFTHS
 
 
-def disparity_warnings(name: str, groups: tuple[GroupRates, ...]) -> list[Note]:
-    sizeable = sorted((group for group in groups if group.rows >= 30), key=lambda group: group.approval_rate)
-    if not sizeable or sizeable[0].approval_rate >= FOUR_FIFTHS * sizeable[-1].approval_rate:
-        return []
-    low, high = sizeable[0], sizeable[-1]
-    message = (
-        f'by "{name}", the approval rate of "{low.label}" ({low.approval_rate:.0%}) is under four fifths of that of '
-        f'"{high.label}" ({high.approval_rate:.0%}). Check whether their bad rates justify it.'
+@dataclass(frozen=True)
+class Carrier:
+    """What one characteristic adds to a gap, and the held-out results without it."""
+
+    name: str
+    points: float
+    """The mean points of the more approved group less those of the other. These add up to the gap in mean score."""
+    gap_without: float
+    ratio_without: float | None
+    approval_rate_without: float
+    """Of all applicants."""
+    extra_cost: float
+    extra_cost_error: float
+    is_alternative: bool
+    """Whether dropping it clearly narrows a clear gap, by a tenth or more, at an extra cost that is within noise."""
+
+
+@dataclass(frozen=True)
+class Fairness:
+    """On one attribute."""
+
+    name: str
+    kind: str | None
+    """Such as sex or age. None for a column that only the option group names."""
+    groups: tuple[GroupRates, ...]
+    gap: Gap | None
+    carriers: tuple[Carrier, ...]
+    """From the one that adds most to the gap."""
+
+    @property
+    def warnings(self) -> list[Note]:
+        if not (self.gap and self.gap.is_adverse):
+            return []
+        low, high = self.gap.low, self.gap.high
+        message = (
+            f'by "{self.name}", the approval rate of "{low.label}" ({low.approval_rate:.0%}) is under four fifths of '
+            f'that of "{high.label}" ({high.approval_rate:.0%}). Check whether their bad rates, {low.bad_rate:.1%} '
+            f"and {high.bad_rate:.1%}, justify it."
+        )
+        if best := self.alternative:
+            message += (
+                f' Without "{best.name}" the gap would be {best.gap_without:.0%} and not {self.gap.size:.0%}, at no '
+                "clear cost."
+            )
+        return [Note(message, level="warning")]
+
+    @property
+    def alternative(self) -> Carrier | None:
+        """The one that leaves the least gap."""
+        return min((c for c in self.carriers if c.is_alternative), key=lambda c: c.gap_without, default=None)
+
+    def to_json(self) -> dict[str, Any]:
+        gap = self.gap
+        return {
+            "name": self.name,
+            "kind": self.kind,
+            "groups": [asdict(group) for group in self.groups],
+            "gap": gap
+            and {
+                "low": gap.low.label,
+                "high": gap.high.label,
+                "size": gap.size,
+                "ratio": gap.ratio,
+                "is_clear": gap.is_clear,
+                "is_adverse": gap.is_adverse,
+            },
+            "characteristics": [asdict(carrier) for carrier in self.carriers],
+        }
+
+
+def widest_gap(groups: Sequence[GroupRates]) -> Gap | None:
+    """The lowest ratio between two groups of some size. A gap that is clear comes before one that may be chance."""
+    sizeable = [group for group in groups if group.rows >= FEWEST_LOANS and group.label not in (OTHERS, BLANK)]
+    gaps = [Gap(low, high) for low, high in permutations(sizeable, 2) if low.approval_rate < high.approval_rate]
+    return min(gaps, key=lambda gap: (not gap.is_clear, gap.ratio), default=None)
+
+
+def fairness_of(held_out: HeldOut, name: str, kind: str | None, omissions: Omissions | None) -> Fairness:
+    """A model that is no card has no ``omissions``."""
+    groups = groups_of(held_out.sample.table, name, held_out.sample.weight, is_age=kind == AGE)
+    rates = tuple(_rates(held_out, group) for group in groups)
+    gap, carriers = widest_gap(rates), []
+    if gap and omissions:
+        low, high = (groups[rates.index(own)].rows for own in (gap.low, gap.high))
+        for points, omission in zip(_points_apart(omissions, low, high), omissions, strict=True):
+            carriers.append(_carrier(held_out, gap, low, high, points, omission))
+    return Fairness(name, kind, rates, gap, tuple(sorted(carriers, key=lambda carrier: -carrier.points)))
+
+
+def _rates(held_out: HeldOut, group: Group) -> GroupRates:
+    rows, decided = Rows.take(held_out.sample, group.rows), held_out.decided[group.rows]
+    own = figures(rows, decided)
+    return GroupRates(
+        group.label,
+        own.rows,
+        own.approval_rate,
+        rows.mean(~rows.is_good),
+        own.bad_rate,
+        rows.standard_error(1.0 * (decided > 0)),
+        rows.mean(decided > 0, rows.is_good) if rows.total(rows.is_good) else None,
     )
-    return [Note(message, level="warning")]
 
 
-def has_groups(table: Table, name: str) -> bool:
-    """Whether the table has this column, or this group of 0/1 columns."""
-    return bool(table.find(name)) or any(fold(g.name) == fold(name) for g in find_groups(table.columns))
+def _points_apart(omissions: Omissions, low: Flags, high: Flags) -> list[float]:
+    sample = omissions.held_out.sample
+    contrast = sample.weight * (high / sample.total(high) - low / sample.total(low))
+    columns = zip(omissions.card.sections, omissions.bins.T, strict=True)
+    return [float(contrast @ np.array(section.points)[codes]) for section, codes in columns]
 
 
-def _groups(table: Table, name: str, weight: Floats) -> tuple[Ints, list[str]]:
-    """Codes, -1 for a blank, and labels: of a 0/1 group's columns, of categories, or of a number's fifths."""
-    one_hot = () if table.find(name) else find_groups(table.columns)
-    if members := next((group.columns for group in one_hot if fold(group.name) == fold(name)), None):
-        labels = [member.name for member in members]
-        codes = Predictor(name, "group", tuple(labels)).members(table).astype(np.intp)
-        return np.where(codes < len(labels), codes, -1), labels
-    column = table.column(name, "for the option group")
-    numbers = column.numbers[~np.isnan(column.numbers)]
-    if column.kind != "number" or len(np.unique(numbers)) <= 10:
-        return column.categories.codes, list(column.categories.labels)
-    edges = band_edges(numbers, 5, weight[~np.isnan(column.numbers)])
-    codes = np.where(np.isnan(column.numbers), -1, band_numbers(column.numbers, edges))
-    return codes, band_labels(edges.tolist())
+def _carrier(held_out: HeldOut, gap: Gap, low: Flags, high: Flags, points: float, without: Omission) -> Carrier:
+    sample = held_out.sample
+    low_rate, high_rate = (sample.mean(without.is_accepted, rows) for rows in (low, high))
+    size, ratio = high_rate - low_rate, low_rate / high_rate if high_rate else None
+    # To refuse nearly everyone would narrow the gap too, so the ratio must rise as well.
+    is_fairer = gap.is_clear and abs(size) <= (1 - _WORTHWHILE) * gap.size and (ratio or 0) > gap.ratio
+    is_alternative = (
+        is_fairer
+        and not without.costs_clearly_more
+        and gap.size - size > 2 * _narrowing_error(held_out, low, high, without)
+    )
+    return Carrier(
+        without.name,
+        points,
+        size,
+        ratio,
+        sample.mean(without.is_accepted),
+        without.extra_cost,
+        without.extra_cost_error,
+        is_alternative,
+    )
+
+
+def _narrowing_error(held_out: HeldOut, low: Flags, high: Flags, without: Omission) -> float:
+    """The standard error of the change in the gap, from the decisions that change."""
+    sample, change = held_out.sample, 1.0 * without.is_accepted - (held_out.decided > 0)
+    in_low, in_high = (rows * (change - sample.mean(change, rows)) / sample.total(rows) for rows in (low, high))
+    return math.sqrt(sample.variance(sample.weight * (in_high - in_low)))

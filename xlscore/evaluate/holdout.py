@@ -51,6 +51,8 @@ class HeldOut:
     pd: Floats | None
     is_test_table: bool = False
     folds: Ints | None = None
+    cards: tuple[Scorecard | None, ...] = ()
+    """The card that decided each fold. None where the fold was decided without one."""
 
     @cached_property
     def figures(self) -> Figures:
@@ -118,10 +120,13 @@ def cross_validate(
     decided, (score, risk) = np.zeros(len(sample), dtype=np.int8), np.zeros((2, len(sample)))
     pd = None if options.method == "dipol" else np.zeros(len(sample))
 
+    cards: list[Scorecard | None] = [None] * count
+
     def hold_out(fold: int) -> None:
         is_out = folds == fold
         part = _held_out_fold(learn, (learn_from or sample).take(~is_out), sample.take(is_out), options)
         decided[is_out], score[is_out], risk[is_out] = part.decided, part.score, part.risk
+        cards[fold] = next(iter(part.cards), None)
         if pd is not None:
             pd[is_out] = part.pd
 
@@ -131,7 +136,8 @@ def cross_validate(
     with ThreadPoolExecutor(max(threads, 1)) as pool:
         for done, _ in enumerate((pool.map if threads > 1 else map)(hold_out, range(count)), 1):
             progress(f"Cross-validating {options.method}: {done} of {count} folds are done")
-    return HeldOut(sample, f"{count}-fold cross-validation", decided, score, risk, pd, folds=folds)
+    how = f"{count}-fold cross-validation"
+    return HeldOut(sample, how, decided, score, risk, pd, folds=folds, cards=tuple(cards))
 
 
 def on_scale_of(card: Scorecard, held_out: HeldOut) -> HeldOut:
@@ -163,9 +169,8 @@ def with_edits(held_out: HeldOut, card: Scorecard) -> HeldOut:
     before, after, own = (pd / np.maximum(1 - pd, 1e-15) for pd in (fitted.pd, edited.pd, held_out.pd))
     odds = own * after / before
     how = f"{held_out.how}, with the edits added to each fold's card"
-    return HeldOut(
-        held_out.sample, how, (score > card.cutoff).astype(np.int8), score, risk, odds / (1 + odds)
-    )
+    decided = (score > card.cutoff).astype(np.int8)
+    return replace(held_out, how=how, decided=decided, score=score, risk=risk, pd=odds / (1 + odds))
 
 
 def out_of_time(learn: Learner, sample: Sample, options: Options, column_name: str) -> HeldOut:
@@ -208,6 +213,7 @@ def _held_out_fold(learn: Learner, training: Sample, test: Sample, options: Opti
         held_out,
         score=(held_out.score - model.cutoff) / spread(test, held_out.score),
         risk=(held_out.risk - _mean_risk(model)) / spread(test, held_out.risk),
+        cards=(model,),
     )
 
 

@@ -131,6 +131,37 @@ def _seniors_by_birth(column: Column, typical: float) -> Seniors | None:
     return None
 
 
+def ages_in_years(column: Column) -> tuple[Floats, bool] | None:
+    """Each applicant's age, and whether it is from a date of birth, and so the age that is reached this year.
+
+    A code such as 0 or 999 is NaN. None if the numbers are no ages in any unit, as those of bands are not.
+    """
+    numbers = column.numbers
+    if np.isnan(numbers).all():
+        return None
+    typical = float(np.nanmedian(numbers))
+    is_from_birth = _seniors_by_birth(column, typical) is not None
+    if is_from_birth:
+        years = date.today().year - _birth_years(column, typical)
+    else:
+        ages = np.sign(typical) * numbers
+        unit = next((unit for unit in _UNITS_PER_YEAR if _are_adults(ages[~np.isnan(ages)] / unit)), None)
+        if unit is None:
+            return None
+        years = ages / (SENIOR_AGE * unit // 1 / SENIOR_AGE)  # So that 62 falls where the rule for age puts it.
+    return np.where((years > 0) & (years < 130), years.round(9), np.nan), is_from_birth
+
+
+def _birth_years(column: Column, typical: float) -> Floats:
+    """Of years, of dates written as 19800131, or of Excel's dates."""
+    if column.kind != "date" and typical <= 2100:
+        return column.numbers
+    if typical > 19e6:
+        return column.numbers // 10_000
+    days = np.datetime64(_EXCEL_EPOCH) + np.nan_to_num(column.numbers).clip(0, 1e6).astype("timedelta64[D]")
+    return np.where(np.isnan(column.numbers), np.nan, days.astype("datetime64[Y]").astype(int) + 1970)
+
+
 def _are_adults(years: Floats) -> bool:
     """Nearly all, since a table may have 0 or 999 for an unknown age."""
     known = years[(years > 0) & (years < 130)]

@@ -9,7 +9,6 @@ import numpy as np
 from xlscore.arrays import Floats
 from xlscore.errors import Note
 from xlscore.evaluate.evaluation import Validation, key_figures
-from xlscore.evaluate.fairness import GroupRates
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.ranking import Ranking, bands_of
 from xlscore.model.scorecard import Scorecard
@@ -67,8 +66,6 @@ def validation_sheet(
             _calibration(page, held_out.sample, held_out.pd)
     if late := validation.out_of_time:
         _performance(page, "Out of time", late, validation, f"By {late.how}.")
-    if validation.groups:
-        by_group(page, str(options.group), validation.groups, held_out.sample.is_weighted)
     if refits := validation.bootstrap:
         page.heading("Stability", "The intervals on the points are on the Scorecard sheet.")
         meaning = f"The share of decisions that a refit reverses, on average over {refits.refits:,} bootstrap samples."
@@ -77,17 +74,6 @@ def validation_sheet(
         ledger_table(page, validation.ledger)
     _record(page, validation, on)
     return page.sheet()
-
-
-def by_group(page: Page, name: str, groups: Sequence[GroupRates], is_weighted: bool) -> None:
-    page.heading(f"By {name}", "A gap in approval that the bad rates do not explain needs a second look.")
-    page.listing(
-        ("Group", None, [group.label for group in groups]),
-        ("Rows" if is_weighted else "Loans", COUNT, [group.rows for group in groups]),
-        ("Approval rate", PERCENT, [group.approval_rate for group in groups]),
-        ("Bad rate", PERCENT, [group.bad_rate for group in groups]),
-        ("Bad rate of the accepted", PERCENT, [group.bad_rate_accepted for group in groups]),
-    )
 
 
 def _beside(page: Page, then: Mapping[str, Any], now: Mapping[str, Any]) -> None:
