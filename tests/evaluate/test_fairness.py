@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import xlscore
+from tests.evaluate.test_regression import evaluated, saved
 from tests.support.loans import table_of, text_of
 from xlscore.evaluate.fairness import GroupRates, widest_gap
 from xlscore.evaluate.groups import groups_of
@@ -26,7 +27,7 @@ def book(rows=3000, seed=0):
 @pytest.fixture(scope="module")
 def tested(tmp_path_factory):
     path = tmp_path_factory.mktemp("fairness") / "out.xlsx"
-    return xlscore.fit(book(), path, test=book(seed=1)), path
+    return xlscore.fit_workbook(book(), path, test=saved(book(seed=1), path.parent)), path
 
 
 def test_each_protected_attribute_is_compared_without_being_asked(tested):
@@ -48,7 +49,7 @@ def test_the_gap_is_traced_to_the_proxy_and_dropping_it_does_what_a_refit_does(t
     score = pd.Series(result.model.score(later)).groupby(later.Sex).mean()
     assert sum(carrier["points"] for carrier in carriers) == pytest.approx(score.male - score.female)
     assert carriers[0]["name"] == "trade"
-    refit = xlscore.fit(book(), test=later, exclude="trade").to_json()
+    refit = evaluated(book(), test=tested[1].with_name("later.csv"), exclude="trade").to_json()
     assert carriers[0]["gap_without"] == pytest.approx(0, abs=refit["fairness"][0]["gap"]["size"] + 0.02)
     extra = refit["held_out"]["mean_cost"] - result.to_json()["held_out"]["mean_cost"]
     assert carriers[0]["extra_cost"] == pytest.approx(extra, abs=0.015)

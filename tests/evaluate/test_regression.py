@@ -6,9 +6,10 @@ import pytest
 import statsmodels.api as sm
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-import xlscore
 from tests.support.cards import rows_of
 from xlscore.evaluate.regression import regress
+from xlscore.workflow.fit import fit
+from xlscore.workflow.loading import open_data
 
 NAMES = ["income", "savings", "years", "housing"]
 
@@ -19,14 +20,23 @@ def book(rows=2500, seed=0):
     income, years = rng.normal(size=rows), rng.integers(0, 30, rows)
     savings = 0.85 * income + 0.5 * rng.normal(size=rows)
     housing = rng.choice(["own", "rent", "free"], rows)
-    log_odds = 0.8 + 0.8 * income + 0.5 * savings + 0.07 * years - (housing == "rent")
+    log_odds = -0.4 + 0.8 * income + 0.5 * savings + 0.07 * years - (housing == "rent")
     outcome = np.where(rng.random(rows) < 1 / (1 + np.exp(-log_odds)), "good", "bad")
     return pd.DataFrame(dict(zip([*NAMES, "class"], [income, savings, years, housing, outcome], strict=True)))
 
 
+def evaluated(loans, **options):
+    return fit(open_data(loans, options), options)
+
+
+def saved(loans, folder):
+    loans.to_csv(folder / "later.csv", index=False)
+    return folder / "later.csv"
+
+
 def fitted(loans, **options):
     """The statistics, and the weights of evidence as pandas works them out from the card's bins."""
-    result = xlscore.fit(loans, keep=NAMES, folds=2, **options)
+    result = evaluated(loans, keep=NAMES, folds=2, **options)
     is_good, weight = loans["class"] == "good", loans.get("n", pd.Series(1.0, loans.index))
     evidence = {}
     for section, bins in zip(result.model.sections, result.model.bins(loans).T, strict=True):
@@ -50,11 +60,11 @@ def test_coefficients_p_values_inflation_and_correlations_equal_those_of_statsmo
 
 
 def test_a_customers_repeat_loans_give_clustered_errors_and_no_more_certainty():
-    once = book(800).assign(who=range(800))
+    once = book(1200).assign(who=range(1200))
     loans = pd.concat([once] * 3, ignore_index=True)
     found, evidence, is_good = fitted(loans, customer="who")
     clustered = {"cov_type": "cluster", "cov_kwds": {"groups": loans.who.values, "use_correction": False}}
-    assert_equal(found, sm.Logit(is_good, evidence).fit(disp=0, **clustered), np.sqrt(800 / 799))
+    assert_equal(found, sm.Logit(is_good, evidence).fit(disp=0, **clustered), np.sqrt(1200 / 1199))
 
 
 def test_sampling_weights_move_the_coefficients_and_make_nothing_more_certain():
@@ -85,12 +95,12 @@ def test_a_column_that_is_constant_repeated_or_separating_gets_no_coefficient():
 
 
 @pytest.mark.parametrize("is_tested", [False, True])
-def test_the_figures_without_a_characteristic_are_near_those_of_a_refit(is_tested):
-    loans, options = book(4000), {"test": book(4000, seed=1)} if is_tested else {"folds": 3}
-    whole = xlscore.fit(loans, **options).to_json()
+def test_the_figures_without_a_characteristic_are_near_those_of_a_refit(is_tested, tmp_path):
+    loans, options = book(4000), {"test": saved(book(4000, seed=1), tmp_path)} if is_tested else {"folds": 3}
+    whole = evaluated(loans, **options).to_json()
     for name in "income", "years":
         found = next(item for item in whole["statistics"] if item["name"] == name)
-        refit = xlscore.fit(loans, exclude=name, **options).to_json()["held_out"]
+        refit = evaluated(loans, exclude=name, **options).to_json()["held_out"]
         assert found["gini_without"] == pytest.approx(refit["gini"], abs=0.01)
         assert found["gini_without"] < whole["held_out"]["gini"] - 0.015
         assert found["cost_without"] == pytest.approx(refit["mean_cost"], rel=0.04)

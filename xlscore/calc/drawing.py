@@ -13,6 +13,7 @@ from xlscore.calc.charts import draw_charts
 from xlscore.errors import InputError, Place
 from xlscore.host.ranges import bulk_values, extent, rectangles, runs, styled_areas
 from xlscore.progress import Progress
+from xlscore.report.layout.functions import function_names
 from xlscore.report.layout.sheet import FONT, Area, Bulk, BulkColumn, Formula, Report, Sheet, Style, Value
 from xlscore.table.book import MARK
 from xlscore.workflow.edits import RECORD
@@ -99,7 +100,9 @@ def _set_names(names: Any, uno: Any, report: Report) -> None:
             names.addNewByName(
                 name, in_calc(area.on(sheet)), origin, _HIDDEN_NAME * name.startswith((MARK, RECORD))
             )
-    for name in filter(names.hasByName, report.retired_names):
+    # Calc has no LAMBDA. One that a file came with would read the new card at the old one's addresses.
+    functions = function_names(report, {name: names.getByName(name).Content for name in names.ElementNames})
+    for name in filter(names.hasByName, [*report.retired_names, *functions]):
         names.removeByName(name)
 
 

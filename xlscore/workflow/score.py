@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
 from xlscore.progress import Progress, silent
 from xlscore.report.card.calculator import calculator_sheet
+from xlscore.report.card.function import card_function
 from xlscore.report.card.placed import CardOnSheet
 from xlscore.report.card.scorecard_sheet import scorecard_sheet
 from xlscore.report.card.scored_columns import identifier_column, scored_columns
@@ -133,6 +134,8 @@ def model_sheets(
         assert isinstance(model, Scorecard)
         on = scorecard_sheet(placement.name("scorecard"), model)
         own = on.sheet
+        if len(model.sections) <= MOST_FORMULA_CHARACTERISTICS:
+            own = replace(own, functions=card_function(on))
     scores, area = scores_sheet(placement.name("scores"), model, on, table, scored, identifier)
     sheets = [own, scores]
     if on and len(on.card.sections) <= MOST_FORMULA_CHARACTERISTICS:

@@ -81,6 +81,7 @@ def graft(report: Report, draft: Workbook, book: Workbook) -> None:
     # Excel groups the active sheet with every selected one, and then typing goes into all of them.
     may_open_on_ours = not any(_is_selected(book, entry) for entry in others)
 
+    tables = _table_names(book)
     entries, views = [], []
     for sheet, drawn in zip(report.sheets, draft.sheets(), strict=True):
         drawn_part = draft.link(drawn).target
@@ -101,10 +102,16 @@ def graft(report: Report, draft: Workbook, book: Workbook) -> None:
         _open_on_first(book, positions[0], views)
 
     by_name = {sheet.name: position for sheet, position in zip(report.sheets, positions, strict=True)}
-    set_names(child(book.root, "definedNames", _ORDER), report, by_name)
+    set_names(child(book.root, "definedNames", _ORDER), report, by_name, tables)
     _list_added(book, existing.values(), [entry for entry in entries if entry not in replaced])
     if replaced:
         _recalculate_on_opening(book, {entry.get("sheetId") for entry in replaced})
+
+
+def _table_names(book: Workbook) -> list[str]:
+    links = (link for entry in book.sheets() for link in book.package.links(book.link(entry).target))
+    parts = [link.target for link in links if link.kind == "table" and link.target in book.package]
+    return [book.package.read(part).get("displayName", "") for part in parts]
 
 
 def _open_on_first(book: Workbook, position: int, views: Sequence[Element]) -> None:

@@ -1,10 +1,11 @@
 """A workbook's defined names, and the list of sheets and names among its document properties."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from lxml import etree
 
 from xlscore.batch.xlsx.package import Element, main, whole
+from xlscore.report.layout.functions import HELPER, as_stored, function_names
 from xlscore.report.layout.sheet import Report, quoted
 from xlscore.table.book import MARK
 from xlscore.workflow.edits import RECORD
@@ -12,11 +13,17 @@ from xlscore.workflow.edits import RECORD
 _PRINT_AREA, _PRINT_TITLES, _FILTER = "_xlnm.Print_Area", "_xlnm.Print_Titles", "_xlnm._FilterDatabase"
 
 
-def set_names(names: Element, report: Report, positions: Mapping[str, int]) -> None:
-    """``positions`` has the place of each of the report's sheets among the workbook's, from 0."""
+def set_names(names: Element, report: Report, positions: Mapping[str, int], tables: Iterable[str]) -> None:
+    """``positions`` has the place of each of the report's sheets among the workbook's, from 0.
+
+    ``tables`` are the names of its Excel Tables, which no other name may share.
+    """
     # By name and the sheet that it is local to. A name that refers to nothing is removed.
     wanted: dict[tuple[str, str | None], str | None] = {(name, None): None for name in report.retired_names}
     wanted |= {(name, None): area.on(sheet) for name, (sheet, area) in report.names.items()}
+    existing = {x.get("name", ""): x.text or "" for x in names.findall("*") if x.get("localSheetId") is None}
+    for name, formula in function_names(report, existing | dict.fromkeys(tables, "")).items():
+        wanted[name, None] = formula and as_stored(formula)
     for sheet in report.sheets:
         scope, header = str(positions[sheet.name]), sheet.print_header_row
         wanted[_PRINT_AREA, scope] = sheet.print_area.on(sheet.name) if sheet.print_area else None
@@ -33,7 +40,7 @@ def set_names(names: Element, report: Report, positions: Mapping[str, int]) -> N
             entry.text = reference
             if local_to:
                 entry.set("localSheetId", local_to)
-            if name.startswith((MARK, RECORD)):
+            if name.startswith((MARK, RECORD, HELPER)):
                 entry.set("hidden", "1")
     if not len(names):
         names.getparent().remove(names)

@@ -44,6 +44,8 @@ def finish(root: Element, sheet: Sheet, styles: Sequence[str]) -> Iterator[bytes
             result.text = text or ""
             if result.text != result.text.strip():
                 result.set(_SPACE, "preserve")
+        elif not len(cell):  # openpyxl calls an empty cell a number, which some programs then read as 0.
+            cell.attrib.pop("t", None)
 
     streamed: Iterator[bytes] = iter(())
     bottom = max((row for row, _ in sheet.cells), default=1)

@@ -11,6 +11,7 @@ from xlscore.excel.live.charts import draw_chart, remove_our_charts
 from xlscore.excel.live.contents import apply_styles, write_contents
 from xlscore.host.ranges import runs
 from xlscore.progress import Progress, silent
+from xlscore.report.layout.functions import FUNCTION, HELPER, function_names
 from xlscore.report.layout.sheet import Area, Report, Sheet
 from xlscore.table.book import MARK
 from xlscore.workflow.edits import RECORD
@@ -27,6 +28,7 @@ def draw(book: Any, report: Report, progress: Progress = silent) -> None:
         # All sheets and names come before any formula: Excel asks for a file when it meets an unknown sheet.
         targets = [_blank_sheet(book, sheet.name) for sheet in report.sheets]
         _set_names(book, report)
+        _set_functions(book, report)
         for target, sheet in zip(targets, report.sheets, strict=True):
             progress(f"Writing {sheet.name}")
             write_contents(target, sheet, progress)
@@ -122,6 +124,25 @@ def _set_names(book: Any, report: Report) -> None:
             native.put(book.names[name], native.IS_VISIBLE, False)
     for name in report.retired_names:
         if name in existing:
+            book.names[name].delete()
+
+
+def _set_functions(book: Any, report: Report) -> None:
+    """An Excel without LAMBDA refuses them. It is then left with none, since those of an earlier card would mislead."""
+    existing = {item.name: item.refers_to if item.name.upper() == FUNCTION else "" for item in book.names}
+    formulas = function_names(report, existing)
+    try:
+        for name, formula in formulas.items():
+            if formula is None:
+                book.names[name].delete()
+            elif name in existing:
+                book.names[name].refers_to = "=" + formula
+            else:
+                book.names.add(name, "=" + formula)
+            if formula and name.startswith(HELPER):
+                native.put(book.names[name], native.IS_VISIBLE, False)
+    except Exception:
+        for name in [item.name for item in book.names if item.name in formulas]:
             book.names[name].delete()
 
 

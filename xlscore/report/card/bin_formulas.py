@@ -146,9 +146,9 @@ def _is_empty(column: Column, cell: str) -> str:
     return is_listed(f"LOWER({text})", EMPTIES) if column.is_blank.any() else f'{text}=""'
 
 
-def _may_be_thousands(card: Model, column: Column) -> bool:
+def is_point_in_doubt(card: Model, column: str) -> bool:
     """Whether text such as 1.234 in this column is ever anything but that decimal number."""
-    known = [writing for name, writing in card.writing.items() if fold(name) == fold(column.name)]
+    known = [writing for name, writing in card.writing.items() if fold(name) == fold(column)]
     return any(writing.limits(mark)[1] > 1 for writing in known for mark in ".,")
 
 
@@ -200,7 +200,7 @@ class _Part:
         word = self._match(cell)
         if self.blanks:
             word = f"IF({is_listed(f'LOWER(TRIM({cell}))', blank_words)},{self.blank},{word})"
-        return _by_type(column, cell, self.blank, word, number, _may_be_thousands(self.on.card, column))
+        return _by_type(column, cell, self.blank, word, number, is_point_in_doubt(self.on.card, column.name))
 
     def misses(self, column: Column, item: Characteristic, card_rows: Ints, blank_words: list[str]) -> Flags:
         """Where the formula would not give the right row, or not in every program and locale."""

@@ -1,7 +1,6 @@
 """A sheet as a host: a program's expressions as Excel 2007 formulas, and its steps as cells.
 
-The Scores sheet and the Calculator lay the same cells out differently. Inside a formula a blank is the error #N/A,
-which arithmetic hands on. In a cell it is empty text, and a truth is 1 or 0.
+The Scores sheet and the Calculator lay the same cells out differently.
 """
 
 from collections.abc import Callable
@@ -32,15 +31,11 @@ from xlscore.report.card.bin_formulas import (
     number_reading,
     remembered,
 )
+from xlscore.report.card.formulas import LONGEST_OPERAND, Formulas, reference, text_formula
 from xlscore.report.card.placed import CardOnSheet, literal
 from xlscore.report.layout.sheet import BulkColumn
 from xlscore.table.table import Column, Table
 from xlscore.table.text import BLANK_WORDS, fold, key_number, number_text
-
-LONGEST_OPERAND = 330
-"""A longer part of a formula gets a working cell. With `MOST_OPERANDS`, a formula stays under Excel's 8,192."""
-_FUNCTIONS = {"floor": "INT", "blank": "ISERROR"}
-_SIGNS = {"power": "^", "join": "&"}
 
 
 @dataclass(frozen=True)
@@ -55,11 +50,11 @@ class Addresses:
     working: Callable[[int], str]
 
 
-class ScoreFormulas(Translator[str]):
+class ScoreFormulas(Formulas):
     def __init__(self, on: CardOnSheet, table: Table, at: Addresses) -> None:
-        super().__init__()
+        super().__init__(on)
         program = on.card.program_for(table)
-        self.on, self.at, self.arrays = on, at, Arrays(table, program.derived)
+        self.at, self.arrays = at, Arrays(table, program.derived)
         self.working: list[tuple[str, BulkColumn]] = []
         """The title, the values and the formula of each working cell."""
         self.derived: dict[str, str] = {}
@@ -70,7 +65,7 @@ class ScoreFormulas(Translator[str]):
             self.derived[fold(step.name)] = self._work(f"{step.name}, worked out", step.expression)
         shown = {step: at.result(key) for key, step in program.outputs.items()}
         shown |= {step: at.points(j) for j, step in enumerate(program.points)}
-        self.known |= {step: _reference(cell, step) for step, cell in shown.items()}
+        self.known |= {step: reference(cell, step) for step, cell in shown.items()}
         self.answers = [self.translate(step) for step in program.answers]
         self.points = [self._formula(step.expression) for step in program.points]
         self.results = {key: self._formula(step.expression) for key, step in program.outputs.items()}
@@ -78,7 +73,7 @@ class ScoreFormulas(Translator[str]):
     def step(self, node: Named) -> str:
         if isinstance(node.expression, BinOf):
             return self.translate(node.expression)
-        return _reference(self._work(node.name, node.expression), node)
+        return reference(self._work(node.name, node.expression), node)
 
     def reading(self, node: Reading) -> str:
         table = self.arrays.table
@@ -101,35 +96,8 @@ class ScoreFormulas(Translator[str]):
                 return is_listed(cell, ["", *sorted(BLANK_WORDS)]) if or_blank_word else f'{cell}=""'
         assert isinstance(node, IsAmong)
         cell = self._key(node.column)
-        tests = (f"EXACT({cell},{_text(x)})" if key_number(x) is None else f"{cell}={x}" for x in node.keys)
+        tests = (f"EXACT({cell},{text_formula(x)})" if key_number(x) is None else f"{cell}={x}" for x in node.keys)
         return f"OR({','.join(tests)})"
-
-    def constant(self, node: Constant) -> str:
-        if isinstance(node.address, Cells):
-            return literal(self.on.address(node.address))
-        return f"1={node.value:d}" if isinstance(node.value, bool) else _written(node.value)
-
-    def apply(self, node: Apply) -> str:
-        function, parts = node.function, [*map(self._operand, node.arguments)]
-        if function in COMPARISONS:
-            is_sure = not any(argument.may_be_blank for argument in node.arguments)
-            return function.join(parts) if is_sure else f"IFERROR({function.join(parts)},FALSE)"
-        if function == "list":
-            each = "&".join(f'IFERROR("{LIST_SEPARATOR}"&{part},"")' for part in parts)
-            return f"MID({each},{len(LIST_SEPARATOR) + 1},32000)"
-        if function in _SIGNS or not function.isalpha():
-            return f"({_SIGNS.get(function, function).join(parts)})"
-        return f"{_FUNCTIONS.get(function, function.upper())}({','.join(parts)})"
-
-    def choice(self, node: Choice) -> str:
-        cases = "".join(f"IF({self._operand(test)},{self._operand(value)}," for test, value in node.cases)
-        return cases + (self._operand(node.otherwise) if node.otherwise else "NA()") + ")" * len(node.cases)
-
-    def lookup(self, node: Lookup) -> str:
-        index = self._operand(node.index)
-        if isinstance(node.address, Cells):
-            return self.on.looked_up(node.address, index)
-        return f"CHOOSE({index}+1,{','.join(map(_written, node.values))})"
 
     def largest(self, node: Largest) -> str:
         """The numbers are one range, so their cells are made together."""
@@ -139,11 +107,11 @@ class ScoreFormulas(Translator[str]):
             self._ranges[node.among] = f"{cells[0]}:{cells[-1]}"
         return f"LARGE({self._ranges[node.among]},{node.place})"
 
-    def _operand(self, node: Expression) -> str:
+    def operand(self, node: Expression) -> str:
         formula = self.translate(node)
         if len(formula) <= LONGEST_OPERAND:
             return formula
-        return _reference(self._add("Working", self._column(node, formula)), node)
+        return reference(self._add("Working", self._column(node, formula)), node)
 
     def _work(self, title: str, node: Expression) -> str:
         return self._add(title, self._column(node))
@@ -155,10 +123,7 @@ class ScoreFormulas(Translator[str]):
         return BulkColumn(np.where(np.isfinite(values), values, np.nan).astype(np.float64), formula=formula)
 
     def _formula(self, node: Expression, formula: str = "") -> str:
-        formula = formula or self.translate(node)
-        if node.kind == "truth":
-            return f"=IF({formula},1,0)"
-        return f'=IFERROR({formula},"")' if node.may_be_blank else f"={formula}"
+        return f"={self.held(node, formula)}"
 
     def _source(self, column: Column) -> str:
         return self.derived.get(fold(column.name)) or self.at.source(column)
@@ -180,21 +145,3 @@ class ScoreFormulas(Translator[str]):
     def _add(self, title: str, column: BulkColumn) -> str:
         self.working.append((title, column))
         return self.at.working(len(self.working) - 1)
-
-
-def _reference(cell: str, node: Expression) -> str:
-    if node.kind == "truth":
-        return f"{cell}=1"
-    return f'IF({cell}="",NA(),{cell})' if node.may_be_blank else cell
-
-
-def _written(value: float | str) -> str:
-    if isinstance(value, str):
-        return _text(value)
-    return f"({number_text(value)})" if value < 0 else number_text(value)
-
-
-def _text(text: str) -> str:
-    """Excel takes at most 255 characters between quotes."""
-    parts = (text[start : start + 120].replace('"', '""') for start in range(0, len(text) or 1, 120))
-    return literal("&".join(f'"{part}"' for part in parts))

@@ -155,6 +155,8 @@ class Sheet:
     print_area: Area | None = None
     page_breaks: Sequence[int] = ()
     """Rows that start a new page."""
+    functions: Mapping[str, str] = field(default_factory=dict)
+    """Workbook names that hold a LAMBDA which reads this sheet, each after those that it calls. See functions.py."""
 
 
 @dataclass(frozen=True)
