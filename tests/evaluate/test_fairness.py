@@ -3,12 +3,13 @@
 from datetime import date, timedelta
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
 import xlscore
 from tests.evaluate.test_regression import evaluated, saved
-from tests.support.loans import table_of, text_of
+from tests.support.loans import table_of
 from xlscore.evaluate.fairness import GroupRates, widest_gap
 from xlscore.evaluate.groups import groups_of
 
@@ -20,7 +21,13 @@ def book(rows=3000, seed=0):
     trade = np.where((sex == "female") == (rng.random(rows) < 0.9), "care", "building")
     log_odds = 2 + income - 1.1 * (trade == "care")
     outcome = np.where(rng.random(rows) < 1 / (1 + np.exp(-log_odds)), "good", "bad")
-    columns = {"Sex": sex, "Age": rng.integers(18, 80, rows), "income": income, "trade": trade, "class": outcome}
+    columns = {
+        "Sex": sex,
+        "Age": rng.integers(18, 80, rows),
+        "income": income,
+        "trade": trade,
+        "class": outcome,
+    }
     return pd.DataFrame(columns)
 
 
@@ -37,10 +44,14 @@ def test_each_protected_attribute_is_compared_without_being_asked(tested):
     assert {g["label"]: g["approval_rate"] for g in by_sex["groups"]} == pytest.approx(
         is_accepted.groupby(later.Sex).mean().to_dict()
     )
-    assert (by_age["groups"][-1]["label"], by_age["groups"][-1]["rows"]) == ("62 and over", sum(later.Age >= 62))
+    assert (by_age["groups"][-1]["label"], by_age["groups"][-1]["rows"]) == (
+        "62 and over",
+        sum(later.Age >= 62),
+    )
     assert [note.message[:8] for note in result.notes if "four fifths" in note.message] == ['by "Sex"']
-    assert "What carries the gap by Sex" in text_of(tested[1], "Fairness")
-    assert "p-values are optimistic" in text_of(tested[1], "Statistics")
+    sheets = openpyxl.load_workbook(tested[1], read_only=True)
+    assert "What carries the gap by Sex" in str(list(sheets["Fairness"].values))
+    assert "p-values are optimistic" in str(list(sheets["Statistics"].values))
 
 
 def test_the_gap_is_traced_to_the_proxy_and_dropping_it_does_what_a_refit_does(tested):
@@ -52,7 +63,7 @@ def test_the_gap_is_traced_to_the_proxy_and_dropping_it_does_what_a_refit_does(t
     refit = evaluated(book(), test=tested[1].with_name("later.csv"), exclude="trade").to_json()
     assert carriers[0]["gap_without"] == pytest.approx(0, abs=refit["fairness"][0]["gap"]["size"] + 0.02)
     extra = refit["held_out"]["mean_cost"] - result.to_json()["held_out"]["mean_cost"]
-    assert carriers[0]["extra_cost"] == pytest.approx(extra, abs=0.015)
+    assert carriers[0]["extra_cost"] == pytest.approx(extra, abs=2 * carriers[0]["extra_cost_error"])
 
 
 def test_later_loans_are_compared_too_and_the_named_column_comes_first(tested):

@@ -40,14 +40,19 @@ def fitted(loans, **options):
     is_good, weight = loans["class"] == "good", loans.get("n", pd.Series(1.0, loans.index))
     evidence = {}
     for section, bins in zip(result.model.sections, result.model.bins(loans).T, strict=True):
-        good, bad = ((weight * side).groupby(bins).transform("sum") / weight[side].sum() for side in (is_good, ~is_good))
+        good, bad = (
+            (weight * side).groupby(bins).transform("sum") / weight[side].sum()
+            for side in (is_good, ~is_good)
+        )
         evidence[section.name] = np.log(good / bad)
     return pd.DataFrame(result.to_json()["statistics"]), sm.add_constant(pd.DataFrame(evidence)), 1 * is_good
 
 
 def assert_equal(found, expected, factor=1.0):
     assert found.coefficient.tolist() == pytest.approx(expected.params[found.name].tolist(), rel=1e-6)
-    assert found.standard_error.tolist() == pytest.approx((factor * expected.bse[found.name]).tolist(), rel=1e-5)
+    assert found.standard_error.tolist() == pytest.approx(
+        (factor * expected.bse[found.name]).tolist(), rel=1e-5
+    )
 
 
 def test_coefficients_p_values_inflation_and_correlations_equal_those_of_statsmodels():
@@ -55,8 +60,12 @@ def test_coefficients_p_values_inflation_and_correlations_equal_those_of_statsmo
     expected = sm.Logit(is_good, evidence).fit(disp=0)
     assert_equal(found, expected)
     assert found.p_value.tolist() == pytest.approx(expected.pvalues[found.name].tolist(), rel=1e-4, abs=0)
-    assert found.vif.tolist() == pytest.approx([variance_inflation_factor(evidence.values, j) for j in (1, 2, 3, 4)])
-    assert pd.DataFrame(found.correlations.tolist()).values == pytest.approx(evidence[found.name].corr().values)
+    assert found.vif.tolist() == pytest.approx(
+        [variance_inflation_factor(evidence.values, j) for j in (1, 2, 3, 4)]
+    )
+    assert pd.DataFrame(found.correlations.tolist()).values == pytest.approx(
+        evidence[found.name].corr().values
+    )
 
 
 def test_a_customers_repeat_loans_give_clustered_errors_and_no_more_certainty():

@@ -15,6 +15,7 @@ from tests.support.loans import card_cell, loans, save_workbook
 from tests.support.policies import with_real_dates
 from tests.support.random_cards import random_case
 from tests.test_hosts_agree import large_case
+from xlscore.batch.xlsx.cell_text import check_formula
 from xlscore.errors import column_letters
 from xlscore.model.bins import Blank, Values
 from xlscore.report.card.function import card_function
@@ -50,7 +51,9 @@ class Calculated:
         return self.spill(f'=CARDSCORE({self.arguments},"{name}")', self.rows, width)
 
     def assert_gives(self, scored):
-        assert self.spill(f"=CARDSCORE({self.arguments})", self.rows)[0] == pytest.approx(scored.score.tolist())
+        assert self.spill(f"=CARDSCORE({self.arguments})", self.rows)[0] == pytest.approx(
+            scored.score.tolist()
+        )
         assert self.output("decision")[0] == scored.decision.tolist()
         assert self.output("flags")[0] == scored.flags.tolist()
         assert self.output("reasons", len(scored.reasons)) == [words.tolist() for words in scored.reasons]
@@ -76,9 +79,28 @@ def test_a_large_policy_gives_pythons_results(tmp_path):
 
 def test_awkward_cells_are_read_as_python_reads_them(tmp_path):
     kinds = ["A*", ">5", "007", "7", "12%", "a  b", 'say "x"', "~?", "TRUE", "Straße", "{0}", "n/a"]
-    card = make_card(category("kind", *kinds, Blank()), number("x", [0, 0.3, 1000], Values(("-9", "none")), Blank()))
+    card = make_card(
+        category("kind", *kinds, Blank()), number("x", [0, 0.3, 1000], Values(("-9", "none")), Blank())
+    )
     kind = [*kinds, "Abc", 6, 7, "7.0", 0.12, " A\nb", True, "wahr", "#N/A", None, "07", " "]
-    x = [0, 0.3, 0.29999, -9, "-9", " None", "NA", "?", None, "1000", "999.5", "many", -1e300, "#DIV/0!", "-", True]
+    x = [
+        0,
+        0.3,
+        0.29999,
+        -9,
+        "-9",
+        " None",
+        "NA",
+        "?",
+        None,
+        "1000",
+        "999.5",
+        "many",
+        -1e300,
+        "#DIV/0!",
+        "-",
+        True,
+    ]
     columns = {"ID": list(range(len(kind))), " X": (x * 2)[: len(kind)], "Kind": kind}
     Calculated(scored_workbook(card, columns, tmp_path), columns).assert_gives(card.apply(columns))
 
@@ -87,7 +109,7 @@ def test_awkward_cells_are_read_as_python_reads_them(tmp_path):
 def fitted(tmp_path_factory):
     folder, columns = tmp_path_factory.mktemp("function"), loans(600)
     source = save_workbook(folder / "in.xlsx", Loans=columns)
-    options = {"folds": 2, "keep": "housing", "rule": "refer if amount > 9000: Large", "where": "id > 0"}
+    options = {"folds": 2, "keep": "housing", "rule": "refer if amount > 9000: Large", "exclude": "amount"}
     xlscore.fit_workbook(source, folder / "out.xlsx", **options)
     return folder / "out.xlsx", {name: cells[:40] for name, cells in columns.items()}
 
@@ -96,9 +118,14 @@ def test_it_follows_edits_of_the_card(fitted, tmp_path):
     path, columns = fitted
     book, before = openpyxl.load_workbook(path), xlscore.load(path).apply(columns)
     calculated = Calculated(path, columns)
-    for cell, change in (card_cell(book, "Points", Value="rent"), -45), (card_cell(book, "Points", Type="cutoff"), -20):
+    for cell, change in (
+        (card_cell(book, "Points", Value="rent"), -45),
+        (card_cell(book, "Points", Type="cutoff"), -20),
+    ):
         cell.value += change
-        calculated.model.set_user_input(calculated.sheets.index("Scorecard"), cell.row, cell.column, str(cell.value))
+        calculated.model.set_user_input(
+            calculated.sheets.index("Scorecard"), cell.row, cell.column, str(cell.value)
+        )
     book.save(tmp_path / "edited.xlsx")
     after = xlscore.load(tmp_path / "edited.xlsx").apply(columns)
     assert after.decision.tolist() != before.decision.tolist()
@@ -116,7 +143,10 @@ def test_a_lacking_column_is_an_error_for_the_outputs_that_need_it_and_flags_nam
 
 def test_a_scope_is_tested_only_where_its_column_is_given(tmp_path):
     card, columns, _ = random_case(1, 1)
-    card = replace(make_card(number("age", [30])), policy=replace(card.policy, rules=(), gain="", loss="", grades=(), usual_deal=None))
+    card = replace(
+        make_card(number("age", [30])),
+        policy=replace(card.policy, rules=(), gain="", loss="", grades=(), usual_deal=None),
+    )
     columns = {"id": [1, 2], "age": [40, 40], "job": ["nurse", "clerk"]}
     calculated = Calculated(scored_workbook(card, columns, tmp_path), columns)
     assert calculated.output("flags") == [["unseen: job", ""]]
@@ -135,19 +165,25 @@ def test_a_name_of_the_users_is_kept(is_table, tmp_path):
     xlscore.score_file(make_card(number("x", [4])), path, tmp_path / "out.xlsx")
     names = openpyxl.load_workbook(tmp_path / "out.xlsx").defined_names
     assert [names[x].attr_text for x in names if x.upper() == "CARDSCORE"] == ["Loans!$A$2"] * (not is_table)
-    assert names["xlscore_cardscore"].attr_text.startswith("_xlfn.LAMBDA(_xlpm.applicant,_xlpm.headers,_xlop.output,")
+    assert names["xlscore_cardscore"].attr_text.startswith(
+        "_xlfn.LAMBDA(_xlpm.applicant,_xlpm.headers,_xlop.output,"
+    )
 
 
 def test_a_model_that_is_no_card_leaves_no_function_behind(fitted, tmp_path):
-    xlscore.fit_workbook(fitted[0], tmp_path / "dipol.xlsx", method="dipol", clusters=1, rule="")
+    dipol = xlscore.fit(loans(200), method="dipol", clusters=1)
+    xlscore.score_file(dipol, fitted[0], tmp_path / "dipol.xlsx", sheet="Loans")
     names = openpyxl.load_workbook(tmp_path / "dipol.xlsx").defined_names
     assert not [name for name in names if re.search("(?i)cardscore|xlscore_function", name)]
 
 
 def test_the_names_of_a_huge_card_stay_within_excels_limits():
     items = [number(f"a long name for the number {k}", [1, 2], Values(("-9",)), Blank()) for k in range(199)]
-    card = make_card(*items, group("flags", *(f"flag {k}" for k in range(600))), policy=large_case()[0].policy)
-    for formula in card_function(scorecard_sheet("A sheet with the longest of names"[:31], card)).values():
-        assert len(as_stored(formula)) <= 8192
+    card = make_card(
+        *items, group("flags", *(f"flag {k}" for k in range(600))), policy=large_case()[0].policy
+    )
+    names = card_function(scorecard_sheet("Scorecard", card))
+    assert "CARDSCORE" in names
+    for formula in names.values():
+        check_formula("=" + as_stored(formula))
         assert len(set(re.findall(r"step_\d+", formula))) < 126
-        assert all(len(text) <= 257 for text in re.findall('"[^"]*"', formula))

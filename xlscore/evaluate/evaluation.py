@@ -144,7 +144,7 @@ def gather_evidence(
 ) -> Validation:
     """The out-of-time test and the bootstrap refit the model, so they need its ``training`` sample.
 
-    Without that, protected attributes are looked for in the held-out rows, or in the ``table`` that they were counted in.
+    Without that, protected attributes are looked for in the later ``table``, or else in the held-out rows.
     """
     notes = [*baseline_warnings(held_out), *ranking_warnings(held_out, options.confidence)]
     late, refits, incumbent = None, None, None
@@ -154,7 +154,9 @@ def gather_evidence(
     table = table or held_out.sample.table
     protected = training.protected if training else protected_in(table, options)
     kinds = attributes_to_compare(table, protected, options) if held_out.sample.outcome.has_bad else {}
-    omissions = Omissions(model, held_out.by_row) if isinstance(model, Scorecard) and (kinds or training) else None
+    omissions = (
+        Omissions(model, held_out.by_row) if isinstance(model, Scorecard) and (kinds or training) else None
+    )
     fairness = tuple(fairness_of(held_out.by_row, name, kind, omissions) for name, kind in kinds.items())
     notes += [note for each in fairness for note in each.warnings]
     if options.bootstrap and training and isinstance(model, Scorecard):
@@ -167,5 +169,17 @@ def gather_evidence(
         incumbent, remarks = against_incumbent(held_out.by_row, options.incumbent, options.confidence)
         notes += remarks
     return Validation(
-        model, options, held_out, training, late, fairness, refits, grades, rules, incumbent, tuple(notes), None, omissions
+        model,
+        options,
+        held_out,
+        training,
+        late,
+        fairness,
+        refits,
+        grades,
+        rules,
+        incumbent,
+        tuple(notes),
+        None,
+        omissions,
     )

@@ -141,8 +141,12 @@ class Fairness:
 
 def widest_gap(groups: Sequence[GroupRates]) -> Gap | None:
     """The lowest ratio between two groups of some size. A gap that is clear comes before one that may be chance."""
-    sizeable = [group for group in groups if group.rows >= FEWEST_LOANS and group.label not in (OTHERS, BLANK)]
-    gaps = [Gap(low, high) for low, high in permutations(sizeable, 2) if low.approval_rate < high.approval_rate]
+    sizeable = [
+        group for group in groups if group.rows >= FEWEST_LOANS and group.label not in (OTHERS, BLANK)
+    ]
+    gaps = [
+        Gap(low, high) for low, high in permutations(sizeable, 2) if low.approval_rate < high.approval_rate
+    ]
     return min(gaps, key=lambda gap: (not gap.is_clear, gap.ratio), default=None)
 
 
@@ -179,7 +183,9 @@ def _points_apart(omissions: Omissions, low: Flags, high: Flags) -> list[float]:
     return [float(contrast @ np.array(section.points)[codes]) for section, codes in columns]
 
 
-def _carrier(held_out: HeldOut, gap: Gap, low: Flags, high: Flags, points: float, without: Omission) -> Carrier:
+def _carrier(
+    held_out: HeldOut, gap: Gap, low: Flags, high: Flags, points: float, without: Omission
+) -> Carrier:
     sample = held_out.sample
     low_rate, high_rate = (sample.mean(without.is_accepted, rows) for rows in (low, high))
     size, ratio = high_rate - low_rate, low_rate / high_rate if high_rate else None
@@ -205,5 +211,7 @@ def _carrier(held_out: HeldOut, gap: Gap, low: Flags, high: Flags, points: float
 def _narrowing_error(held_out: HeldOut, low: Flags, high: Flags, without: Omission) -> float:
     """The standard error of the change in the gap, from the decisions that change."""
     sample, change = held_out.sample, 1.0 * without.is_accepted - (held_out.decided > 0)
-    in_low, in_high = (rows * (change - sample.mean(change, rows)) / sample.total(rows) for rows in (low, high))
+    in_low, in_high = (
+        rows * (change - sample.mean(change, rows)) / sample.total(rows) for rows in (low, high)
+    )
     return math.sqrt(sample.variance(sample.weight * (in_high - in_low)))

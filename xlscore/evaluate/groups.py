@@ -10,8 +10,8 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.evaluate.ranking import band_edges, band_labels, band_numbers
 from xlscore.options import Options
+from xlscore.program.arrays import DerivedColumn
 from xlscore.sample.age import SENIOR_AGE, ages_in_years, holds_age
-from xlscore.sample.derived import DerivedColumn
 from xlscore.sample.eligibility import find_protected
 from xlscore.sample.one_hot import find_groups
 from xlscore.sample.sample import BLANK, Predictor
@@ -51,7 +51,9 @@ def protected_in(table: Table, options: Options) -> dict[str, str]:
     return find_protected(columns, find_groups(columns), options, {})
 
 
-def attributes_to_compare(table: Table, protected: Mapping[str, str], options: Options) -> dict[str, str | None]:
+def attributes_to_compare(
+    table: Table, protected: Mapping[str, str], options: Options
+) -> dict[str, str | None]:
     """The column that the option group names, and then the table's protected ones, each with its kind.
 
     A derived column that is protected only because it reads a protected one says nothing new.

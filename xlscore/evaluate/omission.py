@@ -68,7 +68,9 @@ class Omissions:
         names = [{section.name for section in card.sections} for card in held_out.cards if card]
         found = []
         for section, score, risk in zip(self.card.sections, own_score, own_risk, strict=True):
-            is_accepted = np.where(score == 0, held_out.decided > 0, held_out.score - score > self.card.cutoff)
+            is_accepted = np.where(
+                score == 0, held_out.decided > 0, held_out.score - score > self.card.cutoff
+            )
             extra = sample.cost_of(is_accepted) - cost
             found.append(
                 Omission(

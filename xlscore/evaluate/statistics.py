@@ -67,7 +67,9 @@ class Statistics:
     def optimism(self) -> str:
         """Why the p-values are too small, in words."""
         count, offered = len(self.characteristics), self.candidates
-        chosen = f", and these {count:,} characteristics were chosen from {offered:,}" if offered > count else ""
+        chosen = (
+            f", and these {count:,} characteristics were chosen from {offered:,}" if offered > count else ""
+        )
         return (
             f"The p-values are optimistic. The bins and their weights of evidence come from the same loans{chosen}, "
             "which the test does not allow for. That matters most for a weak characteristic with many bins. A large "

@@ -148,7 +148,9 @@ def ages_in_years(column: Column) -> tuple[Floats, bool] | None:
         unit = next((unit for unit in _UNITS_PER_YEAR if _are_adults(ages[~np.isnan(ages)] / unit)), None)
         if unit is None:
             return None
-        years = ages / (SENIOR_AGE * unit // 1 / SENIOR_AGE)  # So that 62 falls where the rule for age puts it.
+        years = ages / (
+            SENIOR_AGE * unit // 1 / SENIOR_AGE
+        )  # So that 62 falls where the rule for age puts it.
     return np.where((years > 0) & (years < 130), years.round(9), np.nan), is_from_birth
 
 

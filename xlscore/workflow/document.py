@@ -1,13 +1,12 @@
 """Report: the model document, for a validator."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from xlscore.errors import InputError, Note, Place, notes_json
 from xlscore.evaluate.evaluation import Evaluation
-from xlscore.evaluate.fairness import GroupRates, group_rates, has_groups
 from xlscore.evaluate.figures import figures
 from xlscore.evaluate.holdout import cross_validate
 from xlscore.evaluate.policy.through_the_door import through_the_door
@@ -107,7 +106,7 @@ def document(model: Model, book: Book, arguments: Arguments, progress: Progress 
         list(dict.fromkeys(notes)),
         bool(later or (card.record.data_hash and not tested.training)),
     )
-    dossier = Dossier(card, validation, is_later, _groups(tested, reading), is_reproduced, notes)
+    dossier = Dossier(card, validation, is_later, is_reproduced, notes)
     chapters = chapters_of({sheet.name.lower(): sheet for sheet in sheets}, dossier)
     about = f'On the loans in "{tested.table.name}"' + f", of {book.name}" * (book.name != tested.table.name)
     about += ". A sheet that is named here is one of the card's workbook."
@@ -164,15 +163,6 @@ def _characteristics(
     screening = screen_card(reading, tested.validation.options, card, tested.validation.held_out, *dropped)
     on_card = replace(screening, candidates=tuple(c for c in screening.candidates if c.points is not None))
     return [screen_sheets(Placement(None), screening)[0], screen_sheets(Placement(None), on_card)[1]]
-
-
-def _groups(tested: Validated, reading: Reading | None) -> Mapping[str, Sequence[GroupRates]]:
-    validation = tested.validation
-    sample = validation.held_out.sample
-    # A card can treat groups unequally without using the column that tells them apart.
-    names = [name for name in (reading.sample.protected if reading else ()) if has_groups(sample.table, name)]
-    named = [validation.options.group] if validation.options.group else []
-    return {name: group_rates(validation.held_out, name) for name in [*named, *names]}
 
 
 def _points(model: Model) -> list[object]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from xlscore.errors import Note, Place
-from xlscore.evaluate.fairness import has_groups
+from xlscore.evaluate.groups import has_groups
 from xlscore.evaluate.holdout import HeldOut, on_test_table
 from xlscore.evaluate.overlap import copies_of_training
 from xlscore.evaluate.warnings import overlap_warnings, recalibration_warnings

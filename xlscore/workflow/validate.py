@@ -15,6 +15,7 @@ from xlscore.engine.sampling import drawn
 from xlscore.engine.terms import Terms
 from xlscore.errors import InputError, Note, Place, XlscoreError, notes_json
 from xlscore.evaluate.evaluation import Validation, gather_evidence
+from xlscore.evaluate.groups import protected_in
 from xlscore.evaluate.holdout import HeldOut, cross_validate, on_scale_of, on_test_table, with_edits
 from xlscore.evaluate.monitoring.booked import booked_note
 from xlscore.evaluate.overlap import training_share
@@ -33,8 +34,10 @@ from xlscore.report.card.scorecard_sheet import CardOnSheet
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report, Sheet
 from xlscore.report.sheets.cutoff import cutoff_sheet
+from xlscore.report.sheets.fairness import fairness_sheet
 from xlscore.report.sheets.incumbent import incumbent_sheet
 from xlscore.report.sheets.policy import policy_sheet
+from xlscore.report.sheets.statistics import statistics_sheet
 from xlscore.report.sheets.validation import validation_sheet
 from xlscore.sample.counts import as_loans
 from xlscore.sample.horizon import pd_meaning
@@ -128,7 +131,7 @@ def evidence_sheets(
     notes: Sequence[Note] = (),
     development: Mapping[str, Any] | None = None,
 ) -> list[Sheet]:
-    """Validation, and those of Cut-off, Policy and Incumbent that there is evidence for. ``name`` takes a role."""
+    """Validation, and those of the other sheets that there is evidence for. ``name`` takes a role."""
     sheets = [validation_sheet(name("validation"), validation, on, notes, development or {})]
     if isinstance(card := validation.model, Scorecard):
         sheets.append(cutoff_sheet(name("cutoff"), card, validation))
@@ -136,6 +139,10 @@ def evidence_sheets(
             sheets.append(policy_sheet(name("policy"), card.policy, validation))
     if validation.incumbent:
         sheets.append(incumbent_sheet(name("incumbent"), validation.incumbent, validation))
+    if validation.statistics:
+        sheets.append(statistics_sheet(name("statistics"), validation.statistics, validation.held_out))
+    if validation.fairness:
+        sheets.append(fairness_sheet(name("fairness"), validation.fairness, validation.held_out.by_row))
     return sheets
 
 
@@ -212,7 +219,9 @@ def _of_large_table(run: _Run, needs_rows: bool) -> Validated:
             notes += [*overlap_warnings(run.card, seen), *recalibration_warnings(run.card, seen)]
         elif _has_training_counts(run.card, held_out):
             return replace(_on_training_table(run, sample()), is_large=True)
-        is_drawn = needs_rows or run.options.group or run.options.incumbent
+        is_drawn = (
+            needs_rows or run.options.group or run.options.incumbent or protected_in(terms.head, run.options)
+        )
         notes += [*loans.ledger.notes, *(sample().notes[:1] if is_drawn else ())]
         tested = Tested(held_out.by_row if needs_rows else held_out, loans.ledger, tuple(notes))
         return replace(_on_later_table(run, sample() if needs_rows else terms.head, tested), is_large=True)
@@ -310,7 +319,7 @@ def _on_later_table(run: _Run, table: Table, tested: Tested) -> Validated:
         notes.append(
             Note("the options date and bootstrap need the training table, so they are not used here.")
         )
-    validation = gather_evidence(Learning(), run.card, tested.held_out, None, options, run.progress)
+    validation = gather_evidence(Learning(), run.card, tested.held_out, None, options, run.progress, table)
     return Validated(
         _as_booked(replace(validation, ledger=tested.ledger)), table, (*run.notes, *tested.notes, *notes)
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from lxml import etree
 
+from xlscore.batch.xlsx.cell_text import check_formula, stored_text
 from xlscore.batch.xlsx.package import Element, main, whole
 from xlscore.report.layout.functions import HELPER, as_stored, function_names
 from xlscore.report.layout.sheet import Report, quoted
@@ -23,7 +24,7 @@ def set_names(names: Element, report: Report, positions: Mapping[str, int], tabl
     wanted |= {(name, None): area.on(sheet) for name, (sheet, area) in report.names.items()}
     existing = {x.get("name", ""): x.text or "" for x in names.findall("*") if x.get("localSheetId") is None}
     for name, formula in function_names(report, existing | dict.fromkeys(tables, "")).items():
-        wanted[name, None] = formula and as_stored(formula)
+        wanted[name, None] = formula and _stored(formula)
     for sheet in report.sheets:
         scope, header = str(positions[sheet.name]), sheet.print_header_row
         wanted[_PRINT_AREA, scope] = sheet.print_area.on(sheet.name) if sheet.print_area else None
@@ -44,6 +45,11 @@ def set_names(names: Element, report: Report, positions: Mapping[str, int], tabl
                 entry.set("hidden", "1")
     if not len(names):
         names.getparent().remove(names)
+
+
+def _stored(formula: str) -> str:
+    check_formula("=" + (stored := as_stored(formula)))
+    return stored_text(stored)
 
 
 def list_titles(properties: Element, old_sheets: Sequence[str], new_sheets: Sequence[str]) -> None:

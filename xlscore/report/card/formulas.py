@@ -7,7 +7,15 @@ held, it is empty text, and a truth is 1 or 0.
 from abc import abstractmethod
 
 from xlscore.model.compiler import Cells
-from xlscore.program.expressions import COMPARISONS, LIST_SEPARATOR, Apply, Choice, Constant, Expression, Lookup
+from xlscore.program.expressions import (
+    COMPARISONS,
+    LIST_SEPARATOR,
+    Apply,
+    Choice,
+    Constant,
+    Expression,
+    Lookup,
+)
 from xlscore.program.translator import Translator
 from xlscore.report.card.placed import CardOnSheet, literal
 from xlscore.table.text import number_text

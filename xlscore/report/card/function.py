@@ -25,6 +25,8 @@ from xlscore.table.text import BLANK_WORDS, fold, key_number
 _MAIN = HELPER + "main"
 _ARGUMENTS = "applicants,line,titles"
 _MOST_STEPS = 100
+_MOST_STAGES = 200
+"""Excel lets calls with three arguments go 256 deep."""
 _ROOM = LONGEST_FORMULA - 250
 """For a stage's steps. The rest is for its call of the stage before."""
 _LONGEST_REFERENCE = len(as_stored("INDEX(known,1,9999)"))
@@ -41,19 +43,29 @@ class _Output:
 
 
 def card_function(on: CardOnSheet) -> dict[str, str]:
-    """Each name and its formula, after those that it calls."""
+    """Each name and its formula, after those that it calls. There are none for a card too large for Excel's limits."""
     steps = _Steps(on)
     program = on.card.program
     reasons = [step for name, step in program.outputs.items() if name.startswith("reason_")]
-    scoring = {"score": [program.outputs["score"]], "points": program.points, "risk": [program.outputs["risk_score"]]}
+    scoring = {
+        "score": [program.outputs["score"]],
+        "points": program.points,
+        "risk": [program.outputs["risk_score"]],
+    }
     scoring |= {name: [program.outputs[name]] for name in ("pd", "grade") if name in program.outputs}
-    deciding = {"decision": [program.outputs["decision"]], "reasons": reasons, "flags": [program.outputs["flags"]]}
+    deciding = {
+        "decision": [program.outputs["decision"]],
+        "reasons": reasons,
+        "flags": [program.outputs["flags"]],
+    }
 
     outputs = steps.outputs(scoring, on.card.score_columns, needs_rules=False)
     stages = list(_stages(steps.formulas, 0))
     scored = len(stages)
     outputs |= steps.outputs(deciding, on.card.columns, needs_rules=True)
     stages += _stages(steps.formulas, stages[-1].stop)
+    if len(stages) > _MOST_STAGES or max(map(_size, steps.formulas)) + 2 * _LONGEST_REFERENCE > _ROOM:
+        return {}
     names = {_stage_name(k): _stage(steps.formulas, stage, k) for k, stage in enumerate(stages, 1)}
     wrapper = f'LAMBDA(applicant,headers,[output],{_MAIN}(applicant,headers,IF(ISOMITTED(output),"",output)))'
     return READERS | names | {_MAIN: _main(outputs, scored, len(stages)), FUNCTION: wrapper}
@@ -154,20 +166,26 @@ class _Steps(Formulas):
                 return f"IF(ISNUMBER({number}),{number},NA())"
             case TextIn(name):
                 key = self._key(name)
-                return f'IF({key}="",NA(),IF(ISNUMBER({key}),SUBSTITUTE({key}&"",",","."),{self._cell(name)}))'
+                return (
+                    f'IF({key}="",NA(),IF(ISNUMBER({key}),SUBSTITUTE({key}&"",",","."),{self._cell(name)}))'
+                )
             case IsEmpty(name, or_blank_word):
                 key = self._key(name)
                 return is_listed(key, ["", *sorted(BLANK_WORDS)]) if or_blank_word else f'{key}=""'
         assert isinstance(node, IsAmong)
         key = self._key(node.column)
-        tests = [f"EXACT({key},{text_formula(x)})" if key_number(x) is None else f"{key}={x}" for x in node.keys]
+        tests = [
+            f"EXACT({key},{text_formula(x)})" if key_number(x) is None else f"{key}={x}" for x in node.keys
+        ]
         return self._gathered("OR({})", ",", tests)
 
     def largest(self, node: Largest) -> str:
         """The largest few of many are among the largest few of each part."""
         numbers = [self._add(self.translate(number)) for number in node.among]
         while len(numbers) > MOST_OPERANDS:
-            parts = [numbers[start : start + MOST_OPERANDS] for start in range(0, len(numbers), MOST_OPERANDS)]
+            parts = [
+                numbers[start : start + MOST_OPERANDS] for start in range(0, len(numbers), MOST_OPERANDS)
+            ]
             numbers = [
                 self._add(f"LARGE(HSTACK({','.join(part)}),{place})")
                 for part in parts
@@ -177,7 +195,11 @@ class _Steps(Formulas):
 
     def operand(self, node: Expression) -> str:
         formula = self.translate(node)
-        return formula if _size(formula) <= LONGEST_OPERAND else reference(self._add(self.held(node, formula)), node)
+        return (
+            formula
+            if _size(formula) <= LONGEST_OPERAND
+            else reference(self._add(self.held(node, formula)), node)
+        )
 
     def _answer(self, item: Characteristic, section: int) -> str:
         if item.kind == "group":
@@ -211,7 +233,9 @@ class _Steps(Formulas):
 
     def _own_cell(self, column: str) -> str:
         """By the card's name for the column, or else by the header that the training table had."""
-        spellings = dict.fromkeys(" ".join(x.split()) for x in (column, self.card.record.headers.get(column, column)))
+        spellings = dict.fromkeys(
+            " ".join(x.split()) for x in (column, self.card.record.headers.get(column, column))
+        )
         first, *others = (f"{CELL}({_ARGUMENTS},{text_formula(title)})" for title in spellings)
         return f"IF(ISLOGICAL({self._add(first)}),{others[0]},{self._add(first)})" if others else first
 
@@ -230,8 +254,12 @@ class _Steps(Formulas):
         """Those that it reads itself, and that the card can do without."""
         if isinstance(node, NumberIn | TextIn | IsEmpty | IsAmong):
             needed = set(map(fold, self.card.columns))
-            return [name for name in raw_columns([node.column], self.card.derivations) if fold(name) not in needed]
-        return list(dict.fromkeys(name for operand in node.operands for name in self._optional_columns(operand)))
+            return [
+                name for name in raw_columns([node.column], self.card.derivations) if fold(name) not in needed
+            ]
+        return list(
+            dict.fromkeys(name for operand in node.operands for name in self._optional_columns(operand))
+        )
 
     def _gathered(self, form: str, sign: str, parts: list[str]) -> str:
         """A function that can be applied in parts, of more operands than one step could hold."""

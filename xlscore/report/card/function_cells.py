@@ -14,7 +14,9 @@ from xlscore.report.card.placed import CardOnSheet, literal
 from xlscore.report.layout.functions import HELPER
 from xlscore.table.text import BLANK_WORDS, BOOLEANS, number_text
 
-TIDY, CELL, KEY, PLAIN, NUMBER, DATE = (HELPER + name for name in ("tidy", "cell", "key", "plain", "number", "date"))
+TIDY, CELL, KEY, PLAIN, NUMBER, DATE = (
+    HELPER + name for name in ("tidy", "cell", "key", "plain", "number", "date")
+)
 
 _MOST_WRITTEN_NUMBERS = 100
 
@@ -43,14 +45,14 @@ READERS = {
     f'IF({is_listed("LOWER(word)", EMPTIES)},"",word)))))))))',
     # The number that a text such as -12.5 is, or else the text. 007, .5 and 3. are codes.
     PLAIN: 'LAMBDA(word,LET(digits,IF(LEFT(word,1)="-",MID(word,2,99),word),'
-    f"marks,{_without_digits('digits')},whole,FIND(\".\",digits&\".\")-1,"
+    f'marks,{_without_digits("digits")},whole,FIND(".",digits&".")-1,'
     'IF(AND(OR(marks="",marks="."),whole>0,whole<16,RIGHT(digits,1)<>".",OR(whole=1,LEFT(digits,1)<>"0")),'
     'NUMBERVALUE(word,".",","),word)))',
     # As `category_key` gives it, but a number stays one.
     KEY: 'LAMBDA(given,IF(ISNUMBER(given),given,IF(ISLOGICAL(given),"",IF(given="","",LET(word,LOWER(given),'
     f"IF(ISNUMBER(XMATCH(word,{_booleans(1)})),1,IF(ISNUMBER(XMATCH(word,{_booleans(0)})),0,{PLAIN}(word))))))))",
     # Without its unit. Text such as 4.200 stays a word where training leaves in doubt what the point means.
-    NUMBER: 'LAMBDA(given,unit,is_in_doubt,IF(ISTEXT(given),LET(word,LOWER(given),'
+    NUMBER: "LAMBDA(given,unit,is_in_doubt,IF(ISTEXT(given),LET(word,LOWER(given),"
     'bare,IF(AND(unit<>"",RIGHT(word,LEN(unit))=unit),TRIM(LEFT(word,LEN(word)-LEN(unit))),word),'
     f'amount,{KEY}(bare),IF(AND(ISNUMBER(amount),NOT(AND(is_in_doubt,LEFT(RIGHT("    "&bare,4),1)="."))),amount,word)),'
     f"{KEY}(given)))",
@@ -79,9 +81,13 @@ class AnswerPlaces:
     def of_category(self, key: str) -> str:
         """A category such as 12% arrives as a number when it is typed into a cell."""
         otherwise = self.other
-        written = [(n, code) for n, code in self.item.written_numbers.items() if n not in self.item.special_numbers]
+        written = [
+            (n, code) for n, code in self.item.written_numbers.items() if n not in self.item.special_numbers
+        ]
         if written:
-            numbers, codes = (",".join(map(number_text, own)) for own in zip(*written[:_MOST_WRITTEN_NUMBERS], strict=True))
+            numbers, codes = (
+                ",".join(map(number_text, own)) for own in zip(*written[:_MOST_WRITTEN_NUMBERS], strict=True)
+            )
             otherwise = f"IFERROR(INDEX({{{{{codes}}}}},XMATCH({key},{{{{{numbers}}}}})),{otherwise})"
         return f'IF({key}="",{self.blank},{self._listed(key, otherwise)})'
 
@@ -97,7 +103,9 @@ class AnswerPlaces:
             is_far = f"OR(AND(ISNUMBER({lower}),{number}<{lower}),AND(ISNUMBER({upper}),{number}>={upper}))"
             ranged = f"IF({is_far},{self.other},{ranged})"
         word = f"IF({is_listed(number, sorted(BLANK_WORDS))},{self.blank},{self.other})"
-        return f'IF({number}="",{self.blank},{self._listed(number, f"IF(ISNUMBER({number}),{ranged},{word})")})'
+        return (
+            f'IF({number}="",{self.blank},{self._listed(number, f"IF(ISNUMBER({number}),{ranged},{word})")})'
+        )
 
     def _listed(self, key: str, otherwise: str) -> str:
         """XMATCH, unlike MATCH, takes no * or ? for a pattern."""
@@ -106,7 +114,9 @@ class AnswerPlaces:
         values, first = self._cells(grid.VALUE, self.values), self._place(self.values[0])
         if len(self.values) == 1:
             return f"IF({key}=IF(ISTEXT({values}),{TIDY}({values}),{values}),{first},{otherwise})"
-        listed = [self.on.rows[row].cells.get(grid.VALUE) for row in range(self.values[0], self.values[-1] + 1)]
+        listed = [
+            self.on.rows[row].cells.get(grid.VALUE) for row in range(self.values[0], self.values[-1] + 1)
+        ]
         if any(x is None or (isinstance(x, str) and x != " ".join(x.split())) for x in listed):
             values = f"MAP({values},LAMBDA(listed,IF(ISNUMBER(listed),listed,{TIDY}(listed))))"
         return f"IFERROR({first}-1+XMATCH({key},{values}),{otherwise})"

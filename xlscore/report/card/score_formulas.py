@@ -8,21 +8,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xlscore.model.compiler import BinOf, Cells
+from xlscore.model.compiler import BinOf
 from xlscore.program.arrays import Arrays
 from xlscore.program.cells import IsAmong, IsEmpty, NumberIn, Reading, TextIn, Words
 from xlscore.program.expressions import (
-    COMPARISONS,
-    LIST_SEPARATOR,
-    Apply,
-    Choice,
-    Constant,
     Expression,
     Largest,
-    Lookup,
     Named,
 )
-from xlscore.program.translator import Translator
 from xlscore.report.card.bin_formulas import (
     CellReading,
     bin_reading,
@@ -32,10 +25,10 @@ from xlscore.report.card.bin_formulas import (
     remembered,
 )
 from xlscore.report.card.formulas import LONGEST_OPERAND, Formulas, reference, text_formula
-from xlscore.report.card.placed import CardOnSheet, literal
+from xlscore.report.card.placed import CardOnSheet
 from xlscore.report.layout.sheet import BulkColumn
 from xlscore.table.table import Column, Table
-from xlscore.table.text import BLANK_WORDS, fold, key_number, number_text
+from xlscore.table.text import BLANK_WORDS, fold, key_number
 
 
 @dataclass(frozen=True)
@@ -96,7 +89,9 @@ class ScoreFormulas(Formulas):
                 return is_listed(cell, ["", *sorted(BLANK_WORDS)]) if or_blank_word else f'{cell}=""'
         assert isinstance(node, IsAmong)
         cell = self._key(node.column)
-        tests = (f"EXACT({cell},{text_formula(x)})" if key_number(x) is None else f"{cell}={x}" for x in node.keys)
+        tests = (
+            f"EXACT({cell},{text_formula(x)})" if key_number(x) is None else f"{cell}={x}" for x in node.keys
+        )
         return f"OR({','.join(tests)})"
 
     def largest(self, node: Largest) -> str:

@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 
 from xlscore.errors import Note
 from xlscore.evaluate.evaluation import Validation
-from xlscore.evaluate.fairness import GroupRates, disparity_warnings
 from xlscore.model.scorecard import Scorecard
 from xlscore.report.document.parts import Chapter, Charts, Part, Passage, parts_of
-from xlscore.report.layout.page import WARNING, Page
+from xlscore.report.layout.page import Page
 from xlscore.report.layout.sheet import Sheet
-from xlscore.report.sheets.validation import by_group
 from xlscore.sample.costs import ASSUMED_GAIN, ASSUMED_LOSS
 from xlscore.sample.horizon import pd_meaning
 from xlscore.version import __version__
@@ -23,8 +21,6 @@ class Dossier:
     card: Scorecard
     validation: Validation
     has_later_loans: bool
-    groups: Mapping[str, Sequence[GroupRates]]
-    """By each column that was named for it, or that looks like a protected attribute."""
     is_reproduced: bool | None
     """Whether fitting again gave the card's bins and points; None where its training table is not at hand."""
     notes: Sequence[Note]
@@ -40,7 +36,7 @@ def chapters_of(sheets: Mapping[str, Sheet], dossier: Dossier) -> list[Chapter]:
         return [replace(part, heading=heading or part.heading) for part in taken]
 
     for role in "summary", "screen", "validation", "later", "vintage":
-        take(role, "Warnings", "Notes", "By ")
+        take(role, "Warnings", "Notes")
     take("screen", "Columns that")
     charts = [
         block for part in take("cutoff", "What if") for block in part.blocks if isinstance(block, Charts)
@@ -75,7 +71,12 @@ def chapters_of(sheets: Mapping[str, Sheet], dossier: Dossier) -> list[Chapter]:
         "Cut-off strategy": take("cutoff"),
         "Against the incumbent": take("incumbent"),
         "Reject inference": take("rejects"),
-        "Fairness": _fairness(dossier),
+        "Statistics": take("statistics"),
+        "Fairness": take("fairness")
+        or _said(
+            "",
+            "No column looks like a protected attribute. The option group names one to compare by.",
+        ),
         "Edits by hand": _edits(dossier.card),
         "Limits": [
             Part("", [Passage(f"•  {text}") for text in _limits(dossier)]),
@@ -96,24 +97,6 @@ def _titled(part: Part, prefix: str) -> Part:
 
 def _page(about: str, *widths: float) -> Page:
     return Page.titled("", widths, "", about)
-
-
-def _fairness(dossier: Dossier) -> list[Part]:
-    if not dossier.groups:
-        text = "No column looks like a protected attribute, so no groups were compared. The option group names one."
-        return _said("", text)
-    used = [name for name in dossier.groups if any(section.name == name for section in dossier.card.sections)]
-    about = (
-        f"The card gives points for {', '.join(used)}."
-        if used
-        else "The card gives none of these any points."
-    )
-    page = _page(f"Held-out decisions by {', '.join(dossier.groups)}. {about}", 30, *[14] * 4)
-    for name, groups in dossier.groups.items():
-        by_group(page, name, groups, dossier.validation.held_out.sample.is_weighted)
-        for note in disparity_warnings(name, tuple(groups)):
-            page.say(str(note), WARNING)
-    return parts_of(page.sheet())
 
 
 def _edits(card: Scorecard) -> list[Part]:

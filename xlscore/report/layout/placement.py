@@ -20,6 +20,7 @@ ABOUT_THE_MODEL = {
     "incumbent": "Incumbent", "rejects": "Reject inference", "monitor": "Monitor", "export": "Export",
     "later_validation": "Later validation", "later_cutoff": "Later cut-off", "later_policy": "Later policy",
     "later_incumbent": "Later incumbent", "recalibration": "Recalibration", "diff": "Diff",
+    "statistics": "Statistics", "fairness": "Fairness", "later_fairness": "Later fairness",
 }  # fmt: skip
 TITLES = ABOUT_THE_MODEL | {
     "setup": "Setup", "check": "Check", "screen": "Screen", "compare": "Compare", "selftest": "Self-test",

@@ -4,7 +4,16 @@ from collections.abc import Sequence
 
 from xlscore.evaluate.fairness import FEWEST_LOANS, Fairness, Gap
 from xlscore.evaluate.holdout import HeldOut
-from xlscore.report.layout.page import COUNT, PERCENT, TEXT, WARNING, Content, Page, fitting_width, money_format
+from xlscore.report.layout.page import (
+    COUNT,
+    PERCENT,
+    TEXT,
+    WARNING,
+    Content,
+    Page,
+    fitting_width,
+    money_format,
+)
 from xlscore.report.layout.sheet import Sheet
 from xlscore.report.sheets.statistics import signed
 
@@ -66,13 +75,25 @@ def _carriers(page: Page, fairness: Fairness, gap: Gap, held_out: HeldOut) -> No
     )
     page.heading(f"What carries the gap by {fairness.name}", about)
     amount, carriers = money_format(held_out.figures.mean_cost), fairness.carriers
-    columns = [("Characteristic", None), ("Gap in points", signed("0.0")), ("Gap in approval without", PERCENT)]
+    columns = [
+        ("Characteristic", None),
+        ("Gap in points", signed("0.0")),
+        ("Gap in approval without", PERCENT),
+    ]
     columns += [("Ratio without", "0.00"), ("Approval of all without", PERCENT)]
     columns += [("Extra cost per applicant", signed(amount)), ("Standard error", amount)]
     points, approval = sum(carrier.points for carrier in carriers), held_out.figures.approval_rate
     rows: list[list[Content]] = [["(the card as it is)", points, gap.size, gap.ratio, approval, None, None]]
     rows += [
-        [c.name, c.points, c.gap_without, c.ratio_without, c.approval_rate_without, c.extra_cost, c.extra_cost_error]
+        [
+            c.name,
+            c.points,
+            c.gap_without,
+            c.ratio_without,
+            c.approval_rate_without,
+            c.extra_cost,
+            c.extra_cost_error,
+        ]
         for c in carriers
     ]
     page.table(columns, rows, stressed=[0])

@@ -71,13 +71,15 @@ def _without_each(page: Page, statistics: Statistics, held_out: HeldOut) -> None
     rows: list[list[Content]] = [["(nothing)", gini, None, held_out.figures.mean_cost, None, None, None]]
     for each in sorted((item.without for item in statistics.characteristics), key=lambda x: x.gini or 0):
         change = None if gini is None or each.gini is None else each.gini - gini
-        rows.append([each.name, each.gini, change, each.mean_cost, each.extra_cost, each.extra_cost_error, each.folds])
+        rows.append(
+            [each.name, each.gini, change, each.mean_cost, each.extra_cost, each.extra_cost_error, each.folds]
+        )
     page.table(columns, [row[: len(columns)] for row in rows], stressed=[0])
 
 
 def _correlations(page: Page, statistics: Statistics) -> None:
     """The lower triangle, in blocks that fit across the page."""
-    about = f"Between the weights of evidence. Columns are numbered as the rows. Those beyond ±{HIGH_CORRELATION} are marked."
+    about = f"Of the weights of evidence. Columns are numbered as rows are. Those past ±{HIGH_CORRELATION} are marked."
     page.heading("Correlations", about)
     items = statistics.characteristics
     for first in range(0, len(items) - 1, _COLUMNS):
