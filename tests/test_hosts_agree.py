@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import openpyxl
 import pytest
 
@@ -18,11 +19,17 @@ from tests.support.loans import save_workbook
 from tests.support.office import recalculated_all
 from tests.support.policies import assert_agrees, with_real_dates
 from tests.support.random_cards import random_case
+from tests.support.segments import product_loans, random_segmented_case
 from xlscore.errors import Place
 from xlscore.model.decision import Policy, Rule
 from xlscore.model.load import model_from_text
 from xlscore.report.card.grid import card_grid
 from xlscore.report.card.reader import read_card
+
+
+def random_cases(plain, segmented, rows=60):
+    yield from (random_case(seed, rows) for seed in range(plain))
+    yield from (random_segmented_case(seed, rows) for seed in range(segmented))
 
 
 def large_case():
@@ -71,16 +78,38 @@ def test_the_large_policy_decides_as_worked_out_by_hand():
     assert scored.reasons[0].tolist() == ["", "Rule 1", "Rule 0", "Rule 69", "Rule 2", "", "Rule 2", "Rule 3"]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_segmented_card_scores_each_segment_as_a_plain_card_of_its_characteristics_does(seed):
+    card, columns, _ = random_segmented_case(seed)
+    cells = as_cells(columns)
+    scored, lines = (
+        card.apply(cells),
+        [str(line).strip().lower().removesuffix(".0") for line in columns["line"]],
+    )
+    members = [{"car"}, {"7", "it's [new]", "none"}, {"boat", "van"}, {"staff", "plane"}]
+    for segment, own in zip(card.segments, members, strict=True):
+        sections = (
+            card.sections[0],
+            *(x.within for x in card.sections if x.characteristic.segment == segment),
+        )
+        plain, rows = replace(card, sections=sections).apply(cells), np.isin(lines, list(own))
+        assert rows.any()
+        assert np.array_equal(scored.score[rows], plain.score[rows])
+    assert np.array_equal(scored.score, card.score(cells))
+
+
+@pytest.mark.parametrize("make", [random_case, random_segmented_case])
 @pytest.mark.parametrize("seed", range(6))
-def test_a_random_card_is_the_same_after_json_and_its_range(seed):
-    card = random_case(seed)[0]
+def test_a_random_card_is_the_same_after_json_and_its_range(make, seed):
+    card = make(seed)[0]
     assert model_from_text(card.to_text(), Place("card.json")) == card
     assert read_card(card_grid(card)) == card
 
 
+@pytest.mark.parametrize("make", [random_case, random_segmented_case])
 @pytest.mark.parametrize("seed", range(6))
-def test_nobodys_result_depends_on_the_batch(seed):
-    card, columns, _ = random_case(seed, 15)
+def test_nobodys_result_depends_on_the_batch(make, seed):
+    card, columns, _ = make(seed, 15)
     cells = as_cells(columns)
     scored = card.apply(cells)
     for row in range(15):
@@ -101,8 +130,8 @@ def test_nobodys_result_depends_on_the_batch(seed):
 )
 def test_databases_agree_with_python(engine, cards):
     with getattr(databases, engine)() as database:
-        for seed in range(cards):
-            assert_sql_agrees(database, *random_case(seed))
+        for case in random_cases(cards, 1 + cards // 5):
+            assert_sql_agrees(database, *case)
 
 
 @pytest.mark.parametrize("engine", ["sqlite", pytest.param("duckdb", marks=pytest.mark.slow)])
@@ -113,14 +142,14 @@ def test_databases_run_a_large_policy(engine):
 
 @pytest.mark.database
 def test_pmml_agrees_with_python(load):  # noqa: F811
-    for seed in range(4):
-        assert_pmml_agrees(load, *random_case(seed, 30)[:2])
+    for card, columns, _ in random_cases(4, 2, rows=30):
+        assert_pmml_agrees(load, card, columns)
 
 
 @pytest.mark.office
 def test_the_sheets_agree_with_python(tmp_path):
     cases = {}
-    for k, (card, columns, _) in enumerate([*(random_case(seed, 30) for seed in range(4)), large_case()]):
+    for k, (card, columns, _) in enumerate([*random_cases(4, 2, rows=30), large_case()]):
         source = save_workbook(
             tmp_path / f"in{k}.xlsx", Loans=with_real_dates(columns) if k in (1, 2) else columns
         )
@@ -149,3 +178,21 @@ def test_the_calculator_works_out_derived_columns_and_long_rules_from_what_is_ty
         book.save(path)
     for answers, path in zip(typed, recalculated_all(paths, tmp_path), strict=True):
         assert_agrees(results(path), card.apply({name: [x] for name, x in (answers | {"w": "b"}).items()}))
+
+
+@pytest.mark.office
+def test_the_calculator_asks_each_question_once_and_adds_only_the_chosen_segments_points(tmp_path):
+    card = xlscore.fit(product_loans(), segment="Product")
+    xlscore.score_file(card, product_loans(5), tmp_path / "new.xlsx")
+    book, lines = openpyxl.load_workbook(tmp_path / "new.xlsx"), ["Car", "Cash", "Van", "Plane"]
+    assert [row[0].value for row in book["Calculator"].iter_rows()].count("Term") == 1
+    answers = {"Income": 2100, "Term": 60, "Mileage": 120_000, "Home": "rent"}
+    for line in lines:
+        for name, answer in (answers | {"Product": line}).items():
+            form(book["Calculator"])[name].value = answer
+        book.save(tmp_path / f"{line}.xlsx")
+    paths = recalculated_all([tmp_path / f"{line}.xlsx" for line in lines], tmp_path)
+    for line, path in zip(lines, paths, strict=True):
+        assert_agrees(
+            results(path), card.apply({name: [x] for name, x in (answers | {"Product": line}).items()})
+        )

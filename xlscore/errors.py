@@ -81,6 +81,7 @@ class NoteCode(Enum):
     COSTS_UNUSABLE = auto()
     DECIMAL_GUESSED = auto()
     COSTS_ASSUMED = auto()
+    CUTOFF = auto()
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from xlscore.evaluate.monitoring.counts import (
 )
 from xlscore.evaluate.monitoring.early import YoungLoans, has_curve
 from xlscore.evaluate.monitoring.periods import months_of
+from xlscore.evaluate.monitoring.segments import segment_numbers
 from xlscore.export.sql import scoring_steps
 from xlscore.model.bins import Values
 from xlscore.model.decision import DECISIONS
@@ -152,6 +153,7 @@ def _groups(card: Scorecard, loans: LoansInEngine, month: str) -> _Groups:
     is_above = f"CASE WHEN score > {card.cutoff!r} THEN 1 ELSE 0 END"
     keys = ["kept_0", "kept_1", "score", "risk_score", "decision", is_above, *rules]
     keys += ["grade"] if card.policy.grades else []
+    keys += [f"bin_{card.divider}"] if card.segments else []
     sums = _SUMS | {"pd": "kept_2 * pd" if card.has_pd else loans.terms.double("NULL")}
     selected = ", ".join([*keys, *(f"SUM({sql})" for sql in sums.values())])
     found = book.engine.rows(f"SELECT {selected} FROM {scored} GROUP BY {', '.join(keys)}")
@@ -171,6 +173,7 @@ def _groups(card: Scorecard, loans: LoansInEngine, month: str) -> _Groups:
         weight=accounts,
         month=np.array([month_of[date] for date in key["kept_0"]]),
         risk=np.array(key["risk_score"], dtype=np.float64),
+        segment=segment_numbers(card, np.array(key[keys[-1]], dtype=np.intp)) if card.segments else None,
         pd=total["pd"] / accounts,
         grade=np.array([grade_codes.get(grade, 0) for grade in key.get("grade", labels)]),
         is_accepted=np.array(key[is_above], dtype=bool),

@@ -24,6 +24,7 @@ from xlscore.evaluate.policy.grades import (
 )
 from xlscore.evaluate.policy.incumbent import Incumbent, against_incumbent
 from xlscore.evaluate.policy.through_the_door import ThroughTheDoor
+from xlscore.evaluate.segments import BySegment, by_segment
 from xlscore.evaluate.statistics import Statistics, statistics_of
 from xlscore.evaluate.warnings import baseline_warnings, ranking_warnings
 from xlscore.model.base import Model
@@ -56,6 +57,7 @@ class Validation:
     notes: tuple[Note, ...]
     ledger: Ledger | None = None
     """Of the table that the model was tested on. None in a fit's cross-validation, which has the training table's."""
+    segments: BySegment | None = field(default=None, kw_only=True)
     omissions: Omissions | None = None
 
     @property
@@ -89,6 +91,7 @@ class Validation:
             "groups": [asdict(group) for group in self.groups],
             "fairness": [each.to_json() for each in self.fairness],
             "statistics": self.statistics and self.statistics.to_json(),
+            "segments": self.segments and self.segments.to_json(),
             "flip_share": self.bootstrap and self.bootstrap.flip_share,
             "grades": [asdict(grade) for grade in self.grades],
             "rules": [asdict(rule) for rule in self.rules],
@@ -168,6 +171,10 @@ def gather_evidence(
     if options.incumbent and held_out.ranking and held_out.sample.outcome.is_binary:
         incumbent, remarks = against_incumbent(held_out.by_row, options.incumbent, options.confidence)
         notes += remarks
+    segments = None
+    if isinstance(model, Scorecard) and model.segments:
+        segments = by_segment(learn, model, held_out.by_row, training, options, progress)
+        notes += segments.notes
     return Validation(
         model,
         options,
@@ -182,4 +189,5 @@ def gather_evidence(
         tuple(notes),
         None,
         omissions,
+        segments=segments,
     )

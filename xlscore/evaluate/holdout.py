@@ -37,6 +37,9 @@ class Learner(Protocol):
         self, sample: Sample, options: Options, characteristics: Sequence[Characteristic] | None = None
     ) -> Model: ...
 
+    def afresh(self) -> "Learner":
+        """The same, but holding on to nothing of a card that exists."""
+
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
@@ -85,6 +88,11 @@ class HeldOut:
     def by_row(self) -> "HeldOut":
         """For figures that read other columns of the table. Of a very large table this is a sample."""
         return self
+
+    def among(self, rows: Flags) -> "HeldOut":
+        pd = None if self.pd is None else self.pd[rows]
+        parts = self.decided[rows], self.score[rows], self.risk[rows]
+        return HeldOut(self.sample.take(rows), self.how, *parts, pd, self.is_test_table)
 
     def figures_of(self, decided: Ints) -> Figures:
         return figures(self.sample, decided)

@@ -12,7 +12,7 @@ from xlscore.evaluate.evidence import weight_of_evidence
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.ranking import Ranking
 from xlscore.evaluate.stability import psi_parts
-from xlscore.model.bins import Characteristic, Range, Values
+from xlscore.model.bins import Characteristic, Range, Values, in_segment
 from xlscore.model.known import as_seen
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
@@ -20,6 +20,7 @@ from xlscore.sample.reading import Reading
 from xlscore.sample.roles import DATE
 from xlscore.sample.rows import Rows
 from xlscore.sample.sample import Predictor
+from xlscore.sample.segment import Segment
 from xlscore.table.dates import date_text
 from xlscore.table.table import Column
 
@@ -163,6 +164,8 @@ def screen_card(
     candidates: Sequence[Characteristic] = (),
 ) -> Screening:
     """The card's own bins, and those of the ``candidates`` that it has dropped for the reasons in ``left_out``."""
+    if card.segments:
+        return _by_segment(reading, options, card, held_out, left_out, candidates)
     sections = {section.name: section for section in card.sections}
     dropped = [item for item in candidates if item.name not in sections]
     screening = screen(reading, options, [*card.characteristics, *dropped])
@@ -183,6 +186,44 @@ def screen_card(
         )
 
     return replace(screening, candidates=tuple(map(after_fit, screening.candidates)), held_out=held_out)
+
+
+def _by_segment(
+    reading: Reading,
+    options: Options,
+    card: Scorecard,
+    held_out: HeldOut,
+    left_out: Mapping[str, str],
+    candidates: Sequence[Characteristic],
+) -> Screening:
+    """Each segment's candidates, on the loans that it was learned from. They bear the titles that options take."""
+    common = replace(card, sections=tuple(x for x in card.sections if not x.characteristic.segment))
+    whole = screen_card(reading, options, common, held_out, {})
+    found = list(whole.candidates)
+    for segment in card.segments:
+        sample = replace(reading.sample, predictors=reading.sample.predictors_in(segment))
+        tested = held_out
+        if not segment.is_thin:
+            sample = sample.take(in_segment(segment, sample.table))
+            tested = held_out.among(in_segment(segment, held_out.sample.table))
+        own = replace(
+            card, sections=tuple(x.within for x in card.sections if x.characteristic.segment == segment)
+        )
+        dropped = [item.within for item in candidates if item.segment == segment]
+        if not len(sample) or not (own.sections or dropped):
+            continue
+        why = {
+            item.name: left_out[title] for item in dropped if (title := segment.title(item.name)) in left_out
+        }
+        part = screen_card(replace(reading, sample=sample), options, own, tested, why, dropped)
+        found += [_titled(candidate, segment) for candidate in part.candidates]
+    return replace(whole, candidates=tuple(found))
+
+
+def _titled(candidate: Candidate, segment: Segment) -> Candidate:
+    title = segment.title(candidate.name)
+    predictor, item = replace(candidate.predictor, name=title), replace(candidate.characteristic, name=title)
+    return replace(candidate, predictor=predictor, characteristic=item)
 
 
 def _ratio(above: Any, below: Floats) -> Floats:

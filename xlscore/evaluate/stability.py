@@ -30,6 +30,8 @@ class Drift:
 
     @cached_property
     def psi(self) -> float:
+        if not any(self.actual) or not any(self.expected):  # A segment may have no applicants.
+            return 0.0
         return round(float(psi_parts(self.expected, self.actual).sum()), 12)
 
     @property

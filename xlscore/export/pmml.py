@@ -12,7 +12,6 @@ from xlscore.export.pmml_program import DATA_TYPES, Pmml
 from xlscore.model.decision import MOST_REASONS
 from xlscore.model.identity import ID_COLUMN
 from xlscore.model.scorecard import Scorecard
-from xlscore.model.section import Section
 from xlscore.program.expressions import Constant
 from xlscore.sample.horizon import pd_meaning
 from xlscore.table.text import fold, number_text
@@ -53,8 +52,7 @@ def _root(card: Scorecard, card_id: str) -> Element:
     host = Pmml(card, fields, inputs)
     # The codes count down: of equal shortfalls the standard takes the first, and PMML4S the highest code.
     characteristics = [
-        _characteristic(host, card, section, f"R{count - j:0{len(str(count))}}")
-        for j, section in enumerate(card.sections)
+        _characteristic(host, card, j, f"R{count - j:0{len(str(count))}}") for j in range(count)
     ]
     host.known[outputs.pop("score")] = fields.output(names["score"], "double", feature="predictedValue")
     for name, step in outputs.items():
@@ -97,13 +95,17 @@ def _dictionary(card: Scorecard, inputs: dict[str, str], target: str) -> Element
     return node("DataDictionary", *fields, field("DataField", target, "double"))
 
 
-def _characteristic(host: Pmml, card: Scorecard, section: Section, reason_code: str) -> Element:
+def _characteristic(host: Pmml, card: Scorecard, place: int, reason_code: str) -> Element:
+    section = card.sections[place]
     item, baselines = section.characteristic, section.baselines(card.reasons_from_average)
-    shortfalls = section.shortfalls(baselines)
+    shortfalls = section.shortfalls(baselines) * (place != card.divider)
     tests = [
         (elements.compound(join, [elements.predicate(*test) for test in parts]), code)
         for join, parts, code in host.cells.tests(item)
     ]
+    if item.segment:
+        answer = host.translate(card.program.answers[place]).get("field")
+        tests.insert(0, (elements.predicate(answer, "equal", item.answers.unseen - 1), item.unseen - 1))
     attributes = []
     for test, code in [*tests, (node("True"), item.unseen)]:
         attributes.append(node("Attribute", test, partialScore=number_text(section.points[code])))
@@ -111,4 +113,6 @@ def _characteristic(host: Pmml, card: Scorecard, section: Section, reason_code: 
             # Evaluators rank a shortfall of no points too.
             attributes[-1].set("reasonCode", "none")
     baseline = number_text(baselines[0] if math.isfinite(baselines[0]) else section.points[-1])
-    return node("Characteristic", *attributes, name=item.name, reasonCode=reason_code, baselineScore=baseline)
+    return node(
+        "Characteristic", *attributes, name=item.title, reasonCode=reason_code, baselineScore=baseline
+    )

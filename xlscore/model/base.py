@@ -128,7 +128,7 @@ class Model(ABC):
 
     @property
     def bin_count(self) -> int:
-        return sum(len(item.bins) for item in self.characteristics)
+        return sum(len(item.within.bins) for item in self.characteristics)
 
     @property
     def binned_columns(self) -> tuple[str, ...]:

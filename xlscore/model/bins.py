@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from xlscore.arrays import Floats, Ints
+from xlscore.arrays import Flags, Floats, Ints
 from xlscore.model.labels import range_labels
 from xlscore.sample.one_hot import member_codes
 from xlscore.sample.sample import Kind
+from xlscore.sample.segment import Segment
 from xlscore.table.coding import as_named, missing_apart, with_codes
 from xlscore.table.dates import date_readings
 from xlscore.table.numbers import read_number, split_unit
@@ -71,7 +72,15 @@ class Member:
         return self.column or "(none of these)"
 
 
-Bin = Range | Values | Blank | Member
+@dataclass(frozen=True)
+class Outside:
+    """The last bin of a segment's characteristic: the applicants of the other segments, who get no points from it."""
+
+    segment: Segment
+    label = "(other segments)"
+
+
+Bin = Range | Values | Blank | Member | Outside
 
 
 @dataclass(frozen=True)
@@ -98,8 +107,31 @@ class Characteristic:
     """Whether the card's author gave points to any other value, which is then an answer and is not referred."""
 
     @property
+    def segment(self) -> Segment | None:
+        """The only one that it applies to, if any."""
+        return self.bins[-1].segment if self.bins and isinstance(self.bins[-1], Outside) else None
+
+    @property
+    def title(self) -> str:
+        """Its name on the card, where a column may serve several segments."""
+        return self.segment.title(self.name) if self.segment else self.name
+
+    @property
+    def within(self) -> "Characteristic":
+        """As it is within its segment, without the bin for the others."""
+        return replace(self, bins=self.bins[:-1]) if self.segment else self
+
+    def only_for(self, segment: Segment) -> "Characteristic":
+        return replace(self, bins=(*self.within.bins, Outside(segment)))
+
+    def training_rows(self, table: Table) -> Table:
+        """Those of a training table that its points were learned from."""
+        is_own = self.segment and not self.segment.is_thin
+        return table.take(in_segment(self.segment, table)) if self.segment and is_own else table
+
+    @property
     def columns(self) -> tuple[str, ...]:
-        """The table's columns that it reads."""
+        """The table's columns that it has bins of."""
         return tuple(bin.column for bin in self.bins if isinstance(bin, Member) and bin.column) or (
             self.name,
         )
@@ -107,7 +139,7 @@ class Characteristic:
     @property
     def has_rest(self) -> bool:
         """Whether a group's last bin is for the rows with no 1."""
-        return self.bins[-1] == Member("")
+        return Member("") in self.bins
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -181,9 +213,15 @@ class Characteristic:
 
     def codes(self, table: Table) -> Ints:
         """Each row's bin, as an index into ``bins``, or `unseen`."""
+        codes = self.codes_within(table)
+        return np.where(in_segment(self.segment, table), codes, self.unseen - 1) if self.segment else codes
+
+    def codes_within(self, table: Table) -> Ints:
+        """The same, as if every row were in its segment."""
         columns = [table.column(name, "for the card to score") for name in self.columns]
         if self.kind == "group":
-            return member_codes(columns, self.has_rest)
+            codes = member_codes(columns, self.has_rest)
+            return np.where(codes == self.within.unseen, self.unseen, codes) if self.segment else codes
         column = self.read(columns[0])
         if self.kind == "number":
             return self._number_codes(column)
@@ -240,6 +278,14 @@ class Characteristic:
 
     def _word_code(self, word: str) -> int:
         return self.keys.get(category_key(word), self.blank if fold(word) in BLANK_WORDS else self.unseen)
+
+
+def segment_bin(segment: Segment) -> Values | Blank:
+    return Values(segment.values, with_blank=segment.with_blank) if segment.values else Blank()
+
+
+def in_segment(segment: Segment, table: Table) -> Flags:
+    return np.asarray(Characteristic(segment.column, "category", (segment_bin(segment),)).codes(table) == 0)
 
 
 def holds_blanks(bin: Bin) -> bool:

@@ -1,10 +1,12 @@
 """Characteristics as JSON, and the checks that a card from a file or a sheet must pass."""
 
 import math
+from dataclasses import asdict
 from itertools import pairwise
 from typing import Any
 
-from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values, holds_blanks
+from xlscore.model.bins import Bin, Blank, Characteristic, Member, Outside, Range, Values, holds_blanks
+from xlscore.sample.segment import Segment
 from xlscore.table.text import category_key, fold, number_text
 
 MOST_POINTS = 10**9
@@ -52,7 +54,7 @@ def characteristic_from_json(data: Any) -> Characteristic:
 
 def check_bins(characteristic: Characteristic) -> None:
     """Raises ``ValueError`` with the cause unless every cell falls in at most one bin."""
-    name, bins = characteristic.name, characteristic.bins
+    name, bins = characteristic.title, characteristic.within.bins
     allowed = {"number": (Range, Values, Blank), "category": (Values, Blank), "group": (Member,)}
     if not 0 < len(bins) < 2**16 - 1 or not all(
         isinstance(bin, allowed[characteristic.kind]) for bin in bins
@@ -116,7 +118,17 @@ def _bin_to_json(bin: Bin) -> dict[str, Any]:
             return {"values": list(values)} | ({"split": True} if is_split else {}) | blank
         case Member(column):
             return {"column": column}
+        case Outside(segment):
+            return {"outside": asdict(segment)}
     return blank
+
+
+def segment_from_json(data: Any) -> Segment:
+    values = tuple(map(text, data["values"]))
+    segment = Segment(text(data["column"]), values, data["with_blank"] is True, data["is_thin"] is True)
+    if not segment.members:
+        raise ValueError("a segment has no values")
+    return segment
 
 
 def _range_from_json(data: Any) -> Range:
@@ -134,6 +146,8 @@ def _bin_from_json(data: Any) -> Bin:
             return Values(tuple(map(text, values)), data.get("split") is True, data.get("blank") is True)
         case {"column": column}:
             return Member(text(column))
+        case {"outside": segment}:
+            return Outside(segment_from_json(segment))
         case {"blank": True}:
             return Blank()
     raise ValueError(f"{data!r:.60} is not a bin")

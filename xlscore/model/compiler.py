@@ -22,6 +22,7 @@ from xlscore.model.decision import (
     REJECT,
     UNSEEN_FLAG,
 )
+from xlscore.model.segments import answers_in
 from xlscore.program.cells import Reading
 from xlscore.program.expressions import (
     FALSE,
@@ -58,13 +59,13 @@ class Cells(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class BinOf(Reading):
-    """Which of a characteristic's `answers` a row gives."""
+    """Which of a characteristic's `answers` a row gives, whichever segment the row is in."""
 
     characteristic: Characteristic
     section: int
 
     def read(self, table: Table) -> Ints:
-        return self.characteristic.answers.codes(table)
+        return self.characteristic.answers.codes_within(table)
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class _CardCompiler:
     def __init__(self, card: "Scorecard") -> None:
         self.card, self.policy, sections = card, card.policy, card.sections
         self.language = card.compiler()
-        self.answers = [named(f"{x.name} bin", BinOf(x.characteristic, j)) for j, x in enumerate(sections)]
+        self.answers = self._answers()
         self.points = [
             named(f"{x.name} points", self._by_bin("points", j, x.points)) for j, x in enumerate(sections)
         ]
@@ -112,6 +113,22 @@ class _CardCompiler:
         derived = tuple(derivation.compiled(self.language) for derivation in self.card.derivations)
         return CardProgram(derived, steps, self.answers, self.points, self.catches, self.is_unseen)
 
+    def _answers(self) -> list[Named]:
+        """A segment's characteristic gives the applicants of other segments its last answer, which has no points."""
+        items, divider = self.card.characteristics, self.card.divider
+        answers = [named(f"{item.title} bin", BinOf(item, j)) for j, item in enumerate(items)]
+        if divider is None:
+            return answers
+        tests = {}
+        for segment in self.card.segments:
+            is_member = Lookup(answers[divider], [*map(int, answers_in(segment, items[divider]))])
+            tests[segment] = named(f"In {segment.label}", call(">", is_member, 0))
+        for j, item in enumerate(items):
+            if item.segment:
+                own = choice([(tests[item.segment], answers[j])], item.answers.unseen - 1)
+                answers[j] = named(f"{item.title} answer", own)
+        return answers
+
     def _by_bin(self, part: str, section: int, values: Sequence[float]) -> Lookup:
         by_answer = np.asarray(values, dtype=bool if part == "unseen" else np.float64)[
             self.card.characteristics[section].answer_bins
@@ -130,10 +147,11 @@ class _CardCompiler:
 
     def _unseen(self) -> dict[str, Expression]:
         """For each column, whether it holds what training never saw."""
-        tests: dict[str, Expression] = {
-            section.name: call(">", self._by_bin("unseen", j, section.is_unseen.tolist()), 0)
-            for j, section in enumerate(self.card.sections)
-        }
+        by_name: dict[str, list[Expression]] = {}
+        for j, section in enumerate(self.card.sections):
+            test = call(">", self._by_bin("unseen", j, section.is_unseen.tolist()), 0)
+            by_name.setdefault(section.characteristic.name, []).append(test)
+        tests = {name: any_of(by_segment) for name, by_segment in by_name.items()}
         others = [(name, self._is_stray_word(name)) for name in self.card.number_inputs]
         others += [(test.name, opposite(self.language.condition(test))) for test in self.policy.scope]
         for name, test in others:

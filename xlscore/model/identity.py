@@ -55,6 +55,7 @@ def _of_section(card: "Scorecard", section: Section) -> dict[str, Any]:
     item = section.characteristic
     return {
         "columns": [fold(name) for name in item.columns],
+        "segment": item.segment and [fold(item.segment.column), sorted(item.segment.keys)],
         "reading": [item.kind, item.is_date, item.units],
         "bins": [item.edges, item.keys, item.blank, item.known.lower, item.known.upper],
         "points": [section.points, section.risk_points],

@@ -32,7 +32,7 @@ def as_seen(item: Characteristic, table: Table) -> Characteristic:
     """With ``is_whole``, ``lowest``, ``menu``, ``known`` and ``units`` from the values that fall in its ranges."""
     if item.kind != "number":
         return item
-    column = table.column(item.name)
+    column = item.training_rows(table).column(item.name)
     if column.unit:
         item = replace(item, units=unit_spellings(column))
     numbers = _in_ranges(item, column)
@@ -59,7 +59,9 @@ def _menu(numbers: Floats) -> tuple[float, ...]:
 
 def strays(item: Characteristic, table: Table) -> list[float]:
     """The few training values that lie so far from all the rest that they do not set the range."""
-    return _strays(item, _in_ranges(item, table.column(item.name))) if item.kind == "number" else []
+    if item.kind != "number":
+        return []
+    return _strays(item, _in_ranges(item, item.training_rows(table).column(item.name)))
 
 
 def _in_ranges(item: Characteristic, column: Column) -> Floats:

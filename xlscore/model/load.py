@@ -14,6 +14,7 @@ from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.policy_json import policy_from_json
 from xlscore.model.scorecard import IMPORTED, OddsCurve, ScoreBands, Scorecard
 from xlscore.model.section import BY_BIN, BayesTerms, Section, plain
+from xlscore.model.segments import check_segments
 from xlscore.table.text import fold
 from xlscore.table.writing import Writing
 
@@ -117,6 +118,7 @@ def check_card(card: Scorecard) -> None:
         raise ValueError("it has no characteristics")
     if len(set(names)) < len(names):
         raise ValueError(f'"{next(name for name in names if names.count(name) > 1)}" is on it twice')
+    check_segments(card.sections)
     _check_curve(card)
     _check_policy(card)
     if len(card.bands.counts) != len(card.bands.edges) + 1 or not _rise(card.bands.edges):

@@ -3,6 +3,9 @@
 A reason is an answer whose points fall short of the average applicant's, which is one of the two methods in the
 official commentary on the US Regulation B (12 CFR 1002.9(b)(2), comment 5). Where the cut-off is high, someone may be
 refused who is below the average on nothing. They get one minor reason: the answer that is furthest from the best.
+
+On a segmented card the average is that of the applicant's own segment. The segment itself is only ever a minor reason:
+it is given to someone whose answers are no worse than their segment's.
 """
 
 from collections.abc import Sequence
@@ -42,9 +45,20 @@ class Reasons:
     minor_count: int
 
     @classmethod
-    def of(cls, sections: Sequence[Section], policy: Policy, from_average: bool, unit: int) -> "Reasons":
-        """Shortfalls are counted in parts of a point, of which there are ``unit``."""
-        strengths = [_strengths(x, from_average, unit)[x.characteristic.answer_bins] for x in sections]
+    def of(
+        cls,
+        sections: Sequence[Section],
+        policy: Policy,
+        from_average: bool,
+        unit: int,
+        divider: int | None = None,
+    ) -> "Reasons":
+        """Shortfalls are counted in parts of a point, of which there are ``unit``. The section ``divider`` is for
+        the segment itself."""
+        strengths = [
+            _strengths(x, from_average, unit, is_minor=j == divider)[x.characteristic.answer_bins]
+            for j, x in enumerate(sections)
+        ]
         answers = [
             _Answer(int(strengths[j][answer]), j, answer, wording)
             for j, section in enumerate(sections)
@@ -68,9 +82,9 @@ class Reasons:
         return min(MOST_REASONS, len(self.leading) + len(self.by_answer))
 
 
-def _strengths(section: Section, from_average: bool, unit: int) -> Ints:
+def _strengths(section: Section, from_average: bool, unit: int, is_minor: bool) -> Ints:
     def in_units(baselines: tuple[float, float]) -> Ints:
         return np.minimum(np.round(unit * section.shortfalls(baselines)), TIER - 1).astype(np.int64)
 
     major, minor = in_units(section.baselines(from_average)), in_units(section.baselines(from_average=False))
-    return np.where(major > 0, MAJOR * TIER + major, minor)
+    return minor if is_minor else np.where(major > 0, MAJOR * TIER + major, minor)

@@ -21,11 +21,13 @@ from xlscore.model.inputs import InputCompiler
 from xlscore.model.reasons import Reasons
 from xlscore.model.section import BayesTerms as BayesTerms
 from xlscore.model.section import Section as Section
+from xlscore.model.segments import dividing_section, segments_of
 from xlscore.program.arrays import Arrays
 from xlscore.sample.compiler import Compiler
 from xlscore.sample.deal_ratio import RATIO, ratio_of
 from xlscore.sample.derived import Derivation, needed_for, raw_columns
 from xlscore.sample.expression import Name
+from xlscore.sample.segment import Segment
 from xlscore.sample.tree import nodes
 from xlscore.table.table import Table
 from xlscore.table.text import fold
@@ -92,6 +94,15 @@ class Scorecard(Model):
     @property
     def characteristics(self) -> tuple[Characteristic, ...]:
         return tuple(section.characteristic for section in self.sections)
+
+    @cached_property
+    def divider(self) -> int | None:
+        """Of a segmented card, the place of the section for the segment itself."""
+        return dividing_section(self.characteristics)
+
+    @cached_property
+    def segments(self) -> tuple[Segment, ...]:
+        return segments_of(self.characteristics)
 
     @property
     def uses(self) -> tuple[str, ...]:
@@ -213,7 +224,16 @@ class Scorecard(Model):
     @property
     def shape(self) -> str:
         """A digest of which cell falls in which bin."""
-        bins = [(c.kind, [*map(fold, c.columns)], c.edges, c.keys, c.blank) for c in self.characteristics]
+        bins = [
+            (
+                c.kind,
+                [*map(fold, c.columns), *(sorted(c.segment.keys) if c.segment else ())],
+                c.edges,
+                c.keys,
+                c.blank,
+            )
+            for c in self.characteristics
+        ]
         return hashlib.sha256(json.dumps(sorted(bins, key=lambda item: item[1])).encode()).hexdigest()[:16]
 
     @property
@@ -290,7 +310,9 @@ class Scorecard(Model):
 
     @cached_property
     def reasons(self) -> Reasons:
-        return Reasons.of(self.sections, self.policy, self.reasons_from_average, self.shortfall_unit)
+        return Reasons.of(
+            self.sections, self.policy, self.reasons_from_average, self.shortfall_unit, self.divider
+        )
 
     @cached_property
     def program(self) -> CardProgram:
@@ -357,8 +379,9 @@ class Scorecard(Model):
         parts = ("risk_points", "deal_points", "points") if self.has_deal else ("points",)
         rows = [("Characteristic", "Bin", *(part.replace("_", " ").capitalize() for part in parts))]
         for section in self.sections:
-            for code, label in enumerate(section.labels):
-                points = (f"{own[code]:.7g}" if (own := getattr(section, part)) else "" for part in parts)
+            within = section.within
+            for code, label in enumerate(within.labels):
+                points = (f"{own[code]:.7g}" if (own := getattr(within, part)) else "" for part in parts)
                 rows.append(("" if code else section.name, label, *points))
         caption = f"Scorecard ({self.method_name}): accept above the cut-off of {self.cutoff:.10g} points"
         return "\n".join([caption, *map(str, self.policy.rules)]), rows

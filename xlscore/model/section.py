@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from xlscore.arrays import Flags, Floats
-from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values
+from xlscore.model.bins import Bin, Blank, Characteristic, Member, Outside, Range, Values
 from xlscore.model.bins_json import characteristic_to_json
+from xlscore.sample.segment import Segment
 
 UNSEEN_LABEL = "(any other value)"
 AVERAGE_DECIMALS = 2
@@ -65,7 +66,33 @@ class Section:
 
     @property
     def name(self) -> str:
-        return self.characteristic.name
+        """No other section of its card has it. On a segmented card it is not the name of a column."""
+        return self.characteristic.title
+
+    @property
+    def within(self) -> "Section":
+        """As it is within its segment, without the bin for the others."""
+        if not self.characteristic.segment:
+            return self
+        by_bin: dict[str, Any] = {
+            name: (*values[:-2], values[-1]) for name in BY_BIN if (values := getattr(self, name))
+        }
+        return replace(self, characteristic=self.characteristic.within, **by_bin)
+
+    def only_for(self, segment: Segment, good: float, bad: float, rows: float) -> "Section":
+        """With a bin of no points for the other segments, which have these counts."""
+        outside = {"good": good, "bad": bad, "rows": rows}
+        by_bin: dict[str, Any] = {
+            name: (*values[:-1], outside.get(name, 0), values[-1])
+            for name in BY_BIN
+            if (values := getattr(self, name))
+        }
+        return replace(self, characteristic=self.characteristic.only_for(segment), **by_bin)
+
+    @property
+    def applies(self) -> Flags:
+        """For each bin, whether its applicants are in the characteristic's segment, as all are if it has none."""
+        return np.array([not isinstance(bin, Outside) for bin in (*self.characteristic.bins, None)])
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -99,7 +126,12 @@ class Section:
         return np.add(self.good, self.bad, dtype=np.float64)
 
     def baselines(self, from_average: bool) -> tuple[float, float]:
-        """The points and the risk points of the average training account, or else of the best stated answer."""
+        """The points and the risk points of the average training account, or else of the best stated answer.
+
+        For a segment's characteristic, the average is that of the segment.
+        """
+        if self.characteristic.segment:
+            return self.within.baselines(from_average)
         both = np.array([self.points, self.risk_points], dtype=np.float64)
         if from_average and self.accounts.any():
             points, risk = (both @ self.accounts / self.accounts.sum() + NUDGE).round(AVERAGE_DECIMALS)
@@ -112,11 +144,11 @@ class Section:
         short = np.minimum(
             np.subtract(baselines[0], self.points), np.subtract(baselines[1], self.risk_points)
         )
-        return np.where(self.is_unseen, 0, np.maximum(short, 0))
+        return np.where(self.is_unseen | ~self.applies, 0, np.maximum(short, 0))
 
     @property
     def reason_text(self) -> str:
-        return self.reason or self.name
+        return self.reason or self.characteristic.name
 
     @property
     def default_wordings(self) -> list[str]:
@@ -125,7 +157,7 @@ class Section:
         labels = (
             "not given" if bin == Blank() else x for bin, x in zip(answers.bins, answers.labels, strict=True)
         )
-        return [f"{self.name}: {label}" for label in (*labels, *["other"] * answers.takes_rest)]
+        return [f"{answers.name}: {label}" for label in (*labels, *["other"] * answers.takes_rest)]
 
     @property
     def wordings(self) -> list[str]:

@@ -149,6 +149,9 @@ class Options:
     max_bins: int = _card("Most bins", "N", "Most ranges for a numeric characteristic.", values.whole(2, 50), 10)
     max_characteristics: int | None = _card(
         "Most characteristics", "N", "Most characteristics on the card.", values.whole(1, 10_000), is_promise=True)
+    segment: str | None = _card(
+        "Segment column", "COLUMN", "Characteristics and points of their own for each of its values, on one scale.",
+        is_promise=True)
     base_score: float | None = _card(
         "Base score", "POINTS", "Score at the base odds. Default: 600, once any of these three is set.",
         values.number("a number from -100,000 to 100,000", lambda n: abs(n) <= 1e5))

@@ -51,6 +51,7 @@ class Keywords(TableKeywords, total=False):
     shape: Literal["strict", "free"] | None
     max_bins: int | None
     max_characteristics: int | None
+    segment: str | None
     base_score: float | None
     base_odds: float | None
     pdo: float | None

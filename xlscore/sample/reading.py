@@ -35,6 +35,7 @@ from xlscore.sample.outcome_column import counts_of, listed
 from xlscore.sample.recipe import Loans, Recipe, no_outcomes, rows_of
 from xlscore.sample.roles import IDENTIFIER, Roles, check_date, find_roles, role_notes
 from xlscore.sample.sample import Outcome, Sample
+from xlscore.sample.segmenting import find_segments, for_whole_table, segment_notes, segmented
 from xlscore.sample.shaping import oddities
 from xlscore.sample.weights import (
     SAMPLING_WEIGHT,
@@ -129,12 +130,20 @@ def read_sample(table: Table, options: Options, on_card: Collection[str] = ()) -
             replace(sample, table=with_derived(sample.table, [ratio])),
         )
     sources = {derivation.name: derivation.reads for derivation in derivations}
+    segments = find_segments(sample, options, taken)
     roles = find_roles(
-        sample, table, options, copies | taken, amount_columns(table, options), sources, on_card
+        sample,
+        table,
+        for_whole_table(options, segments, table),
+        copies | taken,
+        amount_columns(table, options),
+        sources,
+        on_card,
     )
     _require_group(table, options, roles)
     sample = replace(sample, predictors=roles.predictors, protected=roles.protected)
     sample = without_ratio_on_plain_inputs(sample, options)
+    sample = segmented(sample, segments, options, roles, is_new=not on_card)
     family, repeats = find_families(sample, identifiers_of(sample, roles.left_out, options))
     # A card that exists already has recorded its costs. If it has none, they were equal.
     assumes_costs = not on_card and needs_assumed_costs(sample, options)
@@ -149,7 +158,7 @@ def read_sample(table: Table, options: Options, on_card: Collection[str] = ()) -
     if sample.is_weighted and outcome.has_bad and sample.multiplicity is None:
         notes.append(weight_note(sample.weight, sample.labels))
     notes += check_costs(table, outcome, sample.labels, sample.cost) + repeats
-    notes += role_notes(roles, table, taken)
+    notes += role_notes(roles, table, taken) + segment_notes(sample)
     for predictor in roles.predictors:
         notes += oddities(predictor, table)
     return Reading(

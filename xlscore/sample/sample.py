@@ -11,6 +11,7 @@ from xlscore.options import Options, values
 from xlscore.sample.age import Seniors
 from xlscore.sample.one_hot import is_binary, member_codes
 from xlscore.sample.rows import Rows
+from xlscore.sample.segment import Segment
 from xlscore.table.table import Table
 
 Kind = Literal["number", "category", "group"]
@@ -125,6 +126,18 @@ class Sample(Rows):
     outcome: Outcome
     protected: Mapping[str, str] = field(default_factory=dict)
     """Each column or group of 0/1 columns that holds a protected attribute, and which: ``sex``, ``age`` and so on."""
+    segments: tuple[Segment, ...] = ()
+    """Those that get points of their own. Their column is among the predictors."""
+    in_segments: Mapping[str, Predictor | None] = field(default_factory=dict)
+    """By its title, each predictor that an option shapes for one segment. None where it is excluded there."""
+
+    def predictors_in(self, segment: Segment | None) -> tuple[Predictor, ...]:
+        if segment is None:
+            return self.predictors
+        return tuple(filter(None, (self.in_segments.get(segment.title(x.name), x) for x in self.predictors)))
+
+    def predictor_of(self, name: str, segment: Segment | None) -> Predictor | None:
+        return next((x for x in self.predictors_in(segment) if x.name == name), None)
 
     @property
     def has_only_attributes(self) -> bool:

@@ -21,6 +21,7 @@ from xlscore.training.plans import CardPlan, make_plan
 from xlscore.training.scale.cutoff import chosen_cutoff
 from xlscore.training.scale.points import Points, Weights, scaled_points, small_points
 from xlscore.training.sections import make_section, tidy_groups
+from xlscore.training.segments import is_segmented, train_segments
 from xlscore.training.strict.selection import why_not
 from xlscore.training.tidying import (
     flatten_trifles,
@@ -40,6 +41,8 @@ def train_card(
     options, sample = settled(sample, options), weighed_by_customer(without_copies(sample))
     if options.method == "bayes":
         options = replace(options, inputs=None)
+    if is_segmented(sample, characteristics):
+        return train_segments(sample, options, characteristics, train_card)
     plan = make_plan(sample, options, characteristics)
     learned, weights = plan.learned, _tidied(plan, options, is_given=characteristics is not None)
     points = (

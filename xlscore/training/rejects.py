@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xlscore.arrays import Floats, Ints
+from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, Note, Place
 from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import Scorecard, Section
@@ -57,7 +57,7 @@ def train_with_rejects(
     if characteristics is None and options.shape != "free" and (idle := _idle(second, sample, without)):
         left_out |= dict.fromkeys(idle, "with the refused applicants it has no points")
         second = train_card(
-            everyone, options, [item for item in without.characteristics if item.name not in idle]
+            everyone, options, [item for item in without.characteristics if item.title not in idle]
         )
     assert isinstance(second.model, Scorecard)
     known = {section.name: section for section in without.sections}
@@ -99,10 +99,14 @@ def _idle(trained: Trained, sample: Sample, without: Scorecard) -> list[str]:
     """The characteristics that inference has left without points, unless that is all of them."""
     assert isinstance(trained.model, Scorecard)
     kept = {predictor.name for predictor in sample.predictors if predictor.is_kept}
+    kept |= {segment.column for segment in without.segments}
     idle = [
         new.name
         for new, old in zip(trained.model.sections, without.sections, strict=True)
-        if np.ptp(old.points) and not np.ptp(new.points) and not new.deal_points and new.name not in kept
+        if np.ptp(old.points)
+        and not np.ptp(new.points)
+        and not new.deal_points
+        and new.characteristic.name not in kept
     ]
     return idle if len(idle) < len(without.sections) else []
 
@@ -124,28 +128,40 @@ def _filled_in(
             "Give them under the same headers, or clear the option rejects.",
             Place(rejects.name, rejects.header_row),
         )
+    if card.divider is not None and card.sections[card.divider] not in present:
+        raise InputError(
+            f'the refused applicants lack "{card.segments[0].column}", so their segments are not known. Add that '
+            "column, or clear the option rejects or the option segment.",
+            Place(rejects.name, rejects.header_row),
+        )
     part = replace(card, sections=present)
     donors = _donors(part.risk_score(sample.table), sample.weight, part.risk_score(rejects), rng)
     columns: list[Column] = []
     lacking: list[str] = []
     strange = {}
-    for section in card.sections:
-        item = section.characteristic
-        if section not in present:
+    for item in {item.name: item for item in card.characteristics}.values():
+        sections = [
+            x for x in present if x.characteristic.name == item.name
+        ]  # One for each segment that has it.
+        if not sections:
             lacking += item.columns
             columns += [sample.table.column(name).take(donors) for name in item.columns]
             continue
-        codes = item.codes(rejects)
-        is_strange = (codes == item.unseen) | (
-            (codes == item.blank) & (np.array(section.row_counts)[codes] == 0)
-        )
+        is_strange = np.any([_is_strange(section, rejects) for section in sections], axis=0)
         rows = np.where(is_strange, donors, len(sample) + np.arange(len(rejects)))
         columns += [
             _stacked(sample.table.column(name), rejects.column(name)).take(rows) for name in item.columns
         ]
         if is_strange.any():
-            strange[section.name] = int(is_strange.sum())
+            strange[item.name] = int(is_strange.sum())
     return replace(rejects, columns=tuple(columns)), tuple(lacking), strange
+
+
+def _is_strange(section: Section, rejects: Table) -> Flags:
+    item, codes = section.characteristic, section.characteristic.codes(rejects)
+    return np.asarray(
+        (codes == item.unseen) | ((codes == item.blank) & (np.array(section.row_counts)[codes] == 0))
+    )
 
 
 def _augmented(
@@ -162,7 +178,7 @@ def _augmented(
     numbers = np.r_[sample.table.row_numbers, refused.row_numbers, refused.row_numbers]
     family = lenders[0] if sample.family is None else sample.family
     twins = family.max() + 1 + np.arange(len(refused))
-    names = {section.name for section in card.sections}
+    names = {item.name for item in card.characteristics}
     return replace(
         replace(sample, table=own).take(np.concatenate(lenders)),
         table=replace(own, columns=columns, row_numbers=numbers),

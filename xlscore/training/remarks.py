@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from xlscore.errors import InputError, Note, Place
+from xlscore.arrays import Flags
+from xlscore.errors import InputError, Note, NoteCode, Place
 from xlscore.model.bins import Blank
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import Section
@@ -160,11 +161,15 @@ def on_points(points: Points, cutoff: float, options: Options) -> Iterator[Note]
             "option pdo.",
             level="warning",
         )
-    accepted = points.scores > cutoff
+    yield from on_decisions(points.scores > cutoff)
+
+
+def on_decisions(accepted: Flags) -> Iterator[Note]:
     if accepted.all() or not accepted.any():
         yield Note(
             f"the card {'accepts' if accepted[0] else 'rejects'} every training row: with these costs, the "
             "characteristics tell too little to do better. Check the costs (the options gain and loss say how much "
             "more a bad loan loses than a good one earns), or add characteristics.",
             level="warning",
+            code=NoteCode.CUTOFF,
         )

@@ -1,10 +1,13 @@
 """Laying out one characteristic on the card: its points and counts, in the order that reads best."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from xlscore.arrays import Floats, Ints
 from xlscore.model.section import Section, plain
 from xlscore.sample.rows import Rows
+from xlscore.sample.sample import Sample
 from xlscore.training.bins.classing import Classing, Groups, membership
 
 
@@ -24,6 +27,14 @@ def make_section(classing: Classing, points: Ints, rows: Rows, groups: Groups) -
         deal_points=tuple(deal.tolist()) if deal.any() else None,
         rows=_plain(seen @ members) if rows.is_weighted else None,
     )
+
+
+def recounted(section: Section, sample: Sample) -> Section:
+    """With the counts of these loans."""
+    codes, size = section.characteristic.codes(sample.table), len(section.points)
+    good, bad = map(_plain, sample.counts(codes, size))
+    rows = _plain(np.add(*sample.seen(codes, size))) if sample.is_weighted else None
+    return replace(section, good=good, bad=bad, rows=rows)
 
 
 def _plain(counts: Floats) -> tuple[float, ...]:

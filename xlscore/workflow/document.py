@@ -156,7 +156,9 @@ def _characteristics(
 ) -> list[Sheet]:
     """All the candidates are ranked, and those on the card are charted."""
     names = {predictor.name for predictor in reading.sample.predictors}
-    card = replace(card, sections=tuple(section for section in card.sections if section.name in names))
+    card = replace(
+        card, sections=tuple(section for section in card.sections if section.characteristic.name in names)
+    )
     if not card.sections:
         return []
     dropped = (trained.left_out, trained.candidates()) if trained else ({}, ())

@@ -19,6 +19,9 @@ from xlscore.workflow.record import completed
 class Learning:
     rejects: Loans | None = None
 
+    def afresh(self) -> "Learning":
+        return Learning(self.rejects)
+
     def train(
         self, sample: Sample, options: Options, characteristics: Sequence[Characteristic] | None = None
     ) -> tuple[Trained, Inference | None]:

@@ -43,11 +43,8 @@ def completed(model: Model, sample: Sample, options: Options) -> Model:
     if isinstance(model, PiecewiseModel):
         encodings = (replace(x, characteristic=as_seen(x.characteristic, table)) for x in model.encodings)
         return with_writing(replace(model, encodings=tuple(encodings)), table)
-    with_points_for_blanks = {item.name for item in sample.predictors if item.blank in ("neutral", "worst")}
     sections = [
-        _referring(
-            replace(x, characteristic=as_seen(x.characteristic, table)), x.name in with_points_for_blanks
-        )
+        _referring(replace(x, characteristic=as_seen(x.characteristic, table)), sample)
         for x in model.sections
     ]
     card = with_policy(replace(model, sections=tuple(sections)), options, sample)
@@ -67,10 +64,15 @@ def with_writing(model: AnyModel, table: Table) -> AnyModel:
     return replace(model, record=replace(model.record, writing=writing))
 
 
-def _referring(section: Section, takes_blanks: bool) -> Section:
+def _referring(section: Section, sample: Sample) -> Section:
     """A bin that no training row fell in is treated as an unseen value is: it gets neutral points, and is referred."""
-    bins = enumerate(section.characteristic.bins)
-    empty = tuple(k for k, bin in bins if not section.row_counts[k] and not (takes_blanks and bin == Blank()))
+    item, rows = section.characteristic, section.row_counts
+    if item.segment and item.segment.is_thin:  # It was learned from the rows of all segments.
+        rows = tuple(np.bincount(item.codes_within(sample.table), minlength=len(rows)))
+    predictor = sample.predictor_of(item.name, item.segment)
+    takes_blanks = predictor is not None and predictor.blank in ("neutral", "worst")
+    bins = enumerate(item.within.bins)
+    empty = tuple(k for k, bin in bins if not rows[k] and not (takes_blanks and bin == Blank()))
 
     def neutral(values: Any) -> Any:
         return values and tuple(values[-1] if code in empty else value for code, value in enumerate(values))
@@ -92,7 +94,7 @@ def completion_notes(model: Model, table: Table, options: Options) -> Iterator[N
         if values := strays(item, table):
             shown = "dates" if item.is_date else listed([*map(number_text, values)])
             message = (
-                f'"{item.name}" has {shown} in very few rows, far from all its other values. Such a value is '
+                f'"{item.title}" has {shown} in very few rows, far from all its other values. Such a value is '
                 "flagged and referred. Correct those rows, or list a code in the option special."
             )
             yield Note(message, table.place(table.column(item.name)), "warning")

@@ -173,6 +173,7 @@ def setup_of(
     if table is None:
         return setup_sheet(placement.name("setup"), options, {}, choices, problem=problem)
     uses = {column.name: column.kind for column in table.columns} if reading is None else _uses(reading)
+    uses |= {item.title: _USES[item.kind] for item in learned if item.segment}
     listed = statuses(table, options) if options.label and not has_history(table, options) else []
     choices |= dict.fromkeys(_NAMING_A_COLUMN, tuple(column.name for column in table.columns))
     choices |= dict.fromkeys(("bad", "ignore"), tuple(status.value for status in listed))

@@ -354,7 +354,7 @@ def _as_fitted(run: _Run, table: Table, loans: Loans, is_unchanged: bool) -> Job
         fitted = replace(fitted, shape="free", inputs=None if card.method == "bayes" else "guided")
     if "rejects" in card.record.figures:
         fitted = replace(fitted, rejects=run.arguments.get("rejects") or setup_in(run.book)[1].get("rejects"))
-    reading = read_sample(table, fitted, [section.name for section in card.sections])
+    reading = read_sample(table, fitted, [item.name for item in card.characteristics])
     if not is_unchanged:  # Columns that were added since must not enter the folds' cards.
         used = {name for item in card.characteristics for name in item.columns}
         used |= set(card.record.figures.get("candidates", {}).get("columns", ()))

@@ -18,6 +18,7 @@ from xlscore.evaluate.monitoring.counts import (
     summed,
 )
 from xlscore.evaluate.monitoring.periods import months_of
+from xlscore.evaluate.monitoring.segments import segment_numbers
 from xlscore.model.base import Scored
 from xlscore.model.decision import DECISIONS
 from xlscore.model.scorecard import Scorecard
@@ -49,6 +50,9 @@ def count_loans(card: Scorecard, loans: Loans, table: Table, scored: Scored) -> 
         pd=np.full(len(table), np.nan) if scored.pd is None else scored.pd,
         grade=scored.grade.codes if scored.grade else np.zeros(len(table), dtype=np.int8),
         is_accepted=scored.score > card.cutoff,
+        segment=None
+        if card.divider is None
+        else segment_numbers(card, card.characteristics[card.divider].codes(table)),
     )
     months, index = np.unique(month, return_inverse=True)
     place, fitted = 3 * index + labels, card.as_fitted()

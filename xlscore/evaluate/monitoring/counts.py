@@ -71,6 +71,8 @@ class Cohorts(Rows):
     rows: Floats
     squares: Floats
     """Entries × 3: the sums of w², w²·cost and w²·cost², from which standard errors follow."""
+    segment: Ints | None = None
+    """The place among a segmented card's segments."""
 
     @classmethod
     def of_rows(cls, rows: Rows, pd: Floats, **by_row: Any) -> Self:

@@ -15,6 +15,12 @@ from xlscore.evaluate.monitoring.booked import Accepted, accepted_in_training, i
 from xlscore.evaluate.monitoring.counts import BAD, GOOD, UNDATED, UNKNOWN, Cohorts, Counts, Population
 from xlscore.evaluate.monitoring.performance import Performance, performance
 from xlscore.evaluate.monitoring.periods import periods_of
+from xlscore.evaluate.monitoring.segments import (
+    are_out_of_line,
+    drift_of,
+    segment_causes,
+    segment_performance,
+)
 from xlscore.evaluate.monitoring.verdict import (
     VERDICTS,
     Cause,
@@ -39,6 +45,10 @@ _ADVICE = {
         "known, which makes them the baseline."
     ),
 }
+_OUT_OF_LINE = (
+    "The segments are no longer on one scale, which recalibrating cannot mend, since it moves them all alike. Learn "
+    "the points again on recent loans, with this card as the option base."
+)
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,8 @@ class Review:
     realised: dict[str, Figures] = field(default_factory=dict)
     """Of the card and the baselines, on the rows whose outcome is known, if there are any."""
     notes: tuple[Note, ...] = ()
+    segments: dict[str, Performance] = field(default_factory=dict)
+    """Of a segmented card, by each segment's label."""
 
     @property
     def verdict(self) -> str:
@@ -81,7 +93,10 @@ class Review:
             return None
         latest = [period.performance for period in self.periods if period.performance][-1:]
         tested = [self.performance, *latest] if self.performance else []
+        tested += self.segments.values()
         if any(map(gini_cause, tested)):
+            return REFIT
+        if are_out_of_line(self.segments):
             return REFIT
         is_ranked = bool(tested) and math.isfinite(tested[0].gini_error)
         misses = (any(performance_causes(found, is_mature=found is self.performance)) for found in tested)
@@ -89,6 +104,8 @@ class Review:
 
     @property
     def advice(self) -> str:
+        if self.remedy == REFIT and are_out_of_line(self.segments):
+            return _OUT_OF_LINE
         return _ADVICE[self.remedy] if self.remedy else ""
 
     def _all_clear(self) -> str:
@@ -132,6 +149,10 @@ class Review:
             "expected_gini": found and found.expected_gini,
             "defaults": found and asdict(found.total),
             "bands": [asdict(band) | {"verdict": band.verdict} for band in found.bands] if found else [],
+            "segments": {
+                name: {"gini": own.gini, "expected_gini": own.expected_gini, "defaults": asdict(own.total)}
+                for name, own in self.segments.items()
+            },
         }
 
 
@@ -281,12 +302,18 @@ def _reviewed(
 ) -> Review:
     score, characteristics = _drifts(card, months, reference) if reference else (None, ())
     causes, found = list(drift_causes([score, *characteristics] if score else characteristics)), None
+    segments = {}
     if (chosen := np.isin(counts.cohorts.month, counts.months[months])).any():
         freedom = card.bin_count - len(card.sections)
         found = performance(
             counts.cohorts.take(chosen), bands[0][chosen], bands[1], training_rows(card), freedom
         )
-        causes = [*performance_causes(found, is_mature=is_mature), *causes]
+        segments = segment_performance(card, counts.cohorts.take(chosen))
+        causes = [
+            *performance_causes(found, is_mature=is_mature),
+            *segment_causes(segments, is_mature=is_mature),
+            *causes,
+        ]
     decisions = shares(counts.decisions.within(months).tolist()).tolist()
     return Review(
         name,
@@ -297,6 +324,7 @@ def _reviewed(
         characteristics,
         found,
         tuple(causes),
+        segments=segments,
     )
 
 
@@ -306,7 +334,7 @@ def _drifts(card: Scorecard, months: Flags, reference: _Reference) -> tuple[Drif
         return None, ()
     noise = 1 / reference.rows + 1 / now.seen(months)
     characteristics = tuple(
-        Drift(s.name, s.labels, tuple(before.tolist()), tuple(after.within(months).tolist()), s.points, noise)
+        drift_of(s, before, after.within(months), (reference.rows, now.seen(months)))
         for s, before, after in zip(card.sections, reference.bins, now.bins, strict=False)
     )
     bands = reference.bands

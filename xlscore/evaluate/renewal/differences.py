@@ -71,18 +71,17 @@ class Differences:
 
 
 def differences(old: Scorecard, new: Scorecard) -> Differences:
-    before, after = ({fold(section.name): section for section in card.sections} for card in (old, new))
+    before, after = ({fold(section.name): section.within for section in card.sections} for card in (old, new))
+    names = {fold(section.name): section.name for section in (*old.sections, *new.sections)}
     characteristics = []
-    for key, section in (after | before).items():
+    for key in after | before:
         first, second = before.get(key), after.get(key)
         if first and second:
             is_derived_anew = _formulas(old, first) != _formulas(new, second)
             change = "another formula" if is_derived_anew else _change(first, second)
         else:
             change = REMOVED if first else ADDED
-        characteristics.append(
-            CharacteristicChange((second or section).name, change, _bin_pairs(first, second))
-        )
+        characteristics.append(CharacteristicChange(names[key], change, _bin_pairs(first, second)))
     return Differences(tuple(characteristics), tuple(_settings(old, new)))
 
 
@@ -175,6 +174,7 @@ def _described(card: Scorecard) -> dict[str, list[str]]:
     return {
         "Method": [card.method_name],
         "Cut-off": [number_text(card.cutoff)],
+        "Segment": [f"{x.column}: {', '.join(x.members)}" for x in card.segments],
         "Referral band": [str(card.refer_band)],
         "Rule": [str(rule) for rule in policy.rules],
         "Grade": [f"{grade.name}: PD up to {100 * grade.highest_pd:.6g}%" for grade in policy.grades],

@@ -46,7 +46,7 @@ def bin_reading(
     """The answer's place among the characteristic's rows on the card, from 0."""
     part, item = _Part(on, section), on.card.characteristics[section]
     columns = [table.column(name) for name in item.columns]
-    codes = item.answers.codes(table)
+    codes = item.answers.codes_within(table)
     card_rows, values, column = np.array(part.all)[codes], BulkColumn(codes.astype(np.float64)), columns[0]
     if item.kind == "group":
         is_missed = np.any([((x.text_codes >= 0) & ~_is_digits(x)) | x.is_rewritten for x in columns], axis=0)

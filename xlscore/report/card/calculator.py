@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from xlscore.model.base import Scored
-from xlscore.model.bins import Blank, Characteristic, Range
+from xlscore.model.bins import Blank, Characteristic, Outside, Range
 from xlscore.model.compiler import Cells
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import Section
@@ -22,7 +22,7 @@ from xlscore.sample.expression import holds
 from xlscore.table.table import Column, Table
 from xlscore.table.text import fold
 
-_ANSWER, _BIN, _POINTS, _WORKING, _MEMBERS, _CHOICES = 2, 3, 4, 6, 7, 8
+_ANSWER, _BIN, _POINTS, _WORKING, _MEMBERS, _CHOICES, _BY_SEGMENT = 2, 3, 4, 6, 7, 8, 10
 _ORDER = ("decision", "score", "risk_score", "pd", "grade", "expected_profit")
 _RULED = replace(look.TEXT, line_above=look.RULE)
 _ABOUT = (
@@ -43,6 +43,8 @@ class _Question:
     """Whether the form works the answer out."""
     use: str = ""
     """What it is for, where it gets no points."""
+    sections: tuple[int, ...] = ()
+    """Those that give it points: on a segmented card, one for each segment that asks it."""
 
 
 def calculator_sheet(name: str, on: CardOnSheet, table: Table) -> Sheet:
@@ -67,16 +69,17 @@ def calculator_sheet(name: str, on: CardOnSheet, table: Table) -> Sheet:
     top = page.row
     sources = {question.name: _cell(row, _ANSWER) for row, question in enumerate(questions, top)}
     sources |= _members(page, card.characteristics, applicant, sources)
+    points = _points_cells(page, top, card, questions)
     at = Addresses(
         lambda column: sources[column.name],
         lambda key: _cell(result_rows[key], _ANSWER),
-        lambda section: _cell(top + section, _POINTS),
+        lambda section: points[section],
         lambda index: _cell(index + 1, _WORKING),
     )
     formulas = ScoreFormulas(on, applicant, at)
     for index, question in enumerate(questions):
         _put_answer(page, top + index, question, formulas)
-        _put_bin(page, top + index, index, question, formulas, scored)
+        _put_bin(page, top + index, question, formulas, scored)
     for key, row in result_rows.items():
         _put_result(page, row, key, _content(results[key], formulas.results[key]), scored)
     for row, (_, working) in enumerate(formulas.working, 1):
@@ -88,11 +91,14 @@ def calculator_sheet(name: str, on: CardOnSheet, table: Table) -> Sheet:
 def _questions(card: Scorecard, table: Table) -> list[_Question]:
     """The characteristics, then the other columns that the card reads, then its other derived columns."""
     derived = {fold(derivation.name) for derivation in card.derivations}
+    by_name: dict[str, list[int]] = {}
+    for j, item in enumerate(card.characteristics):
+        by_name.setdefault(item.name, []).append(j)
     questions = [
-        _Question(x.name, is_derived=True)
-        if fold(x.name) in derived
-        else _Question(x.name, _usual(x), _choices(x.characteristic), x.characteristic.is_date)
-        for x in card.sections
+        _Question(name, is_derived=True, sections=tuple(own))
+        if fold(name) in derived
+        else _scored_question(card, own)
+        for name, own in by_name.items()
     ]
     binned = {fold(name) for item in card.characteristics for name in item.columns}
     others = [table.column(x) for x in (*card.columns, *card.optional_columns) if fold(x) not in binned]
@@ -104,6 +110,29 @@ def _questions(card: Scorecard, table: Table) -> list[_Question]:
         )
     unbinned = (x.name for x in card.derivations if fold(x.name) not in binned)
     return questions + [_Question(name, is_derived=True, use=_use(card, name)) for name in unbinned]
+
+
+def _scored_question(card: Scorecard, sections: list[int]) -> _Question:
+    """It opens with the commonest answer in the largest of the segments that ask it."""
+    within = [card.sections[j].within for j in sections]
+    largest = max(within, key=lambda section: sum(section.row_counts))
+    choices = list(dict.fromkeys(choice for section in within for choice in _choices(section.characteristic)))
+    if len(within) > 1 and all(isinstance(choice, int | float) for choice in choices):
+        choices.sort(key=lambda choice: choice or 0)
+    return _Question(
+        largest.name, _usual(largest), choices, largest.characteristic.is_date, sections=tuple(sections)
+    )
+
+
+def _points_cells(page: Page, top: int, card: Scorecard, questions: list[_Question]) -> dict[int, str]:
+    """The cell of each section's points. Those of a segment's section are hidden, and the form shows their sum."""
+    cells = {}
+    for row, question in enumerate(questions, top):
+        for j in question.sections:
+            cells[j] = _cell(j + 1, _BY_SEGMENT) if card.characteristics[j].segment else _cell(row, _POINTS)
+    if card.segments:
+        page.widths[_BY_SEGMENT] = 0
+    return cells
 
 
 def _fullest_row(card: Scorecard, table: Table, columns: list[Column]) -> int:
@@ -141,19 +170,29 @@ def _put_answer(page: Page, row: int, question: _Question, formulas: ScoreFormul
     page.put(row, _ANSWER, answer, _answer_style(question))
 
 
-def _put_bin(
-    page: Page, row: int, index: int, question: _Question, formulas: ScoreFormulas, scored: Scored
-) -> None:
-    on, points = formulas.on, None
-    label: Value | Formula = question.use
-    if index < len(on.card.sections):
-        assert scored.points is not None
-        answer = on.card.characteristics[index].answers.codes(formulas.arrays.table)[0]
-        shown, _ = on.sheet.cells[on.rows_of(section=index)[answer], on.columns[grid.BIN]]
-        label = Formula(
-            "=" + on.looked_up(Cells("label", index), formulas.answers[index]).format(), str(shown)
-        )
-        points = Formula(formulas.points[index].format(), float(scored.points[0, index]))
+def _label(sections: Sequence[int], formulas: ScoreFormulas) -> Formula:
+    """Of the answer's bin, in the one of these sections that applies."""
+    on = formulas.on
+    formula, shown = f'"{Outside.label}"', Outside.label
+    for j in sections:
+        answers, cell = on.card.characteristics[j].answers, formulas.answers[j]
+        answer, label = answers.codes(formulas.arrays.table)[0], on.looked_up(Cells("label", j), cell)
+        formula = f"IF({cell}={answers.unseen - 1},{formula},{label})" if answers.segment else label
+        if on.rows[(row := on.rows_of(section=j)[answer])].type != "outside":
+            shown = str(on.sheet.cells[row, on.columns[grid.BIN]][0])
+    return Formula("=" + formula.format(), shown)
+
+
+def _put_bin(page: Page, row: int, question: _Question, formulas: ScoreFormulas, scored: Scored) -> None:
+    assert scored.points is not None
+    label: Value | Formula = _label(question.sections, formulas) if question.sections else question.use
+    points = None
+    for j in question.sections:
+        points = Formula(formulas.points[j].format(), float(scored.points[0, j]))
+        if formulas.on.card.characteristics[j].segment:
+            page.put(j + 1, _BY_SEGMENT, points)
+            cells = "+".join(map(formulas.at.points, question.sections))
+            points = Formula(f"={cells}", float(scored.points[0, list(question.sections)].sum()))
     page.put(row, _BIN, label, cell_style(None, replace(_RULED, colour=look.INK_GREY)))
     page.put(row, _POINTS, points, cell_style(result_format("score", scored), _RULED))
 
@@ -180,12 +219,17 @@ def _drop_downs(page: Page, top: int, questions: list[_Question]) -> list[DropDo
     return drop_downs
 
 
+def _groups(items: Sequence[Characteristic]) -> list[Characteristic]:
+    """Each once, however many segments have it."""
+    return list({item.name: item.within for item in items if item.kind == "group"}.values())
+
+
 def _members(
     page: Page, items: tuple[Characteristic, ...], applicant: Table, cells: dict[str, str]
 ) -> dict[str, str]:
     """A 0/1 cell for each column of a group, from the one answer. Any other answer breaks the group."""
     members: dict[str, str] = {}
-    for item in (item for item in items if item.kind == "group"):
+    for item in _groups(items):
         rows = range(len(members) + 1, len(members) + len(item.columns) + 1)
         for row, column in zip(rows, item.columns, strict=True):
             chosen = f"EXACT({cells[item.name]},{_cell(row, _CHOICES + 1)})"
@@ -239,7 +283,7 @@ def _value(column: Column, row: int) -> Value:
 
 def _applicant(items: tuple[Characteristic, ...], questions: list[_Question]) -> Table:
     cells = {question.name: question.answer for question in questions}
-    for item in (item for item in items if item.kind == "group"):
+    for item in _groups(items):
         chosen = cells.pop(item.name)
         cells |= {column: float(column == chosen) for column in item.columns}
     columns = [

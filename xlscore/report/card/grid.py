@@ -6,8 +6,9 @@ Every row has a type, and columns are known by their headers. docs/deploy.md des
 import json
 import math
 from dataclasses import asdict, dataclass
+from itertools import groupby
 
-from xlscore.model.bins import Bin, Member, Range, Values
+from xlscore.model.bins import Bin, Member, Outside, Range, Values
 from xlscore.model.bins_json import traits
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import UNSEEN_LABEL, Section
@@ -22,9 +23,9 @@ TERMS = {"Log-odds": "log_odds", "Log-gain": "log_gain", "Log-loss": "log_loss"}
 SAME_BIN = "or "
 
 RANGES, BLANKS = ("range", "range or blank"), ("blank", "or blank", "range or blank")
-BIN_TYPES = (*RANGES, "value", "or", "blank", "or blank", "column", "none", "other")
+BIN_TYPES = (*RANGES, "value", "or", "blank", "or blank", "column", "none", "outside", "other")
 SETTING_TYPES = ("cutoff", "refer", "bound", "deal")
-POLICY_TYPES = ("derived", "scope", "rule", "grade")
+POLICY_TYPES = ("segment", "derived", "scope", "rule", "grade")
 
 # Excel cannot pass longer text in an array that a function returns.
 _RECORD_CHARACTERS = 250
@@ -77,8 +78,12 @@ def card_rows(card: Scorecard) -> list[CardRow]:
     if (usual := policy.usual_deal) is not None:
         cells: dict[str, Value] = {POINTS: usual, FITTED: usual, REASON: policy.deal_reason}
         rows.append(row("Usual deal", "the mean of the deal points", "deal", cells))
-    for index, section in enumerate(card.sections):
-        rows += _section_rows(index, section, card.has_deal)
+    for segment, sections in groupby(enumerate(card.sections), lambda x: x[1].characteristic.segment):
+        if segment:
+            whose = "points learned from all segments" if segment.is_thin else "only for this segment"
+            rows.append(row(f"{segment.column}: {segment.label}", whose, "segment", {}))
+        for index, section in sections:
+            rows += _section_rows(index, section, card.has_deal)
     for derivation in card.derivations:
         rows.append(row(f"Derived: {derivation.name}", derivation.formula, "derived", {}))
     for test in policy.scope:
@@ -98,13 +103,24 @@ def card_rows(card: Scorecard) -> list[CardRow]:
         "inputs": card.inputs,
         "dimension": card.dimension,
         "bands": asdict(card.bands),
-        "traits": {item.name: own for item in card.characteristics if (own := traits(item))},
+        "traits": {item.title: own for item in card.characteristics if (own := traits(item))},
         "grades": [grade.name for grade in policy.grades],
         "rules": [asdict(rule) for rule in policy.rules],
         "policy": {name: asdict(policy)[name] for name in ("scope", "gain", "loss", "inputs")},
         "record": asdict(card.record),
     }
+    if card.segments:
+        about["segments"] = [*map(asdict, card.segments)]
+        about["outside"] = {x.name: _outside(card, x) for x in card.sections if x.characteristic.segment}
     return rows + [row("Record", None, "record", {VALUE: part}) for part in text_parts(json.dumps(about))]
+
+
+def _outside(card: Scorecard, section: Section) -> dict[str, object]:
+    """The other segments' counts are kept off the section's rows, whose sums are then those of its own segment."""
+    item = section.characteristic
+    counts = {GOOD: section.good, BAD: section.bad, ROWS: section.rows}
+    outside = {header: values[item.unseen - 1] for header, values in counts.items() if values}
+    return {"column": item.name, "segment": card.segments.index(item.segment), "counts": outside}
 
 
 def text_parts(text: str, size: int = _RECORD_CHARACTERS) -> list[str]:
@@ -131,7 +147,8 @@ def _section_rows(index: int, section: Section, has_deal: bool) -> list[CardRow]
         FITTED_DEAL: section.fitted_deal_points or section.deal_points,
     } | {header: section.terms and getattr(section.terms, name) for header, name in TERMS.items()}
     for code, entries in enumerate([*map(_entries, item.bins, item.labels), [unseen]]):
-        entries[0] |= {header: values[code] for header, values in own.items() if values}
+        if section.applies[code]:
+            entries[0] |= {header: values[code] for header, values in own.items() if values}
         shared: dict[str, Value] = {header: values[code] for header, values in common.items() if values}
         shared |= {NAME: section.name, REFERRED: "yes" if code in section.referred else None}
         rows += [CardRow(entry | shared, index, code) for entry in entries]
@@ -152,6 +169,8 @@ def _entries(bin: Bin, label: str) -> list[dict[str, Value]]:
             return [*entries, {BIN: f"{SAME_BIN}(blank)", TYPE: "or blank"}] if with_blank else entries
         case Member(column):
             return [{BIN: label, TYPE: "column" if column else "none", VALUE: column or None}]
+        case Outside():
+            return [{BIN: label, TYPE: "outside"}]
     return [{BIN: label, TYPE: "blank"}]
 
 

@@ -147,7 +147,7 @@ def _unseen(on: CardOnSheet, index: int) -> Iterator[Content]:
 def _shortfalls(on: CardOnSheet, index: int) -> Iterator[Content]:
     card, section, rows = on.card, on.card.sections[index], on.rows_of(section=index)
     best = [*_best(on, index)] if section.stated else []
-    average = [*_averages(on, index)] if card.reasons_from_average and section.accounts.any() else best
+    average = [*_averages(on, index)] if card.reasons_from_average and section.within.accounts.any() else best
     yield from best if average is best else (*best, *average)
 
     def shortfall(row: int, baselines: list[Content]) -> str:
@@ -163,7 +163,8 @@ def _shortfalls(on: CardOnSheet, index: int) -> Iterator[Content]:
         rows, card.reasons.strengths[index], card.reasons.by_answer[index], strict=True
     ):
         major, minor = shortfall(row, average), shortfall(row, best)
-        formula = f"IF({on.local(UNSEEN, row)}=1,0,IF({major}>0,{MAJOR * TIER}+{major},{minor}))"
+        either = minor if index == card.divider else f"IF({major}>0,{MAJOR * TIER}+{major},{minor})"
+        formula = "0" if on.rows[row].type == "outside" else f"IF({on.local(UNSEEN, row)}=1,0,{either})"
         yield from _ranked(on, row, formula, int(strength), int(rank))
 
 
@@ -175,7 +176,8 @@ def _points(on: CardOnSheet, top: int, bottom: int) -> list[str]:
 
 def _best(on: CardOnSheet, index: int) -> Iterator[Content]:
     """Of the stated answers: the ranges if there are any, and never a blank or a referred bin."""
-    section, rows = on.card.sections[index], on.rows_of(section=index)[:-1]
+    section = on.card.sections[index]
+    rows = [row for row in on.rows_of(section=index) if on.rows[row].type not in ("outside", "other")]
     ranges = on.rows_of(*grid.RANGES, section=index)
     among = ranges if any(on.rows[row].code in section.stated for row in ranges) else rows
     types, referred = (on.local(header, among[0], among[-1]) for header in (grid.TYPE, grid.REFERRED))

@@ -10,7 +10,15 @@ from typing import Any
 from xlscore.errors import InputError, Place, XlscoreError
 from xlscore.model.base import Record
 from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values
-from xlscore.model.bins_json import MOST_POINTS, check_bins, finite, text, traits_from_json, whole
+from xlscore.model.bins_json import (
+    MOST_POINTS,
+    check_bins,
+    finite,
+    segment_from_json,
+    text,
+    traits_from_json,
+    whole,
+)
 from xlscore.model.decision import DEAL_REASON, Grade, Policy
 from xlscore.model.load import bands_from_json, check_card, known_version, record_from_json
 from xlscore.model.policy_json import policy_from_json
@@ -152,7 +160,7 @@ def _card(settings: dict[str, list[_Row]], sections: list[list[_Row]], about: An
     policy, record = policy_from_json(stored, record_from_json(about["record"]))
     _check_derived(settings["derived"], record)
     return Scorecard(
-        tuple(_section(rows, about.get("traits", {}), about["method"] != IMPORTED) for rows in sections),
+        tuple(_in_its_segment(rows, about) for rows in sections),
         cutoff,
         OddsCurve(tuple(row.number(FROM) for row in odds), tuple(row.number(VALUE) for row in odds))
         if odds
@@ -202,6 +210,27 @@ def _edited(policy: Policy, names: list[Any], settings: dict[str, list[_Row]]) -
         usual_deal=next((plain(row.number(POINTS)) for row in settings["deal"]), None),
         deal_reason=next((row.text(REASON) for row in settings["deal"]), DEAL_REASON),
     )
+
+
+def _in_its_segment(rows: list[_Row], about: Any) -> Section:
+    """A segment's section has a hidden row for the other segments, whose counts are in the record."""
+    name, own = rows[0].text(NAME), [row for row in rows if row.type != "outside"]
+    stored = about.get("outside", {}).get(name)
+    if not own or len(rows) - len(own) != bool(stored):
+        raise rows[0].error(
+            NAME,
+            f'"{name}" was renamed, or has lost or gained the hidden row for other segments. Undo the change.',
+        )
+    section = _section(own, about.get("traits", {}), about["method"] != IMPORTED)
+    if not stored:
+        return section
+    for row in rows:
+        if row.type == "outside" and (any(row.points(is_whole=False)) or row.get(grid.REFERRED) is not None):
+            raise row.error(POINTS, f'"{name}" gives the other segments no points. Enter 0.')
+    segment = segment_from_json(about["segments"][stored["segment"]])
+    counts = (plain(finite(stored["counts"].get(header, 0))) for header in (grid.GOOD, grid.BAD, grid.ROWS))
+    item = replace(section.characteristic, name=text(stored["column"]))
+    return replace(section, characteristic=item).only_for(segment, *counts)
 
 
 def _section(rows: list[_Row], traits: Any, is_whole: bool) -> Section:

@@ -76,7 +76,7 @@ def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
             style = _style(row.type, header, number_format, is_first, header in printed, card.has_deal)
             page.put(number, columns[header], contents[number].get(header), style)
         _fit_height(page, number, row, str(contents[number].get(grid.BIN)), is_first)
-        if is_first and number > top + 1:
+        if is_first and number > top + 1 and on.rows[number - 1].type != "segment":
             page.starts.append(number)
     _print_reasons_of_rules(page, on, len(printed))
     for number, header, content in working_cells(on):
@@ -119,7 +119,7 @@ def _fit_height(page: Page, number: int, row: CardRow, label: str, is_first: boo
     if len(title) + 2 > page.widths[1] and (is_first or row.section is None):
         page.put(number, 1, title, replace(page.cells[number, 1][1], wrap=True))
         page.heights.setdefault(number, look.text_height(title, page.widths[1] - 2))
-    if row.type == "record":
+    if row.type in ("record", "outside"):
         page.heights[number] = 0
     elif len(label) + 2 > page.widths[2] and page.heights.get(number) != 0:
         page.heights[number] = max(page.heights.get(number, 0), look.text_height(label, page.widths[2] - 1))
@@ -140,6 +140,11 @@ def _about(card: Scorecard) -> str:
     about = f"Card {card.id}" + (f", made from {card.parent}. " if card.parent else ". ")
     about += "Imported. " if card.method == IMPORTED else f"Learned by {learner}. "
     about += "Add up an applicant's points, one bin for each characteristic, and accept a score above the cut-off. "
+    if card.segments:
+        about += (
+            f'Start from the points for "{card.segments[0].column}", which are each segment\'s average score, and add '
+            "only those of the applicant's own segment. Its shares and its evidence are within that segment. "
+        )
     if card.has_deal:
         about += (
             "Points are risk points plus deal points. Risk points follow the bad rate and give the PD; deal points "
@@ -165,7 +170,7 @@ def _contents(on: CardOnSheet, page: Page) -> dict[int, _Cells]:
     contents: dict[int, _Cells] = {k: dict(row.cells) for k, row in on.rows.items()}
     importances, levels = weights_and_grades(on.card)
     for j, section in enumerate(on.card.sections):
-        woe, information = weight_of_evidence(section.good, section.bad)
+        woe, information = weight_of_evidence(section.applies * section.good, section.applies * section.bad)
         rows = on.rows_of(section=j)
         contents[rows[0]] |= {"IV": float(information.sum()), _IMPORTANCE: float(importances[j])}
         if on.card.has_deal:
@@ -186,9 +191,9 @@ def _contents(on: CardOnSheet, page: Page) -> dict[int, _Cells]:
 
 def _evidence(section: Section, code: int, woe: float) -> _Cells:
     size = section.good[code] + section.bad[code]
-    if size:
+    if size and section.applies[code]:
         return {
-            _SHARE: size / (sum(section.good) + sum(section.bad)),
+            _SHARE: size / float(section.accounts @ section.applies),
             "Bad rate": section.bad[code] / size,
             "WoE": woe,
         }

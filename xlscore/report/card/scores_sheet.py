@@ -35,8 +35,8 @@ def scores_sheet(
     ]
     bulk = list(results.values())
     if scored.points is not None:
-        columns += [(item.name, columns[1][1]) for item in model.characteristics]
-        widths += [fitting_width([item.name], 10, 26) for item in model.characteristics]
+        columns += [(item.title, columns[1][1]) for item in model.characteristics]
+        widths += [fitting_width([item.title], 10, 26) for item in model.characteristics]
         bulk += [BulkColumn(points) for points in scored.points.T]
 
     is_live = on is not None and _fits_formulas(len(table), on.card) and not _joined(table, model)
@@ -76,7 +76,11 @@ def scores_sheet(
 
 def _fits_formulas(rows: int, card: Scorecard) -> bool:
     characteristics, formulas = len(card.sections), (*card.program.derived, *card.program.catches)
-    cells = rows * (3 * characteristics + 12 + sum(2 + len(step.earlier_steps) for step in formulas))
+    cells = rows * (
+        (4 if card.segments else 3) * characteristics
+        + 12
+        + sum(2 + len(step.earlier_steps) for step in formulas)
+    )
     return (
         rows <= MOST_FORMULA_ROWS
         and characteristics <= MOST_FORMULA_CHARACTERISTICS

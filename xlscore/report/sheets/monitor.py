@@ -23,6 +23,7 @@ from xlscore.report.layout.page import (
 )
 from xlscore.report.layout.sheet import Area, Sheet
 from xlscore.report.sheets.ledger import ledger_table
+from xlscore.report.sheets.segments import performance_by_segment
 from xlscore.report.sheets.summary import figures_table
 from xlscore.sample.ledger import Ledger
 
@@ -59,6 +60,8 @@ def monitor_sheet(name: str, review: Review, ledger: Ledger, early: Early | None
         _performance(page, review.performance)
     if early:
         _young(page, early)
+    if review.segments:
+        performance_by_segment(page, review.segments)
     if review.periods:
         _periods(page, review.periods)
     if any(period.performance for period in review.periods):
@@ -205,7 +208,8 @@ def _characteristics(page: Page, drifts: Sequence[Drift], periods: Sequence[Revi
     page.heading(
         "Characteristics",
         f"A population stability index (PSI) under {WATCH}, or what chance can give, is stable. Up to {SHIFTED} it "
-        "wants watching, and above that it has shifted. The points moved add up to the change of the mean score.",
+        "wants watching, and above that it has shifted. The points moved add up to the change of the mean score; those "
+        "of a segment's characteristics, to the change within that segment.",
     )
     area = page.listing(
         ("Characteristic", None, (drift.name for drift in drifts)),

@@ -84,7 +84,7 @@ def setup_sheet(
     )
     _header(page, *_COLUMNS)
     top = page.row
-    _column_rows(page, options, uses, {fold(item.name): item for item in learned})
+    _column_rows(page, options, uses, {fold(item.title): item for item in learned})
     offers = {"Role": ROLES, KEEP: ("yes", "no")} | {
         title: find_option(n).choices for title, n in BY_COLUMN.items()
     }

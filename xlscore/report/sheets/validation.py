@@ -27,6 +27,7 @@ from xlscore.report.layout.page import (
 )  # fmt: skip
 from xlscore.report.layout.sheet import Area, Formula, Series, Sheet
 from xlscore.report.sheets.ledger import ledger_table
+from xlscore.report.sheets.segments import validation_by_segment
 from xlscore.report.sheets.summary import figures_table
 from xlscore.sample.rows import Rows
 
@@ -56,6 +57,8 @@ def validation_sheet(
         page.fact(
             "Error rate at most", validation.test_bound, PERCENT, "The exact binomial bound from these rows."
         )
+    if validation.segments:
+        validation_by_segment(page, validation.segments)
     if held_out.ranking:
         digits = 0 if isinstance(validation.model, Scorecard) and np.ptp(held_out.risk) > 10 else 2
         charts = page.room(16)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from xlscore.arrays import Flags, Floats
-from xlscore.errors import InputError, Note
+from xlscore.errors import InputError, Note, NoteCode
 from xlscore.options import Options
 from xlscore.sample.rows import Rows
 from xlscore.training.tuning import CHEAPER_Z, PLAIN_CHEAPER_Z
@@ -60,7 +60,9 @@ def chosen_cutoff(scores: Floats, own: float, rows: Rows, options: Options) -> t
         why = "which costs clearly less on the training rows"
     else:
         return own, []
-    return best, [Note(f"the cut-off was moved from the learner's {own:,} to {best:,}, {why}.")]
+    return best, [
+        Note(f"the cut-off was moved from the learner's {own:,} to {best:,}, {why}.", code=NoteCode.CUTOFF)
+    ]
 
 
 def is_within_limits(accepted: Flags, rows: Rows, options: Options) -> bool:

@@ -99,7 +99,7 @@ def scaled_points(learned: Weights, rows: Rows, options: Options) -> Points:
     )
     risk = total(weights, bins, RISK)
     slope, intercept = odds_line(risk, rows, learned.parameters)
-    curve = _promised_curve(options, slope * float(risk.std()))
+    curve = promised_curve(options, slope * float(risk.std()))
     factor = (curve.scores[1] - curve.scores[0]) / math.log(2)
     scale = factor * slope
 
@@ -169,7 +169,7 @@ def _closest_cutoff(scores: Floats, accepted: Flags, unrounded: float) -> float:
     return float(cutoffs[np.abs(cutoffs - unrounded).argmin()])
 
 
-def _promised_curve(options: Options, spread: float) -> OddsCurve:
+def promised_curve(options: Options, spread: float) -> OddsCurve:
     """``spread`` is the standard deviation of the log-odds."""
     score = BASE_SCORE if options.base_score is None else options.base_score
     log_odds = math.log(options.base_odds or BASE_ODDS)
