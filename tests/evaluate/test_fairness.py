@@ -89,6 +89,16 @@ def test_the_four_fifths_rule_needs_thirty_loans_and_more_than_chance(rows, appr
     assert bool(gap and gap.is_adverse) == is_adverse
 
 
+def test_many_groups_that_are_treated_alike_seldom_raise_an_alarm():
+    def is_alarm(rates):
+        errors = np.sqrt(rates * (1 - rates) / 100)
+        return widest_gap(
+            [GroupRates("", 100, p, 0, 0, e) for p, e in zip(rates, errors, strict=True)]
+        ).is_adverse
+
+    assert np.mean([*map(is_alarm, np.random.default_rng(0).binomial(100, 0.4, (300, 12)) / 100)]) < 0.08
+
+
 AGES = [24, 25, 40, 61, 62, 70, 70, 70]
 THIS_YEAR = date.today().year
 

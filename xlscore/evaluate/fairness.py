@@ -9,6 +9,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import permutations
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,8 @@ class Gap:
 
     low: GroupRates
     high: GroupRates
+    pairs: int = 1
+    """How many pairs of groups it was picked from."""
 
     @property
     def size(self) -> float:
@@ -60,8 +63,9 @@ class Gap:
 
     @property
     def is_clear(self) -> bool:
-        """Whether it is over two standard errors."""
-        return self.size > 2 * math.hypot(self.low.approval_error, self.high.approval_error)
+        """Whether it is significant at 5%, with Bonferroni's allowance for the pairs."""
+        critical = NormalDist().inv_cdf(1 - 0.025 / self.pairs)
+        return self.size > critical * math.hypot(self.low.approval_error, self.high.approval_error)
 
     @property
     def is_adverse(self) -> bool:
@@ -144,8 +148,11 @@ def widest_gap(groups: Sequence[GroupRates]) -> Gap | None:
     sizeable = [
         group for group in groups if group.rows >= FEWEST_LOANS and group.label not in (OTHERS, BLANK)
     ]
+    pairs = math.comb(len(sizeable), 2)
     gaps = [
-        Gap(low, high) for low, high in permutations(sizeable, 2) if low.approval_rate < high.approval_rate
+        Gap(low, high, pairs)
+        for low, high in permutations(sizeable, 2)
+        if low.approval_rate < high.approval_rate
     ]
     return min(gaps, key=lambda gap: (not gap.is_clear, gap.ratio), default=None)
 

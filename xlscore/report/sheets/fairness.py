@@ -49,7 +49,9 @@ def verdict(fairness: Fairness) -> str:
     if best := fairness.alternative:
         return f'{text} Without "{best.name}" the ratio would be {best.ratio_without:.2f}, at no clear cost.'
     if fairness.carriers:
-        return f"{text} Dropping no one characteristic would clearly narrow the gap without a clear cost."
+        return (
+            f"{text} Dropping any one characteristic would clearly cost more, or not clearly narrow the gap."
+        )
     return text
 
 
