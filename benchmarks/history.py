@@ -8,6 +8,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -59,9 +60,11 @@ def write(folder: Path, rows: int) -> tuple[Path, Path]:
     return paths
 
 
-def by_pandas(loans: Path, history: Path) -> tuple[int, int]:
+def by_pandas(loans: Path, history: Path, *, checks: bool = True) -> tuple[int, int]:
+    """With ``checks`` it also looks for months that are given twice, as xlscore does."""
     rows = pd.read_parquet(history)
     rows["number"] = rows.month.astype("M8[s]").to_numpy().astype("M8[M]").astype(np.int64)
+    assert not (checks and rows.duplicated(["account", "number"]).any())
     opened = rows.groupby("account").number.min()
     turned = rows[rows.status == "90+"].groupby("account").number.min() - opened
     accounts = pd.DataFrame({"age": rows.number.max() - opened, "turned": turned})
@@ -78,14 +81,15 @@ def by_xlscore(loans: Path, history: Path) -> tuple[int, int]:
 def reduction(folder: Path) -> None:
     """From the two files to each loan's outcome, the best of three."""
     paths = write(folder, 10_000_000)
-    for way in by_pandas, by_xlscore:
+    ways = {"pandas": by_pandas, "pandas, unchecked": partial(by_pandas, checks=False), "xlscore": by_xlscore}
+    for name, way in ways.items():
         times = []
         for _ in range(3):
             start = np.array([time.perf_counter(), time.process_time()])
             counts = way(*paths)
             times.append([time.perf_counter(), time.process_time()] - start)
         seconds, cpu = np.min(times, axis=0)
-        print(f"{way.__name__}: {seconds:.2f} s ({cpu:.2f} CPU), {counts[0]:,} old enough, {counts[1]:,} bad")
+        print(f"{name}: {seconds:.2f} s ({cpu:.2f} CPU), {counts[0]:,} old enough, {counts[1]:,} bad")
 
 
 def fit(folder: Path) -> None:

@@ -22,6 +22,7 @@ PICTURES = {
     "scorecard": (["Scorecard"], 0.6),
     "scores": (["Scores"], 0.5),
     "setup": (["Setup"], 0.93),
+    "vintage": (["Vintage"], 0.93),
     "screen": (["Screen", "Characteristics"], 0.49),
     "policy": (["Cut-off", "Policy"], 0.93),
 }
@@ -60,7 +61,9 @@ def joined(pages: list[Image.Image]) -> Image.Image:
 
 
 def main(folder: Path) -> None:
-    xlscore.fit_workbook(DOCS.parent / "workbooks" / "loan_book.xlsx", folder / "result.xlsx", **POLICY)
+    book = DOCS.parent / "workbooks" / "loan_book.xlsx"
+    xlscore.vintage(book, folder / "book.xlsx", history="History", bad_if="[Days past due] >= 90")
+    xlscore.fit_workbook(folder / "book.xlsx", folder / "result.xlsx", **POLICY)
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     subprocess.run(
         ["soffice", profile, "--headless", "--convert-to", "pdf", "result.xlsx"], cwd=folder, check=True

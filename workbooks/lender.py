@@ -113,10 +113,10 @@ def _life(rng: np.random.Generator, end: str, worst: int, term: int) -> list[tup
     months = int(rng.uniform(0.5, 1) * term) if end == "Repaid" else 60
     if worst >= 90:
         months = int(rng.gamma(2.5, 3))
-    days = [0]
+    days, relapse = [0], 0.8 if worst >= 30 else 0.2
     while len(days) < months:
-        spell = range(int(rng.integers(5, 30)), min(worst, 89) + 1, 30) if rng.random() < 0.3 else ()
-        days += [*spell[: rng.choice([1, 2, 3], p=[0.35, 0.25, 0.4])], 0]
+        spell = range(int(rng.integers(5, 30)), min(worst, 89) + 1, 30) if rng.random() < relapse else ()
+        days += [*spell[: rng.choice([1, 2, 3], p=[0.1, 0.5, 0.4])], 0]
     if worst >= 90:
         days += range(int(rng.integers(5, 30)), max(worst, 120), 30)
     life = [

@@ -217,7 +217,7 @@ def test_an_engine_gives_the_card_and_the_vintages_that_memory_does(where, tmp_p
 
 
 @pytest.mark.usefixtures("in_the_engine")
-def test_an_engine_works_out_a_condition_on_several_columns(tmp_path):
+def test_an_engine_works_out_a_condition_on_one_column_or_several(tmp_path):
     history = HISTORY.assign(
         balance=HISTORY.account % 7,
         month=as_dates(HISTORY.month) + pd.to_timedelta(HISTORY.account % 28, "D"),
@@ -225,6 +225,7 @@ def test_an_engine_works_out_a_condition_on_several_columns(tmp_path):
     history.to_parquet(tmp_path / "history.parquet")
     reading = read(history=tmp_path / "history.parquet", bad_if="dpd >= 90 and balance > 1", horizon=12)
     assert counted(reading) == counts(HISTORY, 12, (HISTORY.dpd >= 90) & (history.balance > 1))
+    assert counted(read(history=tmp_path / "history.parquet", **RULE)) == counts(HISTORY, 12)
 
 
 def test_later_loans_are_held_to_the_card_s_horizon():

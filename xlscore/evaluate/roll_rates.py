@@ -113,12 +113,15 @@ class RollRates:
         return worse / np.where(is_told, worse + better, np.nan)
 
     def definition(self) -> Definition | None:
-        """The point of no return: the first state that more accounts leave for a worse one than for a better."""
+        """The point of no return: the first state that more accounts leave for a worse one than for a better.
+
+        The same must hold for the next state, or they would only recover a month later.
+        """
         late = [k for k, state in enumerate(self.states) if state.depth > 0]
         if not late:
             return None
         worsening = self.worsening()
-        first = next((k for k in late if worsening[k] >= 0.5), None)
+        first = next((k for k in late if worsening[k] >= 0.5 and not worsening[k + 1] < 0.5), None)
         if first is None:
             first = next((k for k in late if self.states[k].depth >= 90), late[-1])
             reason = "most accounts that leave an earlier state of arrears recover"

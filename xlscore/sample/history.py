@@ -59,7 +59,7 @@ class History:
     @cached_property
     def end(self) -> int:
         """The last month that tells anything, counted from the first."""
-        filled = np.count_nonzero(self.states > BLANK, axis=0)
+        filled = (self.states > BLANK).sum(axis=0, dtype=np.int32)
         months = np.flatnonzero(filled)
         return int(last_month(months.astype(np.float64), filled[months])) if len(months) else 0
 
@@ -90,16 +90,21 @@ class MonthlyInMemory:
         is_placed = ~np.isnan(own) & ~np.isnan(months.numbers)
         accounts, account = np.unique(own[is_placed], return_inverse=True)
         start, span = extent(months, len(accounts), table.place(table.column(month)))
-        state = np.ones(len(table), dtype=np.int8)
-        for code, test in enumerate(tests, 2):
-            state[holds(test, table)] = code
         states = np.zeros(len(accounts) * span, dtype=np.int8)
         cell = account * span + (months.numbers[is_placed] - start).astype(np.int64)
-        np.maximum.at(states, cell, state[is_placed])
+        np.maximum.at(states, cell, row_states(table, tests)[is_placed])
         unplaced = int(np.count_nonzero(~is_placed))
         return History(
             table.name, accounts, states.reshape(-1, span), start, months.is_calendar, len(table), unplaced
         )
+
+
+def row_states(table: Table, tests: Sequence[Condition]) -> NDArray[np.int8]:
+    """As `History.states` has them."""
+    state = np.ones(len(table), dtype=np.int8)
+    for code, test in enumerate(tests, 2):
+        state[holds(test, table)] = code
+    return state
 
 
 def extent(months: Months, accounts: int, place: Place) -> tuple[int, int]:

@@ -11,7 +11,7 @@ from xlscore.evaluate.vintage import Curve
 from xlscore.report.layout.page import ALERT, COUNT, HEADLINE, PERCENT, Page, fitting_width
 from xlscore.report.layout.sheet import Area, Series, Sheet
 
-_AGES, _MOST_SERIES = 10, 8
+_AGES, _MOST_SERIES = 12, 8
 """The triangle's columns, and the quarters in the chart."""
 _OLDEST_COLOUR, _LATEST_COLOUR = np.array([0xB5, 0xCC, 0xE3]), np.array([0x0B, 0x2A, 0x4A])
 
@@ -29,20 +29,20 @@ def vintage_sheet(
     states = [state.name for state in rolls.states] if rolls else []
     first = fitting_width([*states, *(curve.name for curve in quarters)], 16, 30)
     words = [word for state in states for word in state.split()]
-    widths = [first, 10, *[fitting_width(words, 9, 14)] * max(_AGES, len(states) + 1)]
+    widths = [first, 10, *[fitting_width(words, 8, 14)] * max(_AGES, len(states) + 1)]
     page = Page.titled(name, widths, "Vintages", about)
     page.gap()
     for sentence in advice:
         page.say(sentence, HEADLINE)
     rate = "0.00%" if np.nanmax(whole.bad_rates) < 0.05 else PERCENT
     # The last months of all loans are those of the oldest few alone.
-    shown = whole.until(int(np.flatnonzero(whole.loans >= 0.02 * whole.loans.max())[-1]))
+    shown = whole.until(int(np.flatnonzero(whole.loans >= 0.05 * whole.loans.max())[-1]))
     _chart(page, shown, quarters, rate)
     _triangle(page, shown, quarters, rate)
     if rolls:
         _rolls(page, rolls)
     page.notes(notes)
-    return page.sheet(landscape=True)
+    return page.sheet()
 
 
 def _chart(page: Page, whole: Curve, quarters: Sequence[Curve], rate: str) -> None:
@@ -54,7 +54,7 @@ def _chart(page: Page, whole: Curve, quarters: Sequence[Curve], rate: str) -> No
         about += f" The chart has {_MOST_SERIES} of the {len(quarters)} quarters, evenly spaced."
         drawn = [drawn[k] for k in np.linspace(0, len(drawn) - 1, _MOST_SERIES).round().astype(int)]
     page.heading("Bad rate by months on book", about)
-    over, curves = page.room(19), [*drawn, whole]
+    over, curves = page.room(22), [*drawn, whole]
     data = page.aside(
         over.top,
         ("Months on book", COUNT, range(len(whole.loans))),
