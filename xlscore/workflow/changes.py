@@ -83,7 +83,7 @@ def change_since(card: Scorecard, sample: Sample, options: Options, changed: set
         has_other_costs
         or bool(changed & _LEARNER)
         or ("seed" in changed and is_random)
-        or bool((touched | included | blanks) & on_card)
+        or bool((touched | included | blanks | released) & on_card)
     )
     return Change(
         frozenset(touched),

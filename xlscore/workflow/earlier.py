@@ -47,37 +47,60 @@ def base_card(book: Book, source: object) -> Scorecard | None:
     return require_card(source, "a base")
 
 
-def over_recipe_of(base: Scorecard, options: Options, table: Table | None) -> tuple[Options, list[Note]]:
-    """The options, over those that the base was made with.
+def over_recipe_of(
+    base: Scorecard, options: Options, table: Table | None, is_own: bool
+) -> tuple[Options, list[Note]]:
+    """The options, over those that the base was made with. Of the workbook's own card, Setup has those already.
 
-    What depends on the ``table`` follows the rule for any later table, and is left out while there is none.
+    What described the base's table follows the rule for any later table, and is left out while there is no ``table``.
     """
     recorded = parse_arguments((name, value, None) for name, value in base.record.settings.items())
+    # Setup may merely repeat what the base recorded. Its filter is still meant for its own sheet.
+    repeated = {
+        name
+        for name in _AS_FAR_AS_THEY_APPLY
+        if options.origin(name) == "setup" and getattr(options, name) == recorded.get(name)
+        if name != "where" or options.is_argument("sheet")
+    }
+    origins = {name: origin for name, origin in options.origins.items() if name not in repeated}
+    handed_on = (
+        {name: recorded[name] for name in repeated} if is_own else _handed_on(base, recorded, options, table)
+    )
+    of_its_table = [name for name in _AS_FAR_AS_THEY_APPLY if name in handed_on and name not in origins]
+
+    def resolved(card: dict[str, Any]) -> Options:
+        merged = resolve({}, {name: getattr(options, name) for name in origins}, card=card)
+        return replace(merged, origins={**merged.origins, **origins})
+
+    if table is None or not of_its_table:
+        return resolved({name: value for name, value in handed_on.items() if name not in of_its_table}), []
+    dated = resolved(handed_on | ({"date": recorded["date"]} if "date" in recorded else {}))
+    later = read_later(recipe_of(base, dated), table, "testing")
+    applied = {name: getattr(later.recipe, name) for name in of_its_table}
+    return replace(resolved(handed_on), **applied), list(later.ledger.notes)
+
+
+def _handed_on(
+    base: Scorecard, recorded: dict[str, Any], options: Options, table: Table | None
+) -> dict[str, Any]:
+    """Those of the base's options that make sense for other loans, and for the columns that they have."""
     unwanted = {*_OF_ITS_OWN_TABLE, *(option.name for option in OPTIONS if option.topic == "Validation")}
-    unwanted |= {"inputs", "svm_c", "shape"} if options.method not in (None, base.method) else set()
+    if options.method not in (None, base.method):
+        unwanted |= {"inputs", "svm_c"}
     on_card = {fold(name) for x in base.sections for name in (x.name, x.characteristic.name)}
 
     def is_there(column: str) -> bool:
         return table is not None and (fold(column) in on_card or table.find(column) is not None)
 
-    for option in (option for option in OPTIONS if option.topic == "Columns" and option.name in recorded):
-        given = recorded[option.name]
+    handed_on = {}
+    for option in (option for option in OPTIONS if option.name in recorded.keys() - unwanted):
+        value = recorded[option.name]
         if option.form == "columns":
-            recorded[option.name] = tuple(filter(is_there, given))
-        else:
-            recorded[option.name] = {column: value for column, value in given.items() if is_there(column)}
-
-    def resolved(without: set[str]) -> Options:
-        card = {name: value for name, value in recorded.items() if name not in without}
-        merged = resolve({}, {name: getattr(options, name) for name in options.origins}, card=card)
-        return replace(merged, origins={**merged.origins, **options.origins})
-
-    handed_on = [name for name in _AS_FAR_AS_THEY_APPLY if name in recorded and name not in options.origins]
-    if table is None or not handed_on:
-        return resolved(unwanted | set(handed_on)), []
-    later = read_later(recipe_of(base, resolved(unwanted - {"date"})), table, "testing")
-    applied = {name: getattr(later.recipe, name) for name in handed_on}
-    return replace(resolved(unwanted), **applied), list(later.ledger.notes)
+            value = tuple(filter(is_there, value))
+        elif option.form == "by_column":
+            value = {column: own for column, own in value.items() if is_there(column)}
+        handed_on[option.name] = value
+    return handed_on
 
 
 def typed_points(card: Scorecard) -> dict[str, dict[str, int]]:

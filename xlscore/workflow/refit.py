@@ -87,12 +87,9 @@ class Refit(Relearning):
 
     def is_kept(self, free: Scorecard) -> bool:
         """Whether nothing was learned again, but for the points round any new pins."""
-        return (
-            self.card is not None
-            and not self.change.relearns
-            and [x.name for x in free.sections] == [x.name for x in self.card.sections]
-            and free.shape == self.card.shape
-        )
+        if self.card is None or self.change.relearns:
+            return False
+        return [x.name for x in free.sections] == [x.name for x in self.card.sections]
 
     def _pinned(
         self, free: Scorecard, sample: Sample, options: Options, is_kept: bool
@@ -182,6 +179,12 @@ class Refit(Relearning):
         elif self.earlier.record.recalibration:
             message = "the last card was recalibrated, and this one has its training loans' PDs. Recalibrate it too."
             yield Note(message, level="warning")
+        if pdo_of(card) and not (pdo_of(self.earlier) or self.has_same_scale or self.is_base):
+            message = (
+                "the last card had small points, and this one is scaled to the odds. So its scores and "
+                f"its cut-off of {number_text(card.cutoff)} cannot be compared with that one's."
+            )
+            yield Note(message, level="warning")
         if card.version < FORMAT_VERSION:
             message = (
                 "the card was made by an earlier release, and stays as it is. A new card would get points only on "
@@ -227,11 +230,11 @@ def read_refit(book: Book, arguments: Arguments) -> tuple[Job, Refit]:
     asked = replace(options, base=None, origins={k: v for k, v in options.origins.items() if k != "base"})
     earlier = None if options.method == "dipol" else base or own
 
-    hands_on = base is not None and (own is None or own.id != base.id)
-    options = over_recipe_of(base, asked, None)[0] if base and hands_on else asked
+    is_own = own is not None and base is not None and own.id == base.id
+    options = over_recipe_of(base, asked, None, is_own)[0] if base else asked
     table = learning_table(book, options)
-    if base and hands_on:
-        options, more = over_recipe_of(base, asked, table)
+    if base:
+        options, more = over_recipe_of(base, asked, table, is_own)
         table, notes = learning_table(book, options) if is_large(book) else table, [*notes, *more]
     options = with_typed(options, earlier) if earlier else options
     options = replace(options, points={name: pins for name, pins in options.points.items() if pins})
@@ -242,7 +245,7 @@ def read_refit(book: Book, arguments: Arguments) -> tuple[Job, Refit]:
     rejects = read_rejects(job)
     if earlier is None:
         return job, Refit(rejects)
-    return job, _from_base(job, base, rejects) if base else _from_own(job, earlier, rejects, starts_afresh)
+    return job, _from_base(job, base, rejects) if base else refit_of(earlier, job, rejects, starts_afresh)
 
 
 def as_fitted(card: Scorecard, job: Job, rejects: Loans | None, is_same_table: bool) -> Refit:
@@ -277,11 +280,14 @@ def _own_card(book: Book) -> Scorecard | None:
     return None
 
 
-def _from_own(job: Job, card: Scorecard, rejects: Loans | None, starts_afresh: bool) -> Refit:
+def refit_of(card: Scorecard, job: Job, rejects: Loans | None = None, starts_afresh: bool = False) -> Refit:
+    """For the workbook's own card."""
     sample, figures = job.reading.sample, card.record.figures
     method = card.method if job.options.method == "auto" and "auto" in figures and not starts_afresh else None
     options = settled(sample, replace(job.options, method=method or job.options.method))
     changed = changes.changed_options(card, options)
+    if card.version == 1:  # It recorded neither.
+        changed -= {name for name in ("shape", "inputs") if getattr(job.options, name) is None}
     if options.method == "auto":  # Each method will settle these for itself.
         changed -= {"shape", "inputs"} if job.options.shape is None else {"inputs"}
     is_same_table = data_hash(job.reading.table) == card.record.data_hash

@@ -121,6 +121,7 @@ def record_of_pins(free: Scorecard, card: Scorecard, is_learned_round: bool) -> 
             if (old.points, old.deal_points) != (new.points, new.deal_points)
         },
         "free_cutoff": free.cutoff,
+        "recalibration": free.record.recalibration,
         "shift": round(card.curve.scores[0] - free.curve.scores[0]),
         "is_learned_round": is_learned_round,
     }
@@ -132,8 +133,11 @@ def unpinned(card: Scorecard) -> Scorecard:
     sections = tuple(_free(x, stored.get("free_points", {}).get(x.name)) for x in card.sections)
     free = replace(card, sections=sections, cutoff=card.as_fitted().cutoff, fitted_cutoff=None)
     free = _moved_up(free, -stored.get("shift", 0))
-    # A recalibration has chosen a cut-off of its own.
-    return replace(free, cutoff=stored["free_cutoff"]) if stored and not card.record.recalibration else free
+    if (
+        stored.get("recalibration") != card.record.recalibration
+    ):  # A later one has chosen a cut-off of its own.
+        return free
+    return replace(free, cutoff=stored["free_cutoff"])
 
 
 def _free(section: Section, stored: list[list[float]] | None) -> Section:
