@@ -284,3 +284,20 @@ def test_they_get_none_where_another_column_tells_them_or_they_are_known_only_af
     assert [section.name for section in with_rate.sections if section.deal_points] == ["rate"]
     table["net margin"] *= np.where(table.bad, 0.4, 1)
     assert not {"net margin", "exposure"} & set(xlscore.fit(table, **amounts).columns)
+
+
+def test_a_number_whose_blanks_alone_tell_gets_no_ranges():
+    rng = np.random.default_rng(6)
+    enquiries = np.where(rng.random(5000) < 0.3, np.nan, rng.integers(0, 40, 5000))
+    card = card_of(book(5000, enquiries=enquiries, extra=-1.0 * np.isnan(enquiries))[0], **COSTS)
+    assert section_of(card, "enquiries").labels[:-1] == ("any number", "(blank)")
+
+
+def test_deal_points_learned_from_noisy_costs_turn_at_most_once():
+    rng = np.random.default_rng(7)
+    amount = rng.integers(10, 300, 8000) * 100
+    table = book(8000, amount=amount)[0]
+    ratio = np.exp(np.sin(amount / 2500) / 2 + amount / 20_000)
+    table["cost"] = np.where(table.bad, 6, ratio) * rng.gamma(2, 1, 8000)
+    steps = np.sign(np.diff(section_of(card_of(table, label="bad", cost="cost"), "amount").deal_points[:-1]))
+    assert np.count_nonzero(np.diff(steps[steps != 0])) <= 1

@@ -21,7 +21,7 @@ from xlscore.training.evidence import evidence_weights
 from xlscore.training.strict.deal import choose_deal, is_ratio_explained, telling_of_costs
 from xlscore.training.strict.full import fit_full
 from xlscore.training.strict.projection import project
-from xlscore.training.strict.relevance import supports
+from xlscore.training.strict.relevance import has_trend, supports
 from xlscore.training.strict.selection import Selection, choose, why_not
 from xlscore.training.strict.shortlist import shortlist
 from xlscore.training.tuning import MOST_CHARACTERISTICS, PILOT_ROWS, SELECTION_FREEDOM, TEACHING_ROWS
@@ -109,7 +109,9 @@ def _with_support(offered: Sequence[Classing], options: Options) -> list[Classin
     tested = [classing for classing in offered if classing.support]
     found = dict(zip(tested, supports(tested).tolist(), strict=True))
     return [
-        x if x.predictor.is_kept or fold(x.name) in included else replace(x, support=found.get(x, 0.0))
+        x
+        if x.predictor.is_kept or fold(x.name) in included
+        else replace(x, support=found.get(x, 0.0), has_trend=has_trend(x))
         for x in offered
     ]
 

@@ -62,6 +62,8 @@ DETECTABLE_CHI, SMALLEST_SLAB, LARGEST_SLAB = 2.0, 0.005, 4.0
 INCLUSION = (0.45, 0.8)
 BAYES_FACTOR = (0.3, 0.6)
 """A candidate has no support up to the first inclusion probability or Bayes factor, and all of it from the second."""
+TREND_FACTOR = 1.0
+"""The Bayes factor that a number's ranges need among themselves, beside what its blanks and codes tell."""
 LEAST_OVERALL_FACTOR = 5.0
 """The Bayes factor by which a table must be more than noise to get a card."""
 SELECTION_FREEDOM = 0.7

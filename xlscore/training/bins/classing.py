@@ -38,6 +38,8 @@ class Classing:
     """Once it is settled."""
     support: float = 1.0
     """How well its effect on the risk is established, from 0 to 1. With 0 it can have only deal points."""
+    has_trend: bool = True
+    """False where only its blanks or special codes tell of the risk, and its ranges differ by no more than chance."""
 
     @property
     def name(self) -> str:

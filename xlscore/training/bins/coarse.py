@@ -61,7 +61,11 @@ def coarse_groups(
     deal: Floats | None = None,
     least: float = 0.0,
 ) -> tuple[Groups, str]:
-    """The groups and the trend. ``weight`` makes a χ² of squared log-odds, and each bin must gain ``charge``.
+    """The groups of fine bins, at most ``most`` along the line, and the trend.
+
+    They minimise Σ weight · (wanted − its group's mean)² + charge · groups, where ``weight`` makes a χ² of squared
+    log-odds. A group is charged at least ``least``, and an edge more the less round it is. Categories are first put in
+    the order of their wanted points.
 
     Where there are ``deal`` points to follow too, the bad rates need not follow the trend.
     """

@@ -60,6 +60,8 @@ def candidate_edges(ordered: Floats, least: int, steps: int = FREE_STEPS) -> lis
     slack = np.minimum(np.minimum(cuts, rows - cuts) // 4, rows // (2 * steps))
     is_heavy = right - left > 2 * rows / steps
     slack[np.isin(cuts, [left[is_heavy], right[is_heavy]])] = least // 4
+    # Many whole zeros mean "none", and the next value is not one of them.
+    slack[(ordered[cuts - 1] == 0) & (ordered[cuts] % 1 == 0) & np.isin(cuts, right[is_heavy])] = 0
     lows = ordered[np.maximum(cuts - slack, least) - 1]
     highs = ordered[np.minimum(cuts + slack, rows - least)]
     # Between whole numbers that lie far apart, such as terms of 36 and 60 months, a new one goes with the nearer.

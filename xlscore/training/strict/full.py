@@ -14,6 +14,7 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.learn.additive import Additive, centred_sums, logistic
 from xlscore.learn.inputs import Hyperplane
+from xlscore.training.bins.classing import Classing
 from xlscore.training.evidence import evidence_weights, prior_shift
 from xlscore.training.tuning import (
     DECIDING_SHARE,
@@ -25,6 +26,7 @@ from xlscore.training.tuning import (
 )
 from xlscore.training.weights.bayes import Amounts, log_amounts, log_odds, nearness, size_weights
 from xlscore.training.weights.design import Design
+from xlscore.training.weights.shapes import TREND, WALK
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,13 +81,12 @@ class FullModel:
 
 
 def fit_full(design: Design) -> FullModel:
+    """The odds are a blend of a plain fit, which ranks best, and one weighted to large loans near the cut-off."""
     flipped = design.without_negative_costs()
     gain, loss = amounts = log_amounts(flipped)
-    shapes = [shapes.copy() for shapes in design.shapes]
-    for classing, own in zip(design.classings, shapes, strict=True):
-        if classing.is_ordered:
-            own[0] += OWN_SHAPE * classing.reliability**2 * np.outer(classing.log_odds, classing.log_odds)
-        own *= classing.support
+    shapes = [
+        _prior(classing, own) for classing, own in zip(design.classings, design.risk_shapes, strict=True)
+    ]
     plain, deal = log_odds(design, FULL, shapes=shapes), gain - loss
     if flipped is not design:  # That a wrong decision can pay is part of the deal.
         deal += log_odds(flipped, FULL, None, plain, shapes).plane - plain.plane
@@ -99,6 +100,17 @@ def fit_full(design: Design) -> FullModel:
     variance += SPREAD_CURVATURE * (np.average(variance, weights=importance) - variance)
     _, gram, mass = centred_sums(design.codes, importance, importance * variance)
     return FullModel(design, odds, deal, amounts, importance, gram, mass)
+
+
+def _prior(classing: Classing, shapes: Floats) -> Floats:
+    """`shapes_of` a characteristic, with its own weights of evidence as one more smooth trend."""
+    shapes = shapes.copy()
+    if not classing.has_trend:
+        shapes[[TREND, WALK]] = 0
+    elif classing.is_ordered:
+        own_shape = np.outer(classing.log_odds, classing.log_odds)
+        shapes[TREND] += OWN_SHAPE * classing.support * classing.reliability**2 * own_shape
+    return shapes
 
 
 def block_diagonal(blocks: Sequence[Floats]) -> Floats:

@@ -1,13 +1,20 @@
-"""The chosen characteristics' bins and weights: those nearest to the full model that keep the rules."""
+"""The chosen characteristics' bins and weights: those nearest to the full model that keep the rules.
+
+Each characteristic is cut into a staircase (steps.py). The steps' heights h ≥ 0 then minimise the Kullback-Leibler
+divergence from the full model's probabilities p to the card's q, with a small ridge:
+
+    −Σ importance · (p·log q + (1 − p)·log(1 − q)) + ½·ridge·|h|².
+"""
 
 import numpy as np
 
-from xlscore.arrays import Floats
+from xlscore.arrays import Flags, Floats
 from xlscore.learn.additive import centred_sums, logistic
 from xlscore.learn.inputs import Hyperplane
 from xlscore.learn.nonnegative import nonnegative_minimum
 from xlscore.training.bins.classing import membership
 from xlscore.training.bins.order import agreement
+from xlscore.training.bins.trends import TURNS, along
 from xlscore.training.evidence import prior_shift
 from xlscore.training.scale.odds import matching_offset
 from xlscore.training.strict.full import FullModel, block_diagonal
@@ -22,25 +29,29 @@ from xlscore.training.tuning import (
 from xlscore.training.weights.design import Design, Learned
 
 NEWTON_STEPS = 3
+_CHARGE_FACTORS = 1.4 ** np.arange(18)
 
 
 def project(
     full: FullModel, chosen: list[int], deal: list[int], deal_weights: Floats, most_bins: int
 ) -> tuple[Design, Learned]:
+    """``deal`` is those of the ``chosen`` that get deal points, and ``deal_weights`` theirs on the fine bins."""
     wanted = full.nearest(full.odds.plane.weights, chosen)[0]
-    charge, wary = BIN_CHI_SHARE * full.chi_squared, set[int]()
+    deal_weights = _turning_once(full.design, deal_weights)
 
-    def staircases() -> list[Staircase]:
-        return [
-            staircase(full, j, wanted, deal_weights if j in deal else None, charge, most_bins, j in wary)
-            for j in chosen
-        ]
+    def staircase_of(j: int, charge: float, is_wary: bool = False) -> Staircase:
+        return staircase(full, j, wanted, deal_weights if j in deal else None, charge, most_bins, is_wary)
 
-    stairs, budget = staircases(), MOST_BINS * max(1, len(chosen) / MOST_CHARACTERISTICS)
-    while sum(len(x.groups) for x in stairs) > budget and charge < 300 * BIN_CHI_SHARE * full.chi_squared:
-        charge *= 1.4
-        stairs = staircases()
+    # Each bin must add more and more, until the card is short enough.
+    budget = MOST_BINS * max(1, len(chosen) / MOST_CHARACTERISTICS)
+    for charge in (BIN_CHI_SHARE * full.chi_squared * _CHARGE_FACTORS).tolist():
+        stairs = [staircase_of(j, charge) for j in chosen]
+        if sum(len(x.groups) for x in stairs) <= budget:
+            break
     design = full.design.merged(chosen, [x.groups for x in stairs], [x.coarse for x in stairs])
+
+    # A characteristic whose weights come out against its bad rates is held to their order, and all are fitted again.
+    wary: set[int] = set()
     while True:
         risk = _risk(full, design, chosen, stairs)
         parts = zip(chosen, design.classings, design.split(risk.weights), strict=True)
@@ -48,31 +59,25 @@ def project(
         if not opposed:
             break
         wary |= opposed
-        stairs = staircases()
+        stairs = [
+            staircase_of(j, charge, True) if j in opposed else x for j, x in zip(chosen, stairs, strict=True)
+        ]
 
     members = np.zeros((len(wanted), len(risk.weights)))
     members[full.places(chosen)] = block_diagonal([membership(x.groups) for x in stairs])
-    missed = full.odds.plane.weights - members @ risk.weights
-    is_deal = np.repeat([j in deal for j in chosen], np.diff(design.codes.starts))
-    weights = np.zeros(len(risk.weights))
-    weights[is_deal] = _nearest(full, members[:, is_deal], full.deal.weights + missed)
-    deciding = _offset(full, design, risk + Hyperplane(weights, 0.0))
-    gain, loss = (Hyperplane(_nearest(full, members, term.weights), 0.0) for term in full.amounts)
-    amounts = (
-        gain + _level(full, design, full.amounts[0], gain),
-        loss + _level(full, design, full.amounts[1], loss),
-    )
+    has_deal = np.repeat([j in deal for j in chosen], np.diff(design.codes.starts))
+    gain, loss = (_amount(full, design, members, term) for term in full.amounts)
+    strengths, freedom = full.odds.strengths[chosen], float(full.odds.freedom[chosen].sum())
     return design, Learned(
-        risk,
-        Hyperplane(weights, deciding),
-        amounts,
-        full.odds.strengths[chosen],
-        float(full.odds.freedom[chosen].sum()),
+        risk, _deal(full, design, members, has_deal, risk), (gain, loss), strengths, freedom
     )
 
 
 def _risk(full: FullModel, design: Design, chosen: list[int], stairs: list[Staircase]) -> Hyperplane:
-    """Logistic regression on the full model's probabilities, with no step downward."""
+    """Logistic regression on the full model's probabilities, with no step downward.
+
+    It starts from the least-squares heights. Each Newton step is then a non-negative least-squares problem.
+    """
     places, shift = full.places(chosen), prior_shift(full.design)
     steps, fine = block_diagonal([x.steps for x in stairs]), block_diagonal([x.fine_steps for x in stairs])
     ridge = STEP_RIDGE * np.eye(steps.shape[1])
@@ -92,20 +97,43 @@ def _risk(full: FullModel, design: Design, chosen: list[int], stairs: list[Stair
     return Hyperplane(steps @ heights, float(offset + shift))
 
 
+def _deal(full: FullModel, design: Design, members: Floats, has_deal: Flags, risk: Hyperplane) -> Hyperplane:
+    """The deal weights, and the offset with which the card breaks even where the full model does.
+
+    They also make up for what the risk weights miss of the full model, as far as their characteristics can.
+    """
+    missed = full.odds.plane.weights - members @ risk.weights
+    weights = np.zeros(len(risk.weights))
+    weights[has_deal] = _nearest(full, members[:, has_deal], full.deal.weights + missed)
+    weights = _turning_once(design, weights)
+    wanted = logistic(full.design.margins(full.odds.plane + full.deal))
+    return Hyperplane(
+        weights, _matching(design.margins(risk + Hyperplane(weights, 0.0)), wanted, full.importance)
+    )
+
+
+def _turning_once(design: Design, weights: Floats) -> Floats:
+    """The nearest weights that turn at most once along each ordered characteristic. Realised costs are noisy."""
+    weights = weights.copy()
+    for classing, own in zip(design.classings, design.split(weights), strict=True):
+        if classing.is_ordered and own.any():
+            line = classing.line
+            fits = np.array([along(turn, own[line], classing.size[line]) for turn in TURNS])
+            own[line] = fits[np.argmin((fits - own[line]) ** 2 @ classing.size[line])]
+    return weights
+
+
+def _amount(full: FullModel, design: Design, members: Floats, term: Hyperplane) -> Hyperplane:
+    """The full model's log gain or log loss on the card's bins, with the same mean."""
+    weights = _nearest(full, members, term.weights)
+    level = full.design.margins(term).mean() - design.margins(Hyperplane(weights, 0.0)).mean()
+    return Hyperplane(weights, float(level))
+
+
 def _nearest(full: FullModel, members: Floats, wanted: Floats) -> Floats:
     """The weights of coarse bins that come nearest to those of the fine ones."""
     pull = members.T @ full.gram
     return np.linalg.solve(pull @ members + 1e-3 * np.eye(len(pull)), pull @ wanted).astype(np.float64)
-
-
-def _offset(full: FullModel, design: Design, card: Hyperplane) -> float:
-    """What the card must add to break even where the full model does."""
-    wanted = logistic(full.design.margins(full.odds.plane + full.deal))
-    return _matching(design.margins(card), wanted, full.importance)
-
-
-def _level(full: FullModel, design: Design, wanted: Hyperplane, found: Hyperplane) -> Hyperplane:
-    return design.flat(float(full.design.margins(wanted).mean() - design.margins(found).mean()))
 
 
 def _matching(margins: Floats, wanted: Floats, weight: Floats) -> float:

@@ -13,6 +13,7 @@ Where most columns predict, π is large and a weak one passes. Where few do, it 
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -54,6 +55,15 @@ def outcome_factor(classing: Classing) -> float:
     """The log Bayes factor for an effect of the bins on the log-odds."""
     good_rate = (classing.good.sum() + 0.5) / (classing.size.sum() + 1)
     return log_bayes_factor(classing, classing.good - good_rate * classing.size, classing.curvature)
+
+
+def has_trend(classing: Classing) -> bool:
+    """Whether a number's ranges differ among themselves. Telling blanks from the rest is no evidence of that."""
+    is_range = np.isin(np.arange(len(classing.size)), classing.line)
+    if classing.item.kind != "number" or not classing.size[~is_range].any():
+        return True
+    ranges = replace(classing, good=classing.good * is_range, bad=classing.bad * is_range)
+    return outcome_factor(ranges) >= np.log(tuning.TREND_FACTOR)
 
 
 def log_bayes_factor(classing: Classing, score: Floats, information: Floats) -> float:

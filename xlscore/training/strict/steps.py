@@ -33,15 +33,20 @@ def staircase(
     most: int,
     is_wary: bool = False,
 ) -> Staircase:
-    """For the characteristic ``j``, from the weights that are wanted for all fine bins."""
+    """For the characteristic ``j``, from the weights that are wanted for all fine bins.
+
+    `coarse_groups` explains ``deal``, ``charge`` and ``most``, and `strict_order` explains ``is_wary``.
+    """
     places, fine = full.places([j]), full.design.classings[j]
     wanted, mass = wanted[places], full.mass[places]
+    if not fine.has_trend:
+        wanted[fine.line] = np.average(wanted[fine.line], weights=mass[fine.line] + 1e-9)
     groups, trend = coarse_groups(fine, wanted, mass, charge, most, None if deal is None else deal[places])
     members, coarse = membership(groups), fine.merged(groups, trend)
     weight = (mass + 1e-9) @ members
     means = ((mass + 1e-9) * wanted) @ members / weight
     order = strict_order(coarse, means, weight, is_wary)
-    levels = order.pooled(means, weight)[0][0]
+    levels = order.pooled(means, weight)[0][0].round(9)
     heights = np.unique(levels)[1:] if fine.support else np.empty(0)
     steps = (levels[:, None] >= heights).astype(np.float64)
     if (blank := order.blank) is not None and order.answers:

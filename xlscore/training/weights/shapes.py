@@ -5,6 +5,9 @@ import numpy as np
 from xlscore.arrays import Floats
 from xlscore.model.bins import Characteristic
 
+TREND, WALK = 0, 1
+"""The places of two kinds of shape in what `shapes_of` returns."""
+
 
 def shapes_of(characteristic: Characteristic, counts: Floats) -> Floats:
     """The covariances among its bins of smooth trends, of a random walk, and of unrelated points.
