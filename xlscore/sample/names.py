@@ -57,7 +57,10 @@ class Phrase:
 
     def is_all_of(self, name: str) -> bool:
         text = " ".join(plain_words(name))
-        return len(text) <= 60 and bool(self._pattern.fullmatch(text))
+        run_together = text.replace(" ", "")
+        # The pattern is slow to compile, and few names need it.
+        has_term = any(term in run_together for term in self._terms)
+        return has_term and len(text) <= 60 and bool(self._pattern.fullmatch(text))
 
 
 _BAD = vocabulary(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from xlscore.batch.columns import Strings, slices, spell, spell_number
-from xlscore.batch.xlsx.cell_text import check_formula, stored_text
+from xlscore.batch.xlsx.cell_text import check_formula, escaped, text_element
 from xlscore.errors import column_letters
 from xlscore.report.layout.sheet import SHEET_ROWS, Bulk, BulkColumn
 from xlscore.table.limits import MAX_COLUMNS
@@ -59,7 +59,7 @@ def _values(column: BulkColumn, rows: slice, start: str) -> Strings:
         return f"{start}><v>{spell_number(value)}</v></c>" if math.isfinite(value) else text(str(value))
 
     def text(value: str) -> str:
-        return f'{start} t="inlineStr"><is>{_element("t", value)}</is></c>' if value else f"{start}/>"
+        return f'{start} t="inlineStr"><is>{text_element("t", value)}</is></c>' if value else f"{start}/>"
 
     return spell(column, rows, number, text)
 
@@ -73,14 +73,14 @@ def _formulas(
         return f"</f><v>{spell_number(value)}</v></c>" if math.isfinite(value) else text(str(value))
 
     def text(value: str) -> str:
-        return f"</f>{_element('v', value)}</c>"
+        return f"</f>{text_element('v', value)}</c>"
 
     of_number, of_text = f"{start}><f>", f'{start} t="str"><f>'
     types = spell(
         column, rows, lambda value: of_number if math.isfinite(value) else of_text, lambda _: of_text
     )
     # Replacing two marks that XML cannot hold is ten times as fast as formatting each formula.
-    template = _escaped(stored_text((column.formula or "")[1:])).format(row="\0", source="\1")
+    template = escaped((column.formula or "")[1:]).format(row="\0", source="\1")
     texts = [
         template.replace("\0", row).replace("\1", source)
         for row, source in zip(numbers, sources, strict=True)
@@ -91,12 +91,3 @@ def _formulas(
         types[is_fixed] = _values(column, rows, start)[is_fixed]
         formulas[is_fixed] = results[is_fixed] = ""
     return [types, formulas, results]
-
-
-def _element(tag: str, text: str) -> str:
-    space = "" if text == text.strip() and "\n" not in text else ' xml:space="preserve"'
-    return f"<{tag}{space}>{_escaped(stored_text(text))}</{tag}>"
-
-
-def _escaped(text: str) -> str:
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("\r", "&#13;")

@@ -31,6 +31,17 @@ def stored_text(text: str) -> str:
     return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
 
+def escaped(text: str) -> str:
+    """The `stored_text` as it stands between two tags."""
+    stored = stored_text(text)
+    return stored.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("\r", "&#13;")
+
+
+def text_element(tag: str, text: str) -> str:
+    space = "" if text == text.strip() and "\n" not in text else ' xml:space="preserve"'
+    return f"<{tag}{space}>{escaped(text)}</{tag}>"
+
+
 def check_formula(formula: str) -> None:
     """Excel calls a whole file damaged for one formula over its limits, so it is a programming error."""
     if fault := _fault(formula):

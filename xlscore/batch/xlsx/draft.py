@@ -1,15 +1,13 @@
-"""Drawing sheets with openpyxl, in a workbook of their own: the draft from which they are grafted."""
+"""Drawing all of sheets but their rows with openpyxl, in a workbook of their own: the draft that is grafted."""
 
 import io
-import numbers
 import zipfile
 from collections.abc import Sequence
-from copy import copy
 from functools import cache
 from typing import Any
 
-import numpy as np
 from openpyxl import Workbook
+from openpyxl.cell import Cell
 from openpyxl.drawing.spreadsheet_drawing import SpreadsheetDrawing
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.worksheet._writer import WorksheetWriter
@@ -18,34 +16,34 @@ from openpyxl.worksheet.page import PageMargins
 from openpyxl.worksheet.pagebreak import Break
 from openpyxl.writer.excel import ExcelWriter
 
-from xlscore.batch.columns import spell_number
 from xlscore.batch.xlsx.bulk import check_bulk
-from xlscore.batch.xlsx.cell_text import check_formula, storable, stored_text
 from xlscore.batch.xlsx.charts import draw_chart
 from xlscore.errors import column_letters
-from xlscore.report.layout.sheet import FONT, Area, Formula, Sheet, Style, Value
+from xlscore.report.layout.sheet import FONT, Area, Sheet, Style
 
 _CELL_PADDING = 5 / 7
 """A file's column widths include five pixels of margin, at seven pixels to the character."""
 
 
-def draft_workbook(sheets: Sequence[Sheet]) -> io.BytesIO:
-    """Formulas have no results yet, and a bulk is one row of empty cells that have its columns' styles."""
+def draft_workbook(sheets: Sequence[Sheet]) -> tuple[io.BytesIO, dict[Style, int]]:
+    """The file, and the number in it of each cell format that the sheets use."""
     _check_names([sheet.name for sheet in sheets])
     workbook = Workbook()
     workbook.remove(workbook.active)
     workbook.properties.creator = "xlscore"
-    styles: dict[Style, Any] = {}
+    formats: dict[Style, int] = {}
     for sheet in sheets:
         drawn = workbook.create_sheet(sheet.name)
-        _fill(drawn, sheet, styles)
+        for style in _styles_of(sheet):
+            if style not in formats:
+                formats[style] = _added(style, Cell(drawn))
         _lay_out(drawn, sheet)
         _set_up_page(drawn, sheet)
         for chart in sheet.charts:
             drawn.add_chart(draw_chart(chart, sheet))
     file = io.BytesIO()
     _MemoryWriter(workbook, zipfile.ZipFile(file, "w")).save()
-    return file
+    return file, formats
 
 
 class _MemoryWriter(ExcelWriter):  # type: ignore[misc]
@@ -61,18 +59,6 @@ class _MemoryWriter(ExcelWriter):  # type: ignore[misc]
         self.manifest.append(drawn)
 
 
-def stored_value(value: Value) -> tuple[str, str | None]:
-    """A value's cell type and its text in the file."""
-    value = storable(value)
-    if value is None:
-        return "n", None
-    if isinstance(value, bool | np.bool_):
-        return "b", str(int(value))
-    if isinstance(value, numbers.Real):
-        return "n", spell_number(float(value))
-    return "s", stored_text(str(value))
-
-
 def _check_names(names: Sequence[str]) -> None:
     """What openpyxl lets through, or mends without a word."""
     if len({name.lower() for name in names}) < len(names) or not all(
@@ -81,29 +67,18 @@ def _check_names(names: Sequence[str]) -> None:
         raise ValueError(f"Excel would refuse the sheet names {names}")
 
 
-def _fill(drawn: Any, sheet: Sheet, styles: dict[Style, Any]) -> None:
-    cells = dict(sheet.cells)
+def _styles_of(sheet: Sheet) -> list[Style]:
+    styles = [style for _, style in sheet.cells.values()]
     if bulk := sheet.bulk:
         check_bulk(bulk)
-        if any(row >= bulk.top for row, _ in cells):
+        if any(row >= bulk.top for row, _ in sheet.cells):
             raise ValueError(f"{sheet.name} has cells among its bulk rows")
-        cells |= {(bulk.top, index): (None, column.style) for index, column in enumerate(bulk.columns, 1)}
-    for (row, column), (content, style) in cells.items():
-        cell = drawn.cell(row, column)
-        # `value` would take "=x" for a formula and "#N/A" for an error, and round numbers to 16 digits.
-        if isinstance(content, Formula):
-            check_formula(content.text)
-            cell.data_type, cell._value = "f", stored_text(content.text)
-        else:
-            cell.data_type, cell._value = stored_value(content)
-        if style in styles:
-            cell._style = copy(styles[style])
-        else:
-            _apply(style, cell)
-            styles[style] = cell._style
+        styles += [column.style for column in bulk.columns]
+    return styles
 
 
-def _apply(style: Style, cell: Any) -> None:
+def _added(style: Style, cell: Any) -> int:
+    """Asking a cell for the number of its format adds that to the workbook."""
     cell.font = _font(style.size, style.bold, style.italic, style.colour or "000000")
     align = style.align or ("left" if style.indent else None)
     cell.alignment = _alignment(align, style.vertical, style.wrap, style.indent)
@@ -113,6 +88,7 @@ def _apply(style: Style, cell: Any) -> None:
         cell.fill = _solid(style.fill)
     if style.line_above:
         cell.border = _line_above(style.line_above)
+    return cell.style_id
 
 
 # openpyxl is slow to compare these objects, and need not if it is given the same one again.
@@ -144,11 +120,6 @@ def _lay_out(drawn: Any, sheet: Sheet) -> None:
             dimension.width = min(round(width + _CELL_PADDING, 2), 255)
         else:
             dimension.hidden = True
-    for row, height in sheet.heights.items():
-        if height:
-            drawn.row_dimensions[row].height = min(height, 409)
-        else:
-            drawn.row_dimensions[row].hidden = True
     for area in sheet.merged:
         if (area.top, area.left) != (area.bottom, area.right):
             drawn.merged_cells.add(_relative(area))

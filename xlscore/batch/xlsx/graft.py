@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 from lxml import etree
 
+from xlscore.batch.xlsx.draft import draft_workbook
 from xlscore.batch.xlsx.names import list_titles, set_names
 from xlscore.batch.xlsx.objects import check_replaceable, keep_notes, place_charts
 from xlscore.batch.xlsx.package import LINK_ID, MAIN, Element, Link, Package, child, is_on, main, whole
@@ -71,10 +72,12 @@ class Workbook:
             entry.getparent().remove(entry)
 
 
-def graft(report: Report, draft: Workbook, book: Workbook) -> None:
-    """Put the report in ``book``. ``draft`` holds its sheets as openpyxl drew them."""
-    package = book.package
-    styles = merge_styles(book.styles(), draft.styles())
+def graft(report: Report, book: Workbook) -> None:
+    """Put the report in ``book``."""
+    file, drafted = draft_workbook(report.sheets)
+    package, draft = book.package, Workbook(Package(file))
+    numbers = merge_styles(book.styles(), draft.styles())
+    formats = {style: numbers[number] for style, number in drafted.items()}
     existing = {entry.get("name").lower(): entry for entry in book.sheets()}
     replaced = [existing[name] for sheet in report.sheets if (name := sheet.name.lower()) in existing]
     others = [entry for entry in book.sheets() if entry not in replaced]
@@ -93,7 +96,7 @@ def graft(report: Report, draft: Workbook, book: Workbook) -> None:
             _take_over(book, entry, root)
         part = book.link(entry).target
         place_charts(package, part, root, draft.package, drawn_part)
-        package.write(part, finish(root, sheet, styles))  # Runs at saving, so the view can still be set.
+        package.write(part, finish(root, sheet, formats))  # Runs at saving, so the view can still be set.
         entries.append(entry)
         views.append(root.find(_VIEW))
 

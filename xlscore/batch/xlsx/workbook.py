@@ -86,7 +86,7 @@ def save_report(
         atomic_write(target, is_update=in_place, loses=loses, as_read=as_read) as file,
         _opened(source) as book,
     ):
-        graft(report, Workbook(Package(draft_workbook(report.sheets))), book)
+        graft(report, book)
         book.package.set_content_type(book.part, _CONTENT_TYPES[target.suffix.lower()])
         book.package.save(file)
 
@@ -111,7 +111,7 @@ def _worksheets(book: Workbook) -> dict[str, str]:
 @contextmanager
 def _opened(source: Path | None) -> Iterator[Workbook]:
     if source is None:
-        book = Workbook(Package(draft_workbook([Sheet("Sheet")])))
+        book = Workbook(Package(draft_workbook([Sheet("Sheet")])[0]))
         book.clear()
         yield book
         return

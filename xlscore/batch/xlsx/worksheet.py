@@ -2,17 +2,17 @@
 
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from lxml import etree
 from openpyxl.utils.cell import coordinate_to_tuple
 
 from xlscore.batch.xlsx.bulk import bulk_rows
-from xlscore.batch.xlsx.draft import stored_value
 from xlscore.batch.xlsx.package import Element, Package, child, main, parse, serialise
+from xlscore.batch.xlsx.rows import drawn_rows
 from xlscore.errors import Place, column_letters
-from xlscore.report.layout.sheet import Formula, Sheet
+from xlscore.report.layout.sheet import Sheet, Style
 
 ORDER = (
     *("sheetPr", "dimension", "sheetViews", "sheetFormatPr", "cols", "sheetData", "mergeCells"),
@@ -24,37 +24,15 @@ ORDER = (
 _SEAL = b"<!--xlscore %08x-->"
 _BLOCK = 1 << 16
 _CELLS_START = re.compile(rb"<((?:[\w.-]+:)?sheetData)\s*(/?)>")
-_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 
-def finish(root: Element, sheet: Sheet, styles: Sequence[str]) -> Iterator[bytes]:
-    """The draft's sheet with the workbook's ``styles``, its formulas' results and its bulk rows."""
-    rows = root.find(main("sheetData"))
-    results = {
-        f"{column_letters(column)}{row}": content.value
-        for (row, column), (content, _) in sheet.cells.items()
-        if isinstance(content, Formula)
-    }
-    for cell in rows.iter(main("c")):
-        cell.set("s", styles[int(cell.get("s", 0))])
-        if cell.get("r") in results:
-            kind, text = stored_value(results[cell.get("r")])
-            cell.set("t", "str" if kind == "s" or text is None else kind)
-            result = child(cell, "v", ("f", "v"))
-            result.text = text or ""
-            if result.text != result.text.strip():
-                result.set(_SPACE, "preserve")
-        elif not len(cell):  # openpyxl calls an empty cell a number, which some programs then read as 0.
-            cell.attrib.pop("t", None)
-
+def finish(root: Element, sheet: Sheet, formats: Mapping[Style, str]) -> Iterator[bytes]:
+    """The draft's sheet with its rows. ``formats`` has each style's number in the workbook."""
     streamed: Iterator[bytes] = iter(())
     bottom = max((row for row, _ in sheet.cells), default=1)
     right = max((column for _, column in sheet.cells), default=1)
     if (bulk := sheet.bulk) and bulk.columns:
-        model = rows.find(f"*[@r='{bulk.top}']")
-        streamed = bulk_rows(bulk, [cell.get("s") for cell in model])
-        for row in [model, *model.itersiblings()]:
-            rows.remove(row)
+        streamed = bulk_rows(bulk, [formats[column.style] for column in bulk.columns])
         bottom, right = max(bottom, bulk.top + bulk.rows - 1), max(right, len(bulk.columns))
     extent = f"A1:{column_letters(right)}{bottom}"
     root.find(main("dimension")).set("ref", extent)
@@ -62,10 +40,10 @@ def finish(root: Element, sheet: Sheet, styles: Sequence[str]) -> Iterator[bytes
     ignored = child(root, "ignoredErrors", ORDER)
     etree.SubElement(ignored, main("ignoredError"), sqref=extent, numberStoredAsText="1")
 
-    rows.text = ""  # So that there is an end tag even without rows.
+    root.find(main("sheetData")).text = ""  # So that there is an end tag.
     head, end, tail = serialise(root).partition(b"</sheetData>")
     checksum = 0
-    for chunk in chain([head], streamed, [end + tail]):
+    for chunk in chain([head, drawn_rows(sheet, formats)], streamed, [end + tail]):
         checksum = zlib.crc32(chunk, checksum)
         yield chunk
     yield _SEAL % checksum
@@ -84,7 +62,8 @@ def is_as_written(package: Package, part: str) -> bool:
 def formulas(package: Package, part: str, name: str) -> Iterator[tuple[Place, str]]:
     """The formulas that refer to other sheets."""
     with package.open(part) as file:
-        if not any(b"!" in block for block in iter(lambda: file.read(_BLOCK * 16), b"")):
+        blocks = iter(lambda: file.read(_BLOCK * 16), b"")
+        if not any(b"!" in block and block.count(b"!") > block.count(b"<!") for block in blocks):
             return
     with package.open(part) as file:
         for _, row in etree.iterparse(file, tag=main("row"), resolve_entities=False, huge_tree=True):
