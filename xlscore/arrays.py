@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between the layers."""
+"""The kinds of array that pass between the layers."""
 
 from typing import Any
 
@@ -8,3 +8,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+
+
+def positions(rows: Ints | Flags) -> Ints:
+    """Of the rows that are flagged. numpy picks by position several times as fast as by flag."""
+    rows = np.asarray(rows)
+    return np.flatnonzero(rows) if rows.dtype == np.bool_ else rows  # type: ignore[return-value]

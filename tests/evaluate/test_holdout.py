@@ -1,4 +1,5 @@
 import datetime as dt
+import os
 
 import numpy as np
 import pytest
@@ -112,3 +113,22 @@ def test_a_tiny_table_with_one_bad_customer_still_gets_figures(method):
     result = fit(open_book(columns), {"method": method}).to_json()
     assert result["held_out"]["error_rate"] >= 1 / 6
     assert any("rough" in warning for warning in result["warnings"])
+
+
+@pytest.mark.slow
+def test_one_core_and_many_give_the_same_card_and_figures(monkeypatch):
+    rng = np.random.default_rng(0)
+    numbers = rng.normal(size=(12, 20_000)).round(2)
+    is_bad = numbers[:5].sum(axis=0) / 2 + rng.logistic(size=20_000) > 2
+    columns = {f"x{k}": values for k, values in enumerate(numbers)} | {
+        "class": np.where(is_bad, "bad", "good")
+    }
+    found = []
+    for cores in (1, 8):
+        monkeypatch.setattr(os, "cpu_count", lambda cores=cores: cores)
+        fitted = fit(open_book(columns), {})
+        held_out = fitted.validation.held_out
+        found.append(
+            (fitted.model.sections, fitted.model.cutoff, held_out.score.tolist(), held_out.pd.tolist())
+        )
+    assert found[0] == found[1]

@@ -12,8 +12,11 @@ from xlscore.learn.pocket import pocket
 
 
 @pytest.mark.slow
-def test_scoring_does_not_load_numba():
-    script = "import sys, xlscore.api; print('numba' in sys.modules)"
+def test_the_default_method_and_scoring_do_not_load_numba():
+    script = (
+        "import sys, xlscore; from tests.support.loans import loans; "
+        "xlscore.fit(loans()).apply(loans()); print('numba' in sys.modules)"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
 
 

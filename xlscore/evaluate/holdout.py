@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
@@ -27,7 +28,7 @@ from xlscore.table.dates import date_text
 
 # Folds are learned side by side between these sizes. On a smaller table the interpreter's lock is held most of the
 # time, and each thread has a copy of the table.
-_FEWEST_CELLS, _MOST_CELLS_AT_ONCE = 200_000, 60_000_000
+_FEWEST_CELLS, _MOST_CELLS_AT_ONCE = 200_000, 90_000_000
 
 
 class Learner(Protocol):
@@ -123,29 +124,51 @@ def cross_validate(
 
     ``learn_from`` is the same rows with other costs.
     """
+    with cross_validating(learn, sample, options, learn_from) as finish:
+        return finish(progress)
+
+
+@contextmanager
+def cross_validating(
+    learn: Learner, sample: Sample, options: Options, learn_from: Sample | None = None
+) -> Iterator[Callable[[Progress], HeldOut]]:
+    """Starts `cross_validate` on other threads where that is faster, and gives the function that finishes it."""
     folds = np.unique(sample.folds(min(options.folds, len(sample)), options.seed), return_inverse=True)[1]
-    count = int(folds.max()) + 1
-    decided, (score, risk) = np.zeros(len(sample), dtype=np.int8), np.zeros((2, len(sample)))
-    pd = None if options.method == "dipol" else np.zeros(len(sample))
+    count, threads = int(folds.max()) + 1, _threads(sample)
 
-    cards: list[Scorecard | None] = [None] * count
-
-    def hold_out(fold: int) -> None:
+    def hold_out(fold: int) -> HeldOut:
         is_out = folds == fold
-        part = _held_out_fold(learn, (learn_from or sample).take(~is_out), sample.take(is_out), options)
-        decided[is_out], score[is_out], risk[is_out] = part.decided, part.score, part.risk
-        cards[fold] = next(iter(part.cards), None)
-        if pd is not None:
-            pd[is_out] = part.pd
+        return _held_out_fold(learn, (learn_from or sample).take(~is_out), sample.take(is_out), options)
 
-    progress(f"Cross-validating {options.method}")
-    cells = len(sample) * len(sample.table.columns)
-    threads = min(os.cpu_count() or 1, _MOST_CELLS_AT_ONCE // cells) if cells >= _FEWEST_CELLS else 1
-    with ThreadPoolExecutor(max(threads, 1)) as pool:
-        for done, _ in enumerate((pool.map if threads > 1 else map)(hold_out, range(count)), 1):
-            progress(f"Cross-validating {options.method}: {done} of {count} folds are done")
-    how = f"{count}-fold cross-validation"
-    return HeldOut(sample, how, decided, score, risk, pd, folds=folds, cards=tuple(cards))
+    def finish(progress: Progress) -> HeldOut:
+        progress(f"Cross-validating {options.method}")
+        decided, (score, risk) = np.zeros(len(sample), dtype=np.int8), np.zeros((2, len(sample)))
+        pd = None if options.method == "dipol" else np.zeros(len(sample))
+        cards: list[Scorecard | None] = []
+        for fold, part in enumerate(parts):
+            rows = np.flatnonzero(folds == fold)
+            decided[rows], score[rows], risk[rows] = part.decided, part.score, part.risk
+            cards.append(next(iter(part.cards), None))
+            if pd is not None:
+                pd[rows] = part.pd
+            progress(f"Cross-validating {options.method}: {fold + 1} of {count} folds are done")
+        how = f"{count}-fold cross-validation"
+        return HeldOut(sample, how, decided, score, risk, pd, folds=folds, cards=tuple(cards))
+
+    pool = ThreadPoolExecutor(max(threads, 1))
+    try:
+        parts = pool.map(hold_out, range(count)) if threads else map(hold_out, range(count))
+        yield finish
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _threads(sample: Sample) -> int:
+    """For the folds, beside the caller's own. One more than the cores lets the last folds end together."""
+    cells, cores = len(sample) * len(sample.table.columns), os.cpu_count() or 1
+    if cores == 1 or cells < _FEWEST_CELLS:
+        return 0
+    return max(min(cores + 1, _MOST_CELLS_AT_ONCE // cells - 1), 0)
 
 
 def on_scale_of(card: Scorecard, held_out: HeldOut) -> HeldOut:

@@ -11,9 +11,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from xlscore.arrays import Flags, Floats, Ints
+from xlscore.arrays import Flags, Floats
+from xlscore.learn.indicators import Indicators
 from xlscore.learn.inputs import Codes, Hyperplane
-from xlscore.learn.packed import loops
 
 Shapes = Sequence[Floats]
 """For each characteristic, the matrices Gₖ: kinds × bins × bins."""
@@ -108,12 +108,15 @@ def _flat(codes: Codes, shapes: Shapes, level: float) -> Additive:
 
 def _fit(codes: Codes, shapes: Shapes, slopes: Slopes, start: Additive, belief: Belief) -> Additive:
     panels = [_Panel(codes, shapes, start, chosen, belief) for chosen in _panel_slices(codes)]
-    margins, offset = margins_of(start.plane, codes), start.plane.offset
+    offset = start.plane.offset
+    margins = np.full(len(codes), offset)
+    for panel in panels:
+        margins += panel.inputs.margins(Hyperplane(panel.weights, 0.0))
     for _ in range(MOST_STEPS):
         moved = 0.0
         for panel in panels:
             step = panel.step(*slopes(margins), panels)
-            change = margins_of(step, panel.codes)
+            change = panel.inputs.margins(step)
             margins += change
             offset += step.offset
             moved += float(change @ change)
@@ -138,70 +141,47 @@ class _Panel:
 
     def __init__(self, codes: Codes, shapes: Shapes, start: Additive, chosen: slice, belief: Belief) -> None:
         starts = codes.starts[chosen.start : chosen.stop + 1].astype(np.int64)
-        self.codes = Codes(codes.bins[:, chosen] - np.uint16(starts[0]), starts - starts[0])
+        self.starts = starts - starts[0]
+        self.inputs = Indicators(Codes(codes.bins[:, chosen] - np.uint16(starts[0]), self.starts))
         self.weights = start.plane.weights[starts[0] : starts[-1]].copy()
         self.strengths = start.strengths[chosen]
         self.belief = belief
         self.size = self.freedom = np.zeros(self.strengths.shape)
-        self.shapes = np.zeros((len(shapes[0]), len(self.weights), len(self.weights)))
-        for shape, (first, last) in zip(shapes[chosen], pairwise(self.codes.starts), strict=True):
-            self.shapes[:, first:last, first:last] = shape
+        self.shapes = shapes[chosen]
+        self.blocks = [slice(first, last) for first, last in pairwise(self.starts.tolist())]
 
     def step(self, slope: Floats, curvature: Floats, panels: Sequence["_Panel"]) -> Hyperplane:
         """A Newton step, with the strengths brought up to date. The offset has no prior, and is solved out."""
-        gradient, hessian, mass = centred_sums(self.codes, slope, curvature)
+        gradient, hessian, mass = self.inputs.centred_sums(slope, curvature)
         total, target = curvature.sum(), gradient + hessian @ self.weights
         self._update_strengths(hessian, target, panels)
-        prior = self.belief.caution * self._prior()
-        change = prior @ np.linalg.solve(np.eye(len(mass)) + hessian @ prior, target) - self.weights
+        prior = self._prior(self.belief.caution)
+        pull = np.linalg.solve(np.eye(len(mass)) + self._times(hessian, prior), target)
+        change = self._times(pull, prior) - self.weights
         shift = (slope.sum() - mass @ change) / total
         damping = LONGEST_STEP / max(LONGEST_STEP, np.abs(change).max(), abs(shift))
         self.weights += damping * change
         return Hyperplane(damping * change, float(damping * shift))
 
-    def _prior(self) -> Floats:
-        return np.einsum("ak,kab->ab", self.strengths.repeat(np.diff(self.codes.starts), axis=0), self.shapes)
+    def _prior(self, share: float = 1.0) -> list[Floats]:
+        """The blocks of the prior's covariance, which is block diagonal."""
+        both = zip(self.shapes, share * self.strengths, strict=True)
+        return [shapes.T @ strengths for shapes, strengths in both]
+
+    def _times(self, matrix: Floats, prior: list[Floats]) -> Floats:
+        return np.hstack([matrix[..., block] @ own for block, own in zip(self.blocks, prior, strict=True)])
 
     def _update_strengths(self, hessian: Floats, target: Floats, panels: Sequence["_Panel"]) -> None:
         """Strength = squared size ÷ effective parameters, drawn toward that of all panels' characteristics together."""
-        solved = np.linalg.solve(np.eye(len(target)) + hessian @ self._prior(), np.c_[hessian, target])
+        system = np.eye(len(target)) + self._times(hessian, self._prior())
+        solved = np.linalg.solve(system, np.column_stack([hessian, target]))
         precision, pull = solved[:, :-1], solved[:, -1]
-        firsts = self.codes.starts[:-1]
-        self.size = self.strengths**2 * np.add.reduceat((self.shapes @ pull * pull).T, firsts)
-        self.freedom = self.strengths * np.add.reduceat(
-            np.einsum("kab,ab->ak", self.shapes, precision), firsts
-        )
+        both = list(zip(self.shapes, self.blocks, strict=True))
+        self.size = self.strengths**2 * [shapes @ pull[own] @ pull[own] for shapes, own in both]
+        self.freedom = self.strengths * [
+            (shapes * precision[own, own]).sum(axis=(1, 2)) for shapes, own in both
+        ]
         all_size = sum(panel.size.sum(axis=0) for panel in panels)
         all_freedom = sum(panel.freedom.sum(axis=0) for panel in panels)
         shared = (all_size + FIRST_STRENGTH) / (all_freedom + 1)
         self.strengths = (self.size + self.belief.sharing * shared) / (self.freedom + self.belief.sharing)
-
-
-def margins_of(plane: Hyperplane, codes: Codes) -> Floats:
-    """What `Hyperplane.margins` gives, by a compiled loop."""
-    margins = np.empty(len(codes))
-    loops().margins(*_cells(codes), np.append(plane.weights, plane.offset), margins)
-    return margins
-
-
-def load_loops() -> None:
-    """Does in advance what the first fit would wait for, as numba is slow to start."""
-    margins_of(Hyperplane(np.zeros(1), 0.0), Codes(np.zeros((1, 1), np.uint16), np.arange(2)))
-
-
-def centred_sums(codes: Codes, slope: Floats, curvature: Floats) -> tuple[Floats, Floats, Floats]:
-    """Xᵀ·slope and Xᵀ·diag(curvature)·X with an offset solved out, and each bin's curvature.
-
-    X is the rows × bins matrix of zeros and ones.
-    """
-    size, rows = int(codes.starts[-1]) + 1, np.arange(len(codes))
-    gradient, half = np.zeros(size), np.zeros((size, size))
-    loops().sum_rows(*_cells(codes), rows, slope, gradient)
-    loops().sum_products(*_cells(codes), rows, curvature, half)
-    hessian = (half + half.T)[:-1, :-1]
-    mass, total = hessian.diagonal().copy(), curvature.sum()
-    return gradient[:-1] - mass * (slope.sum() / total), hessian - np.outer(mass, mass / total), mass
-
-
-def _cells(codes: Codes) -> tuple[Ints, Floats]:
-    return np.ascontiguousarray(codes.bins), np.empty((len(codes), 0))

@@ -15,7 +15,7 @@ class Codes:
     """
 
     bins: Ints
-    """Rows × characteristics, C-ordered uint16."""
+    """Rows × characteristics, uint16."""
     starts: Ints
     basis: tuple[Floats, ...] | None = None
     """For each characteristic a matrix whose row b is the input vector that stands for its bin b; None means

@@ -132,7 +132,7 @@ def constant_rule(size: int, signed: Floats, margin: float = 1.0) -> Hyperplane:
 
 
 def loops() -> ModuleType:
-    """The compiled loops. numba is slow to load, and scoring has no use for it."""
+    """The compiled loops. numba is slow to load, and neither the default method nor scoring has a use for it."""
     return import_module("xlscore.learn.kernels")
 
 

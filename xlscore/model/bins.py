@@ -257,9 +257,10 @@ class Characteristic:
 
     def _number_codes(self, column: Column) -> Ints:
         numbers = self.numbers(column)
-        codes = np.zeros(len(numbers), dtype=self._code_type)
+        codes = np.zeros(len(numbers), dtype=np.min_scalar_type(len(self.edges)))
         for edge in self.edges:  # For a few edges this is several times as fast as a search.
-            codes += numbers >= edge
+            codes += (numbers >= edge).view(np.uint8)
+        codes = codes.astype(self._code_type)
         if self.known != Range():
             codes[(numbers < self.known.lower) | (numbers >= self.known.upper)] = self.unseen
         for number, code in self.special_numbers.items():

@@ -38,20 +38,21 @@ def as_seen(item: Characteristic, table: Table) -> Characteristic:
     numbers = _in_ranges(item, column)
     if not len(numbers):
         return item
-    numbers = numbers[~np.isin(numbers, _strays(item, numbers))]
+    if found := _strays(item, numbers):
+        numbers = numbers[~np.isin(numbers, found)]
     is_whole, least = _is_whole(numbers), _least_margin(item, numbers)
-    lower, upper = -_reach(-numbers, least), _reach(numbers, least)
-    if numbers.min() >= 0:
+    lower, upper = -_reach(-numbers[::-1], least), _reach(numbers, least)
+    if numbers[0] >= 0:
         lower = max(lower, NEGATIVE_CODES)
-    lowest, menu = float(numbers.min()) if is_whole else None, () if item.is_date else _menu(numbers)
+    lowest, menu = float(numbers[0]) if is_whole else None, () if item.is_date else _menu(numbers)
     return replace(item, is_whole=is_whole, lowest=lowest, menu=menu, known=Range(lower, upper))
 
 
-def _menu(numbers: Floats) -> tuple[float, ...]:
+def _menu(rising: Floats) -> tuple[float, ...]:
     """A few values, each of them common. Counts are no menu: the next whole number may always come."""
-    if len(np.unique(numbers[:200])) > MOST_ON_MENU:
+    if np.count_nonzero(rising[1:] != rising[:-1]) >= MOST_ON_MENU:
         return ()
-    values, counts = np.unique(numbers, return_counts=True)
+    values, counts = np.unique(rising, return_counts=True)
     is_count = _is_whole(values) and (np.diff(values) == 1).any()
     is_menu = 1 < len(values) <= MOST_ON_MENU and counts.min() >= LEAST_ON_MENU and not is_count
     return tuple(values.tolist()) if is_menu else ()
@@ -65,8 +66,11 @@ def strays(item: Characteristic, table: Table) -> list[float]:
 
 
 def _in_ranges(item: Characteristic, column: Column) -> Floats:
+    """In rising order."""
     is_used = np.isfinite(column.numbers) & ~np.isin(column.numbers, list(item.special_numbers))
-    return column.numbers[is_used if column.dates is None or item.is_date else is_used & ~column.dates]
+    if column.dates is not None and not item.is_date:
+        is_used &= ~column.dates
+    return np.sort(column.numbers[is_used])
 
 
 def _is_whole(numbers: Floats) -> bool:
@@ -77,10 +81,10 @@ def _least_margin(item: Characteristic, numbers: Floats) -> float:
     return LEAST_DAYS if item.is_date else LEAST_WHOLE_MARGIN if _is_whole(numbers) else 0
 
 
-def _strays(item: Characteristic, numbers: Floats) -> list[float]:
-    if len(numbers) <= LEAST_VARIED:
+def _strays(item: Characteristic, rising: Floats) -> list[float]:
+    if len(rising) <= LEAST_VARIED:
         return []
-    rising, least = np.sort(numbers), _least_margin(item, numbers)
+    least = _least_margin(item, rising)
     return [*(0.0 - x for x in _high_strays(-rising[::-1], least)[::-1]), *_high_strays(rising, least)]
 
 
@@ -108,18 +112,16 @@ def unit_spellings(column: Column) -> tuple[str, ...]:
     return tuple(word for word, _ in words.most_common(MOST_SPELLINGS)) or (column.unit,)
 
 
-def _reach(numbers: Floats, least: float) -> float:
+def _reach(rising: Floats, least: float) -> float:
     """The largest value plus the width of the range; further for a long tail, whose next record is a multiple.
 
     That multiple is the square root of the largest value's ratio to the median of the positive ones.
     """
-    highest, lowest = float(numbers.max()), float(numbers.min())
+    highest, lowest = float(rising[-1]), float(rising[0])
     reach = highest + max(highest - lowest or abs(highest) or 1.0, least)
     if highest > 0:
-        reach = max(
-            reach,
-            highest * math.sqrt(highest / float(np.quantile(numbers[numbers > 0], 0.5, method="lower"))),
-        )
+        positive = rising[np.searchsorted(rising, 0, side="right") :]
+        reach = max(reach, highest * math.sqrt(highest / float(positive[(len(positive) - 1) // 2])))
     if not 1e-300 < (margin := reach - highest) < 1e300:
         return math.inf
     digits = 1 - math.floor(math.log10(margin))

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from xlscore.arrays import Flags, Floats, Ints
+from xlscore.arrays import Flags, Floats, Ints, positions
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -124,6 +124,7 @@ class Rows:
         return np.where(decided == self.labels, 0.0, self.cost)
 
     def take(self, rows: Ints | Flags) -> Self:
+        rows = positions(rows)
         by_row = {item.name: getattr(self, item.name) for item in fields(Rows) if item.name != "matrix"}
         return replace(self, **{name: values[rows] for name, values in by_row.items() if values is not None})
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from xlscore.arrays import Flags, Floats, Ints
+from xlscore.arrays import Flags, Floats, Ints, positions
 from xlscore.errors import InputError, Note, Place, XlscoreError
 from xlscore.table.dates import moment_text
 from xlscore.table.numbers import read_number, split_unit
@@ -118,6 +118,7 @@ class Column:
         return Categories(recode[codes], tuple(index), tuple(labels[key] for key in index))
 
     def take(self, rows: Ints | Flags) -> "Column":
+        rows = positions(rows)
         numbers = self.numbers[rows]
         codes = self.text_codes[rows] if self.texts else np.broadcast_to(np.int32(-1), len(numbers))
         dates = None if self.dates is None else self.dates[rows]
@@ -171,5 +172,6 @@ class Table:
         )
 
     def take(self, rows: Ints | Flags) -> "Table":
+        rows = positions(rows)
         columns = tuple(column.take(rows) for column in self.columns)
         return replace(self, columns=columns, row_numbers=self.row_numbers[rows])

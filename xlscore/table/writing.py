@@ -61,7 +61,9 @@ class Writing:
             return None
         return cls(
             has_thousandths=not np.allclose(sizes, sizes.round(2), rtol=1e-12, atol=0),
-            takes_percent=bool((sizes % 1).any() and np.quantile(sizes, 0.75) <= _LARGEST_FRACTION),
+            takes_percent=bool(
+                (sizes != np.floor(sizes)).any() and np.mean(sizes <= _LARGEST_FRACTION) >= 0.75
+            ),
             least=float(f"{sizes.min():.2g}"),
             most=float(f"{min(sizes.max(), 1e300):.2g}"),
         )

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -13,14 +13,13 @@ from xlscore.evaluate.bounds import Bounds, card_bounds
 from xlscore.evaluate.comparison import Comparison, compare_methods, with_method
 from xlscore.evaluate.evaluation import Evaluation, Validation, gather_evidence, key_figures
 from xlscore.evaluate.figures import Figures, figures
-from xlscore.evaluate.holdout import HeldOut, cross_validate, on_scale_of, on_test_table
+from xlscore.evaluate.holdout import HeldOut, cross_validate, cross_validating, on_scale_of, on_test_table
 from xlscore.evaluate.monitoring.booked import accepted_counts
 from xlscore.evaluate.policy.through_the_door import through_the_door
 from xlscore.evaluate.renewal.refit import Refitted, pin_costs, with_edits
 from xlscore.evaluate.screening import screen_card
 from xlscore.evaluate.stability import score_bands
 from xlscore.evaluate.warnings import sample_warnings
-from xlscore.learn.additive import load_loops
 from xlscore.model.base import Model
 from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import Scorecard
@@ -37,7 +36,6 @@ from xlscore.sample.costs import ASSUMPTION
 from xlscore.sample.horizon import pd_meaning
 from xlscore.sample.reading import Reading
 from xlscore.sample.recipe import Loans
-from xlscore.sample.sample import Sample
 from xlscore.table.book import Book, find_sheet
 from xlscore.table.table import Table
 from xlscore.table.text import fold
@@ -199,17 +197,21 @@ def fit_model(
 
 def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
     progress("Reading the table")
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(load_loops)
-        job, learn = read_refit(book, arguments)
+    job, learn = read_refit(book, arguments)
     sample, test = job.reading.sample, read_test(job)
-    job, fitted = _refitted(job, learn, progress)
+    with ExitStack() as running:
+        method, finish = learn.method or job.options.method, None
+        if not test and method != "auto":  # The folds run beside the fit of the whole table.
+            options = settled(sample, replace(job.options, method=method))
+            finish = running.enter_context(cross_validating(learn, sample, options))
+        job, fitted = _refitted(job, learn, progress)
+        folds = finish(progress) if finish else None
     trained, options = fitted.trained, fitted.options
     tested = tested_on(trained.model, job.recipe, test, sample) if test else None
     if tested:
         held_out, held_out_of = tested.held_out, partial(on_test_table, test=tested.held_out.sample)
     else:
-        held_out, held_out_of = _cross_validated(fitted, learn, sample, progress)
+        held_out, held_out_of = _cross_validated(fitted, folds)
     door = None
     if inference := fitted.inference:
         if tested:
@@ -266,13 +268,11 @@ def _refitted(job: Job, learn: Refit, progress: Progress) -> tuple[Job, Fitted]:
     return job, replace(fitted, trained=replace(fitted.trained, model=card))
 
 
-def _cross_validated(
-    fitted: Fitted, learn: Learning, sample: Sample, progress: Progress
-) -> tuple[HeldOut, Callable[[Scorecard], HeldOut]]:
+def _cross_validated(fitted: Fitted, folds: HeldOut | None) -> tuple[HeldOut, Callable[[Scorecard], HeldOut]]:
     """The figures of the model, and a way to those of the same card with other pins."""
     model, comparison = fitted.trained.model, fitted.comparison
-    compared = comparison and comparison.held_out[model.method]
-    held_out = compared or cross_validate(learn, sample, fitted.options, progress=progress)
+    held_out = comparison.held_out[model.method] if comparison else folds
+    assert held_out is not None
     if not isinstance(model, Scorecard):
         return held_out, lambda _: held_out
     free = unpinned(model)

@@ -40,62 +40,63 @@ def characteristics_of(sample: Sample, options: Options) -> tuple[Characteristic
 
 
 def lone_bins(classing: Classing, most: int) -> Characteristic:
-    return classing.grouped(
-        coarse_groups(
-            classing,
-            classing.log_odds,
-            classing.curvature,
-            LONE_BIN_CHI / ROUND_EDGE_CHARGE,
-            most,
-            least=LONE_BIN_CHI,
-        )[0]
-    )
+    merging = Merging(classing, classing.log_odds, classing.curvature)
+    return classing.grouped(merging.groups(LONE_BIN_CHI / ROUND_EDGE_CHARGE, most, least=LONE_BIN_CHI))
 
 
-def coarse_groups(
-    classing: Classing,
-    wanted: Floats,
-    weight: Floats,
-    charge: float,
-    most: int,
-    deal: Floats | None = None,
-    least: float = 0.0,
-) -> tuple[Groups, str]:
-    """The groups of fine bins, at most ``most`` along the line, and the trend.
+class Merging:
+    """The ways to merge a characteristic's neighbouring fine bins, and the best of them at any charge for a bin.
 
-    They minimise Σ weight · (wanted − its group's mean)² + charge · groups, where ``weight`` makes a χ² of squared
-    log-odds. A group is charged at least ``least``, and an edge more the less round it is. Categories are first put in
-    the order of their wanted points.
-
-    Where there are ``deal`` points to follow too, the bad rates need not follow the trend.
+    The best groups minimise Σ weight · (wanted − its group's mean)² + charge · groups, where ``weight`` makes a χ² of
+    squared log-odds. Categories are first put in the order of their wanted points. Where there are ``deal`` points to
+    follow too, the bad rates need not follow the trend.
     """
-    line = np.array(classing.line, dtype=np.intp)
-    trend, fitted = _best_trend(classing, wanted[line], weight[line])
-    if classing.is_given or len(line) < 2:
-        return classing.apart, trend
-    ways = _WAYS[trend]
-    if not classing.is_ordered:
-        ranked = np.argsort(-fitted, kind="stable")
-        line, fitted, ways, most = line[ranked], fitted[ranked], (-1,), MOST_CATEGORY_BINS
-        charge = max(charge, min(CATEGORY_CHARGE * charge, 1.0))
-    gains = sum(
-        _spans(weight[line] * points) ** 2 for points in ([fitted] if deal is None else [fitted, deal[line]])
-    )
-    merit = gains / np.maximum(_spans(weight[line]), 1e-9)
-    share = np.minimum(*map(_spans, classing.shares[:, line])) + 1e-12
-    merit[share < (LEAST_SHARE if deal is None else SOLID_SHARE)] = -math.inf
-    counts = _spans(classing.good[line]), np.maximum(_spans(classing.size[line]), 1e-9), share >= SOLID_SHARE
-    if classing.item.kind == "number" and not classing.predictor.is_date and len(line) > FEW_VALUES:
-        oddness = np.array([unroundness(edge) for edge in classing.item.edges])
-        merit[:, 1:-1] -= ROUND_EDGE_CHARGE * charge * (oddness - oddness.min())
-    charge = max(charge, least, LEAST_BIN_CHI)
-    while len(bounds := _best_bounds(merit - charge, *counts, ways if deal is None else (0,))) > most + 1:
-        charge *= 3
-    others = sorted(set(range(len(wanted))) - set(classing.line))
-    return [
-        *(line[first:last].tolist() for first, last in pairwise(bounds)),
-        *([code] for code in others),
-    ], trend
+
+    def __init__(
+        self, classing: Classing, wanted: Floats, weight: Floats, deal: Floats | None = None
+    ) -> None:
+        self.classing, line = classing, np.array(classing.line, dtype=np.intp)
+        self.trend, fitted = _best_trend(classing, wanted[line], weight[line])
+        self.is_fixed = classing.is_given or len(line) < 2
+        if self.is_fixed:
+            return
+        ways = _WAYS[self.trend]
+        if not classing.is_ordered:
+            ranked = np.argsort(-fitted, kind="stable")
+            line, fitted, ways = line[ranked], fitted[ranked], (-1,)
+        targets = [fitted] if deal is None else [fitted, deal[line]]
+        gains = sum(_spans(weight[line] * points) ** 2 for points in targets)
+        share = np.minimum(*map(_spans, classing.shares[:, line])) + 1e-12
+        good, size = _spans(classing.good[line]), np.maximum(_spans(classing.size[line]), 1e-9)
+        is_solid = share >= SOLID_SHARE
+
+        self.line = line
+        self.merit = gains / np.maximum(_spans(weight[line]), 1e-9)
+        self.merit[share < (LEAST_SHARE if deal is None else SOLID_SHARE)] = -math.inf
+        self.merit[_is_thin_end(good, size, is_solid)] = -math.inf
+        self.merit[0, -1] = max(self.merit[0, -1], -1e300)  # One bin for all is always allowed.
+        self.barriers = _barriers(good, size, is_solid, ways if deal is None else (0,))
+        self.oddness = np.zeros(len(line) + 1)
+        if classing.item.kind == "number" and not classing.predictor.is_date and len(line) > FEW_VALUES:
+            oddness = np.array([unroundness(edge) for edge in classing.item.edges])
+            self.oddness[1:-1] = oddness - oddness.min()
+
+    def groups(self, charge: float, most: int, least: float = 0.0) -> Groups:
+        """At most ``most`` along the line. Each is charged at least ``least``, and an edge more if it is not round."""
+        classing = self.classing
+        if self.is_fixed:
+            return classing.apart
+        if not classing.is_ordered:
+            charge, most = max(charge, min(CATEGORY_CHARGE * charge, 1.0)), MOST_CATEGORY_BINS
+        merit = self.merit - ROUND_EDGE_CHARGE * charge * self.oddness
+        charge = max(charge, least, LEAST_BIN_CHI)
+        bounds = _best_bounds(merit - charge, self.barriers)
+        while len(bounds) > most + 1:
+            charge *= 3
+            bounds = _best_bounds(merit - charge, self.barriers)
+        others = sorted(set(range(len(classing.size))) - set(classing.line))
+        merged = [self.line[first:last].tolist() for first, last in pairwise(bounds)]
+        return merged + [[code] for code in others]
 
 
 def _best_trend(classing: Classing, wanted: Floats, weight: Floats) -> tuple[str, Floats]:
@@ -124,37 +125,50 @@ def _differ(good: Floats, size: Floats, other_good: Floats, other_size: Floats) 
     )
 
 
-def _best_bounds(
-    merit: Floats, good: Floats, size: Floats, is_solid: Flags, ways: tuple[int, ...]
-) -> list[int]:
-    """The bounds of the spans with the greatest total merit, by dynamic programming over pairs of neighbours.
-
-    From span to span the share of good customers goes the first of the ``ways``, and from some span on the second.
-    """
-    end, rate = len(merit) - 1, good / size
-    best = np.full((len(ways), end + 1, end + 1), -math.inf)
-    merit[0, end] = max(merit[0, end], -1e300)
-    # A thin bin at either end must differ from all the rest too, since those may come to have equal points.
-    ends: list[Any] = [np.s_[0, 1:end], np.s_[1:end, end]]
+def _is_thin_end(good: Floats, size: Floats, is_solid: Flags) -> Flags:
+    """The thin spans at either end that do not differ from all the rest, which may come to have equal points."""
+    is_thin = np.zeros(good.shape, dtype=bool)
+    ends: list[Any] = [np.s_[0, 1:-1], np.s_[1:-1, -1]]
     for own, rest in permutations(ends):
-        merit[own][~is_solid[own] & ~_differ(good[own], size[own], good[rest], size[rest])] = -math.inf
-    best[0, 0] = merit[0]
-    before = np.zeros(best.shape, dtype=np.intp)
-    for middle in range(1, end):
+        is_thin[own] = ~is_solid[own] & ~_differ(good[own], size[own], good[rest], size[rest])
+    return is_thin
+
+
+def _barriers(good: Floats, size: Floats, is_solid: Flags, ways: tuple[int, ...]) -> list[list[Floats]]:
+    """For each way and inner bound: the spans that end there × those that start there, with −∞ for no neighbours.
+
+    Neighbours are both solid, or their bad rates differ. Their share of good customers goes the way, if not 0.
+    """
+    rate = good / size
+    barriers: list[list[Floats]] = [[] for _ in ways]
+    for middle in range(1, len(good) - 1):
         left, right = np.s_[:middle, middle, None], np.s_[middle, middle + 1 :]
         rise = rate[right] - rate[left]
-        differs = _differ(good[left], size[left], good[right], size[right])
-        is_sound = differs | (is_solid[left] & is_solid[right])
-        for phase, way in enumerate(ways):
-            allowed = is_sound & (way * rise > 0) if way else is_sound
-            totals = np.where(allowed, best[: phase + 1, :middle, middle, None], -math.inf).reshape(
-                -1, end - middle
-            )
-            before[phase][right] = totals.argmax(axis=0)
-            best[phase][right] = totals.max(axis=0) + merit[right]
+        is_sound = (is_solid[left] & is_solid[right]) | _differ(
+            good[left], size[left], good[right], size[right]
+        )
+        for own, way in zip(barriers, ways, strict=True):
+            own.append(np.where(is_sound & (way * rise > 0) if way else is_sound, 0.0, -math.inf))
+    return barriers
+
+
+def _best_bounds(merit: Floats, barriers: list[list[Floats]]) -> list[int]:
+    """The bounds of the spans with the greatest total merit, by dynamic programming over pairs of neighbours.
+
+    From span to span the first of the `_barriers` holds, and from some span on the second, if there is one.
+    """
+    end = len(merit) - 1
+    best = np.full((len(barriers), end + 1, end + 1), -math.inf)
+    best[0, 0] = merit[0]
+    for middle in range(1, end):
+        for phase, own in enumerate(barriers):
+            totals = best[: phase + 1, :middle, middle, None] + own[middle - 1]
+            best[phase, middle, middle + 1 :] = totals.max(axis=(0, 1)) + merit[middle, middle + 1 :]
+
     phase, first = divmod(int(best[:, :, end].argmax()), end + 1)
     bounds = [end, first]
     while first:
-        phase, first = divmod(int(before[phase, first, bounds[-2]]), first)
+        totals = best[: phase + 1, :first, first] + barriers[phase][first - 1][:, bounds[-2] - first - 1]
+        phase, first = divmod(int(totals.argmax()), first)
         bounds.append(first)
     return bounds[::-1]

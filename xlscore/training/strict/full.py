@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.learn.additive import Additive, centred_sums, logistic
+from xlscore.learn.additive import Additive, logistic
 from xlscore.learn.inputs import Hyperplane
 from xlscore.training.bins.classing import Classing
 from xlscore.training.evidence import evidence_weights, prior_shift
@@ -98,7 +98,7 @@ def fit_full(design: Design) -> FullModel:
     good = logistic(design.margins(odds.plane) - prior_shift(design))
     variance = good * (1 - good) + 1e-9
     variance += SPREAD_CURVATURE * (np.average(variance, weights=importance) - variance)
-    _, gram, mass = centred_sums(design.codes, importance, importance * variance)
+    _, gram, mass = design.inputs.centred_sums(importance, importance * variance)
     return FullModel(design, odds, deal, amounts, importance, gram, mass)
 
 

@@ -9,7 +9,7 @@ divergence from the full model's probabilities p to the card's q, with a small r
 import numpy as np
 
 from xlscore.arrays import Flags, Floats
-from xlscore.learn.additive import centred_sums, logistic
+from xlscore.learn.additive import logistic
 from xlscore.learn.inputs import Hyperplane
 from xlscore.learn.nonnegative import nonnegative_minimum
 from xlscore.training.bins.classing import membership
@@ -18,7 +18,7 @@ from xlscore.training.bins.trends import TURNS, along
 from xlscore.training.evidence import prior_shift
 from xlscore.training.scale.odds import matching_offset
 from xlscore.training.strict.full import FullModel, block_diagonal
-from xlscore.training.strict.steps import Staircase, staircase
+from xlscore.training.strict.steps import Staircase, Stairs
 from xlscore.training.tuning import (
     BIN_CHI_SHARE,
     LEAST_AGREEMENT,
@@ -38,30 +38,28 @@ def project(
     """``deal`` is those of the ``chosen`` that get deal points, and ``deal_weights`` theirs on the fine bins."""
     wanted = full.nearest(full.odds.plane.weights, chosen)[0]
     deal_weights = _turning_once(full.design, deal_weights)
-
-    def staircase_of(j: int, charge: float, is_wary: bool = False) -> Staircase:
-        return staircase(full, j, wanted, deal_weights if j in deal else None, charge, most_bins, is_wary)
+    makers = [Stairs(full, j, wanted, deal_weights if j in deal else None) for j in chosen]
 
     # Each bin must add more and more, until the card is short enough.
     budget = MOST_BINS * max(1, len(chosen) / MOST_CHARACTERISTICS)
     for charge in (BIN_CHI_SHARE * full.chi_squared * _CHARGE_FACTORS).tolist():
-        stairs = [staircase_of(j, charge) for j in chosen]
-        if sum(len(x.groups) for x in stairs) <= budget:
+        groups = [maker.merging.groups(charge, most_bins) for maker in makers]
+        if sum(map(len, groups)) <= budget:
             break
-    design = full.design.merged(chosen, [x.groups for x in stairs], [x.coarse for x in stairs])
+    stairs = [maker.over(own) for maker, own in zip(makers, groups, strict=True)]
+    design = full.design.merged(chosen, groups, [x.coarse for x in stairs])
 
     # A characteristic whose weights come out against its bad rates is held to their order, and all are fitted again.
     wary: set[int] = set()
     while True:
         risk = _risk(full, design, chosen, stairs)
-        parts = zip(chosen, design.classings, design.split(risk.weights), strict=True)
-        opposed = {j for j, classing, part in parts if agreement(classing, part) < LEAST_AGREEMENT} - wary
+        parts = enumerate(zip(design.classings, design.split(risk.weights), strict=True))
+        opposed = {k for k, (classing, part) in parts if agreement(classing, part) < LEAST_AGREEMENT} - wary
         if not opposed:
             break
         wary |= opposed
-        stairs = [
-            staircase_of(j, charge, True) if j in opposed else x for j, x in zip(chosen, stairs, strict=True)
-        ]
+        for k in opposed:
+            stairs[k] = makers[k].over(groups[k], is_wary=True)
 
     members = np.zeros((len(wanted), len(risk.weights)))
     members[full.places(chosen)] = block_diagonal([membership(x.groups) for x in stairs])
@@ -89,7 +87,7 @@ def _risk(full: FullModel, design: Design, chosen: list[int], stairs: list[Stair
     for _ in range(NEWTON_STEPS):
         good = logistic(design.margins(Hyperplane(steps @ heights, offset)))
         slope, curvature = importance * (wanted - good), importance * (good * (1 - good) + 1e-9)
-        gradient, hessian, mass = centred_sums(design.codes, slope, curvature)
+        gradient, hessian, mass = design.inputs.centred_sums(slope, curvature)
         square = steps.T @ hessian @ steps
         change = nonnegative_minimum(square + ridge, steps.T @ gradient + square @ heights) - heights
         offset += (slope.sum() - mass @ steps @ change) / curvature.sum()

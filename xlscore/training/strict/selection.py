@@ -20,7 +20,7 @@ from xlscore.training import tuning
 from xlscore.training.bins.classing import Classing
 from xlscore.training.bins.order import agreement
 from xlscore.training.strict.full import FullModel, block_diagonal
-from xlscore.training.strict.steps import staircase
+from xlscore.training.strict.steps import Stairs
 
 BY_CHANCE = "its bad rates differ no more than chance would make them, among this many columns"
 ADDS_LITTLE = "it adds too little to the characteristics on the card"
@@ -42,8 +42,9 @@ def choose(full: FullModel, deal: Sequence[int], most: int, most_bins: int) -> S
     problem = _LeastSquares(full, chosen, most_bins)
     least = max(tuning.LEAST_CHI, tuning.LEAST_CHI_SHARE * full.chi_squared)
     while len(chosen) > 1 and set(chosen) - fixed:
+        # Of two that add the same, the one with more bins goes: rounding errors must not decide.
         added = {
-            j: chi * classings[j].support
+            j: round(chi * classings[j].support, 6) - 1e-9 * len(classings[j].size)
             for j, chi in problem.added_by_each(chosen).items()
             if j not in fixed
         }
@@ -89,9 +90,9 @@ def _importance(full: FullModel) -> Floats:
 
 
 def _without_repeats(full: FullModel, fixed: set[int], importance: Floats) -> list[int]:
-    """Of characteristics that repeat each other, only the most important."""
-    chosen = sorted(fixed)
-    for j in np.argsort(-importance, kind="stable").tolist():
+    """Of characteristics that repeat each other, only the most important; of equals, the one with fewest bins."""
+    chosen, bins = sorted(fixed), np.diff(full.design.codes.starts)
+    for j in np.lexsort([bins, -importance.round(6)]).tolist():
         if j not in fixed and not full.repeats[j, chosen].any():
             chosen.append(j)
     return sorted(chosen)
@@ -122,7 +123,8 @@ class _LeastSquares:
     def __init__(self, full: FullModel, candidates: Sequence[int], most_bins: int) -> None:
         # Finer bins than the card will have, so that their edges decide little here.
         target, charge = _target_log_odds(full), tuning.BIN_CHI_SHARE * full.chi_squared / 4
-        stairs = [staircase(full, j, target, None, charge, most_bins).fine_steps for j in candidates]
+        makers = (Stairs(full, j, target) for j in candidates)
+        stairs = [x.over(x.merging.groups(charge, most_bins)).fine_steps for x in makers]
         steps, places = block_diagonal(stairs), full.places(candidates)
         pull = steps.T @ full.gram[places]
         self.square = pull[:, places] @ steps + tuning.STEP_RIDGE * np.eye(len(pull))

@@ -10,7 +10,7 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, Note, Place
-from xlscore.learn.additive import margins_of
+from xlscore.learn.indicators import Indicators
 from xlscore.learn.inputs import Codes, Hyperplane, without_negative_costs
 from xlscore.sample.rows import Rows
 from xlscore.sample.sample import Sample
@@ -51,8 +51,12 @@ class Design(Rows):
             shapes * classing.support for shapes, classing in zip(self.shapes, self.classings, strict=True)
         ]
 
+    @cached_property
+    def inputs(self) -> Indicators:
+        return Indicators(self.codes)
+
     def margins(self, plane: Hyperplane) -> Floats:
-        return margins_of(plane, self.codes)
+        return self.inputs.margins(plane)
 
     def flat(self, offset: float = 0.0) -> Hyperplane:
         return Hyperplane(np.zeros(self.codes.starts[-1]), offset)
@@ -74,7 +78,7 @@ class Design(Rows):
     def merged(self, chosen: Sequence[int], groups: Sequence[Groups], classings: Sequence[Classing]) -> Self:
         """The same rows with only these characteristics, in coarser bins."""
         starts = np.cumsum([0, *map(len, groups)])
-        bins = np.empty((len(self), len(chosen)), dtype=np.uint16)
+        bins = np.empty((len(self), len(chosen)), dtype=np.uint16, order="F")
         for k, (j, own) in enumerate(zip(chosen, groups, strict=True)):
             recode = (starts[k] + membership(own).argmax(axis=1)).astype(np.uint16)
             bins[:, k] = recode[self.codes.bins[:, j] - np.uint16(self.codes.starts[j])]
@@ -119,7 +123,7 @@ def make_design(sample: Sample, classings: Sequence[Classing]) -> Design:
             f'max_bins, or leave columns out with the option exclude: "{largest.name}" has {largest.unseen:,}.',
             Place(sample.table.name),
         )
-    codes = np.empty((len(sample), len(classings)), dtype=np.uint16)
+    codes = np.empty((len(sample), len(classings)), dtype=np.uint16, order="F")
     is_whole = np.ones(len(sample), dtype=bool)
     for j, classing in enumerate(classings):
         codes[:, j] = classing.codes + np.uint16(starts[j])
