@@ -153,12 +153,12 @@ class Options:
         "Segment column", "COLUMN", "Characteristics and points of their own for each of its values, on one scale.",
         is_promise=True)
     base_score: float | None = _card(
-        "Base score", "POINTS", "Score at the base odds. Default: 600, once any of these three is set.",
+        "Base score", "POINTS", "Score at the base odds. Default: 600, or small points on plain inputs.",
         values.number("a number from -100,000 to 100,000", lambda n: abs(n) <= 1e5))
     base_odds: float | None = _card(
         "Base odds", "ODDS", "Good customers per bad one at the base score. Default: 50.", _positive)
     pdo: float | None = _card(
-        "Points to double", "POINTS", "Points to double the odds. Default: 20.",
+        "Points to double", "POINTS", "Points to double the odds. Default: 20, or 40 on a weak card.",
         values.number("a number from 1 to 10,000", lambda n: 1 <= n <= 1e4))
 
     cutoff: float | None = _decision(
@@ -214,7 +214,7 @@ class Options:
         "Order", "COLUMN:a;b;c", "Ordered categories: only neighbours merge, and a trend applies.", values.order,
         methods=CARD_METHODS, is_free_text=True)
     blank: Mapping[str, str] = _by_column(
-        "Blanks", "COLUMN:own|neutral|worst", "A blank's points. Default: its own, never above the best answer.",
+        "Blanks", "COLUMN:own|neutral|worst", "A blank's points. Default: its own, with no prize if it is rare.",
         choices=("own", "neutral", "worst"), methods=CARD_METHODS, heading="Blank")
     points: Mapping[str, tuple[tuple[str, int], ...]] = _by_column(
         "Points", "COLUMN:BIN=12;BIN=30", "Pinned points, by the bins' labels; none releases them.", values.pins,
@@ -240,7 +240,7 @@ class Options:
 
     @property
     def is_scaled(self) -> bool:
-        """Whether the points follow a base score and points to double the odds."""
+        """Whether the analyst has set any part of the scale."""
         return any(value is not None for value in (self.base_score, self.base_odds, self.pdo))
 # fmt: on
 
