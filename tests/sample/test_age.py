@@ -1,9 +1,8 @@
-from datetime import date
-
 import numpy as np
 import pandas as pd
 import pytest
 
+import xlscore
 from xlscore.options import resolve
 from xlscore.sample.reading import read_sample
 from xlscore.table.book import choose_table
@@ -63,9 +62,24 @@ def test_a_band_that_straddles_62_holds_both():
     assert is_younger.tolist() == (YEARS < 70).tolist()
 
 
-def test_a_year_of_birth_covers_those_who_turn_62_while_the_card_is_used():
-    sample = sample_with({"year_of_birth": date.today().year - YEARS})
-    assert sample.predictors[0].age_classes(sample.table)[0].tolist() == (YEARS >= 59).tolist()
+@pytest.mark.parametrize(
+    "options", [{}, {"shape": "free"}, {"categorical": "yob"}, {"monotone": {"yob": "peak"}}], ids=str
+)
+def test_an_earlier_birth_never_gets_fewer_points_so_the_rule_holds_in_any_year(options):
+    rng = np.random.default_rng(0)
+    born, income = rng.choice(np.arange(1950, 2011, 5), 4000), rng.normal(size=4000)
+    is_bad = (
+        rng.random(4000)
+        < np.select([born >= 2005, born >= 1995, born >= 1985], [0.5, 0.05, 0.3], 0.15) + 0.04 * income
+    )
+    card = xlscore.fit({"yob": born, "income": income, "bad": is_bad * 1}, **options)
+    scores = card.risk_score({"yob": np.unique(born), "income": np.zeros(13)})
+    assert (np.diff(scores) <= 0).all() and scores[0] > scores[-1]
+
+
+def test_bands_of_birth_years_are_left_out():
+    sample = sample_with({"birth_year": banded([18, 40, 60, 99], ["1986-2007", "1966-1985", "before 1966"])})
+    assert [predictor.name for predictor in sample.predictors] == ["income"]
 
 
 @pytest.mark.parametrize(

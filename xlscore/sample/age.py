@@ -19,8 +19,6 @@ from xlscore.table.table import Column
 from xlscore.table.text import BLANK_WORDS, key_number
 
 SENIOR_AGE = 62
-CARD_LIFE = 3
-"""In years. Points for a year of birth stay as they are while applicants age, so the rule looks this far ahead."""
 
 Span = tuple[float, float]
 
@@ -31,7 +29,7 @@ _EXCEL_EPOCH = date(1899, 12, 30)
 
 _AGE = (
     "age ages aged alter lebensalter altersgruppe altersklasse edad idade eta leeftijd wiek vek alder ika yas umur "
-    "usia возраст 年龄 年齡 年齢 나이 연령 yearsold"
+    "usia eletkor varsta tuoi ηλικία العمر вік возраст 年龄 年齡 年齢 나이 연령 yearsold"
 )
 _BIRTH = (
     "birth born birthday birthdate dob yob bday geburt geburtsdatum geburtsjahr geburtstag gebdat jahrgang naissance "
@@ -69,6 +67,9 @@ class Seniors:
     """The keys of categories, or the columns of a group, that may hold such an applicant. "" is a group's rest."""
     mixed: frozenset[str] = frozenset()
     """Those of the levels that hold younger applicants too, as ``60-69`` does."""
+    by_birth: bool = False
+    """Points for a date or year of birth stay while applicants age, and everybody turns 62 some day. So there is no
+    edge: an earlier birth never gets fewer points than a later one."""
 
 
 def is_named_age(name: str) -> bool:
@@ -103,8 +104,8 @@ def seniors_among_numbers(column: Column) -> Seniors | None:
     if not len(numbers):
         return None
     typical = float(np.median(numbers))
-    if births := _seniors_by_birth(column, typical):
-        return births
+    if _holds_births(column, typical):
+        return Seniors(are_above=False, by_birth=True)
     for unit in _UNITS_PER_YEAR:
         if _are_adults(np.sign(typical) * numbers / unit):
             least = math.floor(SENIOR_AGE * unit)
@@ -117,18 +118,17 @@ def seniors_among_numbers(column: Column) -> Seniors | None:
     return None
 
 
-def _seniors_by_birth(column: Column, typical: float) -> Seniors | None:
-    """The edge is the first birthday of those who stay under 62 while the card is used."""
-    first_year = date.today().year + CARD_LIFE - SENIOR_AGE + 1
-    is_birth = is_named_birth(column.name)
-    if column.kind != "date" and 1900 <= typical <= 2100:
-        return Seniors(first_year, are_above=False)
-    if is_birth and 19e6 < typical < 21e6:
-        return Seniors(first_year * 10_000 + 101, are_above=False)
+def _holds_births(column: Column, typical: float) -> bool:
+    """Dates, years, or under the name of a birth dates written as 19800131 or as Excel's serial numbers."""
+    if column.kind == "date" or 1900 <= typical <= 2100:
+        return True
     is_in_days = bool({"day", "days", "tage", "dias", "jours"} & set(names.plain_words(column.name)))
-    if column.kind == "date" or (is_birth and typical > 3_000 and not is_in_days):
-        return Seniors((date(first_year, 1, 1) - _EXCEL_EPOCH).days, are_above=False)
-    return None
+    return is_named_birth(column.name) and typical > 3_000 and not is_in_days
+
+
+def names_years(labels: Sequence[str]) -> bool:
+    """Bands such as ``1950-1959`` hold other ages each year."""
+    return any(re.search(r"(?<!\d)(19|20)\d\d(?!\d)", label) for label in labels)
 
 
 def ages_in_years(column: Column) -> tuple[Floats, bool] | None:
@@ -140,7 +140,7 @@ def ages_in_years(column: Column) -> tuple[Floats, bool] | None:
     if np.isnan(numbers).all():
         return None
     typical = float(np.nanmedian(numbers))
-    is_from_birth = _seniors_by_birth(column, typical) is not None
+    is_from_birth = _holds_births(column, typical)
     if is_from_birth:
         years = date.today().year - _birth_years(column, typical)
     else:
@@ -204,7 +204,10 @@ def seniors_among_categories(column: Column) -> Seniors:
     keys = column.categories.keys
     if all(names.is_yes_or_no(key) or key in BLANK_WORDS for key in keys):
         return seniors_of_flag(column)
-    if column.kind != "text" and (seniors := seniors_among_numbers(column)) and seniors.edge is not None:
+    seniors = None if column.kind == "text" else seniors_among_numbers(column)
+    if seniors and seniors.by_birth:
+        return seniors
+    if seniors and seniors.edge is not None:
         numbers = {key: number for key in keys if (number := key_number(key)) is not None}
         edge = seniors.edge
         return Seniors(levels=frozenset(k for k, n in numbers.items() if (n >= edge) == seniors.are_above))

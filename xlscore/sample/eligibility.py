@@ -59,14 +59,17 @@ def _kind_of_column(column: Column) -> str | None:
         return kind
     if not age.holds_age(column):
         return None
-    if column.kind == "text" or age.seniors_among_numbers(column):
+    if column.kind == "text":
+        return UNCLEAR_AGE if age.names_years(column.categories.labels) else AGE
+    if age.seniors_among_numbers(column):
         return AGE
     return UNCLEAR_AGE if age.is_rescaled(column) else None
 
 
 def _kind_of_group(group: Group) -> str | None:
     is_age = age.is_named_age(group.name) or all(age.is_named_age(column.name) for column in group.columns)
-    return kind_of_group(group) or (AGE if is_age else None)
+    kind = UNCLEAR_AGE if age.names_years([column.name for column in group.columns]) else AGE
+    return kind_of_group(group) or (kind if is_age else None)
 
 
 def with_seniors(predictor: Predictor, table: Table) -> Predictor:

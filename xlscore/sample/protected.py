@@ -23,7 +23,8 @@ _NEUTRAL = vocabulary(
 _THINGS = vocabulary(
     "purpose reason transaction transfer "
     "car cars vehicle auto make brand colour color paint cuisine restaurant currency product goods item bank "
-    "frequency freq rate size grade rating property building dwelling company firm business employer industry"
+    "frequency freq rate size grade rating property building dwelling company firm business employer industry "
+    "period plan term unit payment repayment cycle interest tenure list card occupation"
 )
 """The categories of a column that is named for one of these are not about the applicant."""
 
@@ -83,20 +84,24 @@ class Attribute:
 ATTRIBUTES = (
     Attribute(
         "sex",
-        stems="gender geschlecht geslacht sukupuoli cinsiyet kelamin pohlavi 性别 性別 성별 الجنس",
-        words="sex sexe sexo sesso genero płeć plec kjønn gndr male female пол",
-        phrases="gen gend gdr sx mf genre genere kön køn koen salutation anrede civilite",
+        stems="gender geschlecht geslacht sukupuoli cinsiyet kelamin pohlavi 性别 性別 성별 الجنس "
+        "jantina gioitinh جنسیت เพศ",
+        words="sex sexe sexo sesso genero płeć plec kjønn gndr male female пол стать φύλο spol",
+        phrases="gen gend gdr sx mf genre genere kön køn koen salutation anrede civilite sexcd nem מין",
         values="male males female females man men woman women mrs miss männlich weiblich maennlich mann frau "
         "herr homme femme masculin féminin monsieur madame mme hombre mujer masculino femenino feminino homem "
         "mulher maschio femmina uomo donna vrouw kobieta mężczyzna erkek kadın pria wanita мужской женский муж жен "
-        "男 女 男性 女性 남 여 남성 여성",
-        loose_values="m f mr ms dr prof mx nonbinary",
-        codes="m,f mr,ms m,w m,w,d m,f,d h,f m,v m,k м,ж a91,a92,a93,a94 a91,a92,a93,a94,a95",
+        "男 女 男性 女性 남 여 남성 여성 masc fem maschile femminile signore signora sra "
+        "señor señora senhor senhora pani "
+        "kvinna kvinne kvinde mand nainen mies muž žena férfi perempuan lelaki laki nữ чоловік жінка ذكر أنثى",
+        loose_values="m f mr ms dr prof mx nonbinary sr sig pan nam",
+        codes="m,f mr,ms m,w m,w,d m,f,d h,f h,m m,v m,k м,ж a91,a92,a93,a94 a91,a92,a93,a94,a95",
     ),
     Attribute(
         "marital status",
         stems="marital maritial familienstand zivilstand estadocivil etatcivil statocivile stancywilny "
-        "burgerlijkestaat matrimonial civilstand medenidurum семейноеположение 婚姻 婚否 既婚 결혼",
+        "burgerlijkestaat matrimonial civilstand medenidurum семейноеположение 婚姻 婚否 既婚 결혼 "
+        "sivilstatus sivilstand siviilisaaty rodinnystav csaladiallapot starecivila pernikahan perkawinan honnhan",
         words="married mrtl unmarried divorced widowed verheiratet famges",
         phrases="familystatus famstatus famstat civilstatus civilstate personalstatus martialstatus marstat "
         "marriage marstatus mstatus mstat marit situationfamiliale sitfam estcivil edocivil ecivil relationshipstatus "
@@ -106,15 +111,16 @@ ATTRIBUTES = (
         "geschieden verwitwet marié mariée célibataire divorcé veuf veuve pacsé casado casada soltero soltera "
         "solteiro solteira divorciado divorciada viudo viuda viúvo coniugato sposato celibe nubile divorziato vedovo "
         "gehuwd ongehuwd gescheiden żonaty zamężna kawaler evli bekar женат замужем холост разведен "
-        "已婚 未婚 离异 既婚",
-        loose_values="single separated partner partnership family relative child separado séparé getrennt union",
+        "已婚 未婚 离异 既婚 ogift ugift skild skilt kawin menikah cerai",
+        loose_values="single separated partner partnership family relative child separado séparé getrennt union gift",
         codes="s,m,d s,m,w s,m,d,w sin,mar sin,mar,div sin,mar,div,wid",
     ),
     Attribute(
         "race or ethnic origin",
         stems="ethnic ethnie etnia etnic hautfarbe mothertongue nativelanguage muttersprache 民族 种族 人種 인종",
         words="caste hispanic latino aboriginal indigenous",
-        phrases="race racial raza raça rasse razza eth ethn tribe minority ancestry skincolour skincolor corraca раса",
+        phrases="afkomst populationgroup race racial raza raça rasse razza eth ethn tribe minority "
+        "ancestry skincolour skincolor corraca раса",
         beside="group grp origin or and background",
         values="caucasian hispanic latino latina african asian aboriginal indigenous maori islander hawaiian eskimo "
         "branca branco parda pardo preta mestizo",
@@ -126,10 +132,11 @@ ATTRIBUTES = (
         stems="nationalit nacionali migrationback migrationshinter nazionalita narodowosc obywatelstwo "
         "citizenship staatsangehorig "
         "staatsangehoerig staatsburger cittadinanza ciudadania foreignworker nationalorigin immigra gastarb "
-        "гражданств национальност 国籍 국적",
+        "medborgarskap statsborger kansalaisuus statniprislusnost allampolgar cetateni kewarganegaraan quoctich "
+        "гражданств громадянств национальност الجنسية 国籍 국적",
         words="foreigner migrant ausländer auslaender extranjero estrangeiro straniero",
         phrases="nat natl natlty ctzn natio nation national citizen foreign étranger expat expatriate passportcountry "
-        "visastatus uyruk",
+        "visastatus residencepermit aufenthaltstitel uyruk",
         beside="us uk eu non country",
         values="foreigner citizen immigrant german turkish greek french british english irish scottish italian spanish "
         "portuguese dutch belgian swiss austrian polish czech slovak hungarian romanian bulgarian croatian serbian "
@@ -153,15 +160,16 @@ ATTRIBUTES = (
     ),
     Attribute(
         "religion",
-        stems="religi konfession wyznanie religia религи вероисповед 宗教 종교",
-        phrases="faith creed relig confession agama",
+        stems="religi kirchensteuer konfession wyznanie religia религи вероисповед 宗教 종교",
+        phrases="faith creed relig confession agama churchmember",
         values="christian muslim moslem islam jewish hindu buddhist sikh catholic protestant atheist katholisch "
         "evangelisch catholique musulman católico católica",
         loose_values="orthodox agnostic",
     ),
     Attribute(
         "disability or health",
-        stems="behinder discapacidad disabilita niepelnospraw pregnan schwanger инвалид 残疾 障害者",
+        stems="behinder discapacidad disabilita niepelnospraw arbeidsongeschikt pregnan maternity "
+        "schwanger инвалид 残疾 障害者",
         phrases="disability disabilities disabled disab handicap handicapped handicapé deficiência invalidité pwd "
         "healthstatus healthcondition chronicillness",
         beside="registered severe severely physical mental level degree benefit",

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -156,6 +157,10 @@ class Classing:
     def senior_pairs(self) -> Ints:
         """Of an age: in each row a bin that may hold an applicant of 62 or over, and one that may hold a younger."""
         seniors = self.predictor.seniors
+        if seniors and seniors.by_birth:
+            births = {code: _first_birth(bin, self.item) for code, bin in enumerate(self.item.bins)}
+            rising = sorted((birth, code) for code, birth in births.items() if birth is not None)
+            return np.array([*pairwise(code for _, code in rising)], dtype=np.intp).reshape(-1, 2)
         kinds = [_age_kinds(bin, seniors) for bin in self.item.bins] if seniors else []
         old = [code for code, (is_old, _) in enumerate(kinds) if is_old]
         young = [code for code, (_, is_young) in enumerate(kinds) if is_young]
@@ -198,6 +203,14 @@ def classing_of(
     if not predictor.blank and classing.blank_means_none:
         return replace(classing, predictor=replace(predictor, blank="own"))
     return classing
+
+
+def _first_birth(bin: Bin, item: Characteristic) -> float | None:
+    """None for blanks, and for special codes."""
+    if isinstance(bin, Range):
+        return bin.lower
+    values = bin.values if isinstance(bin, Values) and item.kind == "category" else ()
+    return min(filter(None, (key_number(category_key(value)) for value in values)), default=None)
 
 
 def _age_kinds(bin: Bin, seniors: Seniors) -> tuple[bool, bool]:
