@@ -15,10 +15,13 @@ from tests.support.loans import table_of
 from tests.support.tables import rows_of
 from xlscore.engine import large as size
 from xlscore.engine.large import in_engine
+from xlscore.engine.loans import read_in_engine
 from xlscore.engine.terms import Terms
+from xlscore.export.sql import scoring_steps
 from xlscore.sample.tree import Name
 from xlscore.table.sources import typed
 from xlscore.table.sources.opening import open_book
+from xlscore.workflow.record import recipe_of
 
 COLUMNS = {
     "single": pa.array([0.7, None, 0.1], pa.float32()),
@@ -96,7 +99,7 @@ def save_awkward(path):
         return
     columns = {
         "single": np.float32([0.1, 0.3, 0.7, 0.9])[level()],
-        "age": np.array([10, 40, 90, 400], "m8[D]").astype("m8[s]")[level()],
+        "waited": np.array([10, 40, 90, 400], "m8[D]").astype("m8[s]")[level()],
         "income": np.array(["980", "1.200", "2.450,50 €", "12.000"])[level()],
         "used": np.array(["5%", "20%", "55%", "90%"])[level()],
         "flag": level() > 1,
@@ -116,3 +119,77 @@ def test_a_large_file_is_monitored_as_a_small_one(tmp_path, monkeypatch, name):
     assert "run in the engine" in str(found["notes"])
     assert (found["verdict"], found["mean_score"]) == ("green", pytest.approx(small["mean_score"]))
     assert found["characteristic_psi"] == pytest.approx(small["characteristic_psi"], abs=1e-9)
+
+
+HOMES = {1: "Own", 2: "Rent", 3: "Family", 4: "Hostel"}
+LABELS = {
+    "home": HOMES,
+    "children": {1: "0", 2: "1", 3: "2+"},
+    "years": {0: "none"},
+    "bad": {0: "Paid", 1: "Lost"},
+}
+
+
+def labelled_loans():
+    rng = np.random.default_rng(0)
+    bad = rng.random(1200) < 0.3
+    columns = {
+        name: rng.integers(1, high, 1200) for name, high in (("home", 5), ("children", 4), ("years", 40))
+    }
+    return pd.DataFrame(columns | {"bureau": rng.normal(650 - 60 * bad, 50).round(), "bad": bad * 1}).replace(
+        {"years": {5: 0}}
+    )
+
+
+CONDITIONS = {
+    "home = 2": "home == 2",
+    'home = "Rent"': "home == 2",
+    "home not in (1, 2, 4)": "home == 3",
+    "home > 2": "home > 2",
+    'children = "1"': "children == 2",
+    'years = "none"': "years == 0",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("condition", "query"), CONDITIONS.items())
+def test_a_large_labelled_file_meets_a_condition_by_code_or_by_label(tmp_path, monkeypatch, condition, query):
+    frame = labelled_loans()
+    pyreadstat.write_sav(frame, path := tmp_path / "loans.sav", variable_value_labels=LABELS)
+    options = {"label": "bad", "bad": "1", "gain": 1, "loss": 3}
+    rule = f"reject if {condition}"
+    cards = [xlscore.fit(path, rule=rule, **options)]
+    cards += [] if '"' in condition else [xlscore.fit(frame, rule=rule, **options)]
+    monkeypatch.setattr(size, "MOST_ROWS", 1000)
+    for card in cards:
+        with in_engine(open_book(path), None, card.as_known) as large:
+            select = scoring_steps(Terms(large).reading(card), "duckdb", large.source)
+            found = large.engine.rows(f"SELECT caught_0, unseen FROM ({select})")
+        assert found == [(int(is_met), 0) for is_met in frame.eval(query)]
+    chosen = xlscore.fit(path, where=condition, **options)
+    assert chosen.sections[0].accounts.sum() == frame.eval(query).sum()
+    assert (
+        xlscore.fit(path, rule=rule, **options).apply(path).rules[:, 0].tolist() == frame.eval(query).tolist()
+    )
+
+
+@pytest.mark.slow
+def test_a_large_files_labelled_outcome_is_read_by_the_codes_of_training(tmp_path, monkeypatch):
+    frame = labelled_loans()
+    pyreadstat.write_sav(frame, path := tmp_path / "loans.sav", variable_value_labels=LABELS)
+    card = xlscore.fit(frame, label="bad")
+    monkeypatch.setattr(size, "MOST_ROWS", 1000)
+    with in_engine(open_book(path), None, card.as_known) as large:
+        loans = read_in_engine(recipe_of(card), Terms(large), "testing")
+        found = large.engine.rows(f"SELECT {loans.label} FROM {large.source} loans")
+    assert [label for (label,) in found] == (1 - frame.bad).tolist()
+
+
+@pytest.mark.parametrize(("condition", "query"), [*CONDITIONS.items()][:4])
+def test_a_card_knows_the_labels_that_its_rules_were_written_for(tmp_path, condition, query):
+    frame = labelled_loans()
+    pyreadstat.write_sav(frame, path := tmp_path / "loans.sav", variable_value_labels=LABELS)
+    xlscore.fit(path, label="bad", bad="1", rule=f"reject if {condition}").save(tmp_path / "card.json")
+    card = xlscore.load(tmp_path / "card.json")
+    for applicants in (frame, frame.assign(home=frame.home.map(HOMES))):
+        assert card.apply(applicants).rules[:, 0].tolist() == frame.eval(query).tolist()

@@ -102,6 +102,20 @@ CASES = {
         ({"term": "5 years"}, "refer"),
     ],
     'reject if job in ("nurse", 7)': [({"job": 7}, "reject"), ({"job": None}, "refer")],
+    "reject if payment in (7, 300, 301, 2.5)": [
+        ({"payment": 300}, "reject"),
+        ({"payment": 3 * (100.1 - 0.1) + 1e-13}, "reject"),
+        ({"payment": 300.2}, "accept"),
+        ({"payment": 2.5}, "reject"),
+        ({"payment": None}, "refer"),
+    ],
+    "reject if cards not in (7, 50, 301)": [
+        ({}, "accept"),
+        ({"cards": 50.5}, "reject"),
+        ({"cards": None}, "accept"),
+        ({"cards": "many"}, "refer"),
+    ],
+    "reject if job in (6, 7, 8)": [({"job": 7}, "reject"), ({}, "accept")],
     "reject if payment > 0.35 * income / 12": [
         ({"income": 42000, "payment": 1225}, "accept"),
         ({"income": 42000, "payment": 1225.01}, "reject"),
@@ -120,6 +134,12 @@ def test_a_rule_decides_as_a_credit_officer_would(loans, rule):
     assert [decision(card, **changes) for changes, _ in CASES[rule]] == [
         expected for _, expected in CASES[rule]
     ]
+
+
+def test_a_long_list_takes_few_working_steps(loans):
+    card = fit(loans, rule=f"reject if payment in ({','.join(map(str, range(100, 820, 4)))})")
+    assert len(card.program.catches[0].earlier_steps) < 15
+    assert card.apply(loans).rules[:, 0].tolist() == loans.payment.isin(range(100, 820, 4)).tolist()
 
 
 def test_the_flag_names_the_rule_that_cannot_be_worked_out(loans):

@@ -153,3 +153,33 @@ def test_the_sheets_read_text_as_python_does_and_refer_what_is_typed_later(tmp_p
     expected = [result(style, column, number) for style, column, _, number in cases]
     expected += [result("numbers", "balance", None), result("numbers", "debt", None)]
     assert list(scores.iter_rows(min_row=7, min_col=2, max_col=3, values_only=True)) == expected
+
+
+@functools.cache
+def card_with_dates(form):
+    days = pd.Timestamp("2023-01-01") + pd.to_timedelta(np.arange(1500) % 400, "D")
+    loans = synthetic_loans().assign(since=days.strftime(form) if form else days)
+    return xlscore.fit(loans, rule="reject if since > 2024-03-31: Too new", gain=1, loss=1)
+
+
+@pytest.mark.parametrize(
+    "others", [[], ["25/12/2023"], ["12/25/2023"], ["25/12/2023", "12/25/2023"]], ids=str
+)
+@pytest.mark.parametrize(
+    ("form", "text", "decision"),
+    [
+        ("%d/%m/%Y", "03/04/2024", "reject"),
+        ("%m/%d/%Y", "03/04/2024", "accept"),
+        ("%m/%d/%Y", "25/01/2024", "refer"),
+        ("%Y-%m-%d", "03/04/2024", "refer"),
+        ("", "03/04/2024", "refer"),
+        ("", "04/04/2024", "reject"),
+        ("", "25/01/2024", "accept"),
+    ],
+)
+def test_a_date_is_read_in_the_order_of_training_whoever_else_is_in_the_batch(
+    tmp_path, form, text, decision, others
+):
+    card_with_dates(form).save(tmp_path / "card.json")
+    batch = [SOUND | {"since": cell} for cell in (*others, text)]
+    assert xlscore.load(tmp_path / "card.json").apply(batch).decision.tolist()[-1] == decision

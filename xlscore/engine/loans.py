@@ -22,9 +22,11 @@ from xlscore.sample.outcome import IGNORED, MOST_STATUSES, UNKNOWN, YOUNG
 from xlscore.sample.recipe import Recipe, fates
 from xlscore.sample.sample import Outcome
 from xlscore.sample.weights import SAMPLING_WEIGHT
+from xlscore.table.coding import labels_of
 from xlscore.table.sources.database import DatabaseBook
 from xlscore.table.sources.memory import MemoryBook
 from xlscore.table.table import Table
+from xlscore.table.text import category_key
 
 
 @dataclass(frozen=True)
@@ -183,6 +185,9 @@ def _outcome_values(recipe: Recipe, terms: Terms, book: DatabaseBook) -> tuple[T
     values = terms.distinct(terms.text(recipe.label, "for the outcome"), book, MOST_STATUSES + 2)
     if values is None:
         raise InputError(f'"{recipe.label}" has too many values for an outcome. Set the option bad_if.')
+    if recipe.rated and (labels := labels_of(terms.head.column(recipe.label))):
+        rated = set(map(category_key, recipe.rated))  # Training may have had its codes, or its labels.
+        values = {labels.spelled(text, rated): count for text, count in values.items()}
     return one_column(book.name, recipe.label, list(values)), values
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from xlscore.engine.large import dialect_of
 from xlscore.export.sql import expression
+from xlscore.model.base import Labels
 from xlscore.model.scorecard import Scorecard
 from xlscore.sample.derived import Derivation, possible_in, with_derived
 from xlscore.sample.expression import Condition, Name, Term, check, compute, parse_condition
@@ -35,7 +36,13 @@ class Terms:
         return f"COALESCE({self.dialect.text(self.column(name, purpose), [])}, '')"
 
     def sql(self, node: Term | Condition) -> str:
-        return expression(node, self.book.engine.dialect, headers=self.headers, derivations=self.derivations)
+        return expression(
+            node,
+            self.book.engine.dialect,
+            headers=self.headers,
+            derivations=self.derivations,
+            labels=self.book.labels,
+        )
 
     def number(self, text: str, option: str) -> str:
         compute(text, self.head, option)
@@ -55,7 +62,10 @@ class Terms:
         names = (*card.columns, *card.optional_columns)
         headers = {name: self.headers[fold(self.head.column(name).name)] for name in names}
         headers = {name: (renamed or {}).get(header, header) for name, header in headers.items()}
-        return replace(card, record=replace(card.record, headers=headers))
+        labels = {name: Labels.of(own) for name, own in self.book.labels.items()}
+        return replace(
+            card, record=replace(card.record, headers=headers, labels={**card.record.labels, **labels})
+        )
 
     def first(self, select: str) -> object:
         """The first value of a result, if it has one."""

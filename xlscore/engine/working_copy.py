@@ -12,9 +12,9 @@ from pyarrow import parquet
 
 from xlscore.errors import FileError
 from xlscore.export.dialects import BY_NAME
-from xlscore.table.block import Cells, Vocabulary
+from xlscore.table.block import Cells, Vocabulary, encode
 from xlscore.table.cells import MissingCode
-from xlscore.table.coding import missing_apart
+from xlscore.table.coding import ValueLabels, labels_of, missing_apart
 from xlscore.table.dates import EPOCH, moment_text
 from xlscore.table.sources.csv_file import CsvBook
 from xlscore.table.sources.database import DatabaseBook
@@ -34,7 +34,18 @@ _MISSING = "missing value "
 class WorkingCopy(DatabaseBook):
     def parts(self, size: int) -> Iterator[Sequence[Cells]]:
         for columns in super().parts(size):
-            yield list(map(_with_missing_codes, columns))
+            labels = map(self.labels.get, self.names)
+            yield list(map(_with_codes, map(_with_missing_codes, columns), labels))
+
+
+def _with_codes(cells: Cells, labels: ValueLabels | None) -> Cells:
+    """As the file has them: the codes, with their labels beside them."""
+    if labels is None or not labels.are_categories:
+        return replace(cells, labels=labels)
+    code_of = {label: code for code, label in labels.by_code.items()}
+    entries = [x if isinstance(x, MissingCode) else code_of.get(str(x), x) for x in cells.vocabulary.entries]
+    coded = encode([*entries, None]).take(np.maximum(cells.codes, -1))
+    return replace(coded, numbers=np.where(cells.codes < 0, cells.numbers, coded.numbers), labels=labels)
 
 
 def _with_missing_codes(cells: Cells) -> Cells:
@@ -56,10 +67,11 @@ def in_duckdb(
     # A file for each part, since a column may have words in one and none in another.
     files: list[str] = []
     for table in book.stream(decimal):
+        read = reading(table).columns if reading else [*map(_marking_missing, table.columns)]
         if not files:
             names, notes = [column.name for column in table.columns], table.notes
+            labels = {column.name: own for column in read if (own := labels_of(column))}
         files.append(str(folder / f"{len(files)}.parquet"))
-        read = reading(table).columns if reading else map(_marking_missing, table.columns)
         try:
             parquet.write_table(pa.table(list(map(_array, read))[: len(names)], names), files[-1])
         except OSError as error:
@@ -67,7 +79,9 @@ def in_duckdb(
                 f"a working copy of the table cannot be written in {folder.parent} ({error}). "
                 "Free some space there, or set TMPDIR to another folder."
             ) from None
-    return WorkingCopy(engine, _select(list(map(engine.quoted, names)), files, False), book.name, notes)
+    return WorkingCopy(
+        engine, _select(list(map(engine.quoted, names)), files, False), book.name, notes, labels
+    )
 
 
 def _in_place(quoted: str, name: str, schema: Any) -> str:
@@ -127,7 +141,7 @@ def _array(column: Column) -> Any:
     if column.kind == "date":
         column.checked_numbers()
     is_text = column.text_codes >= 0
-    if column.kind != "text" and not column.problem:
+    if column.kind != "text" and not (column.problem or column.shows_labels):
         is_text &= np.isnan(column.numbers)
     has_number = ~is_text & ~np.isnan(column.numbers)
     is_date = has_number & (False if column.dates is None else column.dates)

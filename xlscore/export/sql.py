@@ -13,6 +13,7 @@ from xlscore.sample.compiler import Compiler
 from xlscore.sample.derived import Derivation, needed_for
 from xlscore.sample.expression import Condition, Term, names
 from xlscore.sample.horizon import pd_meaning
+from xlscore.table.coding import ValueLabels
 from xlscore.table.sources.database import name_parts
 
 DIALECTS = tuple(BY_NAME)
@@ -66,12 +67,13 @@ def expression(
     alias: str = "loans",
     headers: Mapping[str, str] | None = None,
     derivations: Sequence[Derivation] = (),
+    labels: Mapping[str, ValueLabels] | None = None,
 ) -> str:
     """Arithmetic as a double or NULL, or a condition as a predicate, over the columns of the row ``alias``.
 
     ``headers`` has the table's own spelling of a column's name.
     """
-    compiler, host = Compiler(), Sql(_dialect(dialect), alias, headers or {})
+    compiler, host = Compiler(labels), Sql(_dialect(dialect), alias, headers or {})
     # Written out in place, and unrounded: rounding would repeat each several times, and comparisons allow for errors.
     for derivation in needed_for(names(node), derivations):
         host.derive(named(derivation.name, compiler.term(derivation.tree)))

@@ -25,6 +25,7 @@ from xlscore.sample.compiler import Compiler
 from xlscore.sample.derived import Derivation, needed_for, parse_derivations, possible_in, raw_columns
 from xlscore.saving import atomic_write
 from xlscore.table.book import choose_table
+from xlscore.table.coding import ValueLabels
 from xlscore.table.table import Table
 from xlscore.table.text import fold
 from xlscore.table.writing import Writing, as_written
@@ -56,6 +57,18 @@ class Scored:
 
 
 @dataclass(frozen=True)
+class Labels:
+    """`ValueLabels` as JSON can hold them, whose keys are never numbers."""
+
+    pairs: tuple[tuple[str | float, str], ...]
+    are_categories: bool
+
+    @classmethod
+    def of(cls, labels: ValueLabels) -> "Labels":
+        return cls(tuple(labels.by_code.items()), labels.are_categories)
+
+
+@dataclass(frozen=True)
 class Record:
     """Where a model came from."""
 
@@ -76,11 +89,17 @@ class Record:
     figures: Mapping[str, Any] = field(default_factory=dict, compare=False)
     """What was measured in development, to set beside later results."""
     writing: Mapping[str, Writing] = field(default_factory=dict, compare=False)
-    """How training wrote each column of numbers that the model reads. Cards before version 3 do not say."""
+    """How training wrote each column of numbers or dates that the model reads. Cards before version 3 do not say."""
     parent: str = field(default="", compare=False)
     """The `Model.id` of the model that this one was made from, if any."""
     recalibration: str = ""
     """The hash of the later table that gave a card its PDs, cut-off and counts, if it was recalibrated."""
+    labels: Mapping[str, Labels] = field(default_factory=dict, compare=False)
+    """The value labels that training had for the columns that rules and formulas read."""
+
+    @property
+    def value_labels(self) -> dict[str, ValueLabels]:
+        return {name: ValueLabels(dict(own.pairs), own.are_categories) for name, own in self.labels.items()}
 
 
 class Model(ABC):
@@ -227,7 +246,8 @@ class Model(ABC):
             return self.record.writing
         numeric = (item for item in self.characteristics if not item.is_date)
         found = {item.name: Writing.of_numbers(np.array(item.edges, dtype=np.float64)) for item in numeric}
-        return {name: replace(known, least=0.0) for name, known in found.items() if known}
+        dates = {item.name: Writing() for item in self.characteristics if item.is_date}
+        return {name: replace(known, least=0.0) for name, known in found.items() if known} | dates
 
     def as_known(self, table: Table) -> Table:
         """With numbers, labels and missing-value codes read as they were in training, each cell by itself."""

@@ -1,6 +1,6 @@
 """What training saw of the columns that rules and derived columns read, so that no applicant is read by the batch."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,7 @@ from xlscore.program.cells import IsEmpty, NumberReader
 from xlscore.program.expressions import FALSE, Expression, all_of, any_of, call, is_blank
 from xlscore.sample.compiler import Compiler
 from xlscore.sample.derived import Derivation, raw_columns
+from xlscore.table.coding import ValueLabels
 from xlscore.table.table import Table
 from xlscore.table.text import fold
 
@@ -50,8 +51,9 @@ class InputCompiler(Compiler):
         items: Sequence[Characteristic],
         inputs: Sequence[Input] | None,
         derivations: Sequence[Derivation],
+        labels: Mapping[str, ValueLabels] | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(labels)
         self.derivations, self.knows_inputs = derivations, inputs is not None
         self.numbers = {fold(item.name): item for item in items if item.kind == "number"}
         self.inputs = {fold(own.name): own for own in inputs or ()}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from xlscore.errors import InputError, Place, XlscoreError
-from xlscore.model.base import FORMAT_VERSION, Model, Record
+from xlscore.model.base import FORMAT_VERSION, Labels, Model, Record
 from xlscore.model.bins_json import MOST_POINTS, characteristic_from_json, finite, text, whole
 from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.policy_json import policy_from_json
@@ -66,14 +66,22 @@ def record_from_json(data: Any) -> Record:
         headers={name: text(header) for name, header in data.get("headers", {}).items()},
         figures=dict(data.get("figures", {})),
         writing={name: _writing_from_json(found) for name, found in data.get("writing", {}).items()},
+        labels={name: _labels_from_json(found) for name, found in data.get("labels", {}).items()},
     )
+
+
+def _labels_from_json(data: Any) -> Labels:
+    pairs = ((code if isinstance(code, str) else finite(code), text(label)) for code, label in data["pairs"])
+    return Labels(tuple(pairs), data["are_categories"] is True)
 
 
 def _writing_from_json(data: Any) -> Writing:
     flags = (data[name] is True for name in ("has_thousands", "has_thousandths", "takes_percent"))
     has_thousands, has_thousandths, takes_percent = flags
     least, most = finite(data["least"]), finite(data["most"])
-    return Writing(text(data["decimal"]), has_thousands, has_thousandths, takes_percent, least, most)
+    if (first := data.get("comes_first", "")) not in ("", "day", "month"):
+        raise ValueError(f"{first!r} cannot come first in a date")
+    return Writing(text(data["decimal"]), has_thousands, has_thousandths, takes_percent, least, most, first)
 
 
 def load_model(path: Path) -> Model:

@@ -139,7 +139,9 @@ class Scorecard(Model):
         return tuple(name for key, name in numbers.items() if key not in others)
 
     def compiler(self) -> Compiler:
-        return InputCompiler(self.characteristics, self.policy.inputs, self.derivations)
+        return InputCompiler(
+            self.characteristics, self.policy.inputs, self.derivations, self.record.value_labels
+        )
 
     def for_columns(self, has: Callable[[str], object]) -> "Scorecard":
         """For a table that lacks some `optional_columns`: their scope goes untested, and their profit unsaid."""

@@ -1,6 +1,6 @@
 """Arithmetic and conditions, as a user writes them, become the expressions of a program."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from xlscore.program.cells import IsAmong, IsEmpty, NumberIn, NumberReader, TextIn
@@ -18,6 +18,7 @@ from xlscore.program.expressions import (
     extreme,
     is_blank,
     joined,
+    named,
     opposite,
     raised,
     shared,
@@ -40,7 +41,10 @@ from xlscore.sample.tree import (
     negated,
     nodes,
 )
+from xlscore.table.coding import ValueLabels
 from xlscore.table.text import category_key, fold, number_text
+
+_LONG_LIST = 3
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,9 @@ class _Amount:
 class Compiler:
     """It knows nothing of the columns. A card's compiler overrides the first few methods with what training saw."""
 
-    def __init__(self) -> None:
+    def __init__(self, labels: Mapping[str, ValueLabels] | None = None) -> None:
+        """With a column's ``labels``, a code and its label are one value in a host that has only one of them."""
+        self._labels = {fold(name): own for name, own in (labels or {}).items()}
         self._readings: dict[Hashable, Expression] = {}
 
     def reader(self, column: str) -> NumberReader | None:
@@ -79,7 +85,15 @@ class Compiler:
         return False
 
     def number(self, column: str) -> Expression:
-        return self._readings.setdefault(("number", fold(column)), NumberIn(column, self.reader(column)))
+        key = "number", fold(column)
+        if key not in self._readings:
+            labels = self._labels.get(fold(column))
+            codes = labels.numbers.items() if labels else ()
+            cases = [(IsAmong(column, (label,)), code) for label, code in codes]
+            self._readings[key] = shared(
+                choice(cases, NumberIn(column, self.reader(column))), f"{column} code"
+            )
+        return self._readings[key]
 
     def is_empty(self, column: str, or_blank_word: bool = False) -> Expression:
         return self._readings.setdefault((or_blank_word, fold(column)), IsEmpty(column, or_blank_word))
@@ -94,7 +108,7 @@ class Compiler:
     def verdict(self, node: Condition) -> Verdict:
         match node:
             case Junction(word, parts):
-                join, verdicts = all_of if word == "and" else any_of, [*map(self.verdict, parts)]
+                join, verdicts = all_of if word == "and" else any_of, self._verdicts(word, parts)
                 return Verdict(join(x.holds for x in verdicts), join(x.may_hold for x in verdicts))
             case IsBlank(name, is_negated):
                 blank = self.is_empty(name, or_blank_word=True)
@@ -108,8 +122,34 @@ class Compiler:
             case Compare():
                 return self._comparison(node)
 
+    def _verdicts(self, word: str, parts: Sequence[Condition]) -> list[Verdict]:
+        """The parser spells ``zone in (1, 2, 3)`` out as comparisons. A long list of them gets one verdict."""
+        sign = "=" if word == "or" else "<>"
+        lists: dict[str, dict[Condition, float]] = {}
+        for part in parts:
+            match part:
+                case Compare(own, Name(name), Number(value, False)) if own == sign and not value % 1:
+                    lists.setdefault(name, {})[part] = value
+        lists = {name: own for name, own in lists.items() if len(own) >= _LONG_LIST}
+        others = [part for part in parts if not any(part in own for own in lists.values())]
+        in_lists = (self._in_list(name, [*own.values()], sign == "<>") for name, own in lists.items())
+        return [*in_lists, *map(self.verdict, others)]
+
+    def _in_list(self, column: str, codes: Sequence[float], is_negated: bool) -> Verdict:
+        """Of whole numbers. The cell is rounded once, so that no comparison need allow for an error."""
+        if self.is_category(column):
+            return self._among(Among(column, tuple(map(number_text, codes)), is_negated))
+        number = self.number(column)
+        nearest = shared(call("floor", call("+", number, 0.5)))
+        code = named(f"{column}, if whole", choice([(compared("=", number, nearest), nearest)], 0.5))
+        holds = any_of(call("=", code, listed) for listed in codes)
+        holds = shared(opposite(any_of([holds, is_blank(number)])) if is_negated else holds)
+        return Verdict(holds, any_of([holds, all_of([is_blank(number), opposite(self.means_none(column))])]))
+
     def _among(self, node: Among) -> Verdict:
         keys, is_empty = tuple(dict.fromkeys(map(category_key, node.values))), self.is_empty(node.name)
+        if labels := self._labels.get(fold(node.name)):
+            keys = labels.both_ways(keys)
         starts = range(0, len(keys), MOST_OPERANDS)
         holds = any_of(IsAmong(node.name, keys[start : start + MOST_OPERANDS]) for start in starts)
         if node.is_negated:

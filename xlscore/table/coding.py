@@ -5,7 +5,7 @@ a characteristic tells one from another.
 """
 
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Container, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -34,6 +34,37 @@ class ValueLabels:
         spelled_out = max((count for unit, count in units.items() if unit is not None), default=0)
         are_amounts = 2 * len(uses) < len(labels) or spelled_out > max(1, len(labels) / 2)
         return cls(by_code, not are_amounts)
+
+    @property
+    def numbers(self) -> dict[str, float]:
+        """The code of each category, by the `category_key` of its label."""
+        pairs = self.by_code.items() if self.are_categories else ()
+        return {category_key(label): code for code, label in pairs if not isinstance(code, str)}
+
+    def spelled(self, text: str, keys: Container[str]) -> str:
+        """A label or a code, in whichever of the two forms these `category_key`s have."""
+        is_by_label = _names_labels(self.by_code, keys)
+        for code, label in self.by_code.items():
+            if category_key(text) == category_key(label if self.are_categories else code):
+                return label if is_by_label else _spelled(code)
+        return text
+
+    def both_ways(self, keys: Collection[str]) -> tuple[str, ...]:
+        """These `category_key`s of labels or of codes, with the codes or the labels that mean the same.
+
+        Where one code is another's label, as with 1 "0" and 2 "1", a cell is taken to hold a label.
+        """
+        label_of = {category_key(code): category_key(label) for code, label in self.by_code.items()}
+        is_by_label = _names_labels(self.by_code, keys)
+        meant = {code: label for code, label in label_of.items() if (label if is_by_label else code) in keys}
+        others = [key for key in keys if key not in (meant.values() if is_by_label else meant)]
+        can_be_confused = any(label_of.get(label, label) != label for label in label_of.values())
+        return tuple(dict.fromkeys([*meant.values(), *(() if can_be_confused else meant), *others]))
+
+
+def labels_of(column: Column) -> ValueLabels | None:
+    """They are categories if the column shows them."""
+    return ValueLabels(column.labels, column.shows_labels) if column.labels else None
 
 
 def _spelled(code: str | float) -> str:
@@ -71,9 +102,13 @@ def with_codes(column: Column) -> Column:
 
 def as_named(column: Column, keys: Container[str]) -> Column:
     """By its labels or by its codes, whichever these `category_key`s name more of."""
-    labels = sum(category_key(label) in keys for label in column.labels.values())
-    codes = sum(category_key(code) in keys for code in column.labels)
-    return with_labels(column) if labels >= max(codes, 1) else with_codes(column)
+    return with_labels(column) if _names_labels(column.labels, keys) else with_codes(column)
+
+
+def _names_labels(by_code: Mapping[str | float, str], keys: Container[str]) -> bool:
+    labels = sum(category_key(label) in keys for label in by_code.values())
+    codes = sum(category_key(code) in keys for code in by_code)
+    return labels >= max(codes, 1)
 
 
 def missing_apart(column: Column, wanted: Container[str] | None = None) -> Column:

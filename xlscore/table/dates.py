@@ -34,6 +34,8 @@ _FORMS = tuple(
 )
 DAY_AND_MONTH = re.compile(rf"\d\d?[-. ]+(?:{'|'.join(_MONTHS)}|mrz|mai|okt|dez)", re.IGNORECASE)
 """How Excel writes to a CSV file the date that it has made of an entry such as 5-9."""
+EITHER_ORDER = re.compile(r"\s*\d\d?([-/])\d\d?\1\d\d")
+"""The start of a date that some write with the day first, and some with the month."""
 DATE_START = re.compile(rf"\d{{1,4}}(?:[-/. ]|[a-z]{{2}})|{'|'.join(name[:3] for name in _NAMES.split())}")
 
 

@@ -1,7 +1,8 @@
-"""How a column's numbers were written in training, and how later cells are read because of that.
+"""How a column's numbers or dates were written in training, and how later cells are read because of that.
 
-``4.200`` is 4.2 or 4,200, and ``90%`` is 0.9 or 90. A table that is read by itself settles this by its other cells.
-A card must not, since an applicant's result would then depend on who else is in the batch.
+``4.200`` is 4.2 or 4,200, ``90%`` is 0.9 or 90, and ``03/04/2024`` is in April or in March. A table that is read by
+itself settles this by its other cells. A card must not, since an applicant's result would then depend on who else is
+in the batch.
 """
 
 import math
@@ -10,8 +11,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xlscore.arrays import Floats
+from xlscore.arrays import Floats, Ints
 from xlscore.errors import Note, NoteCode, Place
+from xlscore.table.dates import EITHER_ORDER, date_readings
 from xlscore.table.numbers import AS_THOUSANDS, PERCENT, TWO_WAYS
 from xlscore.table.table import Column, Table
 from xlscore.table.text import fold, number_text
@@ -21,6 +23,7 @@ _LARGEST_FRACTION = 1.25
 """A column holds fractions if three quarters of its values are at most this, as loans to value are."""
 _FAR = 10
 """A reading of so many times the largest value in training is not what anybody meant."""
+_ORDERS = ("day", "month")
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,14 @@ class Writing:
     least: float = 0.0
     """The smallest size of a number, zeros apart. Like ``most`` it has two digits, and so gives nobody away."""
     most: float = 0.0
+    comes_first: str = ""
+    """The "day" or the "month", if the dates were text that showed it."""
 
     @classmethod
     def of(cls, column: Column) -> "Writing | None":
-        """None where it has no numbers to go by."""
+        """None where it has no numbers or dates to go by."""
+        if column.kind == "date":
+            return cls(comes_first=_order_of(column))
         found = cls.of_numbers(column.numbers) if column.kind == "number" and not column.problem else None
         if found is None or column.forms is None:
             return found and replace(found, decimal=column.decimal)
@@ -90,6 +97,21 @@ class Writing:
 
     def read(self, column: Column) -> Column:
         """A cell that could be read in two ways becomes a word, which a card refers."""
+        return self._read_dates(self._read_numbers(column))
+
+    def _read_dates(self, column: Column) -> Column:
+        """So does a date in the other order than training's, or its table's other dates would be misread unnoticed."""
+        rows, readings = _in_either_order(column)
+        if not len(rows):
+            return column
+        numbers = column.numbers.copy()
+        if self.comes_first:
+            numbers[rows] = readings[:, _ORDERS.index(self.comes_first)]
+        else:
+            numbers[rows] = np.where(np.isnan(readings).any(axis=1), np.fmin(*readings.T), np.nan)
+        return replace(column, numbers=numbers, problem=None)
+
+    def _read_numbers(self, column: Column) -> Column:
         if column.forms is None:
             return column
         forms, numbers = column.forms, column.numbers.copy()
@@ -105,8 +127,23 @@ class Writing:
                 unclear[int(rows[k])] = f"{written[k]:.3f}".replace(".", mark)
         for row in [] if self.takes_percent else np.flatnonzero(forms & PERCENT).tolist():
             unclear[row] = number_text(round(100 * float(numbers[row]), 9)) + "%"
-        problem = column.problem if column.kind == "date" else None
-        return _as_words(replace(column, numbers=numbers, forms=None, problem=problem), unclear)
+        return _as_words(replace(column, numbers=numbers, forms=None, problem=None), unclear)
+
+
+def _in_either_order(column: Column) -> tuple[Ints, Floats]:
+    """The rows whose date depends on the order, and each one's with the day first and with the month first."""
+    if column.dates is None or not column.texts:
+        return np.empty(0, dtype=np.intp), np.empty((0, 2))
+    found = [(EITHER_ORDER.match(text) and date_readings(text)) or (0.0, 0.0) for text in column.texts]
+    readings = np.array([*found, (0.0, 0.0)])[column.text_codes]
+    rows = np.flatnonzero(readings[:, 0] != readings[:, 1])
+    return rows, readings[rows]
+
+
+def _order_of(column: Column) -> str:
+    rows, readings = _in_either_order(column)
+    fits = (readings == column.numbers[rows, None]).all(axis=0)
+    return _ORDERS[int(fits.argmax())] if fits.sum() == 1 and not column.problem else ""
 
 
 def as_written(table: Table, writings: Mapping[str, Writing]) -> Table:
@@ -129,6 +166,8 @@ def as_written(table: Table, writings: Mapping[str, Writing]) -> Table:
 def _unclear(text: str, name: str, place: Place) -> Note:
     if "%" in text:
         cause = "has a percent sign, which training did not have. Remove the sign"
+    elif EITHER_ORDER.match(text):
+        cause = "does not tell the day from the month as training did. Write all the dates as 2024-01-31"
     else:
         cause = 'could have a decimal mark or thousands. Give the decimal mark, "." or ",", with the option decimal'
     return Note(

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from xlscore.errors import InputError
+from xlscore.model.base import Labels
 from xlscore.model.decision import Grade, Rule
 from xlscore.model.grading import found_grades
 from xlscore.model.inputs import Input
@@ -16,6 +17,7 @@ from xlscore.sample.derived import raw_columns
 from xlscore.sample.expression import check, holds, names, parse_condition
 from xlscore.sample.recipe import Recipe
 from xlscore.sample.sample import Sample
+from xlscore.table.coding import labels_of
 from xlscore.table.text import fold, number_text
 
 
@@ -46,8 +48,11 @@ def with_policy(card: Scorecard, options: Options, sample: Sample | None = None)
     card = replace(card, policy=replace(policy, scope=scope, gain=gain, loss=loss))
     read = [*card.policy.columns, *(test.name for test in scope), *card.policy.amount_columns]
     read += [name for derivation in card.derivations for name in derivation.reads]
-    inputs = (Input.of(name, sample.table, sample.weight) for name in raw_columns(read, card.derivations))
-    return replace(card, policy=replace(card.policy, inputs=tuple(inputs)))
+    inputs = [Input.of(name, sample.table, sample.weight) for name in raw_columns(read, card.derivations)]
+    labels = {x.name: Labels.of(own) for x in inputs if (own := labels_of(sample.table.column(x.name)))}
+    return replace(
+        card, policy=replace(card.policy, inputs=tuple(inputs)), record=replace(card.record, labels=labels)
+    )
 
 
 def _grades(card: Scorecard, options: Options, sample: Sample | None) -> tuple[Grade, ...]:

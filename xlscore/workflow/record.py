@@ -111,9 +111,9 @@ def completion_notes(model: Model, table: Table, options: Options) -> Iterator[N
             message = f'the rule "{rule}" looks for "{value}", which no row has. Check the spelling.'
             yield Note(message, table.place(column), "warning")
     for test in model.policy.scope:
-        values = listed([f'"{value}"' for value in test.values])
+        shown = listed([f'"{value}"' for value in test.values])
         yield Note(
-            f'the card was learned only from loans whose "{test.name}" is {"not " if test.is_negated else ""}{values}. '
+            f'the card was learned only from loans whose "{test.name}" is {"not " if test.is_negated else ""}{shown}. '
             "Any other applicant is flagged and referred."
         )
     if isinstance(options.grades, int) and (count := len(model.policy.grades)) < options.grades:
@@ -132,6 +132,7 @@ def record_of(model: Model, reading: Reading, options: Options) -> Record:
         model.record.headers,
         development_curve(reading.loans),
         model.record.writing,
+        labels=model.record.labels,
     )
 
 

@@ -1,12 +1,13 @@
 """A table or a query in a database, or a Spark data frame."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from xlscore.errors import InputError, Note, Place
 from xlscore.table.block import Cells
+from xlscore.table.coding import ValueLabels
 from xlscore.table.sources.connections import engine_of
 from xlscore.table.sources.engines import Engine, fresh_name
 from xlscore.table.sources.memory import cells_of
@@ -34,8 +35,19 @@ _FETCHED_AS = {
 
 
 class DatabaseBook(TypedBook):
-    def __init__(self, engine: Engine, source: str, name: str, notes: Sequence[Note] = ()) -> None:
-        """``source`` is what follows FROM. The ``name`` is all that messages and sheets say of it."""
+    def __init__(
+        self,
+        engine: Engine,
+        source: str,
+        name: str,
+        notes: Sequence[Note] = (),
+        labels: Mapping[str, ValueLabels] | None = None,
+    ) -> None:
+        """``source`` is what follows FROM. The ``name`` is all that messages and sheets say of it.
+
+        A copy of a file has its columns' value ``labels``. Where they are categories, it holds them and not the codes.
+        """
+        self.labels = labels or {}
         self.engine, self.source, self.name, self.notes = engine, source, name, notes
 
     @cached_property
@@ -58,7 +70,7 @@ class DatabaseBook(TypedBook):
             yield list(map(cells_of, zip(*batch, strict=True)))
 
     def selecting(self, select: str) -> "DatabaseBook":
-        return type(self)(self.engine, f"(\n{select}\n)", self.name, self.notes)
+        return type(self)(self.engine, f"(\n{select}\n)", self.name, self.notes, self.labels)
 
 
 def database_book(data: Any, table: str | None, query: str | None) -> DatabaseBook | None:
