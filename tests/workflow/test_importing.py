@@ -183,3 +183,40 @@ def test_a_catch_all_is_an_answer_with_its_points_and_its_reason(typed, decision
     assert any("is read as any value" in note.message for note in result.notes) == (typed == "Other")
     result.model.save(tmp_path / "card.json")
     assert xlscore.load(tmp_path / "card.json") == result.model == read_card(card_grid(result.model))
+
+
+@pytest.mark.parametrize(
+    ("name", "bins", "warning"),
+    [
+        ("Gender", {"1": 10, "2": 20}, "protected attribute (sex)"),
+        ("x7", {"single": 10, "married": 20}, "protected attribute (marital status)"),
+        ("Gender", {"M": 10, "F": 10}, ""),
+        ("Age", {"<25": 5, "25-49": 30, "50+": 20}, "Regulation B"),
+        ("Age", {"<25": 5, "25-49": 30, "50-61": 20, "62+": 30}, ""),
+        ("Alter", {"young": 5, "middle": 30, "senior": 20}, "Regulation B"),
+        ("year_of_birth", {"<1960": 5, "1960+": 30}, "Regulation B"),
+        ("account_age", {"<25": 30, "25+": 5}, ""),
+    ],
+)
+def test_points_that_a_learned_card_could_not_give_are_named(name, bins, warning):
+    book = open_book([["Characteristic", "Bin", "Points"], *([name, *row] for row in bins.items())])
+    warnings = [str(note) for note in import_card(book, {"cutoff": 15}).notes if note.level == "warning"]
+    assert len(warnings) == bool(warning) and warning in "".join(warnings)
+
+
+def test_a_table_of_counts_gives_the_pds_of_its_loans():
+    counts = pd.DataFrame({"x": [*"aabbcc"], "bad": [1, 0] * 3, "n": [400, 1600, 300, 2700, 40, 1960]})
+    rows = [("x", "a", 0), ("x", "b", 10), ("x", "c", 30)]
+    by_counts = imported(*rows, data=counts, label="bad", weight="n", cutoff=None)
+    by_loans = imported(
+        *rows, data=counts.loc[counts.index.repeat(counts.n), ["x", "bad"]], label="bad", cutoff=None
+    )
+    assert by_counts.pd(counts) == pytest.approx(by_loans.pd(counts))
+    assert (by_counts.sections, by_counts.cutoff) == (by_loans.sections, by_loans.cutoff)
+
+
+def test_an_imported_card_reads_dates_as_its_loans_wrote_them():
+    days = pd.Timestamp("2023-01-01") + pd.to_timedelta(np.arange(400), "D")
+    past = {"x": days.strftime("%d/%m/%Y"), "bad": (np.arange(400) % 10 < 1 + 3 * (days > "2023-04-01")) * 1}
+    card = imported(("x", "<2023-04-01", 10), ("x", ">=2023-04-01", 0), data=past, label="bad", horizon=0)
+    assert scores(card, ["02/05/2023", "05/02/2023"]) == [0, 10]

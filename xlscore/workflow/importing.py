@@ -19,6 +19,7 @@ from xlscore.report.card.scorecard_sheet import scorecard_sheet
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
 from xlscore.sample.costs import ASSUMPTION, with_assumed_costs
+from xlscore.sample.counts import as_loans, kind_notes
 from xlscore.sample.reading import require_outcome
 from xlscore.sample.recipe import Recipe
 from xlscore.sample.sample import Sample
@@ -29,10 +30,12 @@ from xlscore.training.scale.cutoff import best_cutoff
 from xlscore.training.scale.odds import odds_curve
 from xlscore.version import __version__
 from xlscore.workflow.card_table import CardTable, find_card
+from xlscore.workflow.lawfulness import unlawful_points
 from xlscore.workflow.linking import Links, sheet_named
 from xlscore.workflow.loading import Arguments, open_data, replaced_edits
 from xlscore.workflow.policy import with_policy
 from xlscore.workflow.previous import outgoing_card
+from xlscore.workflow.record import with_writing
 
 _OWN = ("cutoff", "data")
 
@@ -84,7 +87,7 @@ def import_card(book: Book, arguments: Arguments, progress: Progress = silent) -
         card, notes = _foreign_card(found, options, cutoff, loans)
     else:
         card, notes = _own_card(found, options, cutoff, loans).made_from(found), []
-    return Imported(card, (*notes, *replaced_edits(book, card)))
+    return Imported(card, (*notes, *unlawful_points(card, options), *replaced_edits(book, card)))
 
 
 def _foreign_card(
@@ -143,7 +146,9 @@ def _completed(
     sample = None
     notes = [Note("without past loans (the option data), the card has no PD and no baseline to monitor by.")]
     if loans:
-        loans = card.read(Recipe.of(options).prepared(loans))
+        as_saved = Recipe.of(options).prepared(loans)
+        card.require_columns(as_saved)
+        loans = with_writing(card, as_saved).read(as_saved)
         outcome, _, found = require_outcome(loans, options)
         options = outcome.named_in(options)
         has_costs = options.cost or options.gain or options.cost_matrix or options.correct_cost
@@ -151,6 +156,8 @@ def _completed(
             options, found = with_assumed_costs(options), [ASSUMPTION, *found]
         applied = Recipe.of(options).apply(loans, outcome, "learning")
         sample, options = applied.sample(), replace(options, horizon=applied.recipe.horizon)
+        found = [*found, *kind_notes(sample, options)]
+        sample = as_loans(sample)
         card = _measured(card, sample)
         message = (
             "the PD is fitted to these loans, so it will agree with them. If the card was made from them, they "
@@ -169,6 +176,7 @@ def _completed(
     card = with_policy(replace(card, record=record), options, sample)
     if sample:
         card = replace(card, record=replace(card.record, figures={"accepted": accepted_counts(card, sample)}))
+        card = with_writing(card, as_saved)
     return card, notes
 
 
