@@ -238,6 +238,12 @@ def test_a_recalibrated_card_stays_so_when_the_policy_changes(book, tmp_path):
     assert card.record.recalibration == renewed.record.recalibration
 
 
+def test_folds_of_a_table_that_is_sorted_by_outcome_keep_cards_of_their_own():
+    loans = lending(500)
+    result = refit({name: [values[k] for k in np.argsort(loans["class"])] for name, values in loans.items()})
+    assert len(result.memory.parts) == 5
+
+
 def test_holding_still_does_not_flatter_noise(monkeypatch):
     """Over five tables the mean held-out Gini has a standard error of about 0.02."""
     held, own, shown = [], [], {}

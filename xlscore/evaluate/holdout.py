@@ -39,7 +39,7 @@ class Learner(Protocol):
     ) -> Model: ...
 
     def afresh(self) -> "Learner":
-        """The same, but holding on to nothing of a card that exists."""
+        """The same, for another kind of card, which takes nothing from the card that exists."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,9 +192,12 @@ def spread(rows: Rows, values: Floats, among: Flags | None = None) -> float:
     return deviation if deviation > 1e-9 else 1.0
 
 
-def with_edits(held_out: HeldOut, card: Scorecard) -> HeldOut:
-    """Cross-validated scores of the card as it was fitted, moved by the points that were edited by hand."""
-    fitted, edited = (on_test_table(version, held_out.sample) for version in (card.as_fitted(), card))
+def with_edits(held_out: HeldOut, free: Scorecard, card: Scorecard) -> HeldOut:
+    """Cross-validated scores of the ``free`` card, moved by the points that were pinned or edited by hand.
+
+    A fold's card has bins of its own, so a pin cannot be set on it. Each loan's score moves as it does on the card.
+    """
+    fitted, edited = (on_test_table(version, held_out.sample) for version in (free, card))
     assert held_out.pd is not None and fitted.pd is not None and edited.pd is not None
     score, risk = held_out.score + edited.score - fitted.score, held_out.risk + edited.risk - fitted.risk
     before, after, own = (pd / np.maximum(1 - pd, 1e-15) for pd in (fitted.pd, edited.pd, held_out.pd))

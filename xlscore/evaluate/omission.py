@@ -19,6 +19,7 @@ from xlscore.evaluate.ranking import Ranking
 from xlscore.model.scorecard import Scorecard
 from xlscore.sample.rows import Rows
 from xlscore.sample.sample import Sample
+from xlscore.training.holding.pins import unpinned
 
 _ROWS_TO_PREDICT_FROM = 20_000
 _GINI_STEPS = 2**16
@@ -118,8 +119,9 @@ def _deciding_points(
         points = _points(card, sample, kind)
         yield np.ones(len(sample), dtype=bool), list(points), _of(points, slice(None), some)
         return
-    fitted = _points(card.as_fitted(), sample, kind)
-    edited = _points(card, sample, kind) if card.edits else {}
+    free = unpinned(card)
+    fitted = _points(free, sample, kind)
+    edited = _points(card, sample, kind) if free.sections != card.sections else {}
     total = np.sum(list(fitted.values()), axis=0)
     for fold, own in enumerate(held_out.cards):
         if own is None:

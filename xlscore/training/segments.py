@@ -140,6 +140,15 @@ def _learned(
     return _Part(segment if by else replace(segment, is_thin=True), rows, shared, remark)
 
 
+def loans_of(segment: Segment, sample: Sample) -> Sample:
+    """Those that a segment's characteristics are learned from, with its own predictors."""
+    predictors = tuple(x for x in sample.predictors_in(segment) if x.name != segment.column)
+    everyone, rows = replace(sample, predictors=predictors, segments=()), in_segment(segment, sample.table)
+    if segment.is_thin or len(np.unique(sample.is_good[rows])) < 2:
+        return everyone
+    return _without_constants(everyone.take(rows), segment.column)
+
+
 def _without_constants(sample: Sample, column: str) -> Sample:
     """A column may be filled in only for another segment, as a car's age is for car loans."""
 

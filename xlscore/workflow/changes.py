@@ -11,8 +11,8 @@ from xlscore.options import OPTIONS, Options, as_settings
 from xlscore.sample.derived import needed_for, parse_derivations
 from xlscore.sample.sample import Sample
 from xlscore.table.text import fold
+from xlscore.workflow.reclassing import Change
 from xlscore.workflow.record import recorded_options
-from xlscore.workflow.relearning import Change
 
 TOTALS = "totals"
 """The topic in a card's record that has `totals_of` its loans."""
@@ -66,13 +66,16 @@ def why_afresh(card: Scorecard, sample: Sample, is_same_table: bool, changed: se
 def change_since(card: Scorecard, sample: Sample, options: Options, changed: set[str]) -> Change:
     """For the workbook's own card, on its own loans."""
     recorded, figures = recorded_options(card, None, {}), card.record.figures
-    touched, on_card = reclassed_since(card, options), {fold(item.name) for item in card.characteristics}
+    touched = reclassed_since(card, options)
+    on_card = {fold(name) for item in card.characteristics for name in (item.name, item.title)}
     candidates = figures.get("candidates", {}).get("columns")
     new = {fold(p.name) for p in sample.predictors if candidates and not set(p.columns) <= set(candidates)}
     included, blanks = (set(_differing(recorded, options, name)) for name in ("include", "blank"))
-    released = set(map(fold, recorded.keep)) - {fold(p.name) for p in sample.predictors if p.is_kept}
-    free = {fold(p.name) for p in sample.predictors if not p.is_kept}
-    offered = (((new | touched | included | blanks) - on_card) | released) & free
+    is_kept = {fold(p.name): p.is_kept for p in sample.predictors}
+    is_kept |= {fold(x.title(p.name)): p.is_kept for x in sample.segments for p in sample.predictors_in(x)}
+    free = {name for name, kept in is_kept.items() if not kept}
+    released, readmitted = (free.intersection(map(fold, x)) for x in (recorded.keep, recorded.exclude))
+    offered = (((new | readmitted | touched | included | blanks) - on_card) | released) & free
 
     costs, now = figures.get(TOTALS, {}).get("costs"), totals_of(sample)["costs"]
     has_other_costs = bool(changed & _COSTS) or (
@@ -99,13 +102,15 @@ def reclassed_since(card: Scorecard, options: Options) -> set[str]:
     """The folded names of the columns whose bins the options now give otherwise, or whose formula has changed."""
     recorded = recorded_options(card, None, {})
     names = {column for name in _BINS for column in _differing(recorded, options, name)}
-    without_blanks = {fold(x.name) for x in card.characteristics if Blank() not in x.bins}
+    without_blanks = {
+        fold(name) for x in card.characteristics if Blank() not in x.bins for name in (x.name, x.title)
+    }
     names |= without_blanks.intersection(_differing(recorded, options, "blank"))
     before, after = (parse_derivations(x.derive) for x in (recorded, options))
     for name in (derivation.name for derivation in before):
         if [x.formula for x in needed_for([name], before)] != [x.formula for x in needed_for([name], after)]:
             names.add(fold(name))
-    return names
+    return names | {fold(x.title) for x in card.characteristics if fold(x.name) in names}
 
 
 def _differing(first: Options, second: Options, name: str) -> Iterator[str]:

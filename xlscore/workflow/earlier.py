@@ -160,8 +160,8 @@ def _reasons(options: Options, recorded: Options, card: Scorecard) -> dict[str, 
         {fold(name): (name, text) for name, text in x.reason.items()} for x in (recorded, options)
     )
     for section in card.sections:
-        key = fold(section.characteristic.name)
-        was, asked = (known.get(key, ("", ""))[1] for known in (before, reasons))
-        if section.reason != was and asked == was and fold(section.name) == key:
+        key, column = fold(section.name), fold(section.characteristic.name)
+        was, asked = (known.get(key, known.get(column, ("", "")))[1] for known in (before, reasons))
+        if section.reason != was and asked == was:
             reasons[key] = section.name, section.reason
     return {name: text for name, text in reasons.values() if text}

@@ -13,10 +13,17 @@ from xlscore.evaluate.bounds import Bounds, card_bounds
 from xlscore.evaluate.comparison import Comparison, compare_methods, with_method
 from xlscore.evaluate.evaluation import Evaluation, Validation, gather_evidence, key_figures
 from xlscore.evaluate.figures import Figures, figures
-from xlscore.evaluate.holdout import HeldOut, cross_validate, cross_validating, on_scale_of, on_test_table
+from xlscore.evaluate.holdout import (
+    HeldOut,
+    cross_validate,
+    cross_validating,
+    on_scale_of,
+    on_test_table,
+    with_edits,
+)
 from xlscore.evaluate.monitoring.booked import accepted_counts
 from xlscore.evaluate.policy.through_the_door import through_the_door
-from xlscore.evaluate.renewal.refit import Refitted, pin_costs, with_edits
+from xlscore.evaluate.renewal.refit import Refitted, pin_costs
 from xlscore.evaluate.screening import screen_card
 from xlscore.evaluate.stability import score_bands
 from xlscore.evaluate.warnings import sample_warnings

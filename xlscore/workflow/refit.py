@@ -43,8 +43,9 @@ from xlscore.workflow.loading import (
     replaced_edits,
 )
 from xlscore.workflow.policy import with_policy
+from xlscore.workflow.reclassing import Change
 from xlscore.workflow.record import data_hash, recorded_options
-from xlscore.workflow.relearning import MEMORY, UNLIMITED, Change, Memory, Relearning
+from xlscore.workflow.relearning import MEMORY, UNLIMITED, Memory, Relearning
 
 HELD = "held"
 """The topic in a card's record that says that its bins came from an earlier card, and which were cut on other loans."""
@@ -343,6 +344,12 @@ def _from_base(job: Job, base: Scorecard, rejects: Loans | None) -> Refit:
     if len(dropped) == len(base.sections):
         raise InputError(f"no characteristic of the base card may get points: {dropped[0].message}")
     reclassed = frozenset(changes.reclassed_since(base, options))
+    if sample.segments and not base.segments:
+        reclassed |= {fold(sample.segments[0].column)}
+    elif sample.segments and fold(column := base.segments[0].column) != fold(sample.segments[0].column):
+        raise InputError(
+            f'the base card has segments by "{column}". Name that in the option segment, or clear base.'
+        )
     notes, inherited = [], frozenset(fold(section.name) for section in base.sections) - reclassed
     if base.record.data_hash and training_share(base, sample.table) >= _OVERLAP:
         inherited = frozenset()

@@ -10,9 +10,11 @@ import base64
 import hashlib
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from xlscore.errors import Note, Place
 from xlscore.model.base import Model
@@ -20,37 +22,25 @@ from xlscore.model.bins import Characteristic
 from xlscore.model.load import model_from_text
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options, unused_options
-from xlscore.sample.sample import Predictor, Sample
+from xlscore.sample.sample import Sample
+from xlscore.sample.segment import Segment
 from xlscore.table.text import fold
-from xlscore.training.bins.binning import characteristic_of
 from xlscore.training.bins.coarse import characteristics_of
 from xlscore.training.holding.bins import with_spare_bin, without_spare_bin
 from xlscore.training.holding.scale import Scale
 from xlscore.training.rejects import Inference
 from xlscore.training.scale.cutoff import best_cutoff, chosen_cutoff
+from xlscore.training.segments import loans_of
 from xlscore.training.trained import Trained
 from xlscore.workflow.learning import Learning
+from xlscore.workflow.reclassing import Change, changed_characteristics
 from xlscore.workflow.record import completed
 
 MEMORY, UNLIMITED = "memory", "unlimited"
 """Topics in a card's record: the packed `Memory`, and the cut-off before a limit on the approval or the bad rate."""
 
 _MOST_BYTES, _MOST_PACKED = 20_000_000, 300_000
-
-
-@dataclass(frozen=True)
-class Change:
-    """What the analyst has changed since a card was fitted. Names are folded."""
-
-    reclassed: frozenset[str] = frozenset()
-    """Characteristics whose bins are cut again."""
-    offered: frozenset[str] = frozenset()
-    """Columns that must earn a place on the card: new ones, and those that are no longer kept."""
-    relearns: bool = False
-    """Whether the points are learned again even if all the bins stay."""
-    has_other_costs: bool = False
-    has_other_limits: bool = False
-    had_limits: bool = False
+_NEVER_ON = "it is not on the card that this one came from"
 
 
 @dataclass
@@ -85,13 +75,17 @@ class Relearning(Learning):
 
     card: Scorecard | None = None
     """The free card to start from. With none, all is chosen afresh."""
-    change: Change = Change()
+    change: Change = field(default_factory=Change)
     inherited: frozenset[str] = frozenset()
     """Its characteristics whose bins were cut on other loans, and so may be given to a fold."""
     scale: Scale | None = None
     memory: Memory = field(default_factory=Memory)
     learned: dict[tuple[str, str], Scorecard] = field(default_factory=dict)
     """The cards of this fit's parts, by method and key."""
+
+    def afresh(self) -> "Relearning":
+        """Its folds are remembered too, and go through the same changes."""
+        return replace(self, inherited=frozenset())
 
     def train(
         self, sample: Sample, options: Options, characteristics: Sequence[Characteristic] | None = None
@@ -101,25 +95,23 @@ class Relearning(Learning):
             return self._plainly(sample, options, characteristics)
         trained, inference = self._renewed(self.card, self.change, sample, options)
         assert isinstance(trained.model, Scorecard)
-        if (
-            self.rejects and inference is None
-        ):  # The card was kept, and its sheet on the refused is drawn again.
+        # Where the card was kept, its sheet on the refused is drawn again.
+        if self.rejects and inference is None:
             inference = self._plainly(sample, options, trained.model.characteristics)[1]
             inference = inference and replace(inference, card=trained.model)
-        on_card = {
-            fold(name) for item in trained.model.characteristics for name in (item.name, *item.columns)
-        }
-        others = tuple(p for p in sample.predictors if on_card.isdisjoint(map(fold, (p.name, *p.columns))))
-        reasons, usual = (
-            self.memory.left_out | dict(trained.left_out),
-            "it is not on the card that this one came from",
-        )
+        others = list(_not_on(trained.model, sample))
+        reasons = self.memory.left_out | dict(trained.left_out)
+        titles = (x.title(p.name) if x else p.name for x, loans in others for p in loans.predictors)
         notes = (*unused_options(options, str(options.method)), *trained.notes)
         return replace(
             trained,
             notes=tuple(dict.fromkeys(notes)),
-            left_out={p.name: reasons.get(p.name, usual) for p in others},
-            candidates=lambda: characteristics_of(replace(sample, predictors=others), options),
+            left_out={title: reasons.get(title, _NEVER_ON) for title in titles},
+            candidates=lambda: tuple(
+                item.only_for(segment) if segment else item
+                for segment, loans in others
+                for item in characteristics_of(loans, options)
+            ),
             is_fixed=False,
         ), inference
 
@@ -164,54 +156,21 @@ class Relearning(Learning):
     def _renewed(
         self, card: Scorecard, change: Change, sample: Sample, options: Options
     ) -> tuple[Trained, Inference | None]:
-        items, left_out = self._characteristics(card, change, sample, options)
-        if not items:
+        items, left_out = changed_characteristics(card, change, sample, options)
+        if len(items) <= bool(card.segments):
             return self._plainly(sample, options)
+        if not any(item.segment for item in items):  # It had found nothing to tell within any segment.
+            sample = replace(sample, segments=())
         if items == list(card.characteristics) and not change.relearns:
             return self._kept(card, change, sample, options, left_out), None
         trained, inference = self._plainly(sample, options, [with_spare_bin(item, sample) for item in items])
         model = trained.model
         assert isinstance(model, Scorecard)
-        given = {item.name: item for item in items}
+        given = {item.title: item for item in items}
         sections = tuple(without_spare_bin(section, given[section.name]) for section in model.sections)
         # The bins were chosen among the earlier card's candidates, and the VC bound must count those.
         model = replace(model, sections=sections, dimension=max(model.dimension, card.dimension))
         return replace(trained, model=completed(model, sample, options), left_out=left_out), inference
-
-    def _characteristics(
-        self, card: Scorecard, change: Change, sample: Sample, options: Options
-    ) -> tuple[list[Characteristic], Mapping[str, str]]:
-        """The card's, with the analyst's changes. Also why others were not chosen, if there was any choosing."""
-        usable = {fold(name) for predictor in sample.predictors for name in predictor.columns}
-        items = [item for item in card.characteristics if usable.issuperset(map(fold, item.columns))]
-        items = [item for item in items if not _is_named(item, change.offered)]
-        on_card = {fold(item.name) for item in items}
-        recut = {fold(item.name) for item in items if _is_named(item, change.reclassed)}
-        wanted = [
-            p
-            for p in sample.predictors
-            if fold(p.name) in recut or (p.is_kept and fold(p.name) not in on_card)
-        ]
-        is_open = bool(change.offered or change.has_other_costs)
-        left_out: Mapping[str, str] = {}
-        if is_open or not all(map(_has_bins, wanted)):
-            candidates = [
-                replace(p, is_kept=True) if p in wanted else p
-                for p in sample.predictors
-                if is_open or p in wanted or fold(p.name) in on_card
-            ]
-            afresh = Learning().train(replace(sample, predictors=tuple(candidates)), options)[0]
-            assert isinstance(afresh.model, Scorecard)
-            names, left_out = {fold(p.name) for p in wanted} | change.offered, afresh.left_out
-            new = [
-                section.characteristic
-                for section in afresh.model.sections
-                if _is_named(section.characteristic, names)
-                or (change.has_other_costs and section.deal_points)
-            ]
-        else:
-            new = [characteristic_of(predictor, sample.table) for predictor in wanted]
-        return _merged(items, new, change, sample, options), left_out
 
     def _kept(
         self, card: Scorecard, change: Change, sample: Sample, options: Options, left_out: Mapping[str, str]
@@ -234,34 +193,18 @@ class Relearning(Learning):
         return Trained(replace(model, sections=sections), tuple(notes), figures.get("tuned", {}), left_out)
 
 
+def _not_on(card: Scorecard, sample: Sample) -> Iterator[tuple[Segment | None, Sample]]:
+    """Each segment's loans, or all of them, with the predictors that get no points there."""
+    for segment in card.segments or (None,):
+        loans = loans_of(segment, sample) if segment else sample
+        items = (item for item in card.characteristics if item.segment == segment)
+        on_card = {fold(name) for item in items for name in (item.name, *item.columns)}
+        others = (p for p in loans.predictors if on_card.isdisjoint(map(fold, (p.name, *p.columns))))
+        yield segment, replace(loans, predictors=tuple(others))
+
+
 def _key(sample: Sample) -> str:
-    """Tells the parts of one table apart."""
-    return hashlib.sha256(sample.labels.astype("i1").tobytes()).hexdigest()[:16]
-
-
-def _is_named(item: Characteristic, names: frozenset[str] | set[str]) -> bool:
-    return fold(item.name) in names
-
-
-def _has_bins(predictor: Predictor) -> bool:
-    """Whether the analyst has said what they are."""
-    return predictor.kind == "group" or predictor.edges is not None or predictor.groups is not None
-
-
-def _merged(
-    items: list[Characteristic], new: list[Characteristic], change: Change, sample: Sample, options: Options
-) -> list[Characteristic]:
-    """A reclassed characteristic keeps its place. Those that join follow, or go by the table where the card does."""
-    by_title = {fold(item.name): item for item in new}
-    merged = []
-    for item in items:
-        successor = by_title.pop(fold(item.name), item)
-        merged.append(successor if _is_named(item, change.reclassed) else item)
-    place = {fold(predictor.name): k for k, predictor in enumerate(sample.predictors)}
-    kept = {fold(predictor.name) for predictor in sample.predictors if predictor.is_kept}
-    for item in sorted(by_title.values(), key=lambda item: fold(item.name) not in kept):
-        if fold(item.name) in kept or len(merged) < (options.max_characteristics or len(merged) + 1):
-            own = place.get(fold(item.name), len(place))
-            later = (k for k, x in enumerate(merged) if place.get(fold(x.name), 0) > own)
-            merged.insert(next(later, len(merged)), item)
-    return merged
+    """Tells the parts of one table apart, and a part's card with segments from its card without."""
+    rows = sample.table.row_numbers - sample.table.header_row
+    parts = np.concatenate([rows, sample.labels, [bool(sample.segments)]]).astype("<i4")
+    return hashlib.sha256(parts.tobytes()).hexdigest()[:16]

@@ -49,6 +49,7 @@ from xlscore.sample.sample import Sample
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book
 from xlscore.table.table import Table
+from xlscore.training.holding.pins import PINS, unpinned
 from xlscore.training.train import settled
 from xlscore.workflow.learning import Learning
 from xlscore.workflow.loading import (
@@ -63,6 +64,7 @@ from xlscore.workflow.loading import (
     require_card,
 )
 from xlscore.workflow.record import data_hash, recipe_of, recorded_options
+from xlscore.workflow.refit import as_fitted
 from xlscore.workflow.score import identifier_of, model_sheets
 from xlscore.workflow.testing import Tested, outcome_in, reported_on, tested_on
 
@@ -282,7 +284,7 @@ def _on_training_table(run: _Run, table: Table) -> Validated:
     loans = read_later(recipe, table, "testing", "keep")
     is_unchanged = data_hash(table) == card.record.data_hash
     job = _as_fitted(run, table, loans, is_unchanged)
-    learn, learned_from = Learning(read_rejects(job)), job.reading.sample
+    learn, learned_from = as_fitted(card, job, read_rejects(job), is_unchanged), job.reading.sample
     notes = [*run.notes, *table.notes, *loans.ledger.notes]
     if window_of(recipe, loans.table) and (loans.fate == Fate.OUT_OF_SCOPE).any():
         notes.append(Note("only the development window is used. To test later loans, set the option where."))
@@ -301,10 +303,9 @@ def _on_training_table(run: _Run, table: Table) -> Validated:
     training = replace(
         learned_from, cost=charged.cost, gain=charged.gain, loss=charged.loss, matrix=charged.matrix
     )
-    held_out = on_scale_of(
-        card.as_fitted(), cross_validate(learn, training, job.options, learned_from, run.progress)
-    )
-    held_out = with_edits(held_out, card) if card.edits else held_out
+    free = unpinned(card)
+    held_out = on_scale_of(free, cross_validate(learn, training, job.options, learned_from, run.progress))
+    held_out = with_edits(held_out, free, card) if card.edits or PINS in card.record.figures else held_out
     options = replace(run.options, date=loans.recipe.date, shape=job.options.shape, inputs=job.options.inputs)
     options, unreported = reported_on(table, options)
     validation = gather_evidence(learn, card, held_out, training, options, run.progress)

@@ -5,9 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from xlscore.evaluate.holdout import HeldOut, on_test_table
+from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.renewal.differences import Differences, differences
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
@@ -81,22 +79,6 @@ class Refitted:
             "since_last_fit": self.succession and self.succession.to_json(),
             "pins": [asdict(pin) for pin in self.pins],
         }
-
-
-def with_edits(held_out: HeldOut, free: Scorecard, card: Scorecard) -> HeldOut:
-    """Cross-validated scores of the ``free`` card, moved by the points that were pinned or edited by hand.
-
-    A fold's card has bins of its own, so a pin cannot be set on it. Each loan's score moves as it does on the card.
-    """
-    fitted, edited = (on_test_table(version, held_out.sample) for version in (free, card))
-    assert held_out.pd is not None and fitted.pd is not None and edited.pd is not None
-    score, risk = held_out.score + edited.score - fitted.score, held_out.risk + edited.risk - fitted.risk
-    before, after, own = (pd / np.maximum(1 - pd, 1e-15) for pd in (fitted.pd, edited.pd, held_out.pd))
-    odds = own * after / before
-    how = f"{held_out.how}, with the edits added to each fold's card"
-    return HeldOut(
-        held_out.sample, how, (score > card.cutoff).astype(np.int8), score, risk, odds / (1 + odds)
-    )
 
 
 def pin_costs(

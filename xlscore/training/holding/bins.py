@@ -8,13 +8,12 @@ import numpy as np
 
 from xlscore.arrays import Floats
 from xlscore.errors import Note
-from xlscore.model.bins import Blank, Characteristic, Range, Values
+from xlscore.model.bins import Blank, Characteristic, Range, Values, in_segment
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import BY_BIN, Section
 from xlscore.sample.sample import Sample
 from xlscore.table.text import fold
 from xlscore.table.wording import listed, quoted
-from xlscore.training.holding.scale import is_for_all
 
 MOVED_Z, MOVED_LOG_ODDS = 3.5, 0.25
 """A bin's weight of evidence has moved if by this many standard errors, and by this much.
@@ -30,36 +29,45 @@ def with_spare_bin(item: Characteristic, sample: Sample) -> Characteristic:
 
     The range of known numbers is lifted, since it will be that of these loans.
     """
-    item = replace(item, known=Range())
-    if item.kind == "group" or not (is_unseen := item.codes(sample.table) == item.unseen).any():
-        return item
-    column = item.read(sample.table.column(item.name)).take(is_unseen)
-    values, has_blanks = tuple(column.categories.labels), bool(column.is_blank.any())
-    return replace(item, bins=(*item.bins, Values(values, with_blank=has_blanks) if values else Blank()))
+    plain, table = replace(item.within, known=Range()), item.training_rows(sample.table)
+    if item.kind != "group" and (is_unseen := plain.codes(table) == plain.unseen).any():
+        column = plain.read(table.column(item.name)).take(is_unseen)
+        values, has_blanks = tuple(column.categories.labels), bool(column.is_blank.any())
+        plain = replace(
+            plain, bins=(*plain.bins, Values(values, with_blank=has_blanks) if values else Blank())
+        )
+    return plain.only_for(item.segment) if item.segment else plain
 
 
 def without_spare_bin(section: Section, item: Characteristic) -> Section:
     """Its loans count as unseen again. They keep its points only if the card gives points to any other value."""
     if len(section.characteristic.bins) == len(item.bins):
         return section
-    counts = ("good", "bad", "rows")
+    counts, code, bins = ("good", "bad", "rows"), len(item.within.bins), section.characteristic.bins
 
     def folded(name: str, values: tuple[float, ...]) -> tuple[float, ...]:
-        *own, spare, unseen = values
+        *own, unseen = values
+        spare = own.pop(code)
         return *own, spare + unseen if name in counts else spare if item.takes_rest else unseen
 
     by_bin = {name: folded(name, values) for name in BY_BIN if (values := getattr(section, name))}
-    return replace(section, **by_bin, characteristic=replace(section.characteristic, bins=item.bins))
+    return replace(
+        section,
+        **by_bin,
+        characteristic=replace(section.characteristic, bins=(*bins[:code], *bins[code + 1 :])),
+    )
 
 
-def bins_that_fail(base: Scorecard, card: Scorecard, sample: Sample) -> Iterator[Note]:
+def bins_that_fail(base: Scorecard, card: Scorecard, loans: Sample) -> Iterator[Note]:
     """A warning for each of the base's bins that these loans do not bear out."""
     before = {fold(section.name): section for section in base.sections}
-    for section in card.sections:
-        old = before.get(fold(section.name))
-        if not old or old.characteristic.bins != section.characteristic.bins:
+    for whole in card.sections:
+        earlier, segment = before.get(fold(whole.name)), whole.characteristic.segment
+        if not earlier or earlier.within.characteristic.bins != whole.within.characteristic.bins:
             continue
-        name, column = quoted(section.name), sample.table.column(section.characteristic.columns[0])
+        old, section = earlier.within, whole.within
+        sample = loans.take(in_segment(segment, loans.table)) if segment else loans
+        name, column = quoted(whole.name), sample.table.column(section.characteristic.columns[0])
         causes = (
             dict(_reversed(old, section, sample)) | dict(_moved(old, section)) | dict(_thin(old, section))
         )
@@ -68,7 +76,7 @@ def bins_that_fail(base: Scorecard, card: Scorecard, sample: Sample) -> Iterator
                 f"the bin {quoted(section.labels[code])} of {name} no longer holds: {cause}. Reclass it."
             )
             yield Note(message, sample.table.place(column), "warning")
-        if is_for_all(section) and np.ptp(old.points) and not np.ptp(section.points):
+        if np.ptp(old.points) and not np.ptp(section.points):
             message = f"{name} no longer holds: on these loans all its bins get the same points. Consider excluding it."
             yield Note(message, sample.table.place(column), "warning")
         if section.row_counts[-1] and section.is_unseen[-1] and section.characteristic.kind == "category":
@@ -95,7 +103,7 @@ def _bad_rate(section: Section, code: int) -> str:
 
 def _moved(old: Section, new: Section) -> Iterator[tuple[int, str]]:
     """Its risk, beside that of the other bins, is not what it was. A rise in all defaults moves none."""
-    if not old.accounts.any():
+    if not (old.accounts.any() and new.accounts.any()):
         return
     (before, first), (after, second) = _evidence(old), _evidence(new)
     gap = after - before

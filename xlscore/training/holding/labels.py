@@ -45,7 +45,7 @@ def located(
         codes = dict(_codes(sections[j], before.get(fold(name))))
         for label, points in entries:
             code = codes.get(_key(label), _holding_just(sections[j], label))
-            if code is None:
+            if code is None or not sections[j].applies[code]:
                 raise _gone(label, points, sections[j])
             pins[j, code] = Pin(j, code, points)
     return replace(card, sections=tuple(sections)), [pins[key] for key in sorted(pins)]
@@ -134,9 +134,9 @@ def _not_on_card(name: str, card: Scorecard) -> InputError:
 
 
 def _gone(label: str, points: int, section: Section) -> InputError:
-    name = section.name
+    name, labels = section.name, list(section.within.labels[:-1])
     return InputError(
         f'{points} points are pinned on the bin "{label}" of "{name}", but that bin is gone, or never was. The bins '
-        f"are {_some(list(section.labels[:-1]))}. Pin one of those, restore the bin, or remove the pin: clear its "
+        f"are {_some(labels)}. Pin one of those, restore the bin, or remove the pin: clear its "
         f'Points on the Setup sheet or undo what you typed on the Scorecard, or give --points "{name}:none".'
     )

@@ -17,7 +17,7 @@ All this reads no outcome, and serves every method alike.
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -26,12 +26,13 @@ import numpy as np
 from xlscore.arrays import Floats
 from xlscore.learn.additive import logistic
 from xlscore.learn.nonnegative import nonnegative_minimum
-from xlscore.model.bins import Values
+from xlscore.model.bins import Values, in_segment
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import Section
+from xlscore.model.segments import answers_in
 from xlscore.sample.sample import Sample
 from xlscore.training.holding.labels import Pin
-from xlscore.training.holding.scale import is_for_all, pdo_of, with_level
+from xlscore.training.holding.scale import pdo_of, with_level
 
 PINS = "pins"
 """The topic in a card's record from which `unpinned` gets the free card back."""
@@ -40,18 +41,48 @@ _RIDGE = 1e-3
 
 
 def with_pins(free: Scorecard, pins: Sequence[Pin], sample: Sample, learns_round: bool = True) -> Scorecard:
-    sections = list(free.sections)
+    card, pinned = _set(free, pins), {pin.section for pin in pins}
+    if not learns_round or card.sections == free.sections:
+        return card
+    if free.divider is not None:
+        return _set(_round_by_segment(free, pins, free.divider, sample), pins)
+    sections, others, level = _learned_round(free, card, pinned, sample)
+    if others and pdo_of(free):
+        return replace(card, sections=with_level(sections, others, level))
+    # Small points promise no odds, so there it is the odds and the cut-off that move.
+    return _moved_up(replace(card, sections=tuple(sections)), -level)
+
+
+def _set(card: Scorecard, pins: Iterable[Pin]) -> Scorecard:
+    sections = list(card.sections)
     for pin in pins:
         points = list(sections[pin.section].points)
         points[pin.code] = pin.points
         sections[pin.section] = replace(sections[pin.section], points=tuple(points))
-    card = replace(free, sections=tuple(sections))
-    if not learns_round or card.sections == free.sections:
-        return card
-    return _learned_round(free, card, {pin.section for pin in pins}, sample)
+    return replace(card, sections=tuple(sections))
 
 
-def _learned_round(free: Scorecard, card: Scorecard, pinned: set[int], sample: Sample) -> Scorecard:
+def _round_by_segment(free: Scorecard, pins: Sequence[Pin], divider: int, sample: Sample) -> Scorecard:
+    """A pin moves no score in another segment. The segment's own bin of the ``divider`` bears the level."""
+    card, by = free, free.sections[divider]
+    for segment in free.segments:
+        own = [pin for pin in pins if free.characteristics[pin.section].segment == segment]
+        loans = sample.take(in_segment(segment, sample.table))
+        if not (own and len(loans)):
+            continue
+        pinned = {divider, *(pin.section for pin in own)}
+        sections, _, level = _learned_round(card, _set(card, own), pinned, loans)
+        codes = set(by.characteristic.answer_bins[answers_in(segment, by.characteristic)].tolist())
+        by = replace(by, points=tuple(x + level * (code in codes) for code, x in enumerate(by.points)))
+        sections[divider] = by
+        card = replace(card, sections=tuple(sections))
+    return card
+
+
+def _learned_round(
+    free: Scorecard, card: Scorecard, pinned: set[int], sample: Sample
+) -> tuple[list[Section], list[int], int]:
+    """The sections, the places of those that were stretched, and the points that every score must then gain."""
     assert free.curve is not None
     curve, bins = free.curve, free.bins(sample.table)
 
@@ -69,12 +100,8 @@ def _learned_round(free: Scorecard, card: Scorecard, pinned: set[int], sample: S
             sections[j] = _stretched(sections[j], factor, sample.mean(before[:, j]))
 
     risk = by_row(sections).sum(axis=1)
-    level = _level(free, risk, sample.mean(good), math.ceil(np.abs(risk - before.sum(axis=1)).max()), sample)
-    bearers = [j for j in others if is_for_all(sections[j])]
-    if bearers and pdo_of(free):
-        return replace(card, sections=with_level(sections, bearers, level))
-    # Small points promise no odds, so there it is the odds and the cut-off that move.
-    return _moved_up(replace(card, sections=tuple(sections)), -level)
+    most = math.ceil(np.abs(risk - before.sum(axis=1)).max())
+    return sections, others, _level(free, risk, sample.mean(good), most, sample)
 
 
 def _factors(points: Floats, change: Floats, weight: Floats) -> Floats:
@@ -87,9 +114,8 @@ def _factors(points: Floats, change: Floats, weight: Floats) -> Floats:
 
 def _stretched(section: Section, factor: float, mean: float) -> Section:
     """Its risk points times a factor, about their mean. The points of those whom it is not for stay 0."""
-    centre = mean if is_for_all(section) else 0.0
     risk = np.array(section.risk_points)
-    change = np.rint(centre + factor * (risk - centre)) - risk
+    change = (np.rint(mean + factor * (risk - mean)) - risk) * section.applies
     return replace(section, points=tuple(int(x) for x in np.add(section.points, change)))
 
 

@@ -57,7 +57,7 @@ def scale_of(card: Scorecard, sample: Sample) -> Scale | None:
 
 def is_for_all(section: Section) -> bool:
     """A segment's characteristic gives everyone else 0, so it cannot bear a part of every score."""
-    return getattr(section.characteristic, "segment", None) is None
+    return section.characteristic.segment is None
 
 
 def with_level(sections: Sequence[Section], bearers: Sequence[int], level: int) -> tuple[Section, ...]:
