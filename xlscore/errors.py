@@ -1,7 +1,7 @@
 """What xlscore tells its user: errors that stop the work, and notes that do not."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Literal
@@ -82,6 +82,9 @@ class NoteCode(Enum):
     DECIMAL_GUESSED = auto()
     COSTS_ASSUMED = auto()
     CUTOFF = auto()
+    NO_GAIN = auto()
+    """The card does no better than some rival, which is the worst that can be said of it."""
+    LEFT_OUT = auto()
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,13 @@ class Note:
 
     def __str__(self) -> str:
         return _located(self.message, self.place)
+
+
+def worst_first(notes: Iterable[Note]) -> list[Note]:
+    """Each note once, with the warnings before the others."""
+    return sorted(
+        dict.fromkeys(notes), key=lambda note: (note.level != "warning", note.code != NoteCode.NO_GAIN)
+    )
 
 
 def notes_json(notes: Sequence[Note]) -> dict[str, list[str]]:

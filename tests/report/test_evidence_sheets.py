@@ -58,7 +58,7 @@ def test_the_strategy_table_steps_by_about_two_percent_through_the_cards_figures
     assert np.median(-np.diff(rates)) == pytest.approx(0.02, abs=0.003)
     own = next(row for row in rows if row["Cut-off"] == result.model.cutoff)
     assert own["Cost per applicant"] == pytest.approx(result.to_json()["held_out"]["mean_cost"])
-    assert rows[0]["Volume (amount)"] == sum(loans(2000)["amount"])
+    assert rows[0]["Amount lent (amount)"] == sum(loans(2000)["amount"])
 
 
 @pytest.mark.office
@@ -113,7 +113,7 @@ def test_a_card_with_no_counts_no_pd_and_no_record_is_validated(fitted, tmp_path
     result = xlscore.validate(foreign, columns, tmp_path / "foreign.xlsx").to_json()
     is_good = np.array(columns["class"]) == "good"
     assert result["held_out"]["error_rate"] == pytest.approx(np.mean(card.predict(columns) != is_good))
-    assert "Accepted | Bad accepted | Profit | Scores above" in text_of(tmp_path / "foreign.xlsx", "Cut-off")
+    assert "Bad accepted | Amount lent (amount) | Profit" in text_of(tmp_path / "foreign.xlsx", "Cut-off")
     assert "Gains table" in text_of(tmp_path / "foreign.xlsx", "Validation")
 
 

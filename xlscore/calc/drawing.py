@@ -40,6 +40,8 @@ def draw(document: Any, uno: Any, report: Report, progress: Progress) -> None:
         document.enableAutomaticCalculation(False)
         quiet.callback(setattr, document, "IsAdjustHeightEnabled", True)
         document.IsAdjustHeightEnabled = False
+        for name, index in report.new_tabs(document.Sheets.ElementNames):
+            document.Sheets.insertNewByName(name, index)
         targets = [_blank_sheet(document.Sheets, sheet.name) for sheet in report.sheets]
         _set_names(document.NamedRanges, uno, report)
         for target, sheet in zip(targets, report.sheets, strict=True):
@@ -55,6 +57,11 @@ def draw(document: Any, uno: Any, report: Report, progress: Progress) -> None:
         view.select(target.getCellByPosition(0, 0))
         view.ShowGrid = sheet.gridlines
         view.freezeAtPosition(*reversed(sheet.frozen))
+    for target, sheet in zip(targets, report.sheets, strict=True):
+        if sheet.tab_colour:
+            target.TabColor = int(sheet.tab_colour, 16)
+        if sheet.is_hidden:
+            target.IsVisible = False
 
 
 def _refuse_locked(document: Any, report: Report) -> None:
@@ -78,13 +85,12 @@ def _refuse_locked(document: Any, report: Report) -> None:
 
 def _blank_sheet(sheets: Any, name: str) -> Any:
     """An earlier one is cleared, not deleted, so that the user's references to it keep working."""
-    if not sheets.hasByName(name):
-        sheets.insertNewByName(name, sheets.Count)
     target = sheets.getByName(name)
     used = used_area(target)
     old = range_of(target, Area(1, 1, used.bottom, used.right))
     target.IsVisible = old.Rows.IsVisible = old.Columns.IsVisible = old.Rows.OptimalHeight = True
     old.merge(False)
+    target.clearOutline()
     target.clearContents(_ALL_BUT_NOTES_AND_OBJECTS)
     target.removeAllManualPageBreaks()
     return target
@@ -202,6 +208,10 @@ def _lay_out(target: Any, sheet: Sheet) -> None:
     for height, first, last in _stretches(sheet.heights):
         rows = range_of(target, Area(first, 1, last, 1)).Rows
         setattr(rows, *(("Height", round(height * _POINT)) if height else ("IsVisible", False)))
+    if sheet.grouped:
+        columns = range_of(target, Area(1, sheet.grouped[0], 1, sheet.grouped[1])).RangeAddress
+        target.group(columns, "COLUMNS")
+        target.hideDetail(columns)
     for area in sheet.merged:
         range_of(target, area).merge(True)
     for drop_down in sheet.drop_downs:
@@ -221,12 +231,15 @@ def _stretches(sizes: Mapping[int, float]) -> Iterator[tuple[float, int, int]]:
 def _set_page(document: Any, target: Any, sheet: Sheet) -> None:
     """A4, one page wide."""
     styles = document.StyleFamilies.getByName("PageStyles")
-    name = f"xlscore {'landscape' if sheet.landscape else 'portrait'}"
+    name = f"xlscore {'landscape' if sheet.landscape else 'portrait'}" + (
+        ", one page" if sheet.is_one_page else ""
+    )
     if not styles.hasByName(name):
         styles.insertByName(name, style := document.createInstance("com.sun.star.style.PageStyle"))
         style.Width, style.Height = (29_700, 21_000) if sheet.landscape else (21_000, 29_700)
         style.LeftMargin = style.RightMargin = style.TopMargin = style.BottomMargin = 1300
         style.IsLandscape, style.HeaderIsOn, style.ScaleToPagesX = sheet.landscape, False, 1
+        style.ScaleToPagesY = int(sheet.is_one_page)
     target.PageStyle = name
     target.setPrintAreas([range_of(target, sheet.print_area or extent(sheet)).RangeAddress])
     if row := sheet.print_header_row:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from xlscore.errors import Note, NoteCode, notes_json
+from xlscore.errors import Note, notes_json, worst_first
 from xlscore.options import OPTIONS
 from xlscore.progress import Progress, silent
 
@@ -67,9 +67,8 @@ def progress_line() -> Iterator[Progress]:
 
 def show(text: str, notes: Sequence[Note], path: Path | None) -> None:
     click.echo(text)
-    # The assumed costs are said once: a fit's text opens with them.
-    notes = [note for note in notes if not (note.code == NoteCode.COSTS_ASSUMED and str(note) in text)]
-    for note in sorted(notes, key=lambda note: note.level == "warning"):
+    # A note is said once, and a fit's text opens with that on the assumed costs.
+    for note in worst_first(note for note in notes if str(note) not in text):
         click.echo(f"{'Warning' if note.level == 'warning' else 'Note'}: {note}")
     if path:
         click.echo(f"Written to {path}")

@@ -29,7 +29,8 @@ from xlscore.export.sql import scoring_steps
 from xlscore.model.bins import Values
 from xlscore.model.decision import DECISIONS
 from xlscore.model.scorecard import Scorecard
-from xlscore.sample.expression import Name, compute
+from xlscore.sample.amount import amount_lent
+from xlscore.sample.expression import Name
 from xlscore.sample.later import without_costs
 from xlscore.sample.ledger import Fate
 from xlscore.sample.months import months_if_any
@@ -211,11 +212,9 @@ def _scored(card: Scorecard, loans: LoansInEngine, month: str) -> str:
 
 
 def _amount_column(loans: LoansInEngine) -> list[str]:
-    """The one column that the loss is worked out from, if there is one. The Cut-off sheet adds it up as the volume."""
-    if not loans.recipe.loss or loans.cost == "NULL":
-        return []
-    columns = compute(loans.recipe.loss, loans.terms.head, "loss").columns
-    return [column.name for column in columns] if len(columns) == 1 else []
+    """That of the amount lent, if there is one. The Cut-off sheet adds it up."""
+    name = None if loans.cost == "NULL" else amount_lent(loans.terms.head, loans.recipe.loss)
+    return [name] if name else []
 
 
 def _without_costs(loans: LoansInEngine, rows: float) -> LoansInEngine:

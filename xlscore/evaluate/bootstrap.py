@@ -1,17 +1,20 @@
 """How much a card's points and decisions owe to the luck of the sample."""
 
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
 
-from xlscore.arrays import Floats
+from xlscore.arrays import Floats, Ints
 from xlscore.errors import XlscoreError
 from xlscore.evaluate.holdout import Learner, spread
 from xlscore.model.bins import Values
 from xlscore.model.scorecard import Scorecard
+from xlscore.model.section import Section
 from xlscore.options import Options
 from xlscore.progress import Progress
 from xlscore.sample.sample import Sample
+from xlscore.training.holding.pins import unpinned
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,47 +29,71 @@ class Bootstrap:
 def bootstrap(
     learn: Learner, edited: Scorecard, sample: Sample, options: Options, progress: Progress
 ) -> Bootstrap:
-    """Refits on the card's bins, with customers drawn with replacement.
+    """The whole method is run again on customers drawn with replacement: selection, bins and points.
 
-    Points have no natural scale or origin, so each refit is given the card's spread of scores, and each
-    characteristic the card's mean points.
+    A refit has bins of its own, so a bin of the card gets the mean of the refit's points for the loans in it, and
+    those of an average loan if the refit has dropped the characteristic. The interval is normal, with the root mean
+    square of these draws about the learned points, so that the method's bias widens it as its variance does.
     """
-    card = edited.as_fitted()
-    rng = np.random.default_rng(options.seed)
-    options = replace(options, method=card.method, max_characteristics=None)
-    score = card.score(sample.table)
-    points: list[list[Floats]] = [[] for _ in card.sections]
+    card = unpinned(edited.as_fitted())
+    rng, options = np.random.default_rng(options.seed), replace(options, method=card.method)
+    bins, is_accepted, unit = (
+        card.bins(sample.table),
+        card.classify(sample.table),
+        _points_per_log_odds(card, sample),
+    )
+    squares = [np.zeros(len(section.points)) for section in card.sections]
     flips: list[float] = []
     for number in range(options.bootstrap):
         progress(f"Bootstrap: refit {number + 1} of {options.bootstrap}")
-        drawn = resampled(sample, rng)
         try:
-            refit = learn(drawn, options, card.characteristics)
+            refit = learn.afresh()(resampled(sample, rng), options)
         except XlscoreError:
             if number == options.bootstrap - 1 and not flips:
                 raise
             continue
         assert isinstance(refit, Scorecard)
-        new_score = refit.score(sample.table)
-        flips.append(sample.mean((new_score > refit.cutoff) != (score > card.cutoff)))
-        scale = spread(sample, score) / spread(sample, new_score)
-        for draws, old, new in zip(points, card.sections, refit.sections, strict=True):
-            counts = np.add(old.good, old.bad)
-            centred = np.array(new.points) - np.average(new.points, weights=counts)
-            draws.append(centred * scale + np.average(old.points, weights=counts))
-    tail = (1 - options.confidence) / 2
-    sections = []
-    for section, draws in zip(edited.sections, points, strict=True):
-        low, high = np.quantile(draws, [tail, 1 - tail], axis=0).round().astype(int).tolist()
-        # A bin that was split by hand has the interval of the bin that it came from.
-        is_new = [
-            not (isinstance(bin, Values) and bin.is_split) for bin in (*section.characteristic.bins, None)
-        ]
-        codes = np.cumsum(is_new) - 1
-        sections.append(
-            replace(section, low=tuple(low[k] for k in codes), high=tuple(high[k] for k in codes))
-        )
-    return Bootstrap(len(flips), replace(edited, sections=tuple(sections)), float(np.mean(flips)))
+        flips.append(sample.mean(refit.classify(sample.table) != is_accepted))
+        scale = unit / _points_per_log_odds(refit, sample)
+        refitted = {
+            section.name: scale * np.array(section.points)[codes]
+            for section, codes in zip(refit.sections, refit.bins(sample.table).T, strict=True)
+        }
+        for section, codes, total in zip(card.sections, bins.T, squares, strict=True):
+            total += (
+                _gaps(section, codes, refitted.get(section.name, np.zeros(len(sample))), sample.weight) ** 2
+            )
+    z = NormalDist().inv_cdf((1 + options.confidence) / 2)
+    sections = tuple(
+        _with_interval(section, np.array(learned.points), z * np.sqrt(total / len(flips)))
+        for section, learned, total in zip(edited.sections, card.sections, squares, strict=True)
+    )
+    return Bootstrap(len(flips), replace(edited, sections=sections), float(np.mean(flips)))
+
+
+def _points_per_log_odds(card: Scorecard, sample: Sample) -> float:
+    """A refit may have another scale than the card."""
+    pd = card.pd(sample.table).clip(1e-12, 1 - 1e-12)
+    return spread(sample, card.risk_score(sample.table)) / spread(sample, np.log(pd / (1 - pd)))
+
+
+def _gaps(section: Section, codes: Ints, refitted: Floats, weight: Floats) -> Floats:
+    """By bin, how far the refit's points lie from the section's, beyond a shift of them all. 0 for an empty bin."""
+    weight = weight * section.applies[codes]
+    gap = refitted - np.array(section.points)[codes]
+    gap -= weight @ gap / (weight.sum() or 1)
+    accounts, total = (np.bincount(codes, values, len(section.points)) for values in (weight, weight * gap))
+    return total / np.where(accounts > 0, accounts, 1)
+
+
+def _with_interval(section: Section, points: Floats, reach: Floats) -> Section:
+    """A bin that was split by hand has the interval of the bin that it came from."""
+    is_new = [not (isinstance(bin, Values) and bin.is_split) for bin in (*section.characteristic.bins, None)]
+    codes = np.cumsum(is_new) - 1
+    low, high = (
+        tuple(end[codes].astype(int).tolist()) for end in (np.floor(points - reach), np.ceil(points + reach))
+    )
+    return replace(section, low=low, high=high)
 
 
 def resampled(sample: Sample, rng: np.random.Generator) -> Sample:

@@ -14,6 +14,7 @@ from xlscore.evaluate.holdout import HeldOut, Learner, cross_validate, on_test_t
 from xlscore.options import CARD_METHODS, Options, applies
 from xlscore.progress import Progress
 from xlscore.sample.sample import Sample
+from xlscore.table.wording import money
 from xlscore.training.train import settled
 
 AS_GIVEN, CLASS_MEANS, NO_COSTS = "as given", "class means", "none"
@@ -49,6 +50,24 @@ class Comparison:
     def best_card(self) -> str | None:
         return next((method for method in self.held_out if method in CARD_METHODS), None)
 
+    @property
+    def as_shown(self) -> list[Entry]:
+        """The best card first, and beside it DIPOL, which is no card. The others keep their order."""
+        leading = [(self.best_card, AS_GIVEN), ("dipol", AS_GIVEN)]
+        first = [entry for key in leading for entry in self.entries if (entry.method, entry.costs) == key]
+        return [*first, *(entry for entry in self.entries if entry not in first)]
+
+    @property
+    def headline(self) -> str:
+        best, second, *_ = self.as_shown
+        cost = f"{money(best.figures.mean_cost)} per applicant on held-out loans"
+        if not self.best_card:
+            return f"Only DIPOL, which makes no card, could be used. It costs {cost}."
+        sentence = f"The best card is that of {best.name}, whose wrong decisions cost {cost}."
+        if second.method == "dipol":
+            sentence += f" DIPOL's cost {money(second.figures.mean_cost)}, but it has no points and cannot be exported."
+        return sentence
+
     def to_json(self) -> dict[str, Any]:
         def flat(*costs: str) -> list[dict[str, Any]]:
             entries = (asdict(entry) for entry in self.entries if entry.costs in costs)
@@ -65,8 +84,8 @@ class Comparison:
 
     def __str__(self) -> str:
         header = f"{'Method':<20}{'Costs':<13}{'Cost':>11}{'s.e.':>10}{'Savings':>9}{'Errors':>8}{'Gini':>7}"
-        lines = [f"Held out by {self.how}", f"{header}{'Approved':>10}{'Seconds':>9}  Verdict"]
-        for e in self.entries:
+        lines = [self.headline, f"Held out by {self.how}", f"{header}{'Approved':>10}{'Seconds':>9}  Verdict"]
+        for e in self.as_shown:
             saved, gini, seconds = (
                 "" if value is None else format(value, spec)
                 for value, spec in ((e.savings, ".1%"), (e.gini, ".3f"), (e.seconds, ".2f"))
@@ -112,12 +131,15 @@ def compare_methods(
     beside = baselines(judged)
     as_given = [(method, held_out) for (method, costs), (held_out, *_) in runs.items() if costs == AS_GIVEN]
     ranked = dict(sorted(as_given, key=lambda run: run[1].figures.mean_cost))
-    winner, best = next(iter(ranked.items()))
+    winner = next((method for method in ranked if method in CARD_METHODS), next(iter(ranked)))
+    best = ranked[winner]
     entries = []
     for method, costs in sorted(runs, key=lambda key: (key[1] != AS_GIVEN, list(ranked).index(key[0]))):
         held_out, seconds, inputs = runs[method, costs]
         rival, name = (best, winner) if costs == AS_GIVEN else (ranked[method], "with the costs as given")
-        verdict = "Lowest cost" if held_out is best else _verdict(held_out.decided, rival, name)
+        verdict = _verdict(held_out.decided, rival, name)
+        if held_out is best:
+            verdict = "Lowest cost" if winner == next(iter(ranked)) else "Lowest cost of a card"
         gini = held_out.ranking.gini_value() if held_out.ranking else None
         saved = savings(held_out.figures.mean_cost, beside)
         entries.append(Entry(method, costs, held_out.figures, saved, gini, seconds, verdict, inputs))

@@ -23,7 +23,9 @@ from xlscore.evaluate.policy.grades import (
     rule_figures,
 )
 from xlscore.evaluate.policy.incumbent import Incumbent, against_incumbent
+from xlscore.evaluate.policy.rivals import incumbent_warnings, out_of_time_warnings
 from xlscore.evaluate.policy.through_the_door import ThroughTheDoor
+from xlscore.evaluate.policy.waterfall import profit, referred_share, under_rules
 from xlscore.evaluate.segments import BySegment, by_segment
 from xlscore.evaluate.statistics import Statistics, statistics_of
 from xlscore.evaluate.warnings import baseline_warnings, ranking_warnings
@@ -66,6 +68,11 @@ class Validation:
         return self.fairness[0].groups if self.options.group and self.fairness else ()
 
     @cached_property
+    def under_rules(self) -> HeldOut:
+        """`held_out` is of the score alone, and this of the whole policy."""
+        return under_rules(self.model, self.held_out)
+
+    @cached_property
     def statistics(self) -> Statistics | None:
         """Of a card whose training loans are at hand."""
         return statistics_of(self.omissions, self.training) if self.omissions and self.training else None
@@ -86,6 +93,8 @@ class Validation:
         rules = {name.lower().replace(" ", "_"): asdict(rule) for name, rule in held_out.baselines.items()}
         return {
             "held_out": key_figures(held_out, confidence) | {"error_bound": self.test_bound},
+            "policy": asdict(self.under_rules.figures)
+            | {"profit": profit(self.under_rules), "referred": referred_share(self.model, held_out)},
             "baselines": rules,
             "out_of_time": late and key_figures(late, confidence),
             "groups": [asdict(group) for group in self.groups],
@@ -154,6 +163,7 @@ def gather_evidence(
     if options.date and training:
         progress("Testing out of time")
         late = out_of_time(learn, training, options, options.date)
+        notes += out_of_time_warnings(late)
     table = table or held_out.sample.table
     protected = training.protected if training else protected_in(table, options)
     kinds = attributes_to_compare(table, protected, options) if held_out.sample.outcome.has_bad else {}
@@ -169,8 +179,10 @@ def gather_evidence(
     grades, rules = grade_figures(policy, held_out, training_rows(model)), rule_figures(policy, held_out)
     notes += grade_warnings(grades)
     if options.incumbent and held_out.ranking and held_out.sample.outcome.is_binary:
-        incumbent, remarks = against_incumbent(held_out.by_row, options.incumbent, options.confidence)
-        notes += remarks
+        incumbent, remarks = against_incumbent(
+            under_rules(model, held_out.by_row), options.incumbent, options.confidence
+        )
+        notes += [*incumbent_warnings(incumbent), *remarks]
     segments = None
     if isinstance(model, Scorecard) and model.segments:
         segments = by_segment(learn, model, held_out.by_row, training, options, progress)

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from xlscore.arrays import Floats
-from xlscore.evaluate.bounds import USEFUL_GAP, Bounds
+from xlscore.evaluate.bounds import Bounds
 from xlscore.evaluate.evaluation import Evaluation
 from xlscore.evaluate.figures import savings
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.policy.incumbent import Incumbent
+from xlscore.evaluate.policy.strategy import earnings
+from xlscore.evaluate.policy.waterfall import profit, referred_share, under_rules
+from xlscore.evaluate.ranking import Ranking
 from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options, values
@@ -55,6 +58,52 @@ def what_was_learned(evaluation: Evaluation) -> str:
 
 
 def headline(model: Model, held_out: HeldOut) -> str:
+    """Approvals, bad loans and profit with the rules counted; or where there is no profit, the cost."""
+    whole, rows = under_rules(model, held_out), held_out.sample
+    earned, figures = profit(whole), whole.figures
+    if earned is None or figures.bad_rate is None:
+        return cost_beside_baselines(model, held_out)
+    referred = referred_share(model, held_out)
+    return (
+        f"On held-out loans the {noun(model)} approves {figures.approval_rate:.1%} at a bad rate of "
+        f"{figures.bad_rate:.1%}, and {_earns(earned)} per applicant. Accepting everyone gives a bad rate of "
+        f"{rows.mean(~rows.is_good):.1%}, and {_earns(rows.mean(earnings(rows)))}."
+    ) + (f" The {referred:.1%} who are referred count as their score decides." if referred else "")
+
+
+def _earns(amount: float) -> str:
+    return f"{'earns' if amount >= 0 else 'loses'} {money(abs(amount))}"
+
+
+def ginis(held_out: HeldOut) -> tuple[float, ...]:
+    """Of the risk score, and then of the score that decides, if that differs in two decimals."""
+    if not held_out.ranking:
+        return ()
+    of_risk = held_out.ranking.gini_value()
+    of_score = Ranking.of(held_out.score, held_out.sample.is_good, held_out.sample.weight).gini_value()
+    return (of_risk, of_score) if abs(of_risk - of_score) >= 0.005 else (of_risk,)
+
+
+def in_figures(model: Model, held_out: HeldOut) -> str:
+    """What follows the headline: the Gini, and the cost unless the headline had it."""
+    both = zip(
+        ("Gini {:.3f}", " for the risk score, and {:.3f} for the score that decides"),
+        ginis(held_out),
+        strict=False,
+    )
+    gini = "".join(words.format(value) for words, value in both)
+    cost = cost_beside_baselines(model, held_out)
+    sentences = [f"{gini}."] if gini else []
+    if cost != headline(model, held_out):
+        saved = savings(held_out.figures.mean_cost, held_out.baselines) or 0
+        sentences.append(
+            f"The score's wrong decisions cost {money(held_out.figures.mean_cost)} per applicant, {abs(saved):.1%} "
+            f"{'less' if saved >= 0 else 'more'} than the better of “accept all” and “reject all”."
+        )
+    return " ".join(sentences)
+
+
+def cost_beside_baselines(model: Model, held_out: HeldOut) -> str:
     cost, beside = held_out.figures.mean_cost, held_out.baselines
     shown = beside if len(beside) == 2 else sorted(beside, key=lambda name: beside[name].mean_cost)[:2]
     listed = " and ".join(
@@ -74,7 +123,10 @@ def beside_development(held_out: HeldOut, development: Mapping[str, Any]) -> str
         return ""
     now, then = held_out.ranking and held_out.ranking.gini_value(), development.get("gini")
     gini = f" Its Gini was {then:.3f}, and is {now:.3f} here." if now is not None and then is not None else ""
-    return f"In development it cost {money(development['mean_cost'])}.{gini}"
+    return (
+        f"In development it cost {money(development['mean_cost'])} per applicant in wrong decisions, and here "
+        f"{money(held_out.figures.mean_cost)}.{gini}"
+    )
 
 
 def against_incumbent(incumbent: Incumbent) -> str:
@@ -123,33 +175,11 @@ def costs_used(options: Options) -> str:
 
 
 def bound_meaning(bounds: Bounds, confidence: float) -> str:
-    size = f"(dimension {bounds.dimension:,}, {bounds.rows:,} rows)"
-    sentence = f"With {confidence:.0%} confidence, the error rate on future applicants is below this {size}."
-    if not bounds.is_fixed:
-        sentence = (
-            f"For bins fixed in advance, the error rate on future applicants would be below this with {confidence:.0%} "
-            f"confidence {size}. These bins were chosen from the outcomes, so it is a guide and no guarantee."
-        )
     if bounds.is_vacuous:
-        sentence = f"At 1 or more it promises nothing {size}: go by the held-out figures."
-        sentence += (
-            "" if bounds.is_fixed else " It holds only for bins fixed in advance, and these were learned."
-        )
-    if bounds.rows_needed > bounds.rows:
-        about = float(f"{bounds.rows_needed:.2g}")
-        sentence += f" About {about:,.0f} rows would bring it within {USEFUL_GAP} of the training error."
-    return sentence
-
-
-def published_meaning(bounds: Bounds, training_error: float) -> str:
-    sentence = (
-        f"No guarantee for this card: Falkowski and Clausen's formula, with dimension {bounds.published_dimension:,}, "
-        "holds only for points fixed in advance and no training error"
-    )
-    sentence += (
-        f"; this card's is {training_error:.1%}." if training_error else "; these points were learned."
-    )
-    return sentence
+        return "At 1 or more it promises nothing: go by the held-out figures."
+    if bounds.is_fixed:
+        return f"The future error rate is below this, with {confidence:.0%} confidence."
+    return "On the error rate. It is no guarantee, since the bins were learned."
 
 
 def _counted(count: int, noun: str) -> str:

@@ -75,14 +75,17 @@ class Ledger:
 
     @property
     def notes(self) -> list[Note]:
-        set_aside = [
+        return [*(entry.note for entry in self.not_applied), *self.remarks, *self.set_aside_notes]
+
+    @property
+    def set_aside_notes(self) -> list[Note]:
+        return [
             Note(self._sentence(entry), entry.place)
             for entry in self.set_aside
             if entry.rows
             < self.rows  # A table of new applicants has no outcomes at all, and is told so once.
             or entry.fate == Fate.TOO_YOUNG
         ]
-        return [*(entry.note for entry in self.not_applied), *self.remarks, *set_aside]
 
     def counts_for(self, entry: SetAside) -> str:
         """What these rows still serve, though they have no outcome to go by."""

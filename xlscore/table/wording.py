@@ -1,5 +1,6 @@
 """Pieces of the messages about tables."""
 
+import math
 from collections.abc import Sequence
 
 from xlscore.errors import InputError, Place
@@ -29,3 +30,12 @@ def uncached_formula(place: Place) -> InputError:
     return InputError(
         "this formula was saved without its value. Open the workbook in Excel and save it again.", place
     )
+
+
+def money(amount: float) -> str:
+    return f"{amount:,.{money_decimals(amount)}f}"
+
+
+def money_decimals(amount: float) -> int:
+    """For about four digits."""
+    return min(6, max(0, 3 - math.floor(math.log10(abs(amount))))) if amount else 2

@@ -8,7 +8,6 @@ from xlscore.evaluate.comparison import Comparison, compare_methods
 from xlscore.evaluate.warnings import sample_warnings
 from xlscore.options import CARD_METHODS
 from xlscore.progress import Progress, silent
-from xlscore.report.layout.page import money
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
 from xlscore.report.sheets.compare import compare_sheet
@@ -24,10 +23,7 @@ class Compared:
 
     @property
     def message(self) -> str:
-        best = self.comparison.entries[0]
-        return (
-            f"The lowest held-out cost is that of {best.name}: {money(best.figures.mean_cost)} per applicant."
-        )
+        return self.comparison.headline
 
     def __repr__(self) -> str:
         return str(self.comparison)

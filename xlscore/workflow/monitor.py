@@ -65,11 +65,7 @@ class Monitored:
             width = max(len(drift.name) for drift in drifts)
             lines.append(f"Population stability (PSI) against {whole.against}")
             lines += [f"  {drift.name:<{width}}  {drift.psi:7.4f}  {drift.verdict}" for drift in drifts]
-        lines += [
-            f"{p.table_name}  {p.verdict:<5}  {p.rows:>9,} rows: {_summary(p)}"
-            + "".join(f"\n{'':9}{cause.text}" for cause in p.causes[:2])
-            for p in whole.periods
-        ]
+        lines += [f"{p.table_name}  {p.verdict:<5}  {p.rows:>9,} rows: {_summary(p)}" for p in whole.periods]
         lines.append(
             "Decisions: " + ", ".join(f"{share:.1%} {name}" for name, share in whole.decisions.items())
         )

@@ -139,7 +139,7 @@ def model_sheets(
     scores, area = scores_sheet(placement.name("scores"), model, on, table, scored, identifier)
     sheets = [own, scores]
     if on and len(on.card.sections) <= MOST_FORMULA_CHARACTERISTICS:
-        sheets.append(calculator_sheet(placement.name("calculator"), on, table))
+        sheets.append(calculator_sheet(placement.name("calculator"), on, table, scored))
     sheets += outgoing_card(placement, model)
     return sheets, (on.names if on else {}) | {"xlscore_scores": (scores.name, area)}, on
 

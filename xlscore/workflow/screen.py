@@ -48,7 +48,7 @@ class Screened:
             f"{c.name:{width}}  {c.counts.iv:6.3f}  {c.counts.gini:5.3f}  {c.blank_share:6.1%}  {'; '.join(c.cautions)}"
             for c in shown
         ]
-        return "\n".join([*map(str.rstrip, lines), self.message])
+        return "\n".join([self.message, *map(str.rstrip, lines)])
 
     def to_json(self) -> dict[str, Any]:
         return {

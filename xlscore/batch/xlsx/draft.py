@@ -120,6 +120,15 @@ def _lay_out(drawn: Any, sheet: Sheet) -> None:
             dimension.width = min(round(width + _CELL_PADDING, 2), 255)
         else:
             dimension.hidden = True
+    if sheet.grouped:
+        first, last = sheet.grouped
+        for column in range(first, last + 1):
+            drawn.column_dimensions[column_letters(column)].outlineLevel = 1
+        # The sign that opens the group stands over the column before it, since those after it are hidden too.
+        drawn.sheet_properties.outlinePr.summaryRight = False
+        drawn.column_dimensions[column_letters(first - 1)].collapsed = True
+    if sheet.tab_colour:
+        drawn.sheet_properties.tabColor = "FF" + sheet.tab_colour
     for area in sheet.merged:
         if (area.top, area.left) != (area.bottom, area.right):
             drawn.merged_cells.add(_relative(area))
@@ -133,7 +142,7 @@ def _lay_out(drawn: Any, sheet: Sheet) -> None:
 def _set_up_page(drawn: Any, sheet: Sheet) -> None:
     drawn.sheet_properties.pageSetUpPr.fitToPage = True
     page = drawn.page_setup
-    page.paperSize, page.fitToWidth, page.fitToHeight = drawn.PAPERSIZE_A4, 1, 0
+    page.paperSize, page.fitToWidth, page.fitToHeight = drawn.PAPERSIZE_A4, 1, int(sheet.is_one_page)
     page.orientation = "landscape" if sheet.landscape else "portrait"
     drawn.page_margins = PageMargins(left=0.55, right=0.55, top=0.6, bottom=0.75, header=0.3, footer=0.35)
     for part, text in (drawn.oddFooter.left, "&A"), (drawn.oddFooter.right, "Page &P of &N"):

@@ -18,6 +18,7 @@ _ORDER = (
     *("fileVersion", "fileSharing", "workbookPr", "workbookProtection", "bookViews", "sheets"),
     *("functionGroups", "externalReferences", "definedNames", "calcPr"),
 )
+_POSITIONS = (("definedName", "localSheetId"), ("workbookView", "activeTab"), ("workbookView", "firstSheet"))
 _TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
 _VIEW = f"{main('sheetViews')}/{main('sheetView')}"
 
@@ -56,12 +57,23 @@ class Workbook:
         self.package.link(self.part, "styles", part)
         return self.package.xml(part)
 
-    def add_sheet(self, name: str) -> Element:
+    def add_sheet(self, name: str, index: int) -> Element:
+        """Names and windows know a sheet by its position, so those of the later sheets move up."""
+        for tag, attribute in _POSITIONS:
+            for element in self.root.iter(main(tag)):
+                if attribute in element.attrib and index <= whole(element.get(attribute)) < len(
+                    self.sheets()
+                ):
+                    element.set(attribute, str(whole(element.get(attribute)) + 1))
         part = self.package.add("xl/worksheets/sheet{}.xml", _TYPE.format("worksheet"))
         number = max((whole(entry.get("sheetId")) for entry in self.sheets()), default=0) + 1
         link = self.package.link(self.part, "worksheet", part)
         attributes = {"name": name, "sheetId": str(number), LINK_ID: link.id}
-        return etree.SubElement(child(self.root, "sheets", _ORDER), main("sheet"), attributes)
+        later = self.sheets()[index:]
+        entry = etree.SubElement(child(self.root, "sheets", _ORDER), main("sheet"), attributes)
+        if later:
+            later[0].addprevious(entry)
+        return entry
 
     def clear(self) -> None:
         """Remove its sheets and styles."""
@@ -85,13 +97,14 @@ def graft(report: Report, book: Workbook) -> None:
     may_open_on_ours = not any(_is_selected(book, entry) for entry in others)
 
     tables = _table_names(book)
+    added = {name: book.add_sheet(name, index) for name, index in report.new_tabs([*existing])}
     entries, views = [], []
     for sheet, drawn in zip(report.sheets, draft.sheets(), strict=True):
         drawn_part = draft.link(drawn).target
         root = draft.package.read(drawn_part)
         root.find(_VIEW).attrib.pop("tabSelected", None)
         if (entry := existing.get(sheet.name.lower())) is None:
-            entry = book.add_sheet(sheet.name)
+            entry = added[sheet.name]
         else:
             _take_over(book, entry, root)
         part = book.link(entry).target
@@ -100,15 +113,26 @@ def graft(report: Report, book: Workbook) -> None:
         entries.append(entry)
         views.append(root.find(_VIEW))
 
+    for sheet, entry, view in zip(report.sheets, entries, views, strict=True):
+        # The sheet in view stays so, unless the workbook will open on another.
+        if may_open_on_ours or not is_on(view, "tabSelected"):
+            _show_or_hide(entry, sheet.is_hidden)
     positions = [book.sheets().index(entry) for entry in entries]
     if may_open_on_ours and entries[0].get("state", "visible") == "visible":
         _open_on_first(book, positions[0], views)
 
     by_name = {sheet.name: position for sheet, position in zip(report.sheets, positions, strict=True)}
     set_names(child(book.root, "definedNames", _ORDER), report, by_name, tables)
-    _list_added(book, existing.values(), [entry for entry in entries if entry not in replaced])
+    _list_added(book, existing.values(), [*added.values()])
     if replaced:
         _recalculate_on_opening(book, {entry.get("sheetId") for entry in replaced})
+
+
+def _show_or_hide(entry: Element, is_hidden: bool | None) -> None:
+    if is_hidden:
+        entry.set("state", "hidden")
+    elif is_hidden is not None:
+        entry.attrib.pop("state", None)
 
 
 def _table_names(book: Workbook) -> list[str]:
@@ -151,7 +175,9 @@ def _take_over(book: Workbook, entry: Element, root: Element) -> None:
         if code_name := properties.get("codeName"):  # By which macros know the sheet.
             root.find(main("sheetPr")).set("codeName", code_name)
         if (colour := properties.find(main("tabColor"))) is not None:
-            child(root.find(main("sheetPr")), "tabColor", ["tabColor"]).attrib.update(colour.attrib)
+            own = child(root.find(main("sheetPr")), "tabColor", ["tabColor"])
+            own.attrib.clear()
+            own.attrib.update(colour.attrib)
 
 
 def _is_selected(book: Workbook, entry: Element) -> bool:

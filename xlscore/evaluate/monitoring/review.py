@@ -22,6 +22,9 @@ from xlscore.evaluate.monitoring.segments import (
     segment_performance,
 )
 from xlscore.evaluate.monitoring.verdict import (
+    INVESTIGATE,
+    RECALIBRATE,
+    REFIT,
     VERDICTS,
     Cause,
     drift_causes,
@@ -36,7 +39,6 @@ from xlscore.model.scorecard import ScoreBands, Scorecard
 
 RISK_BANDS = 5
 _MOST_CAUSES = 4
-RECALIBRATE, REFIT, INVESTIGATE = "recalibrate", "refit", "investigate"
 _ADVICE = {
     RECALIBRATE: "The card still ranks these loans, so keep its points and recalibrate it on them.",
     REFIT: "The card no longer ranks as it did, which new PDs cannot mend. Fit a new card on recent loans.",
@@ -81,7 +83,7 @@ class Review:
 
     @property
     def headline(self) -> str:
-        texts = [cause.text for cause in self.causes[:_MOST_CAUSES]]
+        texts = [str(cause) for cause in self.causes[:_MOST_CAUSES]]
         if more := len(self.causes) - len(texts):
             texts.append(f"and {more} more")
         return f"{self.verdict.capitalize()}: {'; '.join(texts) or self._all_clear()}."
@@ -101,6 +103,10 @@ class Review:
         is_ranked = bool(tested) and math.isfinite(tested[0].gini_error)
         misses = (any(performance_causes(found, is_mature=found is self.performance)) for found in tested)
         return RECALIBRATE if is_ranked and any(misses) else INVESTIGATE
+
+    def remedy_for(self, cause: Cause) -> str:
+        """New PDs are no remedy where the card needs a refit, or its ranking could not be tested."""
+        return (self.remedy or INVESTIGATE) if cause.remedy == RECALIBRATE else cause.remedy
 
     @property
     def advice(self) -> str:
@@ -137,7 +143,7 @@ class Review:
         found = self.performance
         return {
             "verdict": self.verdict,
-            "causes": [asdict(cause) for cause in self.causes],
+            "causes": [asdict(cause) | {"remedy": self.remedy_for(cause)} for cause in self.causes],
             "rows": self.rows,
             "mean_score": self.mean_score,
             "score_psi": self.score and self.score.psi,
@@ -194,7 +200,7 @@ def review(card: Scorecard, counts: Counts, table_name: str) -> Review:
         if len(months) > 1
     )
     # The training table is the yardstick, and only an edit by hand can make a card fail on it.
-    causes = [*whole.causes, *_latest_causes(parts)] if card.edits or not is_training else []
+    causes = _each_once(whole, parts) if card.edits or not is_training else []
     if reference is None:
         message = (
             "the card has no training counts, so drift is not measured. With the option date, it is measured"
@@ -346,14 +352,33 @@ def _drifts(card: Scorecard, months: Flags, reference: _Reference) -> tuple[Drif
     return Drift("Score", labels, bands.counts, tuple(actual.tolist()), noise=noise), characteristics
 
 
-def _latest_causes(periods: Sequence[Review]) -> list[Cause]:
-    """A recent change is diluted in the whole. Outcomes lag, so the last period that has some counts as well."""
-    latest = [*periods[-1:], *[period for period in periods if period.performance][-1:]]
-    return [
-        Cause(cause.level, f"in {period.table_name}, {cause.text}")
-        for period in {period.table_name: period for period in latest}.values()
+def _each_once(whole: Review, periods: Sequence[Review]) -> list[Cause]:
+    """The causes of the whole table and of the latest period: of each subject the worst, and since when it has held.
+
+    A recent change is diluted in the whole. Outcomes lag, so the last period that has some counts as well.
+    """
+    rated = [period for period in periods if period.performance]
+    recent = [
+        replace(cause, text=f"in {period.table_name}, {cause.text}")
+        for period in (*periods[-1:], *rated[-1:])
         for cause in period.causes
     ]
+    by_subject: dict[str, Cause] = {}
+    for cause in sorted([*whole.causes, *recent], key=lambda cause: -VERDICTS.index(cause.level)):
+        by_subject.setdefault(cause.subject, cause)
+    return [
+        replace(cause, since=_since(subject, periods if cause.remedy == INVESTIGATE else rated))
+        for subject, cause in by_subject.items()
+    ]
+
+
+def _since(subject: str, periods: Sequence[Review]) -> str | None:
+    since = None
+    for period in reversed(periods):
+        if all(cause.subject != subject for cause in period.causes):
+            break
+        since = period.table_name
+    return since
 
 
 def _bins_json(drift: Drift) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -77,4 +78,6 @@ def _log_odds_ratio(total: Defaults) -> tuple[float, float] | None:
 def segment_causes(segments: Mapping[str, Performance], *, is_mature: bool) -> Iterator[Cause]:
     for name, found in segments.items():
         for cause in performance_causes(found, is_mature=is_mature):
-            yield Cause(cause.level, f'in the segment "{name}", {cause.text}')
+            yield replace(
+                cause, text=f'in the segment "{name}", {cause.text}', subject=f"{name}: {cause.subject}"
+            )

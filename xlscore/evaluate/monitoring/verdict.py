@@ -19,11 +19,21 @@ GINI_LOST = {RED: 1 / 3, AMBER: 0.15}
 LEAST_GINI = 0.3
 """What is expected of a card that has no PDs."""
 
+RECALIBRATE, REFIT, INVESTIGATE = "recalibrate", "refit", "investigate"
+
 
 @dataclass(frozen=True)
 class Cause:
     level: str
     text: str
+    subject: str = ""
+    """What has changed. The causes of one subject in different periods are one cause."""
+    remedy: str = INVESTIGATE
+    since: str | None = None
+    """The first of the periods, one after another, in which it has been found."""
+
+    def __str__(self) -> str:
+        return f"{self.text}, a cause since {self.since}" if self.since else self.text
 
 
 def worst(causes: Iterable[Cause]) -> str:
@@ -39,7 +49,7 @@ def drift_causes(drifts: Iterable[Drift]) -> Iterator[Cause]:
         if drift.points:
             change = f"{drift.points_moved:+.1f} points on the mean score"
             text = f'"{drift.name}" has {verb} (PSI {drift.psi:.2f}, {change})'
-        yield Cause(level, text)
+        yield Cause(level, text, f'"{drift.name}"' if drift.points else "score")
 
 
 def gini_cause(found: Performance) -> Cause | None:
@@ -51,7 +61,7 @@ def gini_cause(found: Performance) -> Cause | None:
     if not levels or expected - found.gini <= SURE * found.gini_error:
         return None
     promise = f"at least {expected:.2f}" if found.expected_gini is None else f"{expected:.2f}"
-    return Cause(levels[0], f"Gini is {found.gini:.2f}, where {promise} was expected")
+    return Cause(levels[0], f"Gini is {found.gini:.2f}, where {promise} was expected", "Gini", REFIT)
 
 
 def performance_causes(found: Performance, *, is_mature: bool = True) -> Iterator[Cause]:
@@ -62,13 +72,12 @@ def performance_causes(found: Performance, *, is_mature: bool = True) -> Iterato
         return
     levels = [level for level, least in MORE_DEFAULTS.items() if ratio >= least]
     if levels and found.total.sigmas > SURE:
-        yield Cause(levels[0], _against(found.total))
+        yield Cause(levels[0], _against(found.total), "defaults", RECALIBRATE)
     elif is_mature and ratio <= FEWER_DEFAULTS and found.total.sigmas < -SURE:
-        yield Cause(AMBER, f"{_against(found.total)}: the card is too cautious, or the loans are still young")
-    else:
-        for band in found.bands:
-            if band.verdict == TOO_LOW:
-                yield Cause(AMBER, f'in "{band.name}", {_against(band)}')
+        text = f"{_against(found.total)}: the card is too cautious, or the loans are still young"
+        yield Cause(AMBER, text, "defaults", RECALIBRATE)
+    elif missed := [f'in "{band.name}", {_against(band)}' for band in found.bands if band.verdict == TOO_LOW]:
+        yield Cause(AMBER, "; ".join(missed), "defaults", RECALIBRATE)
 
 
 def _against(defaults: Defaults) -> str:

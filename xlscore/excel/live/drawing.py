@@ -26,6 +26,8 @@ def draw(book: Any, report: Report, progress: Progress = silent) -> None:
     _refuse_locked(book, report)
     with quiet(book.app):
         # All sheets and names come before any formula: Excel asks for a file when it meets an unknown sheet.
+        for name, index in report.new_tabs(native.sheet_names(book)):
+            _add_sheet(book, name, index)
         targets = [_blank_sheet(book, sheet.name) for sheet in report.sheets]
         _set_names(book, report)
         _set_functions(book, report)
@@ -40,6 +42,8 @@ def draw(book: Any, report: Report, progress: Progress = silent) -> None:
             with suppress(Exception):
                 _set_page(target, sheet)
         native.show(targets[0])
+        for target, sheet in zip(targets, report.sheets, strict=True):
+            _set_tab(target, sheet)
     if book.app.calculation == "manual":
         book.app.calculate()
 
@@ -89,12 +93,25 @@ def _refuse_tables(sheet: Any) -> None:
             )
 
 
+def _add_sheet(book: Any, name: str, index: int) -> None:
+    """After the last worksheet in view that comes before the index, or else before the first."""
+    earlier = native.sheet_names(book)[:index]
+    shown = [sheet for sheet in book.sheets if native.is_shown(sheet)] or [book.sheets[-1]]
+    after = next((sheet for sheet in reversed(shown) if sheet.name in earlier), None)
+    neighbour = shown[0] if after is None else after
+    native.show(neighbour)  # With a group selected, Excel would add as many sheets as it has.
+    native.add_sheet(book, name, neighbour, is_before=after is None)
+
+
+def _set_tab(target: Any, sheet: Sheet) -> None:
+    if sheet.tab_colour:
+        native.set_tab_colour(target, sheet.tab_colour)
+    if sheet.is_hidden and not native.get(target.book, native.IS_STRUCTURE_LOCKED):
+        target.visible = False
+
+
 def _blank_sheet(book: Any, name: str) -> Any:
     """An earlier one is cleared, not deleted, so that the user's references to it keep working."""
-    if name not in [sheet.name for sheet in book.sheets]:
-        last = next(filter(native.is_shown, reversed(list(book.sheets))), book.sheets[-1])
-        native.show(last)  # With a group selected, Excel would add as many sheets as it has.
-        return native.add_sheet(book, name, last)
     target = book.sheets[name]
     native.show(target)
     if native.get(target, native.HAS_FILTER):
@@ -105,6 +122,7 @@ def _blank_sheet(book: Any, name: str) -> Any:
     old.unmerge()
     old.data_validation.delete()
     old.rows.hidden = old.columns.hidden = False
+    native.put(old, native.OUTLINE_LEVEL, 1)
     native.put(old, native.STANDARD_HEIGHT, True)
     native.put(old, native.STANDARD_WIDTH, True)
     target.clear_contents()  # Not ``clear``, which also deletes the user's notes and comments.
@@ -186,6 +204,9 @@ def _set_view(target: Any, sheet: Sheet) -> None:
 
 def _hide(target: Any, sheet: Sheet) -> None:
     """Last, so that neither a chart's series nor the place of the frozen panes depends on hidden cells."""
+    if sheet.grouped:
+        native.put(target, native.OUTLINE_SIDE, native.ON_THE_LEFT)
+        native.put(range_of(target, Area(1, sheet.grouped[0], 1, sheet.grouped[1])), native.OUTLINE_LEVEL, 2)
     for first, last in runs(column for column, width in sheet.widths.items() if not width):
         range_of(target, Area(1, first, 1, last)).columns.hidden = True
     for first, last in runs(row for row, height in sheet.heights.items() if not height):
@@ -197,7 +218,8 @@ def _set_page(target: Any, sheet: Sheet) -> None:
     native.put(target, native.ORIENTATION, native.LANDSCAPE if sheet.landscape else native.PORTRAIT)
     native.put(target, native.ZOOM, False)
     native.put(target, native.PAGES_WIDE, 1)
-    native.put(target, native.PAGES_TALL, _ANY_LENGTH if native.is_mac() else False)
+    any_length = _ANY_LENGTH if native.is_mac() else False
+    native.put(target, native.PAGES_TALL, 1 if sheet.is_one_page else any_length)
     native.put(target, native.TITLE_ROWS, f"${header}:${header}" if header else "")
     target.page_setup.print_area = str(sheet.print_area or "")
     native.call(target, native.RESET_PAGE_BREAKS)

@@ -27,6 +27,8 @@ SELECT_SHEET = Term("Worksheet", "Select", "select")
 IS_PROTECTED = Term("Worksheet", "ProtectContents", "protect_contents")
 HAS_FILTER = Term("Worksheet", "AutoFilterMode", "autofilter_mode")
 RESET_PAGE_BREAKS = Term("Worksheet", "ResetAllPageBreaks", "reset_all_page_breaks")
+TAB_COLOUR = Term("Worksheet", "Tab.Color", "sheet_tab.color")
+OUTLINE_SIDE = Term("Worksheet", "Outline.SummaryColumn", "outline_object.summary_column")
 ORIENTATION = Term("Worksheet", "PageSetup.Orientation", "page_setup_object.page_orientation")
 ZOOM = Term("Worksheet", "PageSetup.Zoom", "page_setup_object.zoom")
 PAGES_WIDE = Term("Worksheet", "PageSetup.FitToPagesWide", "page_setup_object.fit_to_pages_wide")
@@ -35,6 +37,7 @@ TITLE_ROWS = Term("Worksheet", "PageSetup.PrintTitleRows", "page_setup_object.pr
 PAGE_BREAK = Term("Range", "EntireRow.PageBreak", "entire_row.page_break")
 STANDARD_HEIGHT = Term("Range", "EntireRow.UseStandardHeight", "entire_row.use_standard_height")
 STANDARD_WIDTH = Term("Range", "EntireColumn.UseStandardWidth", "entire_column.use_standard_width")
+OUTLINE_LEVEL = Term("Range", "EntireColumn.OutlineLevel", "entire_column.outline_level")
 INDENT = Term("Range", "IndentLevel", "indent_level")
 REFUSES_OTHERS = Term("Range", "Validation.ShowError", "validation.show_error")
 UNROUNDED = Term("Range", "Value2", "value2")
@@ -57,6 +60,7 @@ LINE_STYLE = Term("Series", "Border.LineStyle", "border.line_style")
 
 PORTRAIT, LANDSCAPE = Constant(1, "portrait"), Constant(2, "landscape")
 A1_STYLE = Constant(1, "A1")
+ON_THE_LEFT = Constant(-4131, "summary_on_left")
 MANUAL_BREAK = Constant(-4135, "page_break_manual")
 DASHED, NO_LINE = Constant(-4115, "dash"), Constant(-4142, "line_style_none")
 
@@ -106,12 +110,19 @@ def sheet_names(book: Any) -> list[str]:
     return list(book.api.sheets.name.get()) if is_mac() else [sheet.Name for sheet in book.api.Sheets]
 
 
-def add_sheet(book: Any, name: str, after: Any) -> Any:
+def add_sheet(book: Any, name: str, neighbour: Any, is_before: bool = False) -> None:
     """On Windows xlwings miscounts where there are chart sheets, and may move a sheet of the user's."""
     if is_mac():
-        return book.sheets.add(name, after=after)
-    book.api.Worksheets.Add(None, after.api).Name = name
-    return book.sheets[name]
+        book.sheets.add(name, **{"before" if is_before else "after": neighbour})
+    elif is_before:
+        book.api.Worksheets.Add(neighbour.api).Name = name
+    else:
+        book.api.Worksheets.Add(None, neighbour.api).Name = name
+
+
+def set_tab_colour(sheet: Any, colour: str) -> None:
+    parts = bytes.fromhex(colour)
+    put(sheet, TAB_COLOUR, list(parts) if is_mac() else int.from_bytes(parts, "little"))
 
 
 def set_number_format(target: Any, code: str, app: Any) -> None:

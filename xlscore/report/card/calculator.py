@@ -10,7 +10,6 @@ from xlscore.model.base import Scored
 from xlscore.model.bins import Blank, Characteristic, Outside, Range
 from xlscore.model.compiler import Cells
 from xlscore.model.scorecard import Scorecard
-from xlscore.model.section import Section
 from xlscore.report.card import grid
 from xlscore.report.card.placed import CardOnSheet
 from xlscore.report.card.score_formulas import Addresses, ScoreFormulas
@@ -18,11 +17,11 @@ from xlscore.report.card.scored_columns import result_format, result_header, sco
 from xlscore.report.layout import page as look
 from xlscore.report.layout.page import Page, cell_style, fitting_width
 from xlscore.report.layout.sheet import Area, BulkColumn, DropDown, Formula, Sheet, Style, Value
-from xlscore.sample.expression import holds
 from xlscore.table.table import Column, Table
 from xlscore.table.text import fold
 
 _ANSWER, _BIN, _POINTS, _WORKING, _MEMBERS, _CHOICES, _BY_SEGMENT = 2, 3, 4, 6, 7, 8, 10
+_ROWS_LOOKED_AT = 1_000
 _ORDER = ("decision", "score", "risk_score", "pd", "grade", "expected_profit")
 _RULED = replace(look.TEXT, line_above=look.RULE)
 _ABOUT = (
@@ -47,10 +46,10 @@ class _Question:
     """Those that give it points: on a segmented card, one for each segment that asks it."""
 
 
-def calculator_sheet(name: str, on: CardOnSheet, table: Table) -> Sheet:
-    """It opens with each characteristic's commonest answer, and with values of the table for the other columns."""
+def calculator_sheet(name: str, on: CardOnSheet, table: Table, of_table: Scored) -> Sheet:
+    """It opens with the answers of a typical row of the table, whose results are ``of_table``."""
     card = on.card.for_columns(table.find)
-    questions = _questions(card, table)
+    questions = _questions(card, table, _typical_row(card, table, of_table))
     applicant = _applicant(
         card.characteristics, [question for question in questions if not question.is_derived]
     )
@@ -88,7 +87,7 @@ def calculator_sheet(name: str, on: CardOnSheet, table: Table) -> Sheet:
     return page.sheet(drop_downs=_drop_downs(page, top, questions))
 
 
-def _questions(card: Scorecard, table: Table) -> list[_Question]:
+def _questions(card: Scorecard, table: Table, row: int) -> list[_Question]:
     """The characteristics, then the other columns that the card reads, then its other derived columns."""
     derived = {fold(derivation.name) for derivation in card.derivations}
     by_name: dict[str, list[int]] = {}
@@ -97,12 +96,11 @@ def _questions(card: Scorecard, table: Table) -> list[_Question]:
     questions = [
         _Question(name, is_derived=True, sections=tuple(own))
         if fold(name) in derived
-        else _scored_question(card, own)
+        else _scored_question(card, own, table, row)
         for name, own in by_name.items()
     ]
     binned = {fold(name) for item in card.characteristics for name in item.columns}
     others = [table.column(x) for x in (*card.columns, *card.optional_columns) if fold(x) not in binned]
-    row = _fullest_row(card, table, others)
     for column in others:
         answer, choices = _value(column, row), _other_choices(column)
         questions.append(
@@ -112,15 +110,21 @@ def _questions(card: Scorecard, table: Table) -> list[_Question]:
     return questions + [_Question(name, is_derived=True, use=_use(card, name)) for name in unbinned]
 
 
-def _scored_question(card: Scorecard, sections: list[int]) -> _Question:
-    """It opens with the commonest answer in the largest of the segments that ask it."""
+def _scored_question(card: Scorecard, sections: list[int], table: Table, row: int) -> _Question:
+    """It opens with the row's answer, or with the commonest if the card does not know that one."""
     within = [card.sections[j].within for j in sections]
     largest = max(within, key=lambda section: sum(section.row_counts))
-    choices = list(dict.fromkeys(choice for section in within for choice in _choices(section.characteristic)))
+    head, item = table.take(np.arange(min(len(table), _ROWS_LOOKED_AT))), largest.characteristic
+    choices = list(dict.fromkeys(choice for x in within for choice in _choices(x.characteristic, head)))
     if len(within) > 1 and all(isinstance(choice, int | float) for choice in choices):
         choices.sort(key=lambda choice: choice or 0)
+    own = table.take(np.array([row]))
+    answer = int(item.answers.codes(own)[0])
+    if answer == item.answers.unseen or item.answer_bins[answer] in largest.referred:
+        commonest = max(largest.stated or [0], key=lambda code: largest.row_counts[code])
+        own, answer = head, int(np.searchsorted(item.answer_bins, commonest))
     return _Question(
-        largest.name, _usual(largest), choices, largest.characteristic.is_date, sections=tuple(sections)
+        largest.name, _example(item, answer, own), choices, item.is_date, sections=tuple(sections)
     )
 
 
@@ -135,13 +139,13 @@ def _points_cells(page: Page, top: int, card: Scorecard, questions: list[_Questi
     return cells
 
 
-def _fullest_row(card: Scorecard, table: Table, columns: list[Column]) -> int:
-    """The first with the fewest blanks in these columns that is within the card's scope."""
-    faults = np.sum([column.is_blank for column in columns], axis=0) if columns else np.zeros(len(table))
-    for test in card.policy.scope:
-        if table.find(test.name):
-            faults = faults + ~holds(test, table)
-    return int(np.argmin(faults))
+def _typical_row(card: Scorecard, table: Table, scored: Scored) -> int:
+    """Among the first rows: one that is not flagged or referred, is accepted, has few blanks and a middling score."""
+    first = slice(_ROWS_LOOKED_AT)
+    score, decision = scored.score[first], np.array(scored.decision.texts)[scored.decision.codes[first]]
+    blanks = sum(table.column(name).is_blank[first] * 1 for name in (*card.columns, *card.optional_columns))
+    is_in_doubt = (scored.flags.codes[first] >= 0) | (decision == "refer")
+    return int(np.lexsort((np.abs(score - np.median(score)), blanks, decision != "accept", is_in_doubt))[0])
 
 
 def _use(card: Scorecard, column: str) -> str:
@@ -244,20 +248,19 @@ def _members(
     return members
 
 
-def _choices(item: Characteristic) -> list[Value]:
+def _choices(item: Characteristic, table: Table) -> list[Value]:
     """For each answer but the blank, a value that gives it."""
-    return [_example(item, code) for code, bin in enumerate(item.answers.bins) if bin != Blank()]
+    return [_example(item, code, table) for code, bin in enumerate(item.answers.bins) if bin != Blank()]
 
 
-def _usual(section: Section) -> Value:
-    item = section.characteristic
-    code = max(section.stated or [0], key=lambda code: section.row_counts[code])
-    return _example(item, int(np.searchsorted(item.answer_bins, code)))
-
-
-def _example(item: Characteristic, answer: int) -> Value:
+def _example(item: Characteristic, answer: int, table: Table) -> Value:
+    """For a range, the middle one of the values that the table or training has in it, or else an edge."""
     bin = item.answers.bins[answer]
     if isinstance(bin, Range):
+        numbers = item.numbers(item.read(table.column(item.name)))[item.answers.codes(table) == answer]
+        on_menu = [value for value in item.menu if bin.lower <= value < bin.upper]
+        if occurring := sorted(numbers[~np.isnan(numbers)].tolist()) or on_menu:
+            return float(occurring[len(occurring) // 2])
         if math.isfinite(bin.lower):
             return bin.lower
         below = bin.upper - (1 if item.is_whole or abs(bin.upper) > 2 else abs(bin.upper) / 2 or 0.1)

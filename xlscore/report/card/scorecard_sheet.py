@@ -1,49 +1,47 @@
-"""The Scorecard sheet: the card's range, with the evidence for each bin beside its points."""
+"""The Scorecard sheet: the card on one page, and beside it, grouped and hidden, all that defines it.
+
+The sheet is also the card's range, which `reader` reads back. So what a committee need not see is hidden, and never
+left out.
+"""
 
 from dataclasses import replace
-from functools import cache
 from itertools import groupby
 
 from xlscore.evaluate.evidence import weight_of_evidence, weights_and_grades
 from xlscore.model.scorecard import IMPORTED, Scorecard
 from xlscore.model.section import Section
 from xlscore.report.card import grid
-from xlscore.report.card.grid import CardRow, card_rows, definition_columns, point_columns
+from xlscore.report.card.card_columns import (
+    BAD_RATE,
+    BAR,
+    IMPORTANCE,
+    IV,
+    LEVEL,
+    SHARE,
+    WOE,
+    Column,
+    card_cell_style,
+    card_columns,
+)
+from xlscore.report.card.grid import CardRow, card_rows, point_columns
 from xlscore.report.card.placed import WORKING, working_cells
 from xlscore.report.card.placed import CardOnSheet as CardOnSheet
-from xlscore.report.layout import page as look
-from xlscore.report.layout.page import ACCENT, COUNT, MID_GREY, PALE, Page, cell_style, fitting_width
-from xlscore.report.layout.sheet import Area, Formula, Sheet, Style, Value
+from xlscore.report.layout.page import HEADER, MID_GREY, QUIET, Page, text_height
+from xlscore.report.layout.sheet import Area, Formula, Sheet, Value
 from xlscore.report.sentences import METHOD_NAMES
 from xlscore.sample.horizon import pd_meaning
 
 MOST_LISTED = 3
 """A bin of more categories is printed as one row."""
 _LONGEST_LIST = 600
+_LONGEST_BAR = 20
+_BLOCK = "█"
+_ROW_HEIGHT = 12.75
+_MOST_ROWS_ON_A_PAGE = 135
+"""A longer card would be too small to read, and takes more pages."""
+_FOR_THE_MACHINE = ("outside", "odds", "format", "record")
 
 _Cells = dict[str, Value | Formula]
-
-_SHARE, _LEVEL, _IMPORTANCE = "Share", "Level (**)", "Importance (**)"
-_COUNTED = {
-    _SHARE: look.PERCENT,
-    grid.GOOD: COUNT,
-    grid.BAD: COUNT,
-    "Bad rate": look.PERCENT,
-    "WoE": "0.00",
-    "IV": look.RATIO,
-}
-_SETTING_FORMATS = {"cutoff": "General", "bound": look.RATIO}
-_TEXTS = (grid.NAME, grid.BIN, grid.TYPE, grid.VALUE, grid.REASON, grid.REFERRED)
-_WIDTHS = {
-    grid.NAME: (18, 32),
-    grid.BIN: (24, 34),
-    grid.VALUE: (12, 30),
-    grid.REASON: (30, 50),
-    _IMPORTANCE: (11, 11),
-    grid.RISK: (7, 7),
-    grid.DEAL: (7, 7),
-    _LEVEL: (9, 9),
-}
 
 # By the card's name, for sheets that are not drawn again whenever the card is.
 _COLUMN = 'INDEX(xlscore_card,0,MATCH("{}",INDEX(xlscore_card,1,0),0))'
@@ -53,58 +51,102 @@ REFER_BAND = f'INDEX({_COLUMN.format(grid.POINTS)},MATCH("refer",{_COLUMN.format
 
 
 def scorecard_sheet(name: str, card: Scorecard) -> CardOnSheet:
-    """From the left: the printed columns, those that define the bins, and the hidden working columns."""
-    rows, printed = card_rows(card), _printed_formats(card)
-    defining = {header: None if header in _TEXTS else "General" for header in definition_columns(card)}
-    formats = printed | defining
-    widths = [*(_width(header, rows, header in printed) for header in formats), *[0] * len(WORKING)]
-    page = Page.titled(name, widths, "Scorecard", _about(card), span=len(printed))
+    """From the left: the printed columns, the reasons, the group that is hidden, and the working columns."""
+    rows = card_rows(card)
+    columns = card_columns(card, rows)
+    printed = sum(column.is_printed for column in columns)
+    widths = [*(column.width for column in columns), *[0] * len(WORKING)]
+    page = Page.titled(name, widths, "Scorecard", _about(card), span=printed)
     page.gap()
     top = page.row
-    page.header(list(printed.items()))
-    page.row = top
-    unprinted = [*defining.items(), *((header, None) for header in WORKING)]
-    page.header(unprinted, len(printed) + 1, replace(look.HEADER, fill=MID_GREY))
+    _put_header(page, columns)
 
-    columns = {header: column for column, header in enumerate([*formats, *WORKING], 1)}
-    area = Area(top, 1, top + len(rows), len(formats))
-    on = CardOnSheet(card, Sheet(name), area, columns, dict(enumerate(rows, top + 1)))
-    contents = _contents(on, page)
-    for number, row in on.rows.items():
-        is_first = _starts_a_block(row, on.rows.get(number - 1))
-        for header, number_format in formats.items():
-            style = _style(row.type, header, number_format, is_first, header in printed, card.has_deal)
-            page.put(number, columns[header], contents[number].get(header), style)
-        _fit_height(page, number, row, str(contents[number].get(grid.BIN)), is_first)
-        if is_first and number > top + 1 and on.rows[number - 1].type != "segment":
-            page.starts.append(number)
-    _print_reasons_of_rules(page, on, len(printed))
-    for number, header, content in working_cells(on):
-        page.put(number, columns[header], content)
+    headers = [*(column.header for column in columns), *WORKING]
+    numbers = {header: number for number, header in enumerate(headers, 1)}
+    area = Area(top, 1, top + len(rows), len(columns))
+    on = CardOnSheet(card, Sheet(name), area, numbers, dict(enumerate(rows, top + 1)))
+    _put_rows(page, on, columns)
+    _put_reasons_of_rules(page, on)
+    for row, header, content in working_cells(on):
+        page.put(row, numbers[header], content)
+
     page.row = area.bottom + 1
-    last = max(k for k, row in on.rows.items() if row.type not in ("odds", "format", "record"))
-    sheet = page.sheet(frozen=(top, 0), print_header_row=top, print_area=Area(1, 1, last, len(printed)))
+    page.gap()
+    page.say(_legend(card), QUIET)
+    is_one_page = sum(page.heights[row] > 0 for row in on.rows) <= _MOST_ROWS_ON_A_PAGE
+    if is_one_page:
+        page.starts.clear()
+    grouped = numbers[grid.REASON] + 1, len(columns)
+    sheet = page.sheet(frozen=(top, 0), print_header_row=top, grouped=grouped, is_one_page=is_one_page)
     return replace(on, sheet=sheet)
 
 
-def _printed_formats(card: Scorecard) -> dict[str, str | None]:
-    """The number format of each printed column."""
-    is_whole = all(points == int(points) for section in card.sections for points in section.points)
-    interval = [grid.LOW, grid.HIGH] if card.sections[0].low else []
-    formats: dict[str, str | None] = {grid.NAME: None, grid.BIN: None}
-    formats |= dict.fromkeys([*point_columns(card), *interval], look.POINTS if is_whole else "0.00")
-    if card.has_counts:
-        formats |= _COUNTED
-    return formats | {_LEVEL: "0.0", _IMPORTANCE: "0.00"}
+def _about(card: Scorecard) -> str:
+    sentences = [
+        "Add up an applicant's points, one bin for each characteristic, and accept a score above the cut-off."
+    ]
+    if card.segments:
+        sentences.append(
+            f'Start from the points for "{card.segments[0].column}", which are each segment\'s average score, and add '
+            "only those of the applicant's own segment."
+        )
+    sentences.append("A value that the card does not list is referred.")
+    return " ".join(sentences)
 
 
-def _width(header: str, rows: list[CardRow], is_printed: bool) -> float:
-    if header not in _WIDTHS:
-        return 8 if is_printed else 12
-    texts = (
-        str(row.cells.get(header) or "") for row in rows if row.type not in ("record", "rule", "derived")
+def _legend(card: Scorecard) -> str:
+    """Under the card, so that the frozen rows above it stay few."""
+    learner = METHOD_NAMES.get(card.method, card.method)
+    if card.inputs == "guided":
+        learner += ", on guided inputs"
+    sentences = [
+        f"Card {card.id}, made from {card.parent}." if card.parent else f"Card {card.id}.",
+        "Imported." if card.method == IMPORTED else f"Learned by {learner}.",
+    ]
+    if card.has_deal:
+        sentences.append(
+            "Points are risk points plus deal points. Risk points follow the bad rate and give the PD; deal points "
+            "weigh what the loan can earn against what it can lose."
+        )
+    elif card.inputs == "plain" and card.record.settings.keys() & {"cost", "gain"}:
+        sentences.append("Points weigh gain against loss, so they need not follow the bad rate.")
+    if card.has_pd:
+        sentences.append(pd_meaning(card.record.settings))
+    if card.segments:
+        sentences.append("Shares and bad rates are within the segment.")
+    if card.sections[0].low:
+        sentences.append("Low and High are the bootstrap interval on the points.")
+    sentences.append(
+        "Edit a yellow cell and the scores follow; the next run then gives the card a new identifier. The + above the "
+        "column Reason shows each bin's edges, counts and weight of evidence."
     )
-    return fitting_width(texts, *_WIDTHS[header])
+    return " ".join(filter(None, sentences))
+
+
+def _put_header(page: Page, columns: list[Column]) -> None:
+    top = page.row
+    titles = [(column.header, column.number_format) for column in columns]
+    page.header(titles[: page.span])
+    page.row = top
+    unprinted = [*titles[page.span :], *((header, None) for header in WORKING)]
+    page.header(unprinted, page.span + 1, replace(HEADER, fill=MID_GREY))
+
+
+def _put_rows(page: Page, on: CardOnSheet, columns: list[Column]) -> None:
+    contents, folded = _contents(on)
+    before = None
+    for number, row in on.rows.items():
+        is_first = _starts_a_block(row, before)
+        for column in columns:
+            style = card_cell_style(column, row.type, is_first, on.card.has_deal)
+            page.put(number, on.columns[column.header], contents[number].get(column.header), style)
+        if number in folded or _is_hidden(on.card, row):
+            page.heights[number] = 0
+        else:
+            page.heights[number] = _height(page, contents[number], shows_name=is_first or row.section is None)
+        if is_first and before and before.type != "segment":
+            page.starts.append(number)
+        before = row
 
 
 def _starts_a_block(row: CardRow, before: CardRow | None) -> bool:
@@ -113,91 +155,89 @@ def _starts_a_block(row: CardRow, before: CardRow | None) -> bool:
     return row.type in grid.POLICY_TYPES and before.type != row.type
 
 
-def _fit_height(page: Page, number: int, row: CardRow, label: str, is_first: bool) -> None:
-    """A long name or label is wrapped, and a hidden row stays hidden."""
-    title = str(row.cells[grid.NAME])
-    if len(title) + 2 > page.widths[1] and (is_first or row.section is None):
-        page.put(number, 1, title, replace(page.cells[number, 1][1], wrap=True))
-        page.heights.setdefault(number, look.text_height(title, page.widths[1] - 2))
-    if row.type in ("record", "outside"):
-        page.heights[number] = 0
-    elif len(label) + 2 > page.widths[2] and page.heights.get(number) != 0:
-        page.heights[number] = max(page.heights.get(number, 0), look.text_height(label, page.widths[2] - 1))
+def _is_hidden(card: Scorecard, row: CardRow) -> bool:
+    """The row for unseen values is shown only where they are an answer, or their points were typed."""
+    if row.type == "other" and row.section is not None:
+        is_edited = row.cells[grid.POINTS] != row.cells[grid.FITTED]
+        return not (is_edited or card.characteristics[row.section].takes_rest)
+    return row.type in _FOR_THE_MACHINE
 
 
-def _print_reasons_of_rules(page: Page, on: CardOnSheet, last_column: int) -> None:
+def _height(page: Page, cells: _Cells, shows_name: bool) -> float:
+    """A long name or label is wrapped."""
+    name = str(cells[grid.NAME]) if shows_name else ""
+    texts = (name, page.widths[1]), (str(cells[grid.BIN]), page.widths[2])
+    wrapped = [text_height(text, width - 1) for text, width in texts if len(text) + 2 > width]
+    return max([_ROW_HEIGHT, *wrapped])
+
+
+def _put_reasons_of_rules(page: Page, on: CardOnSheet) -> None:
     """Beside each rule, since the column Reason is not printed."""
+    left = on.columns[grid.POINTS] + 1
     for number in on.rows_of("rule"):
         reason = Formula(f'={on.local(grid.REASON, number)}&""', on.rows[number].cells[grid.REASON])
-        page.put(number, 4, reason, replace(page.cells[number, 2][1], wrap=False))
-        page.merged.append(Area(number, 4, number, last_column))
+        page.put(number, left, reason, replace(page.cells[number, 2][1], wrap=False))
+        if left < page.span:
+            page.merged.append(Area(number, left, number, page.span))
 
 
-def _about(card: Scorecard) -> str:
-    learner = METHOD_NAMES.get(card.method, card.method) + (
-        ", on guided inputs" if card.inputs == "guided" else ""
-    )
-    about = f"Card {card.id}" + (f", made from {card.parent}. " if card.parent else ". ")
-    about += "Imported. " if card.method == IMPORTED else f"Learned by {learner}. "
-    about += "Add up an applicant's points, one bin for each characteristic, and accept a score above the cut-off. "
-    if card.segments:
-        about += (
-            f'Start from the points for "{card.segments[0].column}", which are each segment\'s average score, and add '
-            "only those of the applicant's own segment. Its shares and its evidence are within that segment. "
-        )
-    if card.has_deal:
-        about += (
-            "Points are risk points plus deal points. Risk points follow the bad rate and give the PD; deal points "
-            "weigh what the loan can earn against what it can lose. "
-        )
-    elif card.inputs == "plain" and card.record.settings.keys() & {"cost", "gain"}:
-        about += "Points weigh gain against loss, so they need not follow the bad rate. "
-    if card.has_pd and (meaning := pd_meaning(card.record.settings)):
-        about += f"{meaning} "
-    about += "Edit a yellow cell and the scores follow; the next run then gives the card a new identifier. "
-    if card.has_counts:
-        about += "WoE is a bin's weight of evidence, and IV a characteristic's information value. "
-    if card.sections[0].low:
-        about += "Low and High are the bootstrap interval on the points. "
-    return about + (
-        "(**) is Falkowski and Clausen's form: before any edit, points = importance × level + the "
-        "characteristic's lowest points."
-    )
-
-
-def _contents(on: CardOnSheet, page: Page) -> dict[int, _Cells]:
-    """Each row's cells, with the evidence beside the first row of each bin."""
-    contents: dict[int, _Cells] = {k: dict(row.cells) for k, row in on.rows.items()}
+def _contents(on: CardOnSheet) -> tuple[dict[int, _Cells], set[int]]:
+    """Each row's cells, with the evidence beside the first row of each bin; and the rows folded into their first."""
+    contents: dict[int, _Cells] = {number: dict(row.cells) for number, row in on.rows.items()}
+    folded: set[int] = set()
     importances, levels = weights_and_grades(on.card)
+    widest = max(max(x.within.points) - min(x.within.points) for x in on.card.sections)
     for j, section in enumerate(on.card.sections):
         woe, information = weight_of_evidence(section.applies * section.good, section.applies * section.bad)
         rows = on.rows_of(section=j)
-        contents[rows[0]] |= {"IV": float(information.sum()), _IMPORTANCE: float(importances[j])}
-        if on.card.has_deal:
-            for row in rows:
-                both = f"={on.local(grid.RISK, row)}+{on.local(grid.DEAL, row)}".replace("$", "")
-                contents[row][grid.POINTS] = Formula(both, on.rows[row].cells[grid.POINTS])
+        contents[rows[0]] |= {IV: float(information.sum()), IMPORTANCE: float(importances[j])}
+        for row, bar in _bars(on, j, (widest or 1) / _LONGEST_BAR).items():
+            contents[row][BAR] = bar
+        for row in rows if on.card.has_deal else ():
+            contents[row][grid.POINTS] = _risk_plus_deal(on, row)
         for code, (_, same_bin) in enumerate(groupby(rows, lambda row: on.rows[row].code)):
             first, *others = same_bin
-            contents[first] |= {_LEVEL: float(levels[j][code]), **_evidence(section, code, float(woe[code]))}
-            is_listed = contents[first][grid.BIN] == _spelling(on.rows[first].cells.get(grid.VALUE))
-            if len(others) >= MOST_LISTED and is_listed:
+            contents[first] |= {LEVEL: float(levels[j][code]), **_evidence(section, code, float(woe[code]))}
+            if len(others) >= MOST_LISTED and _is_labelled_by_its_value(on.rows[first]):
                 contents[first][grid.BIN] = _shortened(section.labels[code], len(others) + 1)
+                folded.update(others)
                 for row in others:
-                    page.heights[row] = 0
                     contents[row] |= _following(on, row, first)
-    return contents
+    return contents, folded
+
+
+def _bars(on: CardOnSheet, section: int, points_per_block: float) -> dict[int, Formula]:
+    """By row, a bar as long as its points lie above the characteristic's lowest. It follows edits."""
+    rows = [row for row in on.rows_of(section=section) if not _is_hidden(on.card, on.rows[row])]
+    points = {row: float(on.rows[row].cells[grid.POINTS] or 0) for row in rows}
+    unit, lowest = float(f"{points_per_block:.6g}"), min(points.values())
+    # The hidden row for other segments may lie before the last row, and its 0 is no answer's points.
+    among = f"{on.local(grid.POINTS, rows[0], rows[max(len(rows) - 2, 0)])},{on.local(grid.POINTS, rows[-1])}"
+    bars = {}
+    for row in rows:
+        blocks = f"MIN({2 * _LONGEST_BAR},0.5+({on.local(grid.POINTS, row)}-MIN({among}))/{unit})"
+        shown = _BLOCK * int(0.5 + (points[row] - lowest) / unit)
+        bars[row] = Formula(f'=IFERROR(REPT("{_BLOCK}",{blocks}),"")', shown)
+    return bars
+
+
+def _risk_plus_deal(on: CardOnSheet, row: int) -> Formula:
+    both = f"={on.local(grid.RISK, row)}+{on.local(grid.DEAL, row)}".replace("$", "")
+    return Formula(both, on.rows[row].cells[grid.POINTS])
 
 
 def _evidence(section: Section, code: int, woe: float) -> _Cells:
     size = section.good[code] + section.bad[code]
     if size and section.applies[code]:
-        return {
-            _SHARE: size / float(section.accounts @ section.applies),
-            "Bad rate": section.bad[code] / size,
-            "WoE": woe,
-        }
-    return {_SHARE: "referred", grid.GOOD: None, grid.BAD: None} if section.is_unseen[code] else {}
+        share = size / float(section.accounts @ section.applies)
+        return {SHARE: share, BAD_RATE: section.bad[code] / size, WOE: woe}
+    return {SHARE: "referred", grid.GOOD: None, grid.BAD: None} if section.is_unseen[code] else {}
+
+
+def _is_labelled_by_its_value(row: CardRow) -> bool:
+    """Else its label keeps the spelling of a category that is held as a number, and must stay."""
+    value = row.cells.get(grid.VALUE)
+    return row.cells[grid.BIN] == (f"{value:.15g}" if isinstance(value, float) else str(value))
 
 
 def _following(on: CardOnSheet, row: int, first: int) -> _Cells:
@@ -212,42 +252,3 @@ def _shortened(label: str, count: int) -> str:
     if len(label) <= _LONGEST_LIST:
         return label
     return f"{label[:_LONGEST_LIST].rpartition(', ')[0]}, … ({count:,} in all)"
-
-
-def _spelling(value: Value) -> str:
-    return f"{value:.15g}" if isinstance(value, float) else str(value)
-
-
-@cache
-def _style(
-    type: str, header: str, number_format: str | None, is_first: bool, is_printed: bool, has_deal: bool
-) -> Style:
-    base = replace(look.TEXT, line_above=MID_GREY if is_first else None, wrap=header == grid.BIN)
-    if header == grid.POINTS and type in grid.SETTING_TYPES:
-        fill = PALE if type == "bound" else look.EDITABLE
-        return cell_style(_SETTING_FORMATS.get(type, look.POINTS), replace(base, bold=True, fill=fill))
-    if type in grid.BIN_TYPES:
-        base = _bin_style(base, header, is_first, has_deal, is_printed and type != "other", is_printed)
-    elif header == grid.REASON and type in ("rule", "deal"):
-        base = replace(base, fill=look.EDITABLE)
-    elif type in (*grid.SETTING_TYPES, *grid.POLICY_TYPES) and is_printed:
-        base = replace(base, fill=PALE, bold=header == grid.NAME, colour=ACCENT)
-    else:
-        base = _grey(base, is_printed)
-    return cell_style(number_format, replace(base, bold=base.bold or header in ("IV", _IMPORTANCE)))
-
-
-def _bin_style(
-    base: Style, header: str, is_first: bool, has_deal: bool, is_black: bool, is_printed: bool
-) -> Style:
-    if header == grid.POINTS:
-        return replace(base, bold=True, fill=None if has_deal else look.EDITABLE)
-    if header in (grid.RISK, grid.DEAL) or (header == grid.REASON and is_first):
-        return replace(base, fill=look.EDITABLE)
-    if header == grid.NAME:
-        return replace(base, bold=True, colour=ACCENT) if is_first else replace(base, colour="BFBFBF")
-    return base if is_black else _grey(base, is_printed)
-
-
-def _grey(base: Style, is_printed: bool) -> Style:
-    return replace(base, colour=MID_GREY if is_printed else look.INK_GREY)

@@ -10,6 +10,8 @@ from typing import Any, Literal
 from xlscore.arrays import Floats
 from xlscore.errors import Note
 from xlscore.report.layout.sheet import Area, Chart, Formula, Series, Sheet, Style, Value
+from xlscore.table.wording import money as money
+from xlscore.table.wording import money_decimals
 
 ACCENT, PALE, INK_GREY, MID_GREY, RULE = "1F4E79", "DDE8F3", "595959", "8C8C8C", "D9D9D9"
 ALERT, EDITABLE = "9C3A00", "FFF9E5"
@@ -35,15 +37,7 @@ Columns = Sequence[tuple[str, str | None]]
 
 def money_format(amount: float) -> str:
     """About four digits for amounts of this size."""
-    return "#,##0." + "0" * decimals if (decimals := _decimals(amount)) else COUNT
-
-
-def money(amount: float) -> str:
-    return f"{amount:,.{_decimals(amount)}f}"
-
-
-def _decimals(amount: float) -> int:
-    return min(6, max(0, 3 - math.floor(math.log10(abs(amount))))) if amount else 2
+    return "#,##0." + "0" * decimals if (decimals := money_decimals(amount)) else COUNT
 
 
 def round_range(values: Floats, steps: int) -> tuple[float, float, int]:
@@ -85,6 +79,8 @@ class Page:
     charts: list[Chart] = field(default_factory=list)
     starts: list[int] = field(default_factory=list)
     """The rows at which a printed page may begin."""
+    breaks: list[int] = field(default_factory=list)
+    """Those of them at which one must."""
 
     @classmethod
     def titled(
@@ -125,6 +121,10 @@ class Page:
         self.heights[self.row] = height
         self.row += 1
 
+    def new_page(self) -> None:
+        """What follows is printed on a page of its own."""
+        self.breaks.append(self.row)
+
     def heading(self, text: str, about: str = "") -> None:
         self.starts.append(self.row)
         self.gap()
@@ -137,7 +137,7 @@ class Page:
     def header(self, columns: Columns, left: int = 1, base: Style = HEADER) -> None:
         for column, (text, number_format) in enumerate(columns, left):
             self.put(self.row, column, text, replace(cell_style(number_format, base), number_format=None))
-            height = text_height(text, self.widths[column] + 1 if self.widths[column] else 100) + 3
+            height = text_height(text, self.widths[column] or 100) + 3
             self.heights[self.row] = min(58.0, max(self.heights.get(self.row, 0), height))
         self.row += 1
 
@@ -171,10 +171,11 @@ class Page:
         """A `table` given by its columns: each one's header, number format and values."""
         return self.table([c[:2] for c in columns], zip(*(c[2] for c in columns), strict=True), stressed)
 
-    def aside(self, top: int, *columns: tuple[str, str, Iterable[Content]]) -> Area:
+    def aside(self, top: int, title: str, *columns: tuple[str, str, Iterable[Content]]) -> Area:
         """Columns that charts and formulas draw on, to the right of all else and outside the printed page."""
         left, bottom = max(self.widths) + 2, top
         self.widths[left - 1] = 3
+        self.put(top - 1, left, title, replace(QUIET, bold=True))
         for column, (header, number_format, values) in enumerate(columns, left):
             self.widths[column] = max(12, len(header) + 1)
             self.put(top, column, header, replace(QUIET, align="right"))
@@ -209,7 +210,7 @@ class Page:
 
     def notes(self, notes: Sequence[Note], most: int = 25) -> None:
         for heading, level, style in (("Warnings", "warning", WARNING), ("Notes", "info", QUIET)):
-            if chosen := [note for note in notes if note.level == level]:
+            if chosen := [note for note in dict.fromkeys(notes) if note.level == level]:
                 self.heading(heading)
                 for note in chosen[:most]:
                     self.say(f"•  {note}", style)
@@ -238,7 +239,7 @@ class Page:
         breaks, used = [], 0.0
         for start, end in pairwise([1, *self.starts, min(self.row, printed.bottom + 1 if printed else 0)]):
             height = sum(self.heights.get(row, _ROW_HEIGHT) for row in range(start, end))
-            if height <= page_height < used + height:
+            if start in self.breaks or height <= page_height < used + height:
                 breaks.append(start)
                 used = 0
             used = (used + height) % page_height

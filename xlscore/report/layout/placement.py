@@ -7,26 +7,19 @@ from itertools import count
 
 import numpy as np
 
+from xlscore.report.layout.contents import TABS, VERDICT_CELL, WITH_VERDICT, WORKING, contents_sheet
 from xlscore.report.layout.page import HEADER, Page, fitting_width
-from xlscore.report.layout.sheet import SHEET_ROWS, Area, Bulk, BulkColumn, Report, Sheet, Style
+from xlscore.report.layout.sheet import SHEET_ROWS, Area, Bulk, BulkColumn, Formula, Report, Sheet, Style
 from xlscore.sample.derived import without_derived
 from xlscore.table.book import MARK, Book, own_sheets
 from xlscore.table.table import Table
 
-# Every sheet, by its role. These describe one model, and are emptied when another takes its place.
-ABOUT_THE_MODEL = {
-    "summary": "Summary", "scorecard": "Scorecard", "regions": "Regions", "scores": "Scores", "cutoff": "Cut-off",
-    "policy": "Policy", "calculator": "Calculator", "characteristics": "Characteristics", "validation": "Validation",
-    "incumbent": "Incumbent", "rejects": "Reject inference", "monitor": "Monitor", "export": "Export",
-    "later_validation": "Later validation", "later_cutoff": "Later cut-off", "later_policy": "Later policy",
-    "later_incumbent": "Later incumbent", "recalibration": "Recalibration", "diff": "Diff",
-    "statistics": "Statistics", "fairness": "Fairness", "later_fairness": "Later fairness",
-}  # fmt: skip
-TITLES = ABOUT_THE_MODEL | {
-    "setup": "Setup", "check": "Check", "screen": "Screen", "compare": "Compare", "selftest": "Self-test",
-    "previous": "Previous card", "vintage": "Vintage",
-}  # fmt: skip
+TITLES = {role: tab.title for role, tab in TABS.items()} | {"selftest": "Self-test"}
 CARD_NAMES = ("xlscore_card", "xlscore_cutoff", "xlscore_vc_bound")
+_EMPTIED = "xlscore_wrote_nothing_"
+"""With a role, the hidden name that marks a sheet which was emptied and hidden."""
+_FEWEST_LISTED = 5
+"""Fewer sheets need no Contents."""
 
 
 class Placement:
@@ -37,6 +30,7 @@ class Placement:
         self._own = own_sheets(book) if book else {}
         self._names = dict(self._own)
         self._taken = {name.casefold() for name in book.sheet_names()} if book else set()
+        self._emptied = {role for role in self._own if book and _EMPTIED + role in book.defined_names()}
         self._copies: list[Sheet] = []
 
     def name(self, role: str, title: str | None = None) -> str:
@@ -73,20 +67,71 @@ class Placement:
         *,
         is_new_model: bool = False,
     ) -> Report:
-        """With ``is_new_model``, our sheets about an earlier model are emptied, so that none misleads."""
-        names = dict(names or {})
-        drawn = {sheet.name for sheet in sheets}
-        outdated = [
-            _outdated(name)
+        """With ``is_new_model``, our sheets about an earlier model are emptied and hidden, so that none misleads."""
+        roles = {name: role for role, name in self._names.items()}
+        drawn = {roles[sheet.name]: sheet for sheet in sheets}
+        outdated = {
+            role: _outdated(name)
             for role, name in self._own.items()
-            if is_new_model and role in ABOUT_THE_MODEL and name not in drawn
-        ]
-        drawn |= {sheet.name for sheet in outdated}
-        names |= {
-            MARK + role: (name, Area(1, 1, 1, 1)) for role, name in self._names.items() if name in drawn
+            if is_new_model and role in TABS and TABS[role].is_of_model and role not in drawn
         }
-        retired = [name for name in CARD_NAMES if is_new_model and name not in names]
-        return Report([*sheets, *outdated, *self._copies], names, retired)
+        drawn |= self._contents(drawn, gone={*outdated, *self._emptied} - drawn.keys())
+        marks = [MARK + role for role in (*drawn, *outdated)] + [_EMPTIED + role for role in outdated]
+        named = dict(names or {}) | {
+            mark: (self._names[mark.removeprefix(MARK).removeprefix(_EMPTIED)], Area(1, 1, 1, 1))
+            for mark in marks
+        }
+        retired = [name for name in CARD_NAMES if is_new_model and name not in named]
+        retired += [_EMPTIED + role for role in drawn if role in self._emptied]
+        order = [self._names[role] for role in TABS if role in self._names]
+        return Report(
+            [
+                *(self._with_tab(role, sheet) for role, sheet in drawn.items()),
+                *outdated.values(),
+                *self._copies,
+            ],
+            named,
+            retired,
+            # A small workbook of its own starts with the sheet that was asked for.
+            order if self.book or "contents" in drawn else (),
+        )
+
+    def _with_tab(self, role: str, sheet: Sheet) -> Sheet:
+        """A tab is coloured once, so that a colour of the user's stays."""
+        if role not in TABS:
+            return sheet
+        stage = TABS[role].stage
+        if role not in self._own or "contents" not in self._own:
+            sheet = replace(sheet, tab_colour=stage.colour)
+        if stage == WORKING or role in self._emptied:
+            sheet = replace(sheet, is_hidden=stage == WORKING)
+        return sheet
+
+    def _contents(self, drawn: Mapping[str, Sheet], gone: set[str]) -> dict[str, Sheet]:
+        """The Contents sheet by its role, unless it is needless or stands in the workbook as it should."""
+        listed = {role: name for role, name in self._names.items() if role in TABS and role not in gone}
+        is_wanted = "contents" in self._own or len(listed) >= _FEWEST_LISTED
+        if not (is_wanted and drawn.keys() & TABS.keys()):
+            return {}
+        found = {role: self._verdict(role, drawn) for role in WITH_VERDICT if role in listed}
+        sheet = contents_sheet(
+            self.name("contents"), listed, {role: text for role, text in found.items() if text}
+        )
+        if self.book and "contents" in self._own:
+            written = [cell for row in self.book.cells(sheet.name) for cell in row if cell]
+            if written == _texts(sheet):
+                return {}
+        return {"contents": sheet}
+
+    def _verdict(self, role: str, drawn: Mapping[str, Sheet]) -> str:
+        """An earlier release may have written a heading in that cell, which is no sentence."""
+        text: object = None
+        if role in drawn:
+            text = drawn[role].cells[VERDICT_CELL][0]
+        elif self.book:
+            (row, column), grid = VERDICT_CELL, self.book.cells(self._own[role])
+            text = grid[row - 1][column - 1] if len(grid) >= row and grid[row - 1] else None
+        return text if isinstance(text, str) and text.endswith(".") else ""
 
     def _free(self, title: str) -> str:
         candidates = (title if number == 1 else f"{title} {number}" for number in count(1))
@@ -97,7 +142,12 @@ class Placement:
 
 def _outdated(name: str) -> Sheet:
     about = "This sheet was about an earlier model, which a later run has replaced. You can delete it."
-    return Page.titled(name, [100], name, about).sheet()
+    return Page.titled(name, [100], name, about).sheet(is_hidden=True)
+
+
+def _texts(sheet: Sheet) -> list[object]:
+    contents = (sheet.cells[place][0] for place in sorted(sheet.cells))
+    return [content.value if isinstance(content, Formula) else content for content in contents if content]
 
 
 def _copy(table: Table) -> Sheet:

@@ -4,7 +4,7 @@ Rows and columns count from 1. A ``str`` is always text, whatever it looks like;
 `BulkColumn.formula` are formulas.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -143,6 +143,8 @@ class Sheet:
     """In characters. 0 hides a column."""
     heights: Mapping[int, float] = field(default_factory=dict)
     """In points. 0 hides a row."""
+    grouped: tuple[int, int] | None = None
+    """The first and last of some hidden columns that a click on their outline shows."""
     merged: Sequence[Area] = ()
     frozen: tuple[int, int] = (0, 0)
     """How many rows and columns stay in view."""
@@ -151,12 +153,17 @@ class Sheet:
     gridlines: bool = False
     landscape: bool = False
     """Either way, a sheet prints one page wide on A4."""
+    is_one_page: bool = False
+    """Whether it is shrunk to one page in height too."""
     print_header_row: int | None = None
     print_area: Area | None = None
     page_breaks: Sequence[int] = ()
     """Rows that start a new page."""
     functions: Mapping[str, str] = field(default_factory=dict)
     """Workbook names that hold a LAMBDA which reads this sheet, each after those that it calls. See functions.py."""
+    tab_colour: str | None = None
+    is_hidden: bool | None = None
+    """None leaves a sheet of a file as the user had it."""
 
 
 @dataclass(frozen=True)
@@ -164,7 +171,7 @@ class Report:
     """Sheets to put in a workbook, the first of them on top.
 
     A sheet that has the name of one in the workbook replaces it in place, so that references to it keep
-    working: `Placement` has made sure that it is ours. The others go at the end.
+    working: `Placement` has made sure that it is ours. `new_tabs` places the others.
     """
 
     sheets: Sequence[Sheet]
@@ -172,3 +179,26 @@ class Report:
     """Workbook names to set, each with its sheet and cells. Those that start with `book.MARK` are hidden."""
     retired_names: Sequence[str] = ()
     """Names to remove, if the workbook has them."""
+    tab_order: Sequence[str] = ()
+    """Our sheets as they should follow one another, with those that the workbook has already."""
+
+    def new_tabs(self, existing: Sequence[str]) -> Iterator[tuple[str, int]]:
+        """Each sheet that the workbook lacks, with the index at which to insert it, one after the other.
+
+        It goes beside its neighbour in ``tab_order``, or else at the end. No sheet that is there is moved.
+        """
+        tabs, order = [name.lower() for name in existing], [name.lower() for name in self.tab_order]
+        spelling = {sheet.name.lower(): sheet.name for sheet in self.sheets}
+        for name in dict.fromkeys([*order, *spelling]):
+            if name in tabs or name not in spelling:
+                continue
+            index = len(tabs)
+            if name in order:
+                earlier = [other for other in order[: order.index(name)] if other in tabs]
+                later = [other for other in order[order.index(name) :] if other in tabs]
+                if earlier:
+                    index = tabs.index(earlier[-1]) + 1
+                elif later:
+                    index = tabs.index(later[0])
+            tabs.insert(index, name)
+            yield spelling[name], index

@@ -1,11 +1,10 @@
 """The Compare sheet."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from xlscore.errors import Note
 from xlscore.evaluate.comparison import AS_GIVEN, Comparison, Entry
-from xlscore.report.layout.page import PERCENT, RATIO, Page, money_format, plotted
+from xlscore.report.layout.page import HEADLINE, PERCENT, RATIO, Page, money_format, plotted
 from xlscore.report.layout.sheet import Area, Sheet
 
 
@@ -15,7 +14,7 @@ def compare_sheet(name: str, comparison: Comparison, notes: Sequence[Note] = ())
         "A difference of at most two standard errors, taken loan by loan, is within noise. Guided learners "
         "are fed inputs that the Bayes rule has fitted first."
     )
-    page = Page.titled(name, [20, 14, 12, 12, 11, 11, 10, 12, 11, 42], "Comparison of methods", about)
+    page = Page.titled(name, [19, 12, 10, 10, 8, 8, 7, 9, 8, 31], "Comparison of methods", about)
     amount = money_format(max(abs(entry.figures.mean_cost) for entry in comparison.entries))
     columns = [
         ("Method", None), ("Costs learned from", None), ("Cost per applicant", amount), ("Standard error", amount),
@@ -32,8 +31,10 @@ def compare_sheet(name: str, comparison: Comparison, notes: Sequence[Note] = ())
         return page.table(columns, rows, stressed)
 
     page.gap()
-    area = table([entry for entry in comparison.entries if entry.costs in (AS_GIVEN, "")], [0])
-    costs, over = plotted("Cost per applicant", area, 1, 3), replace(page.room(14), right=page.span - 1)
+    page.say(comparison.headline, HEADLINE)
+    page.gap()
+    area = table([entry for entry in comparison.as_shown if entry.costs in (AS_GIVEN, "")], [0])
+    costs, over = plotted("Cost per applicant", area, 1, 3), page.room(14)
     page.chart("bar", ("Held-out cost by method", "Method", costs.name), over, costs)
     if variants := [entry for entry in comparison.entries if entry.costs not in (AS_GIVEN, "")]:
         about = "The same learners given only each class's mean cost, or no costs, and still charged the real ones."

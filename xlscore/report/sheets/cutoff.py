@@ -7,8 +7,11 @@ import numpy as np
 
 from xlscore.arrays import Floats
 from xlscore.errors import column_letters
+from xlscore.evaluate.counted import CountedSample
 from xlscore.evaluate.evaluation import Validation
+from xlscore.evaluate.holdout import on_test_table
 from xlscore.evaluate.policy.strategy import Strategy, levels
+from xlscore.evaluate.policy.waterfall import under_rules
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
 from xlscore.report.layout.page import (
@@ -28,8 +31,7 @@ from xlscore.report.layout.page import (
     round_range,
 )  # fmt: skip
 from xlscore.report.layout.sheet import Area, Formula, Sheet
-from xlscore.sample.expression import names
-from xlscore.sample.parser import parse_arithmetic
+from xlscore.sample.amount import amount_lent
 from xlscore.sample.sample import Sample
 
 _STEPS = 50
@@ -47,7 +49,7 @@ def cutoff_sheet(name: str, card: Scorecard, validation: Validation) -> Sheet:
     own, half = (math.floor(card.cutoff), 0.5) if is_whole else (card.cutoff, 0.0)
 
     def at(cutoffs: Floats) -> Strategy:
-        return Strategy.of(rows, score, np.union1d(cutoffs, [own]), amount)
+        return Strategy.of(rows, validation.under_rules.score, np.union1d(cutoffs, [own]), amount)
 
     every = levels(rows, score)
     steps, fine = (
@@ -60,12 +62,14 @@ def cutoff_sheet(name: str, card: Scorecard, validation: Validation) -> Sheet:
         "a little higher nearby is mostly luck. To use another, type it on the Scorecard sheet, or set min_approval "
         "or max_bad_rate on the Setup sheet."
     )
+    if validation.under_rules is not validation.held_out:
+        about += " Those whom a rule rejects are rejected at every cut-off."
     columns = _columns(steps, half, volume)
     columns.insert(4, ("Marginal bad rate", PERCENT, steps.marginal_bad_rate.tolist()))
     if training:
-        trained = Strategy.of(training, card.score(training.table), steps.cutoffs)
+        trained = Strategy.of(training, under_rules(card, on_test_table(card, training)).score, steps.cutoffs)
         columns.append(("Cost on the training rows", columns[1][1], trained.mean_cost.tolist()))
-    widths = [max(13, len(f"{np.nanmax(np.abs([0, *values])):,.0f}") + 3) for _, _, values in columns]
+    widths = [max(11, len(f"{np.nanmax(np.abs([0, *values])):,.0f}") + 3) for _, _, values in columns]
     answers = _columns(fine, half, volume)
     # The answers stand two columns further right than the table's figures, so the last columns are alike.
     widths = [*widths[:6], *[max(widths[6:])] * (len(answers) - 4)]
@@ -73,7 +77,7 @@ def cutoff_sheet(name: str, card: Scorecard, validation: Validation) -> Sheet:
     _what_if(page, fine, answers, card.cutoff)
 
     page.starts.append(page.row)
-    upper, lower = page.room(15), page.room(15)
+    upper, lower = page.room(19), page.room(19)
     page.heading("Strategy table", "The marginal bad rate is that of the loans which the next row gives up.")
     chosen = int(np.searchsorted(steps.cutoffs, own))
     area = page.listing(*columns, stressed=[chosen])
@@ -82,12 +86,14 @@ def cutoff_sheet(name: str, card: Scorecard, validation: Validation) -> Sheet:
 
 
 def _volume(rows: Sample, options: Options) -> tuple[str, Floats | float]:
-    """The amount lent is known where the loss is worked out from one column."""
-    used = set(names(parse_arithmetic(options.loss, "loss"))) if options.loss else set()
-    if len(used) != 1:
+    """The header and the values of the amount lent, if it is known. An engine has counted that column alone."""
+    if isinstance(rows, CountedSample):
+        name = next((column.name for column in rows.table.columns), None)
+    else:
+        name = amount_lent(rows.table, options.loss)
+    if name is None:
         return "", 0.0
-    column = rows.table.column(used.pop())
-    return f"Volume ({column.name})", np.nan_to_num(column.numbers)
+    return f"Amount lent ({name})", np.nan_to_num(rows.table.column(name).numbers)
 
 
 def _columns(strategy: Strategy, half: float, volume: str) -> list[Column]:
@@ -109,7 +115,12 @@ def _what_if(page: Page, fine: Strategy, columns: list[Column], cutoff: float) -
     page.heading(
         "What if", "Type in a yellow cell. An approval rate gets the strictest cut-off that reaches it."
     )
-    table = page.aside(page.row, ("Scores above", "General", fine.cutoffs.tolist()), *columns)
+    table = page.aside(
+        page.row,
+        "For the answers: every cut-off",
+        ("Scores above", "General", fine.cutoffs.tolist()),
+        *columns,
+    )
     above, approval = (column_of(table, table.left + offset) for offset in (0, 3))
     own = int(np.searchsorted(fine.cutoffs, cutoff, side="right")) - 1
     wanted = round(float(fine.approval_rate[own]) * 20) / 20
@@ -120,8 +131,8 @@ def _what_if(page: Page, fine: Strategy, columns: list[Column], cutoff: float) -
             "Approval",
             wanted,
             PERCENT,
-            f"MATCH(MIN({{0}},1),{approval},-1)",
-            (fine.approval_rate >= wanted).sum() - 1,
+            f"MATCH(MIN({{0}},MAX({approval})),{approval},-1)",
+            (fine.approval_rate >= min(wanted, fine.approval_rate[0])).sum() - 1,
         ),
     ):
         cell = f"${column_letters(2)}${page.row}"
@@ -149,7 +160,7 @@ def _charts(
         "Approval rate": {"x_format": "0%", "x_range": (0, 1)},
         "Cut-off": {"x_format": "0", "x_range": round_range(steps.cutoffs, 6)[:2]},
     }
-    amount = "Volume" if "Volume" in column else "Accepted"
+    amount = "Amount lent" if "Amount lent" in column else "Accepted"
     for over, (title, x, y, y_format, second) in zip(
         places,
         (

@@ -66,7 +66,11 @@ def incumbent_sheet(name: str, incumbent: Incumbent, validation: Validation) -> 
     if not incumbent.is_decision:
         over, headers = page.room(16), ("Approval rate", "Incumbent's bad rate", "Card's bad rate")
         values = zip(*incumbent.bad_rates, strict=True)
-        area = page.aside(over.top, *((h, PERCENT, v) for h, v in zip(headers, values, strict=True)))
+        area = page.aside(
+            over.top,
+            "For the chart: bad rates",
+            *((h, PERCENT, v) for h, v in zip(headers, values, strict=True)),
+        )
         series = plotted("Incumbent", area, 1, 2, MID_GREY), plotted("Card", area, 1, 3)
         titles = "Bad rate by approval rate", "Approval rate", "Bad rate of the accepted"
         page.chart("scatter", titles, over, *series, x_format="0%", y_format="0%", x_range=(0, 1))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from xlscore.evaluate.monitoring.early import Early
 from xlscore.evaluate.monitoring.performance import Performance
 from xlscore.evaluate.monitoring.review import Review
-from xlscore.evaluate.monitoring.verdict import AMBER, GREEN, RED
+from xlscore.evaluate.monitoring.verdict import AMBER, GREEN, INVESTIGATE, RECALIBRATE, RED, REFIT
 from xlscore.evaluate.stability import SHIFTED, WATCH, Drift, psi_parts, shares
 from xlscore.report.layout.page import (
     ACCENT,
@@ -14,10 +14,12 @@ from xlscore.report.layout.page import (
     HEADLINE,
     MID_GREY,
     PERCENT,
-    QUIET,
     RATIO,
+    RULE,
+    TEXT,
     Content,
     Page,
+    cell_style,
     fitting_width,
     plotted,
 )
@@ -30,6 +32,7 @@ from xlscore.sample.ledger import Ledger
 _COLOURS = {GREEN: ("1E5E2E", "E1F1E4"), AMBER: ("7A4B00", "FFF0CC"), RED: ("9C1C1C", "FBE0DE")}
 _LIGHTS = {verdict: verdict for verdict in _COLOURS} | {"watch": AMBER, "shifted": RED}
 _SIGNED, _TIMES = "+0.0;-0.0;0.0", "0.00"
+_REMEDIES = {RECALIBRATE: "Recalibrate", REFIT: "Refit", INVESTIGATE: "Look at the data"}
 _FIGURES = 7
 _CHART_ROWS = 15
 
@@ -41,21 +44,10 @@ def monitor_sheet(name: str, review: Review, ledger: Ledger, early: Early | None
         f'The {review.rows:,} rows of "{review.table_name}"{against}. '
         "A change counts only if it is large enough to matter, and too large to be chance."
     )
-    width = fitting_width((drift.name for drift in drifts), 32, 44)
-    page = Page.titled(name, [width, *[13] * _FIGURES], "Monitoring", about)
+    width = fitting_width((drift.name for drift in drifts), 26, 44)
+    page = Page.titled(name, [width, *[11.5] * _FIGURES], "Monitoring", about)
     page.gap()
-    colour, fill = _COLOURS[review.verdict]
-    if len(review.causes) > 1:
-        page.say(
-            f"{review.verdict.capitalize()}, for these causes:", replace(HEADLINE, colour=colour, fill=fill)
-        )
-        for cause in review.causes:
-            page.fact(cause.level.capitalize(), f"{cause.text[0].upper()}{cause.text[1:]}.")
-        _light(page, Area(page.row - len(review.causes), 1, page.row - 1, 1), 1)
-    else:
-        page.say(review.headline, replace(HEADLINE, colour=colour, fill=fill))
-    if review.advice:
-        page.fact("What to do", review.advice)
+    _verdict(page, review)
     if review.performance:
         _performance(page, review.performance)
     if early:
@@ -75,6 +67,27 @@ def monitor_sheet(name: str, review: Review, ledger: Ledger, early: Early | None
     ledger_table(page, ledger)
     page.notes([note for note in review.notes if note.level == "warning" or note not in ledger.notes])
     return page.sheet()
+
+
+def _verdict(page: Page, review: Review) -> None:
+    colour, fill = _COLOURS[review.verdict]
+    if not review.causes:
+        page.say(review.headline, replace(HEADLINE, colour=colour, fill=fill))
+        return
+    verdict = f"{review.verdict.capitalize()}: {review.causes[0]}."
+    page.say(verdict, replace(HEADLINE, colour=colour, fill=fill))
+    page.fact("What to do", review.advice)
+    if len(review.causes) == 1:
+        return
+    page.gap()
+    page.header([(title, None) for title in ("Remedy", "Level", "Since", "Cause", *[""] * (page.span - 4))])
+    top = page.row
+    for cause in review.causes:
+        page.line([None] * 3, [_REMEDIES[review.remedy_for(cause)], cause.level, cause.since])
+        page.row -= 1
+        text = f"{cause.text[0].upper()}{cause.text[1:]}."
+        page.say(text, cell_style(None, replace(TEXT, line_above=RULE)), left=4)
+    _light(page, Area(top, 1, page.row - 1, 2), 2)
 
 
 def _young(page: Page, early: Early) -> None:
@@ -130,9 +143,6 @@ def _periods(page: Page, periods: Sequence[Review]) -> None:
         [_drift_row(period) for period in periods],
     )
     _light(page, area, 7)
-    for period in periods:
-        if period.causes:
-            page.say(f"{period.table_name}. {period.headline}", QUIET)
     _chart(
         page,
         area,

@@ -1,24 +1,79 @@
-"""The Policy sheet: how the grades and the rules fare on held-out loans."""
+"""The Policy sheet: from applicants to accepts, and how the grades and the rules fare on held-out loans."""
+
+import numpy as np
 
 from xlscore.evaluate.calibration import LARGE_MISS, SURE_OF_A_GRADE
 from xlscore.evaluate.evaluation import Validation
-from xlscore.evaluate.policy.grades import GradeFigures, RuleFigures, with_rules
+from xlscore.evaluate.holdout import HeldOut
+from xlscore.evaluate.policy.grades import GradeFigures, RuleFigures
+from xlscore.evaluate.policy.incumbent import Lending
+from xlscore.evaluate.policy.waterfall import Step, decided_as, waterfall
 from xlscore.model.decision import Policy
+from xlscore.model.scorecard import Scorecard
 from xlscore.report.layout.page import ACCENT, COUNT, MID_GREY, PERCENT, RATIO, Page, money_format, plotted
 from xlscore.report.layout.sheet import Sheet
-from xlscore.report.sheets.summary import figures_table
+from xlscore.sample.rows import Rows
+
+_DECISIONS = {"accept": "Accepted", "refer": "Referred", "reject": "Rejected"}
 
 
 def policy_sheet(name: str, policy: Policy, validation: Validation) -> Sheet:
-    about = f"The card's grades and rules, held out by {validation.held_out.how}."
-    page = Page.titled(name, [34 if validation.rules else 16, *[12] * 7, 14], "Policy", about)
-    if validation.grades:
-        _grades(page, validation.grades)
+    held_out = validation.held_out
+    assert isinstance(validation.model, Scorecard)
+    about = f"The rules, the score and the grades together, held out by {held_out.how}."
+    page = Page.titled(name, [32, *[9.5] * 7, 11], name, about)
+    steps = waterfall(validation.model, held_out)
+    _waterfall(page, held_out.sample, steps)
     if validation.rules:
         _rules(page, validation.rules)
-        page.heading("All the rules together")
-        figures_table(page, with_rules(policy, validation.held_out), stressed=())
+    if validation.grades:
+        _grade_by_decision(page, policy, held_out, steps)
+        _grades(page, validation.grades)
     return page.sheet()
+
+
+def _waterfall(page: Page, rows: Rows, steps: list[Step]) -> None:
+    about = (
+        "Each applicant leaves at the first step that applies. Profit is what a step's loans would add per applicant "
+        "if they were made. The other sheets count the reject rules too, and the referred as their score decides."
+    )
+    page.heading("From applicants to accepts", about)
+    parts = [Lending.of(rows, np.ones(len(rows))), *(Lending.of(rows, step.rows * 1.0) for step in steps)]
+    left = (1 - np.cumsum([0, *(part.share for part in parts[1:-1])])).clip(0).tolist()
+    area = page.listing(
+        ("Step", None, ["Applicants", *(step.name for step in steps)]),
+        ("Loans", COUNT, [part.loans for part in parts]),
+        ("Share", PERCENT, [part.share for part in parts]),
+        ("Still in", PERCENT, [*left, left[-1]]),
+        ("Bad rate", PERCENT, [part.bad_rate for part in parts]),
+        ("Profit", money_format(max(abs(part.profit) for part in parts)), [part.profit for part in parts]),
+        stressed=[0, len(steps)],
+    )
+    titles = "Applicants still in after each step", "Step", "Share of the applicants"
+    over = page.room(6 + len(parts))
+    page.chart("bar", titles, over, plotted("Still in", area, 1, 4), y_format="0%", y_range=(0, 1))
+
+
+def _grade_by_decision(page: Page, policy: Policy, held_out: HeldOut, steps: list[Step]) -> None:
+    assert held_out.pd is not None
+    about = "A grade goes by the PD alone. The decision goes by the rules and the deal too, so a grade can be split."
+    page.heading("Grade against decision", about)
+    rows, codes = held_out.sample, policy.grade_codes(held_out.pd)
+    grades = [*(codes == code for code in range(len(policy.grades))), codes >= 0]
+    decided = {header: decided_as(steps, decision) for decision, header in _DECISIONS.items()}
+    page.listing(
+        ("Grade", None, [*(grade.name for grade in policy.grades), "All"]),
+        *(
+            (header, COUNT, [rows.total(grade & those) for grade in grades])
+            for header, those in decided.items()
+        ),
+        (
+            "Share accepted",
+            PERCENT,
+            [rows.mean(decided["Accepted"], x) if rows.total(x) else None for x in grades],
+        ),
+        stressed=[len(policy.grades)],
+    )
 
 
 def _grades(page: Page, grades: tuple[GradeFigures, ...]) -> None:

@@ -86,8 +86,8 @@ def _bins(name: str, screening: Screening) -> Sheet:
     on_card = sum(item.points is not None for item in items)
     shown = items[: max(on_card, _MOST_AFTER_FIT) if held_out else _MOST_CHARTS]
     about = (
-        "To reclass, change the yellow cells and press Fit. A range's cell holds its upper edge: clear it to join "
-        "the range to the next, or type 30; 35 to split it. Type a category into another bin's cell to move it there. "
+        "To reclass, change the yellow cells and press Fit. A range's cell holds where the next starts: clear it to "
+        "join the two, or type 30; 35 to split the range. Type a category into another bin's cell to move it there. "
         "WoE is the weight of evidence: above 0, a bin is safer than average."
     )
     if held_out:
@@ -145,7 +145,7 @@ def _block(page: Page, item: Candidate, screening: Screening) -> dict[str, Area]
     top, columns = page.row, _columns(item, screening)
     edit = len(columns) + 1
     fields = bin_fields(item.characteristic)
-    header = {"number": "Upper edge, or codes", "category": "Categories in the bin", "group": ""}
+    header = {"number": "The next bin starts at, or codes", "category": "Categories in the bin", "group": ""}
     table = page.listing(*columns, (header[item.characteristic.kind], None, [None] * len(fields)))
     for row, field in enumerate(fields, table.top):
         if field:

@@ -1,11 +1,21 @@
-"""The Summary sheet: what was learned from what, and what it is worth."""
+"""The Summary sheet. Its first page is the committee's: what the card earns, and what is wrong with it.
 
-from collections.abc import Mapping, Sequence
+The second accounts for the rows, the columns and the method.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from xlscore.errors import Note, NoteCode, worst_first
 from xlscore.evaluate.evaluation import Evaluation, Validation
 from xlscore.evaluate.figures import Figures
+from xlscore.evaluate.policy.incumbent import Lending
+from xlscore.evaluate.policy.waterfall import profit, referred_share
+from xlscore.evaluate.ranking import bands_of
 from xlscore.evaluate.renewal.refit import Refitted
+from xlscore.evaluate.statistics import SIGNIFICANCE
 from xlscore.model.scorecard import Scorecard
 from xlscore.report import sentences
 from xlscore.report.card.scorecard_sheet import EDIT_COUNT, REFER_BAND
@@ -14,56 +24,138 @@ from xlscore.report.layout.page import (
     CUTOFF,
     HEADLINE,
     PERCENT,
+    QUIET,
     RATIO,
     WARNING,
     Page,
     money,
     money_format,
     plotted,
-)  # fmt: skip
+)
 from xlscore.report.layout.sheet import Area, Formula, Sheet
 from xlscore.report.sheets.refit import refit_parts
 from xlscore.sample.costs import ASSUMPTION
 from xlscore.sample.horizon import pd_meaning
 from xlscore.sample.reading import Reading
+from xlscore.table.wording import listed, quoted
 from xlscore.training.defaults import is_scaled
 
 _EDITED = "The card has been edited by hand. These figures are for the card as it was fitted: run Validate."
+_FINDING = replace(WARNING, bold=True, fill="FBEDE4", indent=1)
 _NAMES_IN_A_ROW = 25
+_LEADING_WARNINGS, _LEADING_CHARACTERISTICS = 3, 4
 
 
 def summary_sheet(name: str, evaluation: Evaluation, refitted: Refitted | None = None) -> Sheet:
     model, validation = evaluation.model, evaluation.validation
-    held_out, noun = validation.held_out, sentences.noun(model).capitalize()
     page = Page.titled(
-        name, [29, 15, 15, 15, 15, 17], "Credit scoring summary", sentences.what_was_learned(evaluation)
+        name, [33, 13, 13, 13, 13, 15], "Credit scoring summary", sentences.what_was_learned(evaluation)
     )
     page.gap()
     if evaluation.reading.assumes_costs:
         page.say(str(ASSUMPTION), WARNING)
-    page.say(sentences.headline(model, held_out), HEADLINE)
-    if isinstance(model, Scorecard):
+    page.say(sentences.headline(model, validation.held_out), HEADLINE)
+    notes = _untold(evaluation)
+    leading = [note for note in notes if note.level == "warning"][:_LEADING_WARNINGS]
+    _findings(page, validation, leading)
+    _beside_today(page, evaluation)
+    _decision(page, validation)
+    _ranking(page, validation)
+    if validation.held_out.ranking:
+        _bad_rate_by_score(page, validation)
+    if refitted and refitted.lines:
+        refit_parts(page, refitted)
+    else:
+        page.new_page()
+
+    _method(page, evaluation)
+    _rows(page, evaluation.reading)
+    _left_out(page, evaluation.left_out, f"Columns that the {sentences.noun(model)} does not use")
+    page.notes([note for note in notes if note not in leading])
+    return page.sheet()
+
+
+def _untold(evaluation: Evaluation) -> list[Note]:
+    """The notes that no other part of the sheet gives."""
+    told = {ASSUMPTION, *evaluation.reading.ledger.set_aside_notes}
+    return [
+        note
+        for note in worst_first(evaluation.notes)
+        if note.level == "warning" or not (note in told or note.code == NoteCode.LEFT_OUT)
+    ]
+
+
+def _findings(page: Page, validation: Validation, warnings: Sequence[Note]) -> None:
+    worst, *others = [*map(str, warnings)] or [*_weaknesses(validation)] or [""]
+    page.gap(4)
+    if worst:
+        page.say(f"Worst finding: {worst}", _FINDING)
+    else:
+        page.say("No test of these loans has found a fault.", QUIET)
+    for finding in others:
+        page.say(f"•  {finding}", WARNING)
+    if isinstance(validation.model, Scorecard):
         page.say(Formula(f'=IF({EDIT_COUNT}>0,"{_EDITED}","")', ""), WARNING)
 
-    page.heading(
-        "Cost per applicant", f"{sentences.costs_used(validation.options)} Held out by {held_out.how}."
+
+def _weaknesses(validation: Validation) -> Iterator[str]:
+    """What is worth knowing of a card that has no warning."""
+    if not (validation.out_of_time or validation.held_out.is_test_table):
+        yield "The fit had no later loans to test on, so its figures hold only while applicants stay as they were."
+    card, statistics = validation.model, validation.statistics
+    if statistics and isinstance(card, Scorecard):
+        for_risk = {section.name for section in card.sections if not section.deal_points}
+        weak = [
+            quoted(item.name)
+            for item in statistics.characteristics
+            if item.name in for_risk and item.coefficient and item.coefficient.p_value > SIGNIFICANCE
+        ]
+        if weak:
+            yield f"Beside the other characteristics, {listed(weak)} may add nothing: see Statistics."
+
+
+def _beside_today(page: Page, evaluation: Evaluation) -> None:
+    validation, noun = evaluation.validation, sentences.noun(evaluation.model)
+    held_out, rows = validation.under_rules, validation.held_out.sample
+    about = f"{sentences.costs_used(validation.options)} Held out by {held_out.how}."
+    if profit(held_out) is None:
+        page.heading("Cost per applicant", about)
+        figures_table(page, {f"{noun.capitalize()}, held out": held_out.figures, **held_out.baselines})
+        return
+    page.heading("Beside today's policy", about)
+    is_ruled = held_out is not validation.held_out
+    own = Lending.of(rows, (held_out.decided > 0) * 1.0)
+    policies = {f"The {noun}, with its rules" if is_ruled else f"The {noun}": own}
+    everyone = "Today: all these loans accepted"
+    if rival := validation.incumbent:
+        policies[f'Today: "{rival.column}"' + ("" if rival.is_decision else ", at equal approval")] = (
+            rival.lending
+        )
+        everyone = "Accept all"
+    policies[everyone] = Lending.of(rows, np.ones(len(rows)))
+    lendings = policies.values()
+    gains = [None, *([rival.at_cutoff.gain] if rival else []), own.profit - policies[everyone].profit]
+    amount = money_format(max(abs(lending.profit) for lending in lendings))
+    page.listing(
+        ("Policy", None, policies),
+        ("Approval rate", PERCENT, [lending.share for lending in lendings]),
+        ("Bad rate of the accepted", PERCENT, [lending.bad_rate for lending in lendings]),
+        ("Profit per applicant", amount, [lending.profit for lending in lendings]),
+        (f"What the {noun} adds", f"+{amount};-{amount};0", gains),
+        (
+            f"Profit on all {rows.accounts:,.0f}",
+            COUNT,
+            [lending.profit * rows.accounts for lending in lendings],
+        ),
+        stressed=[0],
     )
-    rules = {f"{noun}, held out": held_out.figures, **held_out.baselines}
-    area = figures_table(page, rules | {f"{noun}, on its training rows": evaluation.training})
-    costs = plotted("Cost per applicant", replace(area, bottom=area.bottom - 1), 1, 2)
-    page.chart(
-        "bar", ("Held-out cost beside the baselines", "Rule", costs.name), page.room(7 + len(rules)), costs
-    )
-    page.notes([note for note in evaluation.notes if note.level == "warning"])
-    if refitted:
-        refit_parts(page, refitted)
-    _decision(page, validation)
-    _ranking(page, validation, "rejects" in validation.model.record.figures)
-    _bounds(page, evaluation)
-    _rows(page, evaluation.reading)
-    _left_out(page, evaluation.left_out, f"Columns that the {noun.lower()} does not use")
-    page.notes([note for note in evaluation.notes if note.level != "warning" and note != ASSUMPTION])
-    return page.sheet()
+    if evaluation.rejects:
+        now, then = (evaluation.rejects.rates[name] for name in ("With inference", "Lending so far"))
+        page.say(
+            f"These rates are of past loans. Of all who applied, the refused too, the score approves "
+            f"{now.approval_rate:.1%}, where {then.approval_rate:.1%} were approved so far: see Reject inference.",
+            QUIET,
+        )
 
 
 def figures_table(page: Page, rules: Mapping[str, Figures], stressed: Sequence[int] = (0,)) -> Area:
@@ -80,72 +172,103 @@ def figures_table(page: Page, rules: Mapping[str, Figures], stressed: Sequence[i
 
 
 def _decision(page: Page, validation: Validation) -> None:
-    card, options = validation.model, validation.options
+    card = validation.model
     page.heading("The decision")
     if not isinstance(card, Scorecard):
         page.fact("Rule", "DIPOL has regions, and neither points nor a cut-off: see the Regions sheet.")
         return
-    points = "risk points and deal points" if card.has_deal else "points"
-    meaning = f"An applicant is accepted when the sum of {points} is greater."
+    meaning = "An applicant is accepted when the sum of points is greater."
     page.fact("Cut-off", Formula("=xlscore_cutoff", card.cutoff), CUTOFF, meaning)
     if card.refer_band:
-        meaning = "Scores nearer the cut-off are referred. The figures count them by their side of it."
+        meaning = "Scores nearer the cut-off are referred."
         page.fact("Referral band", Formula("=" + REFER_BAND, card.refer_band), COUNT, meaning)
-    if card.policy.rules:
+    if rules := card.policy.rules:
+        first = "; ".join(f"{rule.verb} if {rule.condition}" for rule in rules[:3])
         page.fact(
-            "Policy rules",
-            len(card.policy.rules),
-            COUNT,
-            "They are not in these figures: see the Policy sheet.",
+            "Policy rules", len(rules), COUNT, first[0].upper() + first[1:] + ("; …" if rules[3:] else ".")
         )
+    if referred := referred_share(card, validation.held_out):
+        page.fact(
+            "Referred", referred, PERCENT, "Of the applicants, for an underwriter to decide: see Policy."
+        )
+    ranges = {x.name: np.ptp(x.within.points) for x in card.sections}
+    widest = sorted(ranges, key=lambda name: -ranges[name])[:_LEADING_CHARACTERISTICS]
+    page.fact("Most points at stake", ", ".join(f"{name} ({ranges[name]:,.4g})" for name in widest) + ".")
     if card.has_pd:
+        held_out = validation.held_out
         page.fact(
-            "Scale",
-            sentences.scale(card, validation.held_out.risk, is_scaled(validation.held_out.sample, options)),
+            "Scale", sentences.scale(card, held_out.risk, is_scaled(held_out.sample, validation.options))
         )
-    if meaning := pd_meaning(card.record.settings):
-        page.fact("Horizon", meaning)
-    if options.shape:
-        page.fact("Shape", sentences.SHAPES[options.shape])
-    if options.inputs:
-        page.fact("Inputs", sentences.INPUTS[options.inputs])
 
 
-def _ranking(page: Page, validation: Validation, is_inferred: bool) -> None:
-    held_out, confidence = validation.held_out, validation.options.confidence
+def _ranking(page: Page, validation: Validation) -> None:
+    held_out, record = validation.held_out, validation.model.record
     if not held_out.ranking:
         return
     page.heading("Ranking")
-    meaning = "How well the risk score ranks good above bad: 0 is chance, 1 is perfect."
-    page.fact("Gini, held out", held_out.ranking.gini_value(), RATIO, meaning)
-    meaning = "The widest gap between the risk scores of good and of bad."
-    page.fact("KS, held out", held_out.ranking.ks(confidence).value, RATIO, meaning)
+    of_risk, *of_score = sentences.ginis(held_out)
+    meaning = "How well the risk score ranks: 0 is chance, 1 is perfect."
+    page.fact("Gini, held out", of_risk, RATIO, meaning)
+    if of_score:
+        meaning = "The score that decides weighs the deal too, and not only risk."
+        page.fact("Gini of the deciding score", of_score[0], RATIO, meaning)
+    if (late := validation.out_of_time) and late.ranking:
+        baseline = min(figures.mean_cost for figures in late.baselines.values())
+        gain = baseline - late.figures.mean_cost
+        meaning = (
+            f"On the latest {late.figures.rows:,} loans it {'gains' if gain >= 0 else 'loses'} {money(abs(gain))} "
+            "per applicant on the better of accepting and rejecting all."
+        )
+        page.fact("Gini, out of time", late.ranking.gini_value(), RATIO, meaning)
+    if rival := validation.incumbent:
+        page.fact(
+            "Gini of the incumbent", rival.gini.value, RATIO, f'Of "{rival.column}", which decides today.'
+        )
     if held_out.pd is not None:
         rows = held_out.sample
         meaning = f"The probability of default, beside a bad rate of {rows.mean(~rows.is_good):.1%}."
-        meaning += " Reject inference raises it." * is_inferred
+        meaning += " Reject inference raises it." if "rejects" in record.figures else ""
         page.fact("Mean PD, held out", rows.mean(held_out.pd), PERCENT, meaning)
-    if (late := validation.out_of_time) and late.ranking:
-        baseline = min(figures.mean_cost for figures in late.baselines.values())
-        meaning = (
-            f"By {late.how}. Their cost is {money(late.figures.mean_cost)} per applicant, against {money(baseline)} "
-            "for the better baseline."
+        page.fact(
+            "Horizon",
+            pd_meaning(record.settings) or "None was set: a PD is over as long as these loans were seen.",
         )
-        page.fact("Gini, out of time", late.ranking.gini_value(), RATIO, meaning)
-    if validation.incumbent:
-        page.fact("Incumbent", sentences.against_incumbent(validation.incumbent))
 
 
-def _bounds(page: Page, evaluation: Evaluation) -> None:
-    test_bound, confidence = evaluation.validation.test_bound, evaluation.validation.options.confidence
-    if evaluation.bounds or test_bound is not None:
-        page.heading("Bounds on the error rate")
-    if test_bound is not None:
-        meaning = f"With {confidence:.0%} confidence, the error rate is below this (exact binomial bound)."
-        page.fact("From the test table", test_bound, RATIO, meaning)
+def _bad_rate_by_score(page: Page, validation: Validation) -> None:
+    rows, score = validation.held_out.sample, validation.held_out.score
+    bands, spec = bands_of(rows, score), ",.0f" if np.ptp(score) > 10 else ".2f"
+    page.starts.append(page.row)
+    over = page.room(11)
+    area = page.aside(
+        over.top,
+        "For the chart: tenths of the loans",
+        ("Score up to", "General", [format(score[band].max(), spec) for band in bands]),
+        ("Bad rate", PERCENT, [rows.mean(~rows.is_good, band) for band in bands]),
+    )
+    titles = "Bad rate by score, held out", "Tenths of the loans, by their highest score", "Bad rate"
+    page.chart("column", titles, over, plotted("Bad rate", area, 1, 2), y_format="0%")
+
+
+def _method(page: Page, evaluation: Evaluation) -> None:
+    validation, options = evaluation.validation, evaluation.validation.options
+    page.heading("The method")
+    if options.shape and isinstance(evaluation.model, Scorecard):
+        page.fact("Shape", sentences.SHAPES[options.shape])
+    if options.inputs:
+        page.fact("Inputs", sentences.INPUTS[options.inputs])
+    held_out, training = validation.held_out.figures, evaluation.training
+    meaning = f"Per applicant, of the score's wrong decisions. In training: {money(training.mean_cost)}."
+    page.fact("Cost, held out", held_out.mean_cost, money_format(held_out.mean_cost), meaning)
+    page.fact(
+        "Error rate, held out", held_out.error_rate, PERCENT, f"In training: {training.error_rate:.1%}."
+    )
+    if validation.test_bound is not None:
+        meaning = f"The error rate is below this, with {options.confidence:.0%} confidence."
+        page.fact("Bound from the test table", validation.test_bound, RATIO, meaning)
     if bounds := evaluation.bounds:
-        page.fact("VC bound", bounds.bound, RATIO, sentences.bound_meaning(bounds, confidence))
-        meaning = sentences.published_meaning(bounds, evaluation.training.error_rate)
+        page.fact("VC bound", bounds.bound, RATIO, sentences.bound_meaning(bounds, options.confidence))
+        meaning = "No guarantee: it assumes fixed points and no training error."
         page.fact("VC bound as published", bounds.published_bound, RATIO, meaning, is_stressed=False)
 
 

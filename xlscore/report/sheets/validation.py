@@ -10,6 +10,7 @@ from xlscore.arrays import Floats
 from xlscore.errors import Note
 from xlscore.evaluate.evaluation import Validation, key_figures
 from xlscore.evaluate.holdout import HeldOut
+from xlscore.evaluate.policy.waterfall import under_rules
 from xlscore.evaluate.ranking import Ranking, bands_of
 from xlscore.model.scorecard import Scorecard
 from xlscore.report import sentences
@@ -17,6 +18,7 @@ from xlscore.report.card.scorecard_sheet import EDIT_COUNT, CardOnSheet
 from xlscore.report.layout.page import (
     ALERT,
     COUNT,
+    HEADLINE,
     MID_GREY,
     PERCENT,
     RATIO,
@@ -48,7 +50,9 @@ def validation_sheet(
     about = f"Every figure here is held out, by {held_out.how}. Intervals have {options.confidence:.0%} confidence."
     if held_out.sample.is_weighted:
         about += " Loans are counted by their weights; intervals go by the rows that were seen."
-    page = Page.titled(name, [27, *[14] * 6], name, about)
+    page = Page.titled(name, [25, *[12.5] * 6], name, about)
+    page.gap()
+    page.say(sentences.headline(validation.model, held_out), HEADLINE)
     page.notes([note for note in notes if note.level == "warning"])
     if development:
         _beside(page, development, key_figures(held_out, options.confidence))
@@ -70,7 +74,11 @@ def validation_sheet(
     if late := validation.out_of_time:
         _performance(page, "Out of time", late, validation, f"By {late.how}.")
     if refits := validation.bootstrap:
-        page.heading("Stability", "The intervals on the points are on the Scorecard sheet.")
+        about = (
+            "The whole method was run again on loans drawn at random: the choice of characteristics, the bins and the "
+            "points. The intervals on the points are on the Scorecard sheet."
+        )
+        page.heading("Stability", about)
         meaning = f"The share of decisions that a refit reverses, on average over {refits.refits:,} bootstrap samples."
         page.fact("Decisions that flip", refits.flip_share, PERCENT, meaning)
     if validation.ledger:
@@ -80,7 +88,8 @@ def validation_sheet(
 
 
 def _beside(page: Page, then: Mapping[str, Any], now: Mapping[str, Any]) -> None:
-    page.heading("Beside the development", f"The card as it was fitted was held out by {then['by']}.")
+    about = f"Of the score alone, without any rules. The card as it was fitted was held out by {then['by']}."
+    page.heading("Beside the development", about)
     amount = money_format(max(abs(then["mean_cost"]), abs(now["mean_cost"])))
     page.header([("Figure", None), ("Development", COUNT), ("Now", COUNT), ("Change", COUNT)])
     for key, label, number_format in (
@@ -105,10 +114,11 @@ def _beside(page: Page, then: Mapping[str, Any], now: Mapping[str, Any]) -> None
 def _performance(
     page: Page, heading: str, held_out: HeldOut, validation: Validation, about: str = ""
 ) -> None:
-    page.heading(heading, about)
-    figures_table(
-        page, {sentences.noun(validation.model).capitalize(): held_out.figures, **held_out.baselines}
-    )
+    page.heading(heading, f"{about} The cost is the profit that wrong decisions forgo or lose.".strip())
+    rules = {sentences.noun(validation.model).capitalize(): held_out.figures}
+    if (whole := under_rules(validation.model, held_out)) is not held_out:
+        rules = {"Card, with its rules": whole.figures, "The score alone": held_out.figures}
+    figures_table(page, rules | held_out.baselines)
     if not held_out.ranking:
         return
     page.gap()
@@ -118,6 +128,10 @@ def _performance(
         ("KS", held_out.ranking.ks(confidence), "The widest gap between the risk scores of good and bad."),
     ):
         page.fact(label, estimate.value, RATIO, f"From {estimate.low:.3f} to {estimate.high:.3f}. {meaning}")
+    for gini in sentences.ginis(held_out)[1:]:
+        page.fact(
+            "Gini of the deciding score", gini, RATIO, "With the deal points, which are not about risk."
+        )
 
 
 def _roc(page: Page, ranking: Ranking, over: Area) -> None:
@@ -125,7 +139,8 @@ def _roc(page: Page, ranking: Ranking, over: Area) -> None:
     kept = np.unique(np.searchsorted(good + bad, np.linspace(0, 2, _ROC_POINTS)).clip(max=len(good) - 1))
     area = page.aside(
         over.top,
-        ("ROC: good rejected", PERCENT, good[kept].tolist()),
+        "For the chart: ROC curve",
+        ("Good rejected", PERCENT, good[kept].tolist()),
         ("Bad rejected", PERCENT, bad[kept].tolist()),
     )
     titles = "ROC curve", "Good customers rejected", "Bad customers rejected"
@@ -141,6 +156,7 @@ def _distributions(page: Page, rows: Rows, risk: Floats, digits: int, over: Area
     number_format = "0.00" if digits else "0"
     area = page.aside(
         over.top,
+        "For the chart: scores of good and bad",
         ("Risk score from", number_format, starts[: len(good)].tolist()),
         ("Of the good", PERCENT, (good / good.sum()).tolist()),
         ("Of the bad", PERCENT, (bad / bad.sum()).tolist()),

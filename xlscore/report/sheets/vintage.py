@@ -57,6 +57,7 @@ def _chart(page: Page, whole: Curve, quarters: Sequence[Curve], rate: str) -> No
     over, curves = page.room(22), [*drawn, whole]
     data = page.aside(
         over.top,
+        "For the chart: bad rates by months on book",
         ("Months on book", COUNT, range(len(whole.loans))),
         *((curve.name, rate, curve.bad_rates.tolist()) for curve in curves),
     )
