@@ -101,8 +101,13 @@ class Fit:
         return [str(ASSUMPTION)] if self.job.reading.assumes_costs else []
 
     def __str__(self) -> str:
-        lines = [*self._assumption, sentences.what_was_learned(self.evaluation)]
-        lines.append(sentences.headline(self.model, self.validation.held_out))
+        held_out = self.validation.held_out
+        lines = [
+            *self._assumption,
+            sentences.headline(self.model, held_out),
+            sentences.in_figures(self.model, held_out),
+        ]
+        lines.append(sentences.what_was_learned(self.evaluation))
         if meaning := pd_meaning(self.model.record.settings):
             lines.append(meaning)
         if ledger := self.validation.ledger:
@@ -110,11 +115,10 @@ class Fit:
                 f"Held out by {self.validation.held_out.how}: {ledger.rows_left:,} of its {ledger.rows:,} rows."
             )
         if (bounds := self.evaluation.bounds) and isinstance(self.model, Scorecard):
-            meaning = sentences.bound_meaning(bounds, self.job.options.confidence)
-            lines.append(f"Cut-off: {self.model.cutoff:.10g}. VC bound: {bounds.bound:.3f}. {meaning}")
+            lines.append(f"Cut-off: {self.model.cutoff:.10g}. VC bound: {bounds.bound:.3f}.")
         if incumbent := self.validation.incumbent:
             lines.append(sentences.against_incumbent(incumbent))
-        return "\n".join([*lines, *self.refitted.lines])
+        return "\n".join(filter(None, [*lines, *self.refitted.lines]))
 
     def to_json(self) -> dict[str, Any]:
         model, evaluation, sample = self.model, self.evaluation, self.job.reading.sample

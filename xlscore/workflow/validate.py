@@ -96,7 +96,8 @@ class Validated:
 
     def __str__(self) -> str:
         validation = self.validation
-        lines = [self.message, f"Held out by {validation.held_out.how}."]
+        lines = [self.message, sentences.in_figures(validation.model, validation.held_out)]
+        lines.append(f"Held out by {validation.held_out.how}.")
         lines.append(pd_meaning(validation.model.record.settings))
         lines.append(sentences.beside_development(validation.held_out, self.development))
         lines.append(sentences.against_incumbent(validation.incumbent) if validation.incumbent else "")
@@ -137,7 +138,7 @@ def evidence_sheets(
     sheets = [validation_sheet(name("validation"), validation, on, notes, development or {})]
     if isinstance(card := validation.model, Scorecard):
         sheets.append(cutoff_sheet(name("cutoff"), card, validation))
-        if validation.grades or validation.rules:
+        if validation.grades or validation.rules or card.refer_band:
             sheets.append(policy_sheet(name("policy"), card.policy, validation))
     if validation.incumbent:
         sheets.append(incumbent_sheet(name("incumbent"), validation.incumbent, validation))
