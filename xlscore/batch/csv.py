@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from xlscore.batch.columns import slices, spell, spell_number
+from xlscore.batch.columns import slices, spell
 from xlscore.report.layout.sheet import BulkColumn
 from xlscore.saving import atomic_write
 
@@ -20,7 +20,7 @@ def write_csv(path: Path, header: Sequence[str], chunks: Iterable[Sequence[BulkC
         file.write(_lines([map(_field, header)]))
         for columns in chunks:
             for rows in slices(max(map(_length, columns), default=0), columns):
-                fields = [spell(column, rows, spell_number, _field).tolist() for column in columns]
+                fields = [spell(column, rows, _field).tolist() for column in columns]
                 file.write(_lines(zip(*fields, strict=True)))
 
 

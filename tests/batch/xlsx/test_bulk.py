@@ -13,7 +13,7 @@ from python_calamine import CalamineWorkbook
 from tests.support.office import convert
 from tests.support.packages import faults
 from tests.support.reports import HEADER, PLAIN, TOTAL
-from xlscore.batch.columns import spell, spell_number
+from xlscore.batch.columns import spell
 from xlscore.batch.xlsx.bulk import bulk_rows
 from xlscore.batch.xlsx.workbook import save_report
 from xlscore.report.layout.sheet import Bulk, BulkColumn, Formula, Report, Sheet
@@ -125,5 +125,5 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
     )
 )
 def test_every_number_is_spelled_so_that_it_reads_back_the_same(numbers):
-    spelled = spell(BulkColumn(np.array(numbers)), slice(0, len(numbers)), spell_number, lambda _: "nan")
+    spelled = spell(BulkColumn(np.array(numbers)), slice(0, len(numbers)), lambda text: text or "nan")
     np.testing.assert_array_equal([float(text) for text in spelled], numbers)

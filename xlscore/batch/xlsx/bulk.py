@@ -1,11 +1,10 @@
 """A sheet's bulk rows as XML. openpyxl would make an object of each cell, which is far too slow."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from xlscore.batch.columns import Strings, slices, spell, spell_number
+from xlscore.batch.columns import Strings, slices, spell
 from xlscore.batch.xlsx.cell_text import check_formula, escaped, text_element
 from xlscore.errors import column_letters
 from xlscore.report.layout.sheet import SHEET_ROWS, Bulk, BulkColumn
@@ -55,13 +54,10 @@ def bulk_rows(bulk: Bulk, styles: Sequence[str]) -> Iterator[bytes]:
 def _values(column: BulkColumn, rows: slice, start: str) -> Strings:
     """Each cell, from ``start``: the last of the text before its type."""
 
-    def number(value: float) -> str:
-        return f"{start}><v>{spell_number(value)}</v></c>" if math.isfinite(value) else text(str(value))
-
     def text(value: str) -> str:
         return f'{start} t="inlineStr"><is>{text_element("t", value)}</is></c>' if value else f"{start}/>"
 
-    return spell(column, rows, number, text)
+    return spell(column, rows, text, f"{start}><v>", "</v></c>")
 
 
 def _formulas(
@@ -69,16 +65,16 @@ def _formulas(
 ) -> list[Strings]:
     """Each cell in three pieces: its type, its formula and its result."""
 
-    def number(value: float) -> str:
-        return f"</f><v>{spell_number(value)}</v></c>" if math.isfinite(value) else text(str(value))
-
     def text(value: str) -> str:
         return f"</f>{text_element('v', value)}</c>"
 
-    of_number, of_text = f"{start}><f>", f'{start} t="str"><f>'
-    types = spell(
-        column, rows, lambda value: of_number if math.isfinite(value) else of_text, lambda _: of_text
+    results = spell(column, rows, text, "</f><v>", "</v></c>")
+    is_number = (
+        np.zeros(len(numbers), dtype=bool) if column.numbers is None else np.isfinite(column.numbers[rows])
     )
+    if column.text_codes is not None:
+        is_number &= column.text_codes[rows] < 0
+    types = np.array([f'{start} t="str"><f>', f"{start}><f>"], dtype=object).take(is_number)
     # Replacing two marks that XML cannot hold is ten times as fast as formatting each formula.
     template = escaped((column.formula or "")[1:]).format(row="\0", source="\1")
     texts = [
@@ -86,7 +82,6 @@ def _formulas(
         for row, source in zip(numbers, sources, strict=True)
     ]
     formulas = np.array(texts, dtype=object)
-    results = spell(column, rows, number, text)
     if column.is_fixed is not None and (is_fixed := column.is_fixed[rows]).any():
         types[is_fixed] = _values(column, rows, start)[is_fixed]
         formulas[is_fixed] = results[is_fixed] = ""
