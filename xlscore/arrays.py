@@ -14,3 +14,8 @@ def positions(rows: Ints | Flags) -> Ints:
     """Of the rows that are flagged. numpy picks by position several times as fast as by flag."""
     rows = np.asarray(rows)
     return np.flatnonzero(rows) if rows.dtype == np.bool_ else rows  # type: ignore[return-value]
+
+
+def has_fractions(numbers: Floats) -> bool:
+    """A blank is none."""
+    return bool((np.floor(numbers) < numbers).any())

@@ -93,7 +93,7 @@ def _concentrated_costs(sample: Sample) -> list[Note]:
 def _few_customers(sample: Sample) -> list[Note]:
     classes = [sample.labels == label for label in range(len(sample.outcome.classes))]
     counts = [
-        sample.loans(among) if sample.family is None else len(np.unique(sample.family[among]))
+        sample.loans(among) if sample.family is None else np.count_nonzero(np.bincount(sample.family[among]))
         for among in classes
     ]
     if min(counts) >= FEW_CUSTOMERS:

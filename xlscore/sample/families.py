@@ -23,6 +23,7 @@ _BY_CHANCE = 0.02
 _LARGEST_SHARE, _LARGEST_ROWS = 0.02, 12
 # Without an identifier, customers are looked for by so many columns, each in so many pairs of rows.
 _MOST_KEYS, _MOST_PAIRS = 6, 2_000
+_ALL = slice(None)
 
 
 def find_families(sample: Sample, identifiers: Sequence[str]) -> tuple[Ints | None, list[Note]]:
@@ -107,21 +108,25 @@ def _same_people(sample: Sample) -> Ints | None:
     if len(sample.predictors) < 4 or len(sample) < 100:
         return None
     some = np.arange(0, len(sample), 1 + len(sample) // 5_000)
-    values = [_values_of(predictor, sample.table) for predictor in sample.predictors]
-    shares = [np.unique(own[some], return_counts=True)[1] / len(some) for own in values]
+    of_some = (_values_of(predictor, sample.table, some) for predictor in sample.predictors)
+    shares = [np.unique(own, return_counts=True)[1] / len(some) for own in of_some]
     chance = np.array([share @ share for share in shares])  # That two unrelated rows agree in each predictor.
     for key in np.argsort(chance, kind="stable")[:_MOST_KEYS].tolist():
-        order = np.argsort(values[key], kind="stable")
-        pairs = np.flatnonzero(np.diff(values[key][order]) == 0)
+        values = _values_of(sample.predictors[key], sample.table)
+        pairs = np.flatnonzero(np.diff(np.sort(values)) == 0)
         if chance[key] > _BY_CHANCE or len(pairs) < 0.1 * len(sample):
             continue
-        pairs = pairs[:: 1 + len(pairs) // _MOST_PAIRS]
-        agree = np.array([own[order[pairs]] == own[order[pairs + 1]] for own in values])
-        surprise = -np.log(chance) * (np.arange(len(values)) != key)
+        order, pairs = np.argsort(values, kind="stable"), pairs[:: 1 + len(pairs) // _MOST_PAIRS]
+        both = np.concatenate([order[pairs], order[pairs + 1]])
+        agree = np.array(
+            [np.equal(*_values_of(x, sample.table, both).reshape(2, -1)) for x in sample.predictors]
+        )
+        surprise = -np.log(chance) * (np.arange(len(chance)) != key)
         is_same = surprise @ agree > max(0.5 * surprise.sum(), np.log(10 * len(sample)))
         if is_same.mean() >= 0.3:
             personal = np.flatnonzero(agree[:, is_same].mean(axis=1) >= 0.95)
-            people = np.unique(np.column_stack([values[k] for k in personal]), axis=0, return_inverse=True)[1]
+            described = np.column_stack([_values_of(sample.predictors[k], sample.table) for k in personal])
+            people = np.unique(described, axis=0, return_inverse=True)[1]
             return _small_sets(_first_alike(people.ravel()))
     return None
 
@@ -132,7 +137,7 @@ def _copies(sample: Sample) -> Ints:
     rows, marks = np.arange(len(sample)), np.zeros(len(sample), dtype=np.uint64)
     copies = rows.copy()
     for count, predictor in enumerate(sample.predictors, 1):
-        values = _values_of(predictor, sample.table)[rows].view(np.uint64)
+        values = _values_of(predictor, sample.table, rows).view(np.uint64)
         marks = ((marks ^ values) ^ ((marks ^ values) >> np.uint64(32))) * (
             rng.integers(2**63, dtype=np.uint64) | 1
         )
@@ -167,17 +172,18 @@ def _expected(sample: Sample, rows: Ints) -> Floats:
     return expected
 
 
-def _values_of(predictor: Predictor, table: Table) -> Floats:
+def _values_of(predictor: Predictor, table: Table, rows: Ints | slice = _ALL) -> Floats:
     if predictor.kind == "group":
-        return predictor.members(table).astype(np.float64)
-    return _values(table.column(predictor.name))
+        return predictor.members(table)[rows].astype(np.float64)
+    return _values(table.column(predictor.name), rows)
 
 
-def _values(column: Column) -> Floats:
+def _values(column: Column, rows: Ints | slice = _ALL) -> Floats:
     """A number for each cell, equal where the cells are."""
     if column.kind == "text":
-        return column.categories.codes.astype(np.float64)
-    return np.where(np.isnan(column.numbers), -1e300 * (2 + column.text_codes), column.numbers + 0.0)
+        return column.categories.codes[rows].astype(np.float64)
+    numbers = column.numbers[rows]
+    return np.where(np.isnan(numbers), -1e300 * (2 + column.text_codes[rows]), numbers + 0.0)
 
 
 def _first_alike(values: Floats | Ints) -> Ints:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xlscore.arrays import Flags, Floats
+from xlscore.arrays import Flags, Floats, has_fractions
 from xlscore.sample import names
 from xlscore.sample.one_hot import is_binary
 from xlscore.table.table import Column, Table
@@ -47,7 +47,7 @@ class Tally:
         if column.kind == "text":
             return cls(column, is_first, filled, len(column.categories.keys), np.empty(0))
         numbers = column.numbers
-        if column.kind != "number" or (numbers[:100] % 1 > 0).any() or (numbers % 1 > 0).any():
+        if column.kind != "number" or has_fractions(numbers[:100]) or has_fractions(numbers):
             return None
         values = np.unique(numbers[~np.isnan(numbers)])
         return (

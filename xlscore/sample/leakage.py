@@ -138,9 +138,11 @@ def _coarse_codes(predictor: Predictor, table: Table) -> Ints:
     is_number = ~np.isnan(column.numbers)
     if predictor.kind == "category" or not is_number.any():
         return column.categories.codes.astype(np.int64) + 1
-    shares = np.arange(1, _BANDS) / _BANDS
-    edges = np.unique(np.quantile(column.numbers[is_number], shares, method="inverted_cdf"))
-    return np.where(is_number, np.searchsorted(edges, column.numbers) + 1, 0)
+    rising, shares = np.sort(column.numbers[is_number]), np.arange(1, _BANDS) / _BANDS
+    codes = is_number.astype(np.int8)
+    for edge in np.unique(rising[np.ceil(shares * len(rising) - 1).astype(int)]):
+        codes += column.numbers > edge
+    return codes.astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -175,8 +177,9 @@ def _sets_of_numbers(column: Column, is_good: Flags) -> Iterator[ValueSet]:
     is_number = ~np.isnan(numbers)
     yield ValueSet("it is other than 0", is_number & (numbers != 0), 0.02)
     yield ValueSet("it is 0", numbers == 0, 0.25)
-    if len(of_good := numbers[is_number & is_good]):
-        low, near_low, near_high, high = np.quantile(of_good, [0.001, 0.02, 0.98, 0.999], method="nearest")
+    if len(of_good := np.sort(numbers[is_number & is_good])):
+        places = np.rint(np.array([0.001, 0.02, 0.98, 0.999]) * (len(of_good) - 1))
+        low, near_low, near_high, high = of_good[places.astype(int)]
         gap = 0.1 * (high - low)
         for wording, tail, rim in (
             (
@@ -203,7 +206,7 @@ def _one_sided(sets: Iterator[ValueSet], is_good: Flags, scale: Floats, bar: Bar
     """The first set of values that one outcome has and the other all but never. ``scale`` undoes the subsampling."""
     totals = np.bincount(is_good, minlength=2)
     for values in sets:
-        counts = np.bincount(is_good[values.rows], minlength=2)
+        counts = np.array([np.count_nonzero(values.rows & side) for side in (~is_good, is_good)])
         shares = counts / totals
         for own, other, least_share in ((0, 1, values.least_share), (1, 0, max(values.least_share, 0.25))):
             expected = shares[own] * totals[other]
@@ -255,6 +258,6 @@ def _telling_ratios(numbers: dict[str, Floats], is_good: Flags) -> list[tuple[tu
 
 def gini(score: Floats, is_good: Flags) -> float:
     """By the Mann-Whitney count of the pairs in which the good loan has the higher score. A tie counts half."""
-    good, bad = score[is_good], np.sort(score[~is_good])
+    good, bad = np.sort(score[is_good]), np.sort(score[~is_good])
     beaten = np.searchsorted(bad, good, "left") + np.searchsorted(bad, good, "right")
     return float(beaten.mean() / len(bad) - 1)

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from xlscore.arrays import Flags
+from xlscore.arrays import Flags, has_fractions
 from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
 from xlscore.sample import names
@@ -260,9 +260,12 @@ def _are_too_many(column: Column) -> bool:
 
 
 def _holds_codes(column: Column) -> bool:
-    if column.kind != "number" or not names.is_code(column.name, 0) or (column.numbers % 1 > 0).any():
+    if column.kind != "number" or not names.is_code(column.name, 0) or has_fractions(column.numbers):
         return False
-    return names.is_code(column.name, len(column.categories.keys))
+    # The name may settle it however many values there are, and then they need no counting.
+    return names.is_code(column.name, len(column.numbers)) or names.is_code(
+        column.name, len(column.categories.keys)
+    )
 
 
 def _is_too_fine(column: Column) -> bool:
