@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import zip_longest
 from numbers import Real
 from typing import Any
@@ -123,9 +123,9 @@ class Cells:
 
     @cached_property
     def kinds(self) -> Ints:
-        if not self.vocabulary.entries and self.codes.min(initial=NATIVE) == NATIVE:
+        if _are_native(self.codes):
             return np.isfinite(self.numbers).view(np.int8)
-        kinds = np.append(self.vocabulary.kinds, np.array([DATE, NUMBER], dtype=np.int8))[self.codes]
+        kinds = np.append(self.vocabulary.kinds, np.array([DATE, NUMBER], dtype=np.int8)).take(self.codes)
         kinds[(self.codes < 0) & np.isnan(self.numbers)] = EMPTY
         return kinds
 
@@ -147,13 +147,19 @@ class Cells:
         return replace(self, numbers=self.numbers[rows], codes=compact(self.codes[rows]), forms=forms)
 
 
+@lru_cache(maxsize=8)
 def no_codes(length: int) -> Ints:
     return np.broadcast_to(np.int32(NATIVE), length)
 
 
 def compact(codes: Ints) -> Ints:
     """The same codes, in no memory if they are all those of numbers."""
-    return no_codes(len(codes)) if (codes == NATIVE).all() else codes
+    return no_codes(len(codes)) if codes.strides[0] and _are_native(codes) else codes
+
+
+def _are_native(codes: Ints) -> bool:
+    """An array with no stride repeats one value."""
+    return not np.count_nonzero((codes if codes.strides[0] else codes[:1]) != NATIVE)
 
 
 def empty_cells(length: int) -> Cells:
@@ -162,6 +168,8 @@ def empty_cells(length: int) -> Cells:
 
 def encode(values: Sequence[Any]) -> Cells:
     """Python's values, and those of numpy and the data frame libraries, as a column."""
+    if set(map(type, values)) == {float} and not np.isinf(floats := np.array(values)).any():
+        return Cells(floats, no_codes(len(floats)))
     objects = np.fromiter(values, dtype=object, count=len(values))
     is_float = np.frombuffer(bytes(map(float.__instancecheck__, values)), dtype=bool)
     floats = np.zeros(len(values))
@@ -293,15 +301,16 @@ def _join_cells(parts: Sequence[Cells]) -> Cells:
     for part in parts:
         recode = [entries.setdefault(entry, len(entries)) for entry in part.vocabulary.entries]
         lookup = np.array([*recode, NATIVE_DATE, NATIVE], dtype=np.int32)
-        codes.append(lookup[part.codes] if recode else part.codes)
+        codes.append(lookup.take(part.codes) if recode else part.codes)
     forms = None
     if any(part.forms is not None for part in parts):
         forms = np.concatenate(
             [np.zeros(len(p.codes), np.int8) if p.forms is None else p.forms for p in parts]
         )
+    numbers = np.concatenate([part.numbers for part in parts])
     return Cells(
-        np.concatenate([part.numbers for part in parts]),
-        compact(np.concatenate(codes)),
+        numbers,
+        no_codes(len(numbers)) if all(map(_are_native, codes)) else np.concatenate(codes),
         Vocabulary(list(entries)),
         frozenset().union(*(part.marks for part in parts)),
         forms,

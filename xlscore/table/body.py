@@ -88,7 +88,7 @@ class Body:
         beyond = block.filled(self._beyond_header(block))
         block = Block(block.rows, {at: block.column(at) for at in self.positions}, block.widths)
         kinds = block.kinds(self.positions)
-        fill = (kinds != EMPTY).sum(axis=1)
+        fill = _in_each_row(kinds != EMPTY)
         keep = (fill > 0) & (block.rows >= self.layout.first_row)
         gaps = np.zeros(len(block), dtype=block.rows.dtype)
         gaps[keep] = np.diff(block.rows[keep], prepend=self.last_row) - 1
@@ -163,7 +163,9 @@ class Body:
     def _other_table(self, block: Block, kinds: Ints, keep: Flags, gaps: Ints) -> Flags:
         """Everything from a new row of names that follows an empty row, or an empty row and a title."""
         rest = np.full(len(block), self.has_ended)
-        fill = (kinds != EMPTY).sum(axis=1)
+        if not gaps.any():
+            return rest
+        fill = _in_each_row(kinds != EMPTY)
         is_titled = np.roll((gaps > 0) & (fill == 1), 1)
         are_words = ((kinds[:, self.numeric] == WORD).sum(axis=1) > 1) & ~is_value(kinds).any(axis=1)
         for row in np.flatnonzero(keep & are_words & ((gaps > 0) | is_titled)).tolist():
@@ -197,6 +199,8 @@ class Body:
         that lacks what every loan has.
         """
         totals = block.rows == self.totals_row
+        if not (kinds == WORD).any():
+            return totals
         first, starts_with_word, has_one_word = _first_cells(kinds)
         required = kinds[:, self.required]
         lacks = ((required == EMPTY) | (required == BLANK_WORD)).any(axis=1)
@@ -296,16 +300,23 @@ class Body:
         sums = np.zeros((len(self.positions), 2))
         with np.errstate(over="ignore", invalid="ignore"):
             for total, cells in zip(sums, block.columns.values(), strict=True):
-                codes = cells.codes[rows]
-                total += np.nansum(cells.numbers[rows])
-                total += np.nansum(cells.vocabulary.readings[codes[codes >= 0]], axis=0)
+                numbers = cells.numbers[rows]
+                total += np.nansum(numbers) if np.isnan(plain := numbers.sum()) else plain
+                if cells.vocabulary.entries:
+                    codes = cells.codes[rows]
+                    total += np.nansum(cells.vocabulary.readings[codes[codes >= 0]], axis=0)
         return sums
 
 
 def _first_cells(kinds: Ints) -> tuple[Ints, Flags, Flags]:
     """For each row its first filled column, whether that holds a word, and whether the row has just one."""
     first = np.argmax(kinds != EMPTY, axis=1)
-    return first, kinds[np.arange(len(kinds)), first] == WORD, (kinds == WORD).sum(axis=1) == 1
+    return first, kinds[np.arange(len(kinds)), first] == WORD, _in_each_row(kinds == WORD) == 1
+
+
+def _in_each_row(cells: Flags) -> Ints:
+    """How many are true. Narrow sums are several times as fast, and a row has at most 16,384 cells."""
+    return cells.sum(axis=1, dtype=np.int16)
 
 
 def _same(entry: object, name: str) -> bool:

@@ -77,13 +77,15 @@ class Census:
                 cells.labels,
                 self.has_unlabelled or _has_unlabelled(cells, cells.labels),
             )
-        self.counts += [np.count_nonzero(cells.kinds == kind) for kind in range(len(self.counts))]
+        for kind in range(cells.kinds.max(initial=EMPTY) + 1):
+            self.counts[kind] += np.count_nonzero(cells.kinds == kind)
         self.evidence[NUMBER].only.update(map(MARKS.index, cells.marks))
-        _count_few(self.values, cells.numbers[cells.kinds == NUMBER])
+        if len(self.values) <= FEW:
+            _count_few(self.values, cells.numbers[cells.kinds == NUMBER])
         if self.counts[DATE]:
             self.date_row = self.date_row or int(rows[np.argmax(cells.kinds == DATE)])
             _count_few(self.days, cells.numbers[cells.kinds == DATE])
-        if len(texts := np.flatnonzero(cells.codes >= 0)):
+        if cells.vocabulary.entries and len(texts := np.flatnonzero(cells.codes >= 0)):
             self._add_texts(cells, rows, texts)
 
     def _add_texts(self, cells: Cells, rows: Ints, texts: Ints) -> None:
@@ -102,15 +104,20 @@ class Census:
         first = np.full(len(cells.vocabulary.entries), len(rows))
         first[cells.codes[texts][::-1]] = texts[::-1]
         first = np.sort(first[first < len(rows)])
-        kinds, readings = cells.kinds[first], cells.vocabulary.readings[cells.codes[first]]
-        _count_few(self.values, np.fmin(*readings[kinds == NUMBER].T))
-        _count_few(self.days, np.fmin(*readings[kinds == DATE].T))
-        self.errors = (self.errors + examples(np.flatnonzero(cells.kinds == ERROR)[:SHOWN]))[:SHOWN]
+        kinds = cells.kinds[first]
+        if self.counts[ERROR]:
+            self.errors = (self.errors + examples(np.flatnonzero(cells.kinds == ERROR)[:SHOWN]))[:SHOWN]
         for example in examples(first[kinds == WORD][:_SPELLINGS]):
             if len(self.words) < _SPELLINGS:
                 self.words.setdefault(example[1], example)
-        for kind in np.unique(kinds).tolist():
-            self.written.setdefault(kind, examples(first[kinds == kind][:1])[0])
+        found = set(kinds.tolist())
+        for kind in sorted(found - self.written.keys()):
+            self.written[kind] = examples(first[kinds == kind][:1])[0]
+        if found.isdisjoint((NUMBER, DATE)):
+            return
+        readings = cells.vocabulary.readings[cells.codes[first]]
+        _count_few(self.values, np.fmin(*readings[kinds == NUMBER].T))
+        _count_few(self.days, np.fmin(*readings[kinds == DATE].T))
         numbers = examples(first[kinds == NUMBER][:_SPELLINGS])
         self.sided = self.sided or next((n for n in numbers if CREDIT_OR_DEBIT.fullmatch(n[1].strip())), None)
         if not self.cleaned:
@@ -162,14 +169,14 @@ def _has_unlabelled(cells: Cells, labels: ValueLabels) -> bool:
 
 
 def _count_few(seen: set[float], numbers: Floats) -> None:
-    for part in (numbers[:100], numbers):
-        if len(seen) <= FEW:
+    for part in (numbers[:100], numbers[100:]):
+        if len(seen) <= FEW and len(part):
             seen.update(np.unique(part[~np.isnan(part)])[: FEW + 1].tolist())
 
 
 def _shared_unit(cells: Cells) -> str:
     """The unit of most of the cells that hold a number, if it has several values. ``0 good`` is a label."""
-    if not (words := cells.codes[cells.kinds == WORD]).size:
+    if len(cells.vocabulary.entries) < 2 or not (words := cells.codes[cells.kinds == WORD]).size:
         return ""
     units = [unit for _, unit in cells.vocabulary.measures]
     rows: Counter[str] = Counter()
@@ -199,12 +206,13 @@ class ColumnReading:
         cells = cells.in_unit(unit := census.unit if self.kind == "number" else "")
         numbers, codes = cells.numbers, no_codes(len(cells.numbers))
         texts: tuple[str, ...] = ()
-        if (is_text := cells.codes >= 0).any():
+        if cells.vocabulary.entries and len(rows := np.flatnonzero(cells.codes >= 0)):
             kinds, readings = cells.vocabulary.kinds, cells.vocabulary.readings
             values = np.where(
                 np.isnan(readings[:, self.choice]), readings[:, 1 - self.choice], readings[:, self.choice]
             )
-            numbers = np.where(is_text, values[np.maximum(cells.codes, 0)], numbers)
+            numbers = numbers.copy()
+            numbers[rows] = values[cells.codes[rows]]
             stays = (kinds != EMPTY) & (kinds != ERROR)
             if not keep_text and self.kind == "number" and not self.problem and not unit:
                 entries = cells.vocabulary.entries
@@ -228,7 +236,8 @@ class ColumnReading:
             given_decimal=self.option or "",
             labels=census.labels.by_code if census.labels else {},
         )
-        column = replace(column, missing=_missing(cells, column))
+        if missing := _missing(cells, column):
+            column = replace(column, missing=missing)
         return with_labels(column) if census.is_read_by_labels else column
 
     @property
@@ -239,20 +248,21 @@ class ColumnReading:
         return self.option or ""
 
     def _forms(self, cells: Cells) -> Ints | None:
-        if not cells.vocabulary.entries or not cells.vocabulary.forms.any():
+        if not self.census.counts[NUMBER] or not cells.vocabulary.entries or not cells.vocabulary.forms.any():
             return cells.forms
         forms = cells.vocabulary.forms.copy()
         forms[forms & TWO_WAYS[MARKS[1 - self.choice]] > 0] |= AS_THOUSANDS
-        return np.where(
-            cells.codes >= 0, forms[np.maximum(cells.codes, 0)], 0 if cells.forms is None else cells.forms
-        )
+        by_row = np.zeros(len(cells.codes), dtype=np.int8) if cells.forms is None else cells.forms.copy()
+        rows = np.flatnonzero(cells.codes >= 0)
+        by_row[rows] = forms[cells.codes[rows]]
+        return by_row
 
 
 def _missing(cells: Cells, column: Column) -> Column | None:
-    is_code = np.array([isinstance(entry, MissingCode) for entry in cells.vocabulary.entries], dtype=bool)
-    if not is_code.any():
+    is_code = [isinstance(entry, MissingCode) for entry in cells.vocabulary.entries]
+    if not any(is_code):
         return None
-    codes, texts = _texts(cells, is_code)
+    codes, texts = _texts(cells, np.array(is_code))
     return Column(column.name, column.position, "text", np.broadcast_to(np.nan, len(codes)), codes, texts)
 
 

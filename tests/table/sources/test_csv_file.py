@@ -232,3 +232,17 @@ def test_two_stray_quotes_that_enclose_loans_are_refused(tmp_path):
     text = f'{TEXT}30,1,"own,good\r\n{csv_text(LOANS)}31,2,rent",bad\r\n'
     with pytest.raises(XlscoreError, match="row 22: a quote opens"):
         table_of(save_text(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    "cell", ["007", "-01", ".5", "5.", "-", "1-2", "1.2.3", "1E3", "1" * 16, "-0.25", "1" * 15, ""]
+)
+def test_a_cell_reads_the_same_among_decimals_as_beside_an_exponent(tmp_path, cell):
+    def read(last):
+        path = save_text(
+            tmp_path, csv_text([["x", "y"], *([k + 0.5, "a"] for k in range(30)), [cell, "a"], [last, "a"]])
+        )
+        column = table_of(path).column("x")
+        return column.kind, column.value(30), column.texts
+
+    assert read("100") == read("1e+02")

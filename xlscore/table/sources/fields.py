@@ -1,10 +1,11 @@
 """The text of a CSV file as cells, a few megabytes at a time, through pyarrow."""
 
 import re
+from collections import deque
 from collections.abc import Container, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from itertools import islice
 from typing import Any, TextIO
 
@@ -13,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from xlscore.arrays import Flags, Ints
 from xlscore.errors import InputError, Place
 from xlscore.table.block import NATIVE, Block, Cells, Vocabulary, check_lengths, no_codes
 from xlscore.table.limits import MAX_CELL_LENGTH, MAX_ROW_BYTES, check_size
@@ -20,6 +22,7 @@ from xlscore.table.numbers import TWO_WAYS, number_readings
 from xlscore.table.sources.text_format import TextFormat
 
 HEAD_CHARACTERS, BLOCK_CHARACTERS = 2**19, 2**23
+_PARSED_AHEAD = 2
 
 _PLAIN = r"^-?(0|[1-9][0-9]{0,14})([%s][0-9]+([eE][-+]?[0-9]{1,2})?|[eE][-+][0-9]{1,2})?$"
 """Numbers as programs write them: ``-12``, ``0.5``, ``1.5e-07``. Codes such as ``007`` or ``1E3`` are none."""
@@ -33,25 +36,41 @@ def read_blocks(name: str, file: TextIO, form: TextFormat, skipped: Container[in
     if form.is_declared:
         next(lines)
     text = "".join([separator * form.has_row_names, file.read(HEAD_CHARACTERS), *islice(lines, 100)]) or "\n"
-    width = 1
-    while text:
-        # Without quotes to check, the skipped columns need not be parsed.
-        fields = _whole_rows(text, lines, separator, width, () if '"' in text else skipped, Place(name, top))
-        texts = dict(zip(map(int, fields.column_names), fields.columns, strict=True))
-        width = max(texts)
-        widths = np.full(len(fields), width)
-        for at, column in reversed(texts.items()):
-            if column.null_count:
-                widths[_numpy(column.combine_chunks().is_null())] = at - 1
-        texts = {at: column for at, column in texts.items() if at not in skipped}
-        with ThreadPoolExecutor(pa.cpu_count()) as threads:
-            cells = threads.map(partial(_cells, marks="." if separator == "," else ".,"), texts.values())
-            columns = dict(zip(texts, cells, strict=True))
-        block = Block(np.arange(top, top + len(fields)), columns, widths)
-        check_lengths(name, block)
-        yield block
-        top += len(block)
-        text = file.read(BLOCK_CHARACTERS) + next(lines, "")
+    width, is_head = 1, True
+    parsing: deque[Future[Any]] = deque()
+
+    def blocks_but(last: int) -> Iterator[Block]:
+        nonlocal top, width
+        while len(parsing) > last:
+            fields = parsing.popleft().result()
+            block = _block(fields, top, separator, skipped, threads)
+            check_lengths(name, block)
+            top, width = top + len(block), max(width, int(fields.column_names[-1]))
+            yield block
+
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        while text:
+            # A quoted field may take further lines, so such text is parsed in its turn, and with all its columns.
+            if has_quotes := '"' in text:
+                yield from blocks_but(0)
+            unparsed = () if has_quotes else skipped
+            parsing.append(
+                threads.submit(_whole_rows, text, lines, separator, width, unparsed, Place(name, top))
+            )
+            yield from blocks_but(0 if has_quotes or is_head else _PARSED_AHEAD)
+            text, is_head = file.read(BLOCK_CHARACTERS) + next(lines, ""), False
+        yield from blocks_but(0)
+
+
+def _block(fields: Any, top: int, separator: str, skipped: Container[int], threads: Executor) -> Block:
+    texts = dict(zip(map(int, fields.column_names), fields.columns, strict=True))
+    widths = np.full(len(fields), max(texts))
+    for at, column in reversed(texts.items()):
+        if column.null_count:
+            widths[_numpy(column.combine_chunks().is_null())] = at - 1
+    texts = {at: column for at, column in texts.items() if at not in skipped}
+    cells = threads.map(partial(_cells, marks="." if separator == "," else ".,"), texts.values())
+    return Block(np.arange(top, top + len(fields)), dict(zip(texts, cells, strict=True)), widths)
 
 
 def _lines(name: str, file: TextIO) -> Iterator[str]:
@@ -68,7 +87,8 @@ def _whole_rows(
     """The fields of these lines, and of as many ``following`` ones as a quoted field at their end needs."""
     while True:
         # An empty line is added. It comes back as a row of its own, unless a quote is still open.
-        data = (_unindented(text.replace("\0", ""), separator).removesuffix("\n") + "\n\n").encode()
+        data = _unindented(text.replace("\0", ""), separator).encode()
+        data += b"\n" if data.endswith(b"\n") else b"\n\n"
         fields = _parse(data, separator, width, skipped, top.sheet)
         unclosed = _row(fields, len(fields) - 1)[-1]
         if len(unclosed) > MAX_CELL_LENGTH:
@@ -168,29 +188,56 @@ def _numpy(array: Any) -> Any:
     return np.from_dlpack(array.cast(pa.int8())) > 0 if array.type == pa.bool_() else np.from_dlpack(array)
 
 
+def _picked(texts: Any, rows: Flags) -> Any:
+    if rows.all():
+        return texts
+    bits = pa.py_buffer(np.packbits(rows, bitorder="little"))
+    return texts.filter(pa.Array.from_buffers(pa.bool_(), len(texts), [None, bits]))
+
+
+def _are_all_decimals(texts: Any, lengths: Ints, mark_at: Ints) -> bool:
+    """Whether each field is empty, or `_PLAIN` with no exponent. Counting characters is far quicker than matching."""
+    if not lengths.any():
+        return True
+    _, offsets, content = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int32)[texts.offset :][: len(texts) + 1]
+    characters, starts = np.frombuffer(content, np.uint8), bounds[:-1]
+    is_filled, is_marked = lengths > 0, mark_at >= 0
+    is_signed = (characters.take(starts, mode="clip") == ord("-")) & is_filled
+    digits = np.count_nonzero(characters[bounds[0] : bounds[-1]] - ord("0") < 10)
+    if digits + np.count_nonzero(is_signed) + np.count_nonzero(is_marked) < bounds[-1] - bounds[0]:
+        return False
+    whole_digits = np.where(is_marked, mark_at, lengths) - is_signed
+    is_padded = (characters.take(starts + is_signed, mode="clip") == ord("0")) & (whole_digits > 1)
+    is_odd = is_padded | (whole_digits < 1) | (whole_digits > 15) | (mark_at == lengths - 1)
+    return not (is_odd & is_filled).any()
+
+
 def _cells(column: Any, marks: str) -> Cells:
     """Plain numbers are read at once, which saves keeping their text. All else waits for the whole column."""
     texts = _filled(column)
-    lengths, is_plain = _numpy(pc.binary_length(texts)), pc.match_substring_regex(texts, _PLAIN % marks)
-    plain, numbers = (
-        texts if is_plain.false_count == 0 else texts.filter(is_plain),
-        np.full(len(texts), np.nan),
+    lengths = _numpy(pc.binary_length(texts))
+    places = {mark: _numpy(pc.find_substring(texts, mark)) for mark in marks}
+    if _are_all_decimals(texts, lengths, reduce(np.maximum, places.values())):
+        is_plain = lengths > 0
+    else:
+        is_plain = _numpy(pc.match_substring_regex(texts, _PLAIN % marks))
+    plain, numbers = _picked(texts, is_plain), np.full(len(texts), np.nan)
+    numbers[is_plain] = _numpy(
+        (pc.replace_substring(plain, ",", ".") if "," in marks else plain).cast(pa.float64())
     )
-    rows = np.flatnonzero(_numpy(is_plain))
-    values = _numpy((pc.replace_substring(plain, ",", ".") if "," in marks else plain).cast(pa.float64()))
-    numbers[rows] = values
+    sizes = np.abs(numbers)
     shown: set[str] = set()
     doubtful = {}
-    for mark in marks:
-        at = _numpy(pc.find_substring(plain, mark))
-        marked = at >= 0
+    for mark, at in places.items():
+        marked = is_plain & (at >= 0)
         # As in 1.234, where the mark could separate thousands.
-        is_doubtful = marked & (lengths[rows] - at == 4) & (np.abs(values) >= 1) & (np.abs(values) < 1000)
+        is_doubtful = marked & (lengths - at == 4) & (sizes >= 1) & (sizes < 1000)
         shown.update(mark * bool((marked & ~is_doubtful).any()))
         if is_doubtful.any():
-            doubtful[mark] = rows[is_doubtful]
-        if mark == "." and 2 * len(rows) < np.count_nonzero(lengths):
-            numbers[rows[marked]] = np.nan  # Among words, 1.10 may be a code.
+            doubtful[mark] = np.flatnonzero(is_doubtful)
+        if mark == "." and 2 * len(plain) < np.count_nonzero(lengths):
+            numbers[marked] = np.nan  # Among words, 1.10 may be a code.
     forms = np.zeros(len(texts), dtype=np.int8)
     for mark, where in doubtful.items():
         forms[where] = TWO_WAYS[mark]
@@ -200,10 +247,7 @@ def _cells(column: Any, marks: str) -> Cells:
     cells = Cells(numbers, no_codes(len(numbers)), marks=frozenset(shown), forms=forms if doubtful else None)
     if not is_text.any():
         return cells
-    mask = pa.Array.from_buffers(
-        pa.bool_(), len(texts), [None, pa.py_buffer(np.packbits(is_text, bitorder="little"))]
-    )
-    words, codes = texts.filter(mask).dictionary_encode(), np.full(len(texts), NATIVE, dtype=np.int32)
+    words, codes = _picked(texts, is_text).dictionary_encode(), np.full(len(texts), NATIVE, dtype=np.int32)
     codes[is_text] = _numpy(words.indices)
     return replace(cells, codes=codes, vocabulary=Vocabulary(list(map(_entry, words.dictionary.to_pylist()))))
 

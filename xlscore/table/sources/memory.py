@@ -69,7 +69,7 @@ class MemoryBook(OneSheet):
         check_lengths(self.name, block)
         table = survey(self.name, layout, [block], decimal).table(block)
         columns = tuple(
-            replace(column, is_index=column.position <= len(self._index)) for column in table.columns
+            replace(x, is_index=True) if x.position <= len(self._index) else x for x in table.columns
         )
         return replace(table, columns=columns)
 

@@ -49,16 +49,18 @@ class SheetCheck:
         self.padded, self.needs_copy = padded, False
         self.hidden_rows: list[int] = []
         self.rewritten: set[int] = set()
-        rows, columns, size, has_zeros = [], [], 0, False
+        rows: list[int] = []
+        columns: list[int] = []
+        size, has_zeros = 0, False
         for xml in pieces:
             size += len(xml)
-            for found in filter(None, map(_LAST_ADDRESS.match, xml.split(b"row>"))):
-                rows.append(int(found[2]))
-                columns.append(column_number(found[1]))
-            if b"hidden" in xml:
+            last_cells = [*filter(None, map(_LAST_ADDRESS.match, xml.split(b"row>")))]
+            rows += [int(found[2]) for found in last_cells]
+            columns += [column_number(found[1]) for found in last_cells]
+            if b"h" in xml and b"hidden" in xml:
                 self.hidden_rows += map(int, _HIDDEN_ROW.findall(xml))
             self.needs_copy = self.needs_copy or self._has_odd_cells(xml)
-            if stores_zeros and b"f>" in xml:
+            if stores_zeros and b"f" in xml and b"f>" in xml:
                 stores_zeros, has_zeros = not _NOT_ZERO.search(xml), has_zeros or bool(_ZERO.search(xml))
         self.rows, self.zero_is_uncached = len(rows), stores_zeros and has_zeros
         self.bottom, self.right = corner = max(rows, default=0), max(columns, default=0)
