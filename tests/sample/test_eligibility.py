@@ -137,6 +137,15 @@ def test_the_option_protected_adds_a_column_and_the_sample_keeps_each_kind():
         reading_of(table, label="bad", protected=["distrct"])
 
 
+def test_a_rule_that_reads_a_protected_attribute_is_named():
+    table = BOOK.assign(Sex=drawn("M|F"), Age=drawn(range(17, 80)))
+    rules = ["reject if Age < 18", "refer if her = 1"]
+    with pytest.warns(XlscoreWarning) as caught:
+        xlscore.fit(table, label="bad", derive='her = Sex = "F"', rule=rules)
+    [message] = (str(warning.message) for warning in caught)
+    assert 'refer if her = 1" reads "Sex"' in message.replace(": Policy: her = 1", "")
+
+
 def test_a_column_derived_from_a_protected_one_is_protected():
     table = reading_of(BOOK.assign(Sex=drawn("M|F"), cross=LUCK, deeper=LUCK, ratio=LUCK), label="bad").table
     sources = {"cross": ["sex", "amount"], "deeper": ["cross"], "ratio": ["amount"]}
@@ -210,12 +219,31 @@ def test_a_teaching_table_fits_as_it_is(repeats):
         {"P_BAD1": TRUE_PD, "I_BAD": (TRUE_PD > 0.5) * 1},
         {"PD": 100 * TRUE_PD, "old_model_score": (500 - 100 * TRUE_PD).round()},
         {"Scored Labels": np.where(TRUE_PD > 0.3, "bad", "good")},
+        {"EM_EVENTPROBABILITY": TRUE_PD},
+        {"PRE_1": TRUE_PD},
+        {"$LP-bad": 1 - TRUE_PD},
+        {"scorecard_points": (500 - 100 * TRUE_PD).round()},
         {"x1": TRUE_PD, "x2": np.where(TRUE_PD > 0.3, "a", "b")},
     ],
     ids=lambda columns: next(iter(columns)),
 )
 def test_another_models_output_is_offered_as_the_incumbent(columns):
     assert left_out(columns) == dict.fromkeys(columns, MODEL_OUTPUT)
+
+
+@pytest.mark.parametrize("source", [IS_BAD * LUCK * 50, TRUE_PD], ids=["leak", "PD"])
+def test_a_derived_column_does_not_bring_a_barred_one_back(source):
+    name = "PD" if source is TRUE_PD else "x"
+    found = left_out(
+        {name: source}, derive=[f"mix = amount + {name}", "deeper = mix * 2", "half = amount / 2"]
+    )
+    assert list(found) == [name, "mix", "deeper"]
+    assert found["mix"] == f'worked out from "{name}", which is {found[name]}'
+
+
+def test_a_derived_leak_is_left_out_and_not_the_amount_that_it_is_set_beside():
+    found = left_out({"x": IS_BAD * 5000}, exclude=["x"], derive=["mix = amount / (1 + x / 5000)"])
+    assert list(found) == ["mix", "x"] and found["mix"].startswith(LEAK)
 
 
 DAYS = pd.Timestamp("2022-01-01") + pd.to_timedelta(RNG.permutation(ROWS) // 3, "D")
@@ -236,6 +264,22 @@ def test_a_field_that_is_no_longer_in_use_is_left_out(values):
     assert left_out({"when": DAYS, "x": values}, date="when")["x"].startswith("no longer")
     assert left_out({"application_date": DAYS, "x": values})["x"].startswith("no longer")
     assert left_out({"x": values}) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "dates"),
+    [
+        ("APP_DT", DAYS),
+        ("Auszahlungsdatum", DAYS),
+        ("fecha_alta", DAYS),
+        ("created_at", DAYS),
+        ("vintage", DAYS.to_period("Q").astype(str)),
+        ("issue_month", DAYS.month * 10_000 + DAYS.year),
+    ],
+)
+def test_the_latest_loans_are_known_by_any_date_of_their_start(name, dates):
+    columns = {name: dates, "x": np.where(DAYS >= "2024-04-01", np.nan, LUCK)}
+    assert left_out(columns, horizon=0)["x"].startswith("no longer")
 
 
 def test_a_new_field_a_rare_one_and_a_season_are_alive():

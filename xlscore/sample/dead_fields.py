@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
-from xlscore.sample import age, names
+from xlscore.sample import names
+from xlscore.sample.months import months_if_any, opening_column
 from xlscore.sample.sample import Predictor
-from xlscore.table.table import Column, Table
+from xlscore.table.table import Table
 
 _LATEST_SHARES = (0.05, 0.1, 0.25)
 _FEWEST_LATEST = 30
@@ -16,19 +17,21 @@ _FEWEST_MISSED = 20
 _STRAY_SHARE = 0.05
 """Of those, so many may still have one."""
 
-_OPENING = names.Phrase(
-    "date datum fecha opened open opening applied application issue issued origination originated orig booked "
-    "booking start approval approved disbursement disbursal disbursed granted funded vintage antragsdatum",
-    "loan credit account contract on at dt month",
+_RECORDING = names.Phrase(
+    "date datum fecha data created creation decision snapshot timestamp alta solicitud demande antrag auszahlung "
+    "abschluss beginn",
+    "loan credit account contract vertrag vertrags kredit antrags auszahlungs on at dt",
 )
+"""Dates that do not plainly say when a loan began, but do say when its row was filled in."""
 
 
-def opening_date(table: Table, named: str | None) -> Column | None:
-    """The column of the option date, or else the dates that are named for the start of the loan."""
-    if named:
-        return table.column(named, "for the option date")
-    dated = (c for c in table.columns if c.kind == "date" and not age.is_named_birth(c.name))
-    return next((column for column in dated if _OPENING.is_all_of(column.name)), None)
+def opening_times(table: Table, named: str | None) -> Floats | None:
+    """Numbers that put the loans in order: of the option date, or else of a column that is named for their start."""
+    recorded = (x for x in table.columns if x.kind == "date" and _RECORDING.is_all_of(x.name))
+    if not (column := opening_column(table, named) or next(recorded, None)):
+        return None
+    months = months_if_any(table, column) if column.kind != "date" or column.problem else None
+    return months.numbers if months else column.numbers
 
 
 def find_dead_fields(table: Table, predictors: Sequence[Predictor], dates: Floats) -> dict[str, str]:

@@ -6,7 +6,8 @@ from dataclasses import replace
 from xlscore.options import Options
 from xlscore.sample import age
 from xlscore.sample.counts import as_loans
-from xlscore.sample.dead_fields import find_dead_fields, opening_date
+from xlscore.sample.dead_fields import find_dead_fields, opening_times
+from xlscore.sample.derived import parse_derivations
 from xlscore.sample.leakage import find_leaks
 from xlscore.sample.model_outputs import find_model_outputs
 from xlscore.sample.one_hot import Group
@@ -91,8 +92,22 @@ def find_barred(
     sample = as_loans(sample, _LOANS_TO_JUDGE_BY)
     lone = [sample.table.column(predictor.name) for predictor in predictors if predictor.kind != "group"]
     barred = dict.fromkeys(find_model_outputs(lone, sample.is_good), MODEL_OUTPUT)
-    for name, evidence in find_leaks(sample, predictors, list(amounts)).items():
-        barred.setdefault(name, f"{LEAK}: {evidence}")
-    if dates := opening_date(whole, options.date):
-        barred = find_dead_fields(whole, predictors, dates.numbers) | barred
+    derivations = parse_derivations(options.derive)
+    derived = {derivation.name for derivation in derivations}
+    raw = [predictor for predictor in predictors if predictor.name not in derived]
+    barred = _as_leaks(find_leaks(sample, raw, list(amounts))) | barred
+    for derivation in derivations:
+        sources = set(map(fold, derivation.reads))
+        if source := next((name for name in barred if fold(name) in sources), None):
+            barred.setdefault(derivation.name, f'worked out from "{source}", which is {barred[source]}')
+    if derived - barred.keys():  # If one tells too much beside a raw column, the derived one is to blame.
+        rest = [predictor for predictor in predictors if predictor.name not in barred]
+        leaks = find_leaks(sample, rest, [predictor.name for predictor in raw])
+        barred |= _as_leaks({name: evidence for name, evidence in leaks.items() if name in derived})
+    if (dates := opening_times(whole, options.date)) is not None:
+        barred = find_dead_fields(whole, predictors, dates) | barred
     return barred
+
+
+def _as_leaks(evidence: Mapping[str, str]) -> dict[str, str]:
+    return {name: f"{LEAK}: {own}" for name, own in evidence.items()}

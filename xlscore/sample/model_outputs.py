@@ -14,7 +14,7 @@ from xlscore.sample.leakage import gini
 from xlscore.table.table import Column
 
 _PREDICTED = (
-    "predicted prediction predictions predict pred preds yhat hat fitted scored forecast model modelled modeled "
+    "oof predicted prediction predictions predict pred preds yhat hat fitted scored forecast model modelled modeled "
     "prognose vorhersage vorhergesagt prédiction prédit prédite predicción predicho previsão previsto 预测 予測"
 )
 _CHANCE = (
@@ -23,16 +23,19 @@ _CHANCE = (
 )
 _MODELS = (
     "old prior previous prev legacy existing current incumbent champion challenger internal ml ai xgb xgboost lgbm "
-    "lightgbm catboost gbm rf forest lr logreg logistic glm nn svm tree scorecard"
+    "lightgbm lgb catboost gbm rf forest lr logreg logistic glm nn svm tree scorecard"
 )
 _ABOUT = (
     "y default defaulted bad good outcome target label labels class risk score decision grade result loan credit "
+    "em event points "
     "output est estimated calibrated pct percent month months m year ausfall klasse défaut classe clase impago 违约"
 )
 _PREDICTION = names.Phrase(_PREDICTED, f"{_CHANCE} {_MODELS} {_ABOUT}")
 _PROBABILITY = names.Phrase(_CHANCE, f"{_PREDICTED} {_MODELS} {_ABOUT}")
 _OF_A_MODEL = names.Phrase(_MODELS, f"{_CHANCE} {_ABOUT}")
-_RESULTS = names.vocabulary("score decision class grade output logit")
+_RESULTS = names.vocabulary("score decision class grade output logit points")
+_HINTS = names.vocabulary(f"{_PREDICTED} {_CHANCE} risk bad good output pre lp rp")
+"""In the name of a column that matches the bad rate, as in SPSS's ``PRE_1`` and ``$LP-bad``."""
 _BOUGHT = names.vocabulary("bureau external ext fico vantage schufa experian equifax transunion cibil agency")
 _MOST_ROWS = 20_000
 
@@ -48,7 +51,8 @@ def find_model_outputs(columns: Sequence[Column], is_good: Flags) -> list[str]:
             followers = [
                 other for other in columns if other is not column and _follows(other.take(rows), chance)
             ]
-            found += [column, *followers] if followers else []
+            is_hinted = _HINTS.intersection(names.plain_words(column.name))
+            found += [column, *followers] if followers or is_hinted else []
     return list(dict.fromkeys(column.name for column in found))
 
 

@@ -66,8 +66,9 @@ class Writing:
         sizes = np.abs(numbers[np.isfinite(numbers) & (numbers != 0)])
         if not len(sizes):
             return None
+        small = sizes[sizes < 1e15]  # Larger ones are whole.
         return cls(
-            has_thousandths=not np.allclose(sizes, sizes.round(2), rtol=1e-12, atol=0),
+            has_thousandths=not np.allclose(small, small.round(2), rtol=1e-12, atol=0),
             takes_percent=bool(
                 (sizes != np.floor(sizes)).any() and np.mean(sizes <= _LARGEST_FRACTION) >= 0.75
             ),

@@ -1,4 +1,4 @@
-"""Where a card that was made elsewhere gives points that a learned card would not be allowed."""
+"""Where what somebody wrote, a rule or a card from elsewhere, does what a learned card would not be allowed."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,9 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import Section
 from xlscore.options import Options
 from xlscore.sample import age
-from xlscore.sample.eligibility import find_protected, why_protected
+from xlscore.sample.derived import raw_columns
+from xlscore.sample.eligibility import UNCLEAR_AGE, find_protected, why_protected
+from xlscore.sample.expression import names
 from xlscore.sample.protected import AGE
 from xlscore.table.sources.memory import MemoryBook
 from xlscore.table.table import Table
@@ -31,6 +33,16 @@ def unlawful_points(card: Scorecard, options: Options) -> Iterator[Note]:
         else:
             continue
         yield Note(f'"{item.name}" {cause}. Check that the card is lawful where you lend.', level="warning")
+
+
+def unlawful_rules(card: Scorecard, table: Table, options: Options) -> Iterator[Note]:
+    """A rule on age is usual, since minors cannot borrow."""
+    for rule in card.policy.rules:
+        columns = [table.column(name) for name in raw_columns(names(rule.tree), card.derivations)]
+        for name, kind in find_protected(columns, (), options, {}).items():
+            if kind not in (AGE, UNCLEAR_AGE):
+                cause = f'the rule "{rule}" reads "{name}", which is {why_protected(kind)}'
+                yield Note(f"{cause}. Check that it is lawful where you lend.", level="warning")
 
 
 def _answers(item: Characteristic) -> Table:

@@ -30,6 +30,7 @@ from xlscore.table.text import fold, number_text
 from xlscore.table.wording import listed
 from xlscore.table.writing import Writing
 from xlscore.version import __version__
+from xlscore.workflow.lawfulness import unlawful_rules
 from xlscore.workflow.policy import with_policy
 
 AnyModel = TypeVar("AnyModel", Scorecard, PiecewiseModel)
@@ -110,6 +111,7 @@ def completion_notes(model: Model, table: Table, options: Options) -> Iterator[N
         for column, value in strangers(rule.tree, table):
             message = f'the rule "{rule}" looks for "{value}", which no row has. Check the spelling.'
             yield Note(message, table.place(column), "warning")
+    yield from unlawful_rules(model, table, options)
     for test in model.policy.scope:
         shown = listed([f'"{value}"' for value in test.values])
         yield Note(
