@@ -128,6 +128,9 @@ def young(folder: Path) -> None:
     books: dict[str, Callable[[np.ndarray], np.ndarray]] = {
         "Mature, steady": lambda age: np.ones(len(age)),
         "Mature, each month ±30%": lambda age: rng.lognormal(0, 0.3, 36)[age],
+        "Mature, seasons of ±50%": lambda age: 1 + 0.5 * np.sin(2 * np.pi * (age / 12 + rng.random())),
+        "Mature, wanders by 10% a month": lambda age: np.exp(rng.normal(0, 0.1, 36).cumsum())[age],
+        "Mature, 2% bad, each month ±30%": lambda age: rng.lognormal(0, 0.3, 36)[age] / 6,
         "Mature, falls steadily to a half": lambda age: 0.5 + 0.5 * age / 35,
         "Mature, falls steadily to a quarter": lambda age: 0.25 + 0.75 * age / 35,
         "Mature, drops to 40% for the last 10 months": lambda age: np.where(age < 10, 0.4, 1),

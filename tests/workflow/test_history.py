@@ -14,6 +14,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::xlscore.XlscoreWarning")
 
 LOANS, HISTORY = lender()
 RULE = {"bad_if": "dpd >= 90", "horizon": 12}
+OPENED = HISTORY.groupby("account").month.min()
+ON_BOOK = HISTORY.month - HISTORY.account.map(OPENED)
 STATUSES = {0: "Current", 30: "Late 30", 60: "Late 60"}
 
 
@@ -63,6 +65,11 @@ SPELLINGS = {
     "2024.01": lambda m: m // 12 + (m % 12 + 1) / 100,
     "negative": lambda m: m - END,
     "M7": lambda m: "M" + (m - m.min() + 5).astype(str),
+    "days since 1960": lambda m: (as_dates(m) - pd.Timestamp("1960")).dt.days,
+    "Okt 2024": lambda m: as_dates(m).dt.strftime("%b %Y").replace({"Oct": "Okt", "Mar": "Mär"}, regex=True),
+    "dates and 202401": lambda m: (
+        as_dates(m).dt.strftime("%Y%m").where(m.index % 2 == 0, as_dates(m).astype(str))
+    ),
     **{
         form: lambda m, form=form: as_dates(m).dt.strftime(form)
         for form in (
@@ -76,6 +83,15 @@ SPELLINGS = {
             "%m/%d/%Y",
             "%d.%m.%Y",
             "%B %Y",
+            "%b%Y",
+            "%b%y",
+            "%Y-%b",
+            "%b '%y",
+            "%m/%y",
+            "%y-%m",
+            "%m.%Y",
+            "%d%m%Y",
+            "%m%d%Y",
         )
     },
 }
@@ -86,6 +102,77 @@ def test_months_may_be_written_in_any_usual_way(spelling, tmp_path):
     history = HISTORY.assign(month=SPELLINGS[spelling](HISTORY.month)).rename(columns={"month": "as at"})
     history.to_csv(tmp_path / "history.csv", index=False)
     assert counted(read(history=tmp_path / "history.csv", **RULE)) == counts(HISTORY, 12)
+
+
+@pytest.mark.parametrize("most_rows", [large.MOST_ROWS, 5_000])
+@pytest.mark.parametrize(
+    "months",
+    [
+        {"report year": HISTORY.month // 12, "report month": HISTORY.month % 12 + 1},
+        {"months ago": END - HISTORY.month},
+        {"mob": ON_BOOK, "period": HISTORY.month - END},
+        {"as at": as_dates(HISTORY.month).dt.strftime("%d/%m/%Y")},
+        {"as at": as_dates(HISTORY.month).dt.strftime("%m/%d/%Y")},
+    ],
+)
+def test_the_calendar_is_found_in_memory_and_in_the_engine(months, most_rows, tmp_path, monkeypatch):
+    monkeypatch.setattr(large, "MOST_ROWS", most_rows)
+    HISTORY.drop(columns="month").assign(**months).to_csv(tmp_path / "history.csv", index=False)
+    assert counted(read(history=tmp_path / "history.csv", **RULE)) == counts(HISTORY, 12)
+
+
+def test_blank_months_before_an_account_opened_are_not_its_age():
+    stacked = HISTORY.pivot_table("dpd", "account", "month").melt(ignore_index=False, value_name="dpd")
+    assert counted(read(history=stacked.reset_index(), **RULE)) == counts(HISTORY, 12)
+
+
+def test_a_blank_may_mean_that_nothing_is_overdue():
+    one_cohort = HISTORY[HISTORY.account.map(OPENED) < END - 24].assign(month=ON_BOOK + 500)
+    for history in HISTORY, one_cohort:
+        blank = history.assign(dpd=history.dpd.where(history.dpd > 0))
+        assert counted(read(history=blank, **RULE)) == counts(history, 12)
+        with_zeros, with_blanks = (xlscore.vintage(LOANS, history=h).to_json() for h in (history, blank))
+        assert with_blanks["roll_counts"] == with_zeros["roll_counts"]
+        assert with_blanks["definition"] == {"bad_if": "[dpd] >= 90"}
+
+
+@pytest.mark.parametrize("word", ["120+", "Written off"])
+def test_a_word_among_the_days_overdue_does_not_pass_for_good(word):
+    history = HISTORY.assign(dpd=HISTORY.dpd.astype(str).where(HISTORY.dpd < 120, word).replace("0", "C"))
+    with pytest.raises(xlscore.InputError, match="is no number and so does not meet"):
+        read(history=history, **RULE)
+    assert counted(read(history=history, bad_if=f'dpd >= 90 or dpd = "{word}"', horizon=12)) == counts(
+        HISTORY, 12
+    )
+
+
+@pytest.mark.parametrize("name", ["Unnamed: 0", "id"])
+def test_a_number_that_each_table_gives_its_rows_is_no_key(name):
+    loans, history = (table.reset_index(names=name) for table in (LOANS, HISTORY))
+    assert counted(read(loans, history, **RULE)) == counts(HISTORY, 12)
+
+
+def test_month_0_is_the_opening_and_not_its_quarter_or_the_application():
+    opened = LOANS.account.map(OPENED)
+    history = HISTORY.assign(month=as_dates(HISTORY.month))
+    quarters = LOANS.assign(vintage=as_dates(opened).dt.to_period("Q").astype(str))
+    applied = LOANS.assign(application_date=as_dates(opened - 1), opened=as_dates(opened))
+    assert counted(read(quarters, history, **RULE)) == counts(HISTORY, 12)
+    assert counted(read(applied, history, **RULE)) == counts(HISTORY, 12)
+
+
+def test_a_numbered_month_of_opening_counts_only_if_the_history_counts_alike():
+    history, opened = HISTORY.assign(month=HISTORY.month - END), LOANS.account.map(OPENED) - END
+    assert counted(read(LOANS.assign(open_month=opened), history[ON_BOOK > 0], **RULE)) == counts(HISTORY, 12)
+    assert counted(read(LOANS.assign(open_month=opened % 12 + 1), history, **RULE)) == counts(HISTORY, 12)
+
+
+def test_months_on_book_without_a_date_show_young_loans_where_bad_ones_stop_at_every_age_too():
+    history = HISTORY.assign(month=ON_BOOK)
+    old = history[history.groupby("account").month.transform("max") >= 12]
+    assert counted(read(history=history, **RULE)) == counts(old, 12)
+    written_off = history[(HISTORY.account.map(OPENED) < END - 12) & (history.dpd <= 90)]
+    assert counted(read(history=written_off, **RULE)) == counts(written_off, 12)
 
 
 def test_months_may_have_gaps():
@@ -158,6 +245,36 @@ def test_a_table_of_loan_months_is_read_as_a_history():
     reading = read(panel, None)
     assert counted(reading) == counts(HISTORY, 12)
     assert [item.name for item in reading.sample.predictors] == ["x", "y", "z"]
+
+
+PANELS = {
+    "a key of any name": lambda t: t.rename(columns={"account": "unit"}).iloc[:, ::-1],
+    "many gaps": lambda t: t.sample(frac=0.55, random_state=0),
+    "half years": lambda t: t[t.month.dt.month % 6 == 0],
+    "several rows a month": lambda t: pd.concat([t, t.assign(month=t.month + pd.Timedelta(days=14))]),
+    "years apart": lambda t: t.assign(year=t.month.dt.year, month=t.month.dt.month),
+}
+
+
+@pytest.mark.parametrize("form", PANELS)
+def test_loan_months_are_never_taken_for_loans(form):
+    panel = PANELS[form](HISTORY.merge(LOANS).assign(month=lambda t: as_dates(t.month)))
+    assert len(read(panel, None, **RULE).table) == len(panel[["x", "y", "z"]].drop_duplicates())
+
+
+def test_a_final_outcome_in_every_month_is_that_of_the_loan():
+    rng = np.random.default_rng(0)
+    loans = LOANS.assign(bad=1 * (rng.random(len(LOANS)) < 0.2))
+    months = np.where(loans.bad, rng.integers(4, 25, len(loans)), rng.integers(6, 37, len(loans)))
+    panel = loans.loc[loans.index.repeat(months)]
+    reading = read(panel.assign(month=panel.groupby("account").cumcount()).reset_index(drop=True), None)
+    assert counted(reading) == (len(loans), loans.bad.sum())
+    assert reading.loans.recipe.horizon == 0
+
+
+def test_a_running_number_is_no_month():
+    loans = LOANS.assign(account=LOANS.account // 20, serial=LOANS.account, bad=1 * (LOANS.index % 5 == 0))
+    assert len(read(loans, None).table) == len(LOANS)
 
 
 def test_a_customer_s_several_loans_are_no_history():

@@ -24,7 +24,15 @@ def joined(loans, *others, **options):
 
 @pytest.mark.parametrize(
     ("own", "theirs"),
-    [("{}", "{:06}"), ("{:05}", "{}"), ("{}", "{}.0"), ("AB-{}", " ab-{} "), ("9{:019}", "09{:019}")],
+    [
+        ("{}", "{:06}"),
+        ("{:05}", "{}"),
+        ("{}", "{}.0"),
+        ("AB-{}", " ab-{} "),
+        ("9{:019}", "09{:019}"),
+        ("{}", "{:,}"),
+        ("{}", "'{:05}"),
+    ],
 )
 def test_keys_match_as_people_write_them_and_a_loan_without_a_match_gets_blanks(own, theirs, tmp_path):
     for name, table, form in ("loans", LOANS, own), ("bureau", BUREAU, theirs):
@@ -34,6 +42,12 @@ def test_keys_match_as_people_write_them_and_a_loan_without_a_match_gets_blanks(
     table = joined(tmp_path / "loans.csv", tmp_path / "bureau.csv")
     np.testing.assert_array_equal(table.column("x").numbers, MERGED.x)
     assert "75 of the 1,500 loans have no row here" in str(table.notes)
+
+
+def test_rows_are_not_matched_by_the_index_that_pandas_saved():
+    loans, bureau = (t.reset_index(drop=True).reset_index(names="Unnamed: 0") for t in (LOANS, BUREAU))
+    with pytest.raises(xlscore.InputError, match="shares no identifier"):
+        joined(loans, bureau.rename(columns={"loan id": "reference"}))
 
 
 def test_zeros_count_where_they_alone_tell_two_loans_apart():

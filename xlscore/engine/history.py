@@ -23,7 +23,7 @@ from xlscore.sample.expression import Condition, names
 from xlscore.sample.history import History, extent, row_states
 from xlscore.sample.keys import Keys
 from xlscore.sample.loan_months import find_loan_months, key_candidates
-from xlscore.sample.months import Months, read_months
+from xlscore.sample.months import Months, read_months, year_beside
 from xlscore.sample.names import is_key
 from xlscore.table.block import Cells
 from xlscore.table.sources.database import DatabaseBook
@@ -85,7 +85,7 @@ class MonthlyInEngine:
 
     def _months(self, month: str) -> tuple[str, Months]:
         """A query that numbers the column's distinct values, and the month of each in that order."""
-        column = self.terms.column(month, "for the option month")
+        column = self._month(month)
         distinct = (
             f"SELECT DISTINCT {column} AS written FROM {self.book.source} loans WHERE {column} IS NOT NULL"
         )
@@ -96,6 +96,16 @@ class MonthlyInEngine:
             return places, read_months(table, replace(table.columns[0], name=month))
         except InputError as error:  # The rows of distinct values are not the table's.
             raise InputError(error.message, Place(self.book.name)) from None
+
+    def _month(self, month: str) -> str:
+        """SQL for the column, or for 202401 where the year has a column of its own."""
+        column = self.terms.column(month, "for the option month")
+        year = year_beside(self.head, self.head.column(month))
+        return (
+            f"(100 * CAST({self.terms.column(year.name)} AS INTEGER) + CAST({column} AS INTEGER))"
+            if year
+            else column
+        )
 
     def _state(self, tests: Sequence[Condition]) -> tuple[str, list[int]]:
         """SQL for a row's state, and the states that occur, in order."""
@@ -141,7 +151,7 @@ class MonthlyInEngine:
         """Each account's key, word and count of rows, and a mask for each state. The first has all its months."""
         terms = self.terms
         selected = f"{terms.column(key)} AS account, calendar.word, calendar.flag, {state} AS state"
-        join = f"LEFT JOIN ({calendar}) calendar ON {terms.column(month)} = calendar.written"
+        join = f"LEFT JOIN ({calendar}) calendar ON {self._month(month)} = calendar.written"
         rows = f"SELECT {selected} FROM {self.book.source} loans {join}"
         has_bit_or = self.book.engine.dialect in ("duckdb", "postgres", "spark")
         flags = ["flag", *(f"CASE WHEN state = {code} THEN flag ELSE 0 END" for code in codes[1:])]
@@ -162,6 +172,17 @@ def _calendar(places: str, months: Floats) -> str:
     words = " ".join(f"WHEN place <= {end} THEN {m // _BITS if m >= 0 else 'NULL'}" for end, m in runs)
     bits = " ".join(f"WHEN place <= {end} THEN {2 ** (m % _BITS)}" for end, m in runs)
     return f"SELECT written, CASE {words} END AS word, CAST(CASE {bits} END AS BIGINT) AS flag FROM ({places}) places"
+
+
+def unclear_dates_as_text(table: Table) -> Table:
+    """For a working copy. Whether 01/02/2024 has the day first shows only among all of a column's months."""
+    return replace(
+        table,
+        columns=tuple(
+            replace(column, kind="text") if column.kind == "date" and column.problem else column
+            for column in table.columns
+        ),
+    )
 
 
 def loan_months_in(book: DatabaseBook, customer: str | None) -> tuple[str, str] | None:

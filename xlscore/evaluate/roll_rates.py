@@ -1,6 +1,5 @@
 """Roll rates: where the accounts in each state of arrears are a month later, and from which state few come back."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,9 +8,8 @@ import numpy as np
 
 from xlscore.arrays import Floats
 from xlscore.options import values
-from xlscore.sample import names
-from xlscore.sample.expression import Among, Compare, Condition, IsBlank, Name, Number
-from xlscore.sample.history import History
+from xlscore.sample.expression import Among, Compare, Condition, IsBlank, Junction, Name, Number
+from xlscore.sample.history import History, arrears_in
 from xlscore.sample.outcome import MOST_STATUSES
 from xlscore.sample.outcome_column import counts_of
 from xlscore.table.table import Column
@@ -19,8 +17,6 @@ from xlscore.table.table import Column
 _DAYS, _MONTHS = (1, 30, 60, 90, 120), (1, 2, 3, 4, 5, 6)
 _MOST_NUMBERS = 12
 _LEAST_MOVES = 10
-_LATE = names.vocabulary("late arrears delinquent overdue grace due collections")
-_LOST = names.vocabulary("off chargeoff chargedoff writeoff wo loss")
 
 
 @dataclass(frozen=True)
@@ -34,36 +30,34 @@ class State:
 
 def states_of(column: Column) -> list[State]:
     """From the best to the worst. None where the column holds neither statuses nor days or months overdue."""
-    statuses = list(counts_of(column))
-    if column.kind == "number" and not column.texts and len(statuses) > _MOST_NUMBERS:
-        most = np.nanmax(column.numbers)
-        if (column.numbers % 1 > 0).any() or most > 10_000:
-            return []
-        edges = _DAYS if most > 60 else _MONTHS
-        labels = [f"{a} to {b - 1}" if b > a + 1 else str(a) for a, b in pairwise(edges)] + [
-            f"{edges[-1]} or more"
-        ]
-        late = (
-            State(label, Compare(">=", Name(column.name), Number(edge)), edge)
-            for label, edge in zip(labels, edges, strict=True)
-        )
-        return [State("0", IsBlank(column.name, True), 0), *late]
+    statuses, name = list(counts_of(column)), column.name
+    is_numeric = column.kind == "number" and not np.isnan(column.numbers[~column.is_blank]).any()
+    # Where most cells are blank and none is 0, a blank says that nothing is overdue.
+    is_blank_zero = is_numeric and np.nanmin(column.numbers) > 0 and column.is_blank.mean() > 0.5
+    is_filled = IsBlank(name, True)
+    current = State("0", Junction("or", (is_filled, IsBlank(name))) if is_blank_zero else is_filled, 0)
+    if is_numeric and len(statuses) > _MOST_NUMBERS:
+        return [current, *bands] if (bands := _bands(column)) else []
     if len(statuses) > MOST_STATUSES:
         return []
-    depths = {status: _depth(status) for status in statuses}
-    least = min(depths.values(), default=0)  # Where the codes begin at 1, that is up to date.
-    states = [State(s, Among(column.name, (s,)), 0 if depths[s] == least else depths[s]) for s in statuses]
-    return sorted(states, key=lambda state: state.depth)
+    depths = {status: arrears_in(status) for status in statuses}
+    # Where the codes begin at 1, that is up to date.
+    least = 0 if is_blank_zero else min(depths.values(), default=0)
+    states = [State(s, Among(name, (s,)), 0 if depths[s] == least else depths[s]) for s in statuses]
+    return [current] * int(is_blank_zero) + sorted(states, key=lambda state: state.depth)
 
 
-def _depth(status: str) -> float:
-    """By the first number in it, as in 30-59 or DPD90, or else by its words."""
-    words = set(names.plain_words(status))
-    if number := re.search(r"(?:^-)?\d+", status):
-        return max(float(number[0]), 0)
-    if names.verdict(status) == "bad" or words & _LOST:
-        return 2e6 if words & _LOST else 1e6
-    return 0.5 if words & _LATE else 0
+def _bands(column: Column) -> list[State]:
+    """Of days or of months overdue. None for amounts."""
+    most = np.nanmax(column.numbers)
+    if (column.numbers % 1 > 0).any() or most > 10_000:
+        return []
+    edges = _DAYS if most > 60 else _MONTHS
+    labels = [f"{a} to {b - 1}" if b > a + 1 else str(a) for a, b in pairwise(edges)]
+    return [
+        State(label, Compare(">=", Name(column.name), Number(edge)), edge)
+        for label, edge in zip([*labels, f"{edges[-1]} or more"], edges, strict=True)
+    ]
 
 
 @dataclass(frozen=True)
@@ -134,7 +128,9 @@ class RollRates:
             if first - 1 in late and not np.isnan(worsening[first - 1]):
                 reason += f', against {worsening[first - 1]:.0%} from "{self.states[first - 1].name}"'
         state = self.states[first]
-        if isinstance(state.test, Compare):
+        # A limit also holds for a longer delay than this history has.
+        is_counted = len(self.states) > 2 and all(each.name.lstrip("-").isdigit() for each in self.states)
+        if isinstance(state.test, Compare) or is_counted:
             return Definition(
                 self.column, (), f"[{self.column.replace(']', ']]')}] >= {state.depth:g}", reason
             )

@@ -4,7 +4,8 @@ A history is reduced to a grid of accounts × months, in memory here and by its 
 each loan gains three columns, none of which depends on the horizon. The recipe makes the outcome of those.
 """
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
@@ -14,13 +15,27 @@ from numpy.typing import NDArray
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, Note, Place
-from xlscore.sample.expression import Among, Condition, IsBlank, Junction, holds, names, parse_condition
+from xlscore.sample.expression import (
+    Among,
+    Compare,
+    Condition,
+    IsBlank,
+    Junction,
+    Name,
+    Number,
+    holds,
+    names,
+    parse_condition,
+)
 from xlscore.sample.joins import MANY_UNMATCHED
 from xlscore.sample.keys import Keys, examples, positions
-from xlscore.sample.months import Months, last_month, months_if_any, read_months
+from xlscore.sample.months import Months, last_month, months_or_years, read_months
+from xlscore.sample.names import plain_words, verdict, vocabulary
 from xlscore.sample.sample import Outcome
+from xlscore.sample.tree import nodes
 from xlscore.table.block import no_codes
 from xlscore.table.table import Column, Table
+from xlscore.table.text import category_key
 
 AGE, TURNED_BAD, TURNED_INDETERMINATE = COLUMNS = (
     "Months to end of history",
@@ -36,6 +51,8 @@ MOST_MONTHS, MOST_CELLS = 1_200, 1_000_000_000
 _UNSEEN_MONTHS = 3
 """So long before the history begins a loan may have been opened: it cannot yet have been 90 days late."""
 _LOANS_AT_ONCE = 100_000
+_LATE = vocabulary("late arrears delinquent overdue grace due collections")
+_LOST = vocabulary("off chargeoff chargedoff writeoff wo w co loss repo repossessed foreclosure foreclosed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +147,36 @@ def outcome_columns(outcome: Outcome) -> tuple[str, ...]:
     return (*read, outcome.column) if outcome.column else read
 
 
+def require_numbers(outcome: Outcome, values: Callable[[str], Table]) -> None:
+    """A word such as 90+ or Written off among the days overdue meets no limit, and would pass for good."""
+    tree = list(nodes(parse_condition(outcome.condition, "bad_if")))
+    named = [value for node in tree if isinstance(node, Among) for value in node.values]
+    settled = set(map(category_key, (*named, *outcome.bad, *outcome.ignored)))
+    for node in tree:
+        match node:
+            case Compare(">=" | ">", Name(name), Number(limit)):
+                table = values(name)
+                column = table.column(name)
+                is_word = np.isnan(column.numbers) & (column.text_codes >= 0)
+                for word in (column.texts[code] for code in np.unique(column.text_codes[is_word]).tolist()):
+                    if arrears_in(word) >= limit and category_key(word) not in settled and "<" not in word:
+                        raise InputError(
+                            f'"{column.name}" has "{word}", which is no number and so does not meet the option bad_if. '
+                            f'If it is bad, add: or [{column.name}] = "{word}". If not, name it in the option ignore.',
+                            Place(table.name),
+                        )
+
+
+def arrears_in(status: str) -> float:
+    """By the first number in it, as in 30-59 or DPD90, or else by its words, which rank beyond any number."""
+    words = set(plain_words(status))
+    if number := re.search(r"(?:^-)?\d+", status):
+        return max(float(number[0]), 0)
+    if verdict(status) == "bad" or words & _LOST:
+        return 2e6 if words & _LOST else 1e6
+    return 0.5 if words & _LATE else 0
+
+
 def outcome_tests(outcome: Outcome) -> list[Condition]:
     """For `KNOWN`, `INDETERMINATE` and `BAD`, from what makes one row bad or indeterminate."""
     columns = outcome_columns(outcome)
@@ -175,10 +222,11 @@ def with_history(
 ) -> Table:
     """The loans with `COLUMNS`, and an account of what did not match. ``opening`` is their date, if they have one."""
     account = positions(keys.own, history.accounts)
-    is_found, has_row = account >= 0, history.states > ABSENT
+    has_row = history.states > (BLANK if _is_padded(history) else ABSENT)
+    is_found = (account >= 0) & has_row.any(axis=1)[account]
     first = np.where(is_found, has_row.argmax(axis=1)[account], np.nan)
     last = np.where(is_found, has_row.shape[1] - 1 - has_row[:, ::-1].argmax(axis=1)[account], np.nan)
-    clock, notes = _clock(history, first, last, months_if_any(loans, opening) if opening else None)
+    clock, notes = _clock(history, first, last, months_or_years(loans, opening) if opening else None, account)
     is_early = clock.opened < -_UNSEEN_MONTHS
     is_told = is_found & ~is_early & (last >= clock.opened)
     if not settings.get("bad_if"):  # Under a condition, a blank may well mean that nothing is overdue.
@@ -205,8 +253,24 @@ def with_history(
     return replace(loans, columns=(*kept, *added), notes=(*loans.notes, *notes))
 
 
-def _clock(history: History, first: Floats, last: Floats, dates: Months | None) -> tuple[_Clock, list[Note]]:
-    """``first`` and ``last`` are the months of each loan's rows."""
+def _is_padded(history: History) -> bool:
+    """Whether every account has a row in every month, which is blank before it opened, as in a grid that was stacked.
+
+    Where a blank means that nothing is overdue, many accounts have only blanks, or have them between other months.
+    """
+    states = history.states[:: 1 + len(history.states) // _LOANS_AT_ONCE]
+    if np.mean(states[:, 0] > ABSENT) < 0.9:
+        return False
+    is_filled = states > BLANK
+    has_begun, goes_on = (np.maximum.accumulate(each, axis=1) for each in (is_filled, is_filled[:, ::-1]))
+    between = states[has_begun & goes_on[:, ::-1]]
+    return bool(is_filled.any(axis=1).mean() > 0.8 and np.mean(between == BLANK) < 0.2)
+
+
+def _clock(
+    history: History, first: Floats, last: Floats, dates: Months | None, account: Ints
+) -> tuple[_Clock, list[Note]]:
+    """``first`` and ``last`` are the months of each loan's rows, and ``account`` its place in the history."""
     end, is_found = history.start + history.end, ~np.isnan(first)
     # Plain numbers at which all accounts begin are months on book, and say nothing of the calendar.
     is_on_book = not history.is_calendar and history.start in (0, 1) and np.mean(first[is_found] <= 1) > 0.9
@@ -215,18 +279,47 @@ def _clock(history: History, first: Floats, last: Floats, dates: Months | None) 
         end = int(last_month(dates.numbers + last - opened))
         age = np.where(np.isnan(dates.numbers), last - opened, end - dates.numbers)
         return _Clock(opened, age, end, dates.is_calendar), []
-    opened = first
-    if dates and dates.is_calendar == history.is_calendar:
-        opened = np.where(np.isnan(dates.numbers), first, dates.numbers - history.start)
-    notes = []
+    opened = _opened(history, first, dates)
+    age, notes = (history.end - opened).clip(0), []
     if is_on_book and (stopped := np.mean(last[is_found] < history.end)) > 0.2:
+        taken = "Those are taken for closed"
+        if _stop_with_the_data(last - first, _first_month(history, account, first, BAD)):
+            age, taken = (
+                last - opened,
+                "Bad ones stop at every age too, so each is taken to be as old as its last row",
+            )
         message = (
-            f"all accounts begin in the same month, and {stopped:.0%} stop before the last. Those are taken for "
-            "closed. If the months are months on book, give the loans' date of opening with the option date, which "
-            "tells a young loan from a closed one."
+            f"all accounts begin in the same month, and {stopped:.0%} stop before the last. {taken}. If the months "
+            "are months on book, give the loans' date of opening with the option date, which tells a young loan from "
+            "a closed one."
         )
         notes.append(Note(message, Place(history.name), "warning"))
-    return _Clock(opened, (history.end - opened).clip(0), end, history.is_calendar), notes
+    return _Clock(opened, age, end, history.is_calendar), notes
+
+
+def _opened(history: History, first: Floats, dates: Months | None) -> Floats:
+    """By the dates, where they count as the history does. Within a quarter or a year, the first row tells the month."""
+    if not dates or dates.is_calendar != history.is_calendar:
+        return first
+    earliest = dates.numbers - history.start
+    # Plain numbers may count from another month, or count quarters. Accounts that begin within the history show it.
+    lags = (first - earliest)[(first > 0) & ~np.isnan(earliest)]
+    if not dates.is_calendar and len(lags) and np.mean(np.abs(lags) <= _UNSEEN_MONTHS) < 0.5:
+        return first
+    return np.where(np.isnan(earliest), first, first.clip(earliest, earliest + dates.step - 1))
+
+
+def _stop_with_the_data(length: Floats, turned_bad: Floats) -> bool:
+    """Whether rows by months on book stop because the loans are no older.
+
+    If even the rows of a loan that turned bad end neither at a usual term nor so long after its default, the data do.
+    A flag that is set from the first row on does not tell when that was.
+    """
+    has_turned = turned_bad > 1
+    stops = length[~np.isnan(length)], length[has_turned], (length - turned_bad)[has_turned]
+    return has_turned.sum() >= 20 and all(
+        np.sort(np.bincount(months.astype(np.intp)))[-3:].sum() < 0.5 * len(months) for months in stops
+    )
 
 
 def _first_month(history: History, account: Ints, opened: Floats, state: int) -> Floats:

@@ -129,6 +129,8 @@ def dated_horizon(
 
 
 def found_note(found: Horizon, place: Place) -> Note:
+    if not found.months:
+        return Note(f"no horizon is set, since {found.reason}. The option horizon sets one.", place)
     message = (
         f"the horizon is {months_text(found.months)}, since {found.reason}. The option horizon sets another, and 0 "
         "keeps every loan."

@@ -13,7 +13,9 @@ from xlscore.table.table import Column, Table
 from xlscore.table.text import BLANK_WORDS, fold, number_text
 from xlscore.table.wording import listed
 
-_WHOLE_NUMBER = re.compile(r"0*([0-9]+)(?:\.0+)?")
+_WHOLE_NUMBER = re.compile(r"'?0*([0-9]+|[0-9]{1,3}(?:,[0-9]{3})+)(?:\.0+)?")
+_OTHER_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+_ROW_NUMBER = re.compile(r"unnamed\d*|index|level\d|row(?:id|no|num|number)?|obs|n")
 _EXACT_DIGITS = 15
 _FIRST_WORD = -4e15
 """Keys that are no numbers are numbered down from here, where a double is still exact and no number is a key."""
@@ -48,13 +50,13 @@ class Keys:
         text = fold(text) if self._keeps_zeros else _without_zeros(fold(text))
         if text in BLANK_WORDS:
             return np.nan
-        if len(text) <= _EXACT_DIGITS and text.isascii() and text.isdigit() and text == _without_zeros(text):
+        if len(text) <= _EXACT_DIGITS and _OTHER_NUMBER.fullmatch(text) and number_text(float(text)) == text:
             return float(text)
         return _FIRST_WORD - self._words.setdefault(text, len(self._words))
 
 
 def _without_zeros(text: str) -> str:
-    return match[1] if (match := _WHOLE_NUMBER.fullmatch(text)) else text
+    return match[1].replace(",", "") if (match := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
 def positions(wanted: Floats, among: Floats) -> Ints:
@@ -85,10 +87,13 @@ def key_pair(loans: Table, other: Table, key: str | None, *, must_apply: bool = 
             return KeyPair(*(t.column(n, "for the option key") for t, n in ((loans, own), (other, theirs))))
     spelled = {_letters(column.name): column for column in other.columns}
     shared = [KeyPair(c, spelled[_letters(c.name)]) for c in loans.columns if _letters(c.name) in spelled]
+    shared = [pair for pair in shared if not _numbers_rows(pair)]
     likely = [pair for pair in shared if names.is_key(pair.own.name) or is_identifier(pair.own, loans)]
-    if likely := likely or shared[: len(shared) == 1]:
+    if len(likely) > 1:
         # An account's number tells more rows apart than its customer's does.
-        return likely[0] if len(likely) == 1 else max(likely, key=lambda pair: len(pair.own.categories.keys))
+        return max(likely, key=lambda pair: (not _are_own_counts(pair), len(pair.own.categories.keys)))
+    if likely or len(shared) == 1:
+        return (likely or shared)[0]
     example = "=".join(
         next((c.name for c in table.columns if names.is_key(c.name)), table.columns[0].name)
         for table in (loans, other)
@@ -98,6 +103,20 @@ def key_pair(loans: Table, other: Table, key: str | None, *, must_apply: bool = 
         f'such as "{example}".',
         Place(other.name, other.header_row),
     )
+
+
+def _numbers_rows(pair: KeyPair) -> bool:
+    """Such as the index that pandas saves. To match by it would pair rows that merely stand in the same place."""
+    return bool(_ROW_NUMBER.fullmatch(_letters(pair.other.name))) and _counts_up(pair.other)
+
+
+def _are_own_counts(pair: KeyPair) -> bool:
+    """As where each table of a database has its own id, beside the key that they share."""
+    return _counts_up(pair.other) and len(pair.other.numbers) > 2 * len(pair.own.numbers)
+
+
+def _counts_up(column: Column) -> bool:
+    return bool(column.numbers[0] in (0, 1) and (np.diff(column.numbers) == 1).all())
 
 
 def _letters(name: str) -> str:

@@ -7,15 +7,16 @@ import numpy as np
 from xlscore.arrays import Floats, Ints
 from xlscore.errors import InputError, Place
 from xlscore.sample import names
-from xlscore.sample.months import is_named_month, months_if_any
+from xlscore.sample.months import is_named_month, months_if_any, year_beside
 from xlscore.table.table import Column, Table
 
 _LEAST_ACCOUNTS, _LEAST_MONTHS = 20, 2.5
 _MOST_ROWS = 50_000
 """Of whole accounts, that are looked at."""
+_ON_BOOK = names.vocabulary("mob book age seasoning since")
 _OF_A_LOAN = names.vocabulary(
     "loan loanid account acct acc accountid contract application app facility agreement konto vertrag contrat compte "
-    "contrato cuenta"
+    "contrato cuenta deal"
 )
 
 
@@ -31,19 +32,41 @@ def key_candidates(table: Table) -> list[Column]:
 
 
 def find_loan_months(table: Table, customer: str | None = None) -> tuple[Column, Column] | None:
-    """The key and the month, if a key repeats and its rows are month after month, each once.
+    """The key and the month, if a key repeats and its rows are month after month.
 
     A customer's several loans are not so evenly spaced. Where they are, as with payday loans, each has a number of its
     own, or the option ``customer`` says whose they are.
     """
     candidates = key_candidates(table)
-    for key in (column for column in candidates if column is not table.find(customer or "")):
-        if len(rows := _rows_of_some_accounts(key)) and (
-            month := next(_months_in_step(table, key, rows), None)
-        ):
+    for key in (
+        column for column in _possible_keys(table, candidates) if column is not table.find(customer or "")
+    ):
+        rows = _rows_of_some_accounts(key)
+        if not len(rows):
+            continue
+        part = table.take(rows)
+        month = next(_months_in_step(part, part.column(key.name)), None)
+        if month and (key in candidates or _is_mostly_fixed(part, part.column(key.name))):
             is_of_loans = any(_names_loans(c) and not _repeats(c) for c in candidates if c is not key)
-            return None if is_of_loans else (key, month)
+            return None if is_of_loans else (key, table.column(month.name))
     return None
+
+
+def _possible_keys(table: Table, candidates: list[Column]) -> Iterator[Column]:
+    """After the candidates, any column whose value some rows with months in step share, whatever its name."""
+    yield from candidates
+    times = [c for c in table.columns if c.kind == "date" or is_named_month(c.name)][:3]
+    for column in table.columns if times else ():
+        if column in candidates or column in times or column.kind not in ("number", "text"):
+            continue
+        head = _cells(column.take(np.arange(min(len(table), 2_000))))
+        if len(np.unique(head)) < _LEAST_ACCOUNTS or (column.numbers[:100] % 1 > 0).any():
+            continue
+        rows = np.flatnonzero(np.isin(_cells(column), np.unique(head)[:: 1 + len(np.unique(head)) // 10]))
+        account = _cells(column.take(rows))
+        months = (months_if_any(table, time.take(rows)) for time in times if not year_beside(table, time))
+        if any(each and _is_in_step(account, each.numbers) for each in months):
+            yield column
 
 
 def find_month(history: Table, key: Column, others: Collection[str] = ()) -> Column:
@@ -56,13 +79,23 @@ def find_month(history: Table, key: Column, others: Collection[str] = ()) -> Col
         is_named = is_named_month(column.name) or names.is_time(column.name)
         if months and (months.is_calendar or is_named or _is_in_step(account, months.numbers)):
             distinct = len(np.unique(np.column_stack([account, months.numbers]), axis=0)) / len(part)
-            rated.append(((round(distinct, 1), months.is_calendar, is_named), column))
+            is_shared = _is_shared_count(column, account, months.numbers)
+            rated.append(((round(distinct, 1), months.is_calendar, is_shared, is_named), column))
     if not rated:
         raise InputError(
             "no column of this history holds months. Name it with the option month.",
             Place(history.name, history.header_row),
         )
     return max(rated, key=lambda each: each[0])[1]
+
+
+def _is_shared_count(column: Column, account: Floats, months: Floats) -> bool:
+    """Whether accounts begin in different months, which tells their ages. By months on book, all begin together."""
+    if _ON_BOOK.intersection(names.plain_words(column.name)):
+        return False
+    order = np.lexsort((months, account))
+    first = months[order][np.diff(account[order], prepend=np.nan) != 0]
+    return bool(np.mean(first > np.nanmin(months) + 1) > 0.1)
 
 
 def changing_columns(table: Table, account: Ints, first_rows: Ints) -> list[Column]:
@@ -100,26 +133,55 @@ def _rows_of_some_accounts(key: Column) -> Ints:
     return np.flatnonzero(np.isin(cells, distinct[:: 1 + len(cells) // _MOST_ROWS]))
 
 
-def _months_in_step(table: Table, key: Column, rows: Ints) -> Iterator[Column]:
+def _months_in_step(part: Table, key: Column) -> Iterator[Column]:
     """Those of the calendar first. Unnamed numbers may count a customer's loans, unless the key is a loan's."""
-    part = table.take(rows)
-    account = _cells(part.column(key.name))
-    is_long = _names_loans(key) or len(rows) >= 10 * len(np.unique(account))
+    account = _cells(key)
+    is_long = _names_loans(key) or len(part) >= 10 * len(np.unique(account))
     plain = []
-    for column in (column for column in part.columns if column.name != key.name):
+    for column in (column for column in part.columns if column is not key):
         months = months_if_any(part, column) if len(column.texts) < 5_000 else None
-        if months and _is_in_step(account, months.numbers):
-            if months.is_calendar:
-                yield table.column(column.name)
-            elif is_long or is_named_month(column.name):
-                plain.append(table.column(column.name))
-    yield from sorted(plain, key=lambda column: not is_named_month(column.name))
+        if not months:
+            continue
+        is_in_step = _is_in_step(account, months.numbers)
+        if not is_in_step and _names_loans(key) and (months.is_calendar or is_named_month(column.name)):
+            is_in_step = _is_loosely_in_step(account, months.numbers) and _is_mostly_fixed(part, key)
+        if is_in_step and months.is_calendar:
+            yield column
+        # A running number of the rows is in step too, but accounts do not share its values.
+        elif is_in_step and (is_named_month(column.name) or (is_long and _repeats(column))):
+            plain.append(
+                (
+                    (not _is_shared_count(column, account, months.numbers), not is_named_month(column.name)),
+                    column,
+                )
+            )
+    yield from (column for _, column in sorted(plain, key=lambda each: each[0]))
+
+
+def _steps(account: Floats, months: Floats) -> Floats:
+    """The months from each of an account's rows to its next."""
+    order = np.lexsort((months, account))
+    return np.diff(months[order])[np.diff(account[order]) == 0]
 
 
 def _is_in_step(account: Floats, months: Floats) -> bool:
     """Whether an account's rows mostly follow each other by one month, or by three, and hardly ever share one."""
-    order = np.lexsort((months, account))
-    steps = np.diff(months[order])[np.diff(account[order]) == 0]
+    steps = _steps(account, months)
     if not len(steps):
         return False
     return bool(np.mean(steps == 0) < 0.1 and max(np.mean(steps == 1), np.mean(steps == 3)) > 0.65)
+
+
+def _is_loosely_in_step(account: Floats, months: Floats) -> bool:
+    """With many gaps, with several rows a month, or with one every half year or year."""
+    steps = _steps(account, months)
+    steps = steps[steps > 0]
+    if len(steps) < len(np.unique(account)):
+        return False
+    return bool(np.mean(steps == 1) > 0.4 or max(np.mean(steps == each) for each in (3, 6, 12)) > 0.65)
+
+
+def _is_mostly_fixed(part: Table, key: Column) -> bool:
+    """Whether half of the columns stay the same in an account's rows, as those of its application do."""
+    _, first_rows, account = np.unique(_cells(key), return_index=True, return_inverse=True)
+    return len(changing_columns(part, account, first_rows)) <= len(part.columns) / 2

@@ -25,6 +25,7 @@ _SURE = 2.33
 @dataclass(frozen=True)
 class Horizon:
     months: int
+    """0 keeps every loan."""
     reason: str
     """It follows "since"."""
     is_doubtful: bool = False
@@ -57,6 +58,11 @@ def emergence(age: Floats, turned_bad: Floats, weight: Floats) -> Floats:
 
 
 def horizon_by_history(age: Floats, turned_bad: Floats, weight: Floats) -> Horizon:
+    is_bad = ~np.isnan(turned_bad)
+    if is_bad.any() and np.mean(turned_bad[is_bad] <= 1) > 0.9:
+        # The final outcome is repeated in every month, so it tells no more than a table of loans would.
+        reason = "the bad loans are marked so from their first month, and the latest are bad as often as the others"
+        return ByAge.of(age, np.where(is_bad, 0, 1), weight).horizon() or Horizon(0, reason)
     curve, by_age = emergence(age, turned_bad, weight), sums_by(age.astype(np.intp), weight)
     seen, longest, median = (age_reached(by_age, share) for share in (0.1, 0.15, 0.5))
     if longest < USUAL_HORIZON:
@@ -150,22 +156,21 @@ class ByAge:
     def _bad_rate_falls_away(self) -> bool:
         """A book whose bad rate drifts, or that was tightened, has fewer bad loans too, but it does not lose them all.
 
-        So the latest loans must have under a fifth of the older ones' bad rate. Under 60% will do if the rates rise
-        to a plateau, and fit neither a trend nor a step.
+        So the latest loans must have under a fifth of the older ones' bad rate, and surely under 45% of it. Surely
+        under 60% will do if the rates rise to a plateau, and fit neither a trend nor a step.
         """
-        ratios = []
+        is_lower = is_nearly_none = False
         for latest, old in self._contrasts():
             expected = self._rate(old) * self.loans[latest].sum() * self.bad_rows.sum() / self.bad.sum()
             seen, evidence = self.bad_rows[latest].sum(), self.bad_rows[old].sum()
-            # The root of a Poisson count has a standard error of a half.
-            if evidence and 2 * (math.sqrt(0.6 * expected) - math.sqrt(seen + 0.5)) > _SURE * math.sqrt(
-                1 + 0.6 * expected / evidence
-            ):
-                ratios.append(seen / expected)
-        if not ratios:
+            is_lower |= _is_surely_under(seen, 0.6 * expected, evidence)
+            is_nearly_none |= bool(seen < 0.2 * expected) and _is_surely_under(
+                seen, 0.45 * expected, evidence
+            )
+        if not is_lower:
             return False
         ramp, trend, step = self._misfits()
-        return ramp < step + 4 if min(ratios) < 0.2 else ramp + 4 < min(trend, step)
+        return ramp < step + 4 if is_nearly_none else ramp + 4 < min(trend, step)
 
     def _misfits(self) -> tuple[float, float, float]:
         """Chi-squared of the bad rates about the best ramp, trend and step."""
@@ -184,6 +189,12 @@ class ByAge:
             if new - before > max(0.15, 4 * error):
                 return True
         return False
+
+
+def _is_surely_under(seen: float, expected: float, evidence: float) -> bool:
+    """Of a count whose expectation rests on another, the ``evidence``. A Poisson count's root has an error of a half."""
+    shortfall = 2 * (math.sqrt(expected) - math.sqrt(seen + 0.5))
+    return bool(evidence and shortfall > _SURE * math.sqrt(1 + expected / evidence))
 
 
 def _ramp(ages: Ints, values: Floats, weight: Floats, has_floor: bool) -> tuple[float, int, float]:

@@ -1,4 +1,4 @@
-"""Months, as tables write them: dates, 202401, 2024M01, or plain numbers."""
+"""Months, as tables write them: dates, 202401, 2024M01, Jan2024, or plain numbers."""
 
 import re
 from dataclasses import dataclass
@@ -15,26 +15,28 @@ from xlscore.table.text import BLANK_WORDS, fold
 _SERIALS = 25_569, 73_051
 """Excel's numbers for the years 1970 to 2099."""
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
-_SPELLINGS = tuple(
-    map(
-        re.compile,
-        (
-            rf"{_YEAR}\W?q(?P<quarter>[1-4])",
-            rf"q(?P<quarter>[1-4])\W?{_YEAR}",
-            rf"{_YEAR}\D{{1,2}}(?P<month>\d\d?)月?",
-            rf"(?P<month>\d\d?)\D{_YEAR}",
-            r"(?:[^\W\d]+[ _]?)?(?P<number>-?\d+)",
-        ),
-    )
-)
+_QUARTER = re.compile(rf"(?=.*{_YEAR})(?:\d{{4}}\W?)?q(?P<quarter>[1-4])(?:\W?\d{{4}})?")
+_YEAR_FIRST = re.compile(rf"{_YEAR}\D{{1,2}}(?P<month>\d\d?)月?")
+_MONTH_FIRST = re.compile(rf"(?P<month>\d\d?)\D{_YEAR}")
+_TWO_PAIRS = re.compile(r"(\d\d?)[-/](\d\d)")
+_COUNTED = re.compile(r"(?:[^\W\d]+[ _]?)?(-?\d+)")
+_NAME_STARTS = (
+    "jan ene gen", "feb fev", "mar maa mrz mrt", "apr avr abr", "may mai mag mei", "jun juin giu",
+    "jul juil lug", "aug aou ago", "sep set", "oct okt ott out", "nov", "dec dez dic",
+)  # fmt: skip
+"""How each month's name begins, in English, German, French, Spanish, Portuguese, Italian and Dutch."""
+_DAYS_A_MONTH = 365.25 / 12
+_YEAR_WORDS = names.vocabulary("year yr yyyy jahr annee ano anno jaar")
+_BACKWARD_WORDS = names.vocabulary("ago back before")
+_APPLYING_WORDS = names.vocabulary("approval approved application applied app antragsdatum")
 _MONTH_WORDS = names.vocabulary(
     "month months mth mths mon mo mob period yyyymm yearmonth ym snapshot monat periode mois mes mês mese maand "
     "miesiąc месяц 月份"
 )
-_OPENING_WORDS = names.vocabulary(
+_OPENING_WORDS = _APPLYING_WORDS | names.vocabulary(
     "opened open opening issue issued origination originated orig booked booking disbursed disbursal disbursement "
-    "funded granted approval approved application applied app vintage cohort start inception drawdown "
-    "eröffnung eröffnet auszahlung antragsdatum ouverture octroi apertura concesión desembolso"
+    "funded granted vintage cohort start inception drawdown "
+    "eröffnung eröffnet auszahlung ouverture octroi apertura concesión desembolso"
 )
 _AROUND_OPENING = names.vocabulary(
     "date dt d day month on at of the time loan account acct contract credit card datum fecha de data"
@@ -47,22 +49,53 @@ class Months:
     """Each row's month, counted so that the next is one more. NaN where it is blank."""
     is_calendar: bool
     """Whether they count from January of the year 0, and not from a month that only the table knows."""
+    step: int = 1
+    """3 for quarters and 12 for years, each of which is given by its first month."""
 
 
 def read_months(table: Table, column: Column) -> Months:
     if column.kind == "date":
-        return Months(_of_dates(column), True)
+        # A name in another language, such as Okt 2024, is not read as a date.
+        months = _of_dates(column)
+        spelled = np.array([*map(_spelled, column.texts), np.nan])[column.text_codes]
+        return Months(np.where(np.isnan(months), _calendar(*_year_first(spelled)), months), True)
+    if year := year_beside(table, column):
+        return Months(_calendar(year.numbers, column.numbers), True)
     numbers = _written_numbers(table, column)
     values = np.unique(numbers[~np.isnan(numbers)])
-    if len(values) and _are_years_and_months(values // 1, np.round(values % 1 * 100, 6)):  # 2024.01
-        return Months(12 * (numbers // 1) + np.round(numbers % 1 * 100) - 1, True)
-    if not len(values) or ((values % 1 > 0).any() and not _are_serials(values)):
+    if not len(values):
         raise _no_months(table, column, None)
-    for split in (_year_first, _month_first, _short_year_first):
+    for split in _SPLITS if not (values % 1).any() else (_year_point_month, _month_point_year):
         if _are_years_and_months(*split(values)):
-            year, month = split(numbers)
-            return Months(12 * year + month - 1, True)
-    return Months(_of_serials(numbers), True) if _are_serials(values) else Months(numbers, False)
+            is_quarterly = bool(column.texts and _QUARTER.fullmatch(fold(column.texts[0])))
+            return Months(_calendar(*split(numbers)), True, 3 if is_quarterly else 1)
+    if _are_serials(values):
+        return Months(_of_serials(numbers), True)
+    if (values % 1).any():
+        raise _no_months(table, column, None)
+    if _are_days(values):
+        months = np.cumsum(np.round(np.diff(values, prepend=0) / _DAYS_A_MONTH))
+        numbers = np.append(months, np.nan)[np.searchsorted(values, numbers)]
+    counts_back = _BACKWARD_WORDS.intersection(names.plain_words(column.name)) and values[0] >= 0
+    return Months(-numbers if counts_back else numbers, False)
+
+
+def year_beside(table: Table, month: Column) -> Column | None:
+    """The column that goes with months from 1 to 12, as Report year does with Report month."""
+    words = set(names.plain_words(month.name))
+    if not words & _MONTH_WORDS:
+        return None
+    for column in table.columns:
+        own = set(names.plain_words(column.name))
+        if own & _YEAR_WORDS and own - _YEAR_WORDS == words - _MONTH_WORDS:
+            is_filled = ~np.isnan(column.numbers + month.numbers)
+            if is_filled.any() and _are_years_and_months(column.numbers[is_filled], month.numbers[is_filled]):
+                return column
+    return None
+
+
+def _calendar(year: Floats, month: Floats) -> Floats:
+    return 12 * year + month - 1
 
 
 def _year_first(numbers: Floats) -> tuple[Floats, Floats]:
@@ -79,6 +112,39 @@ def _short_year_first(numbers: Floats) -> tuple[Floats, Floats]:
     """2401, which only the step from 2412 to 2501 tells from a plain number."""
     is_such = np.nanmin(numbers) > 1000 and np.nanmax(numbers) - np.nanmin(numbers) > 12
     return numbers // 100 + (2000 if is_such else np.nan), numbers % 100
+
+
+def _day_month_year(numbers: Floats) -> tuple[Floats, Floats]:
+    """31012024, and 01012024 where it is the months that change."""
+    day, month = np.divmod(numbers // 10_000, 100)
+    is_such = np.nanmin(day) >= 1 and np.nanmax(day) <= 31 and np.nanmax(month) > np.nanmin(month)
+    return numbers % 10_000, month if is_such else np.full_like(month, np.nan)
+
+
+def _month_day_year(numbers: Floats) -> tuple[Floats, Floats]:
+    """01312024."""
+    month, day = np.divmod(numbers // 10_000, 100)
+    return numbers % 10_000, np.where((day >= 1) & (day <= 31), month, np.nan)
+
+
+_SPLITS = _year_first, _month_first, _short_year_first, _day_month_year, _month_day_year
+
+
+def _year_point_month(numbers: Floats) -> tuple[Floats, Floats]:
+    """2024.01."""
+    return numbers // 1, np.round(numbers % 1 * 100, 6)
+
+
+def _month_point_year(numbers: Floats) -> tuple[Floats, Floats]:
+    """01.2024."""
+    year = np.round(numbers % 1 * 10_000, 6)
+    return np.where(year % 1 == 0, year, np.nan), numbers // 1
+
+
+def _are_days(values: Floats) -> bool:
+    """Whether they are a month apart if they count days, as the dates of SAS and Stata do without their format."""
+    steps = np.diff(values)
+    return len(steps) > 1 and steps.min() >= 28 and np.median(steps) <= 31 and np.ptp(steps) > 0
 
 
 def _are_years_and_months(year: Floats, month: Floats) -> bool:
@@ -110,11 +176,17 @@ def _of_dates(column: Column) -> Floats:
 
 
 def _written_numbers(table: Table, column: Column) -> Floats:
-    """With text such as 2024M01 or 2024Q1 as 202401, and Month 3 as 3."""
+    """With dates and text such as 2024M01 or 2024Q1 as 202401, and Month 3 as 3."""
+    numbers = column.numbers
+    if column.dates is not None:
+        year, month = np.divmod(_of_serials(np.where(column.dates, numbers, np.nan)), 12)
+        numbers = np.where(column.dates, 100 * year + month + 1, numbers)
     if not column.texts:
-        return column.numbers
-    read = np.array([*map(_spelled, column.texts), np.nan])[column.text_codes]
-    numbers = np.where(np.isnan(read), column.numbers, read)
+        return numbers
+    read = np.array([*map(_spelled, column.texts), np.nan])
+    if np.isnan(read).all():
+        read[:-1] = _of_two_pairs(column.texts) or _counted(column.texts)
+    numbers = np.where(np.isnan(read[column.text_codes]), numbers, read[column.text_codes])
     is_blank_word = np.array([*(fold(text) in BLANK_WORDS for text in column.texts), True])[column.text_codes]
     if (is_unread := np.isnan(numbers) & ~is_blank_word).any():
         raise _no_months(table, column, int(is_unread.argmax()))
@@ -122,11 +194,36 @@ def _written_numbers(table: Table, column: Column) -> Floats:
 
 
 def _spelled(text: str) -> float:
-    match = next(filter(None, (spelling.fullmatch(fold(text)) for spelling in _SPELLINGS)), None)
-    parts = {name: int(digits) for name, digits in match.groupdict().items()} if match else {}
-    if "year" not in parts:
-        return parts.get("number", np.nan)
-    return 100 * parts["year"] + (3 * parts["quarter"] - 2 if "quarter" in parts else parts["month"])
+    """A month or a quarter of the calendar, as 202401."""
+    text = fold(text)
+    if match := _QUARTER.fullmatch(text):
+        return 100 * int(match["year"]) + 3 * int(match["quarter"]) - 2
+    if match := _YEAR_FIRST.fullmatch(text) or _MONTH_FIRST.fullmatch(text):
+        return 100 * int(match["year"]) + int(match["month"])
+    words, digits = names.plain_words(text), re.findall(r"\d+", text)
+    if len(words) == len(digits) == 1 and len(digits[0]) in (2, 4):
+        year = int(digits[0]) if len(digits[0]) == 4 else 1950 + (int(digits[0]) + 50) % 100
+        for month, starts in enumerate(_NAME_STARTS, 1):
+            if words[0].startswith(tuple(starts.split())):
+                return 100 * year + month
+    return np.nan
+
+
+def _of_two_pairs(texts: tuple[str, ...]) -> list[float]:
+    """01/24 or 24-01, as 202401. Empty unless just one of the two parts can be the month throughout."""
+    matches = [_TWO_PAIRS.fullmatch(text.strip()) for text in texts]
+    pairs = np.array([list(map(int, match.groups())) if match else [np.nan, np.nan] for match in matches])
+    can_be_month = np.isin(pairs[~np.isnan(pairs[:, 0])], range(1, 13)).all(axis=0)
+    if can_be_month.sum() != 1:
+        return []
+    return list(100 * (2000 + pairs[:, can_be_month.argmin()]) + pairs[:, can_be_month.argmax()])
+
+
+def _counted(texts: tuple[str, ...]) -> list[float]:
+    """Month 3 as 3. Under several words the numbers are no count, but the years of months that have names."""
+    matches = [_COUNTED.fullmatch(fold(text)) for text in texts]
+    words = {word for match in matches if match for word in names.plain_words(match[0])}
+    return [float(match[1]) if match and len(words) <= 1 else np.nan for match in matches]
 
 
 def _no_months(table: Table, column: Column, row: int | None) -> InputError:
@@ -148,27 +245,34 @@ def months_if_any(table: Table, column: Column) -> Months | None:
         return None
 
 
-def opening_column(table: Table, date: str | None) -> Column | None:
+def opening_column(table: Table, date: str | None, *, may_be_counted: bool = False) -> Column | None:
     """That of the option date, or else one whose name says that it is when the loan began.
 
-    No other date will do: by that of the last payment, the latest loans would be the good ones.
+    No other date will do: by that of the last payment, the latest loans would be the good ones. Of several, a month
+    goes before a quarter, and the opening before the application. Plain numbers serve only if they ``may_be_counted``.
     """
     if date:
         return table.find(date)
+    found = []
     for column in table.columns:
         words = set(names.plain_words(column.name))
         is_named = words & _OPENING_WORDS and words <= _OPENING_WORDS | _AROUND_OPENING
-        if is_named and (months := months_if_any(table, column)) and months.is_calendar:
-            return column
-    return None
+        months = months_if_any(table, column) if is_named else None
+        if months and (months.is_calendar or (may_be_counted and is_named_month(column.name))):
+            found.append(((not months.is_calendar, months.step, bool(words & _APPLYING_WORDS)), column))
+    return min(found, key=lambda each: each[0])[1] if found else None
+
+
+def months_or_years(table: Table, column: Column) -> Months | None:
+    values = column.numbers[~np.isnan(column.numbers)]
+    if column.kind == "number" and len(values) and np.isin(values, range(1900, 2200)).all():
+        return Months(12 * column.numbers, True, 12)
+    return months_if_any(table, column)
 
 
 def opening_months(table: Table, column: Column) -> Floats | None:
     """Years count as their Januaries. None for other numbered periods than months, whose length is not known."""
-    values = column.numbers[~np.isnan(column.numbers)]
-    if column.kind == "number" and len(values) and np.isin(values, range(1900, 2200)).all():
-        return 12 * column.numbers
-    months = months_if_any(table, column)
+    months = months_or_years(table, column)
     return months.numbers if months and (months.is_calendar or is_named_month(column.name)) else None
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from xlscore.engine.history import MonthlyInEngine
+from xlscore.engine.history import MonthlyInEngine, unclear_dates_as_text
 from xlscore.engine.large import in_engine, is_large
 from xlscore.errors import InputError, NoTableError, Note, Place, XlscoreError
 from xlscore.options import Options, as_settings, values
@@ -26,6 +26,7 @@ from xlscore.sample.history import (
     MonthlyInMemory,
     outcome_columns,
     outcome_tests,
+    require_numbers,
     with_history,
 )
 from xlscore.sample.joins import Join, adds_nothing, joined
@@ -143,7 +144,7 @@ class Links:
         source = self.options.history
         book, sheet = self._opened(source, "history")
         if is_large(book):
-            with in_engine(book, self.options.decimal) as large:
+            with in_engine(book, self.options.decimal, unclear_dates_as_text) as large:
                 yield MonthlyInEngine(large)
         else:
             yield MonthlyInMemory(self._table(book, sheet, loans))
@@ -161,6 +162,8 @@ class Links:
         self, loans: Table, monthly: Monthly, layout: Layout, outcome: Outcome | None = None
     ) -> Table:
         outcome = outcome or self.outcome(monthly, layout)
+        if outcome.condition:
+            require_numbers(outcome, monthly.values)
         keys = Keys(layout.key.own)
         history = monthly.reduced(keys, layout.key.other.name, layout.month, outcome_tests(outcome))
         _require_a_match(history, keys, layout.key, loans, monthly.head)
@@ -173,7 +176,8 @@ class Links:
         loans = replace(
             loans, notes=(*loans.notes, *(() if monthly.head.name == loans.name else monthly.head.notes))
         )
-        return with_history(loans, history, keys, opening_column(loans, self.options.date), settings)
+        opening = opening_column(loans, self.options.date, may_be_counted=not history.is_calendar)
+        return with_history(loans, history, keys, opening, settings)
 
     def outcome(self, monthly: Monthly, layout: Layout) -> Outcome:
         """What makes one month bad or indeterminate."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from xlscore.engine.history import MonthlyInEngine, loan_months_in
+from xlscore.engine.history import MonthlyInEngine, loan_months_in, unclear_dates_as_text
 from xlscore.engine.large import in_engine, is_large
 from xlscore.errors import InputError, Note, Place, XlscoreError, notes_json
 from xlscore.evaluate.roll_rates import Definition, RollRates, roll_rates, states_of
@@ -46,7 +46,7 @@ class Vintage:
     @property
     def advice(self) -> list[str]:
         sentences = ["No horizon is needed: the latest loans turn bad as the others do."]
-        if self.horizon:
+        if self.horizon and self.horizon.months:
             sentences = [
                 f"Suggested horizon: {months_text(self.horizon.months)}, since {self.horizon.reason}."
             ]
@@ -114,7 +114,7 @@ def vintage_of(book: Book, options: Options, progress: Progress = silent) -> Vin
         with links.history(loans) as monthly:
             return _of_history(links, loans, monthly, links.layout(loans, monthly))
     if is_large(book):
-        with in_engine(book, options.decimal) as large:
+        with in_engine(book, options.decimal, unclear_dates_as_text) as large:
             if found := loan_months_in(large, None):
                 monthly = MonthlyInEngine(large)
                 loans = monthly.accounts(found[0])
