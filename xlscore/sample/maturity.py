@@ -192,7 +192,7 @@ class ByAge:
 
 
 def _is_surely_under(seen: float, expected: float, evidence: float) -> bool:
-    """Of a count whose expectation rests on another, the ``evidence``. A Poisson count's root has an error of a half."""
+    """Of a Poisson count whose expectation rests on another, the ``evidence``. Its root has an error of a half."""
     shortfall = 2 * (math.sqrt(expected) - math.sqrt(seen + 0.5))
     return bool(evidence and shortfall > _SURE * math.sqrt(1 + expected / evidence))
 
