@@ -7,6 +7,7 @@ import statsmodels.api as sm
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from tests.support.cards import rows_of
+from tests.support.segments import product_loans
 from xlscore.evaluate.regression import regress
 from xlscore.workflow.fit import fit
 from xlscore.workflow.loading import open_data
@@ -82,6 +83,22 @@ def test_sampling_weights_move_the_coefficients_and_make_nothing_more_certain():
     found, evidence, is_good = fitted(loans, weight="n")
     expected = sm.GLM(is_good, evidence, sm.families.Binomial(), var_weights=loans.n).fit(cov_type="HC0")
     assert_equal(found, expected, np.sqrt(1500 / 1499))
+
+
+def test_a_segments_characteristics_are_weighed_within_it_and_do_not_repeat_the_segment():
+    loans = pd.DataFrame(product_loans(2500, shift=1.0)).query("Product in ('Car', 'Cash')")
+    result = evaluated(loans, segment="Product", folds=2)
+    is_good, evidence = loans.Status == "good", {}
+    for section, bins in zip(result.model.sections, result.model.bins(loans).T, strict=True):
+        segment = section.characteristic.segment
+        inside = loans.Product.isin(segment.values if segment else loans.Product)
+        good, bad = (
+            (x & inside).groupby(bins).transform("sum") / (x & inside).sum() for x in (is_good, ~is_good)
+        )
+        evidence[section.name] = np.log(good / bad).where(inside, 0)
+    found = pd.DataFrame(result.to_json()["statistics"])
+    assert_equal(found, sm.Logit(1 * is_good, sm.add_constant(pd.DataFrame(evidence))).fit(disp=0))
+    assert found.vif.max() < 1.5
 
 
 def test_a_table_of_counts_gives_what_its_loans_would():

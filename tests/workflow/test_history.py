@@ -376,9 +376,7 @@ def test_the_workbook_of_a_fit_can_be_fitted_validated_and_documented_again(run,
     first = run("fit", "loans.csv", *flags, "-o", "card.xlsx", "--json")
     assert (first["rows"], first["bad_rows"], first["horizon"]) == (*counts(HISTORY, 12), 12)
     assert "within 12 months" in str(open_book("card.xlsx").cells("Scorecard"))
-    assert (
-        "Vintages and the definition of bad" in run("report", "card.xlsx", "card.xlsx", "--json")["chapters"]
-    )
+    assert "Vintages" in run("report", "card.xlsx", "card.xlsx", "--json")["chapters"]
     (tmp_path / "history.csv").unlink()
     assert run("validate", "card.xlsx", "card.xlsx", "--json")["ledger"]["Tested on"] == first["rows"]
     again = run("fit", "card.xlsx", "--in-place", "--json")

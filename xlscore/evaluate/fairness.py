@@ -103,6 +103,11 @@ class Fairness:
     """From the one that adds most to the gap."""
 
     @property
+    def title(self) -> str:
+        """Its name, and what it holds where the name does not say."""
+        return self.name if not self.kind or self.kind in self.name.lower() else f"{self.name} ({self.kind})"
+
+    @property
     def warnings(self) -> list[Note]:
         if not (self.gap and self.gap.is_adverse):
             return []

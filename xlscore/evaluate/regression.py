@@ -15,6 +15,7 @@ import numpy as np
 from xlscore.arrays import Flags, Floats
 from xlscore.evaluate.evidence import weight_of_evidence
 from xlscore.model.scorecard import Scorecard
+from xlscore.model.section import Section
 from xlscore.sample.rows import Rows
 from xlscore.sample.sample import Sample
 
@@ -58,7 +59,13 @@ class Regression:
 def evidence_of(card: Scorecard, sample: Sample) -> Floats:
     """Rows × characteristics: the weight of evidence of each row's bin, by the card's own counts."""
     columns = zip(card.sections, card.bins(sample.table).T, strict=True)
-    return np.array([weight_of_evidence(s.good, s.bad)[0][codes] for s, codes in columns]).T
+    return np.array([_by_bin(section)[codes] for section, codes in columns]).T
+
+
+def _by_bin(section: Section) -> Floats:
+    """A segment's characteristic is weighed within it, and is 0 elsewhere. Otherwise it would repeat the segment."""
+    good, bad = (np.multiply(counts, section.applies).tolist() for counts in (section.good, section.bad))
+    return weight_of_evidence(good, bad)[0]
 
 
 def regress(rows: Rows, columns: Floats) -> Regression:

@@ -1,47 +1,63 @@
 """Report: the model document, for a validator."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from xlscore.errors import InputError, Note, Place, notes_json
-from xlscore.evaluate.evaluation import Evaluation
+import numpy as np
+
+from xlscore.errors import InputError, Note, NoteCode, Place, XlscoreError, notes_json
+from xlscore.evaluate.bounds import Bounds, card_bounds
 from xlscore.evaluate.figures import figures
-from xlscore.evaluate.holdout import cross_validate
+from xlscore.evaluate.holdout import cross_validate, with_edits
+from xlscore.evaluate.monitoring.booked import booked_note
+from xlscore.evaluate.omission import Omissions
 from xlscore.evaluate.policy.through_the_door import through_the_door
+from xlscore.evaluate.renewal.differences import differences
+from xlscore.evaluate.renewal.refit import pin_costs
+from xlscore.evaluate.renewal.replacement import Replacement
 from xlscore.evaluate.screening import screen_card
-from xlscore.evaluate.warnings import sample_warnings
+from xlscore.evaluate.statistics import Statistics, statistics_of
+from xlscore.evaluate.warnings import overlap_warnings, recalibration_warnings, sample_warnings
 from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options, resolve
 from xlscore.progress import Progress, silent
-from xlscore.report.card.scorecard_sheet import scorecard_sheet
-from xlscore.report.document.chapters import Dossier, chapters_of
-from xlscore.report.document.parts import Chapter
-from xlscore.report.layout.page import COUNT, HEADLINE, Page
-from xlscore.report.layout.placement import Placement
-from xlscore.report.layout.sheet import Sheet
-from xlscore.report.sheets.rejects import rejects_sheet
-from xlscore.report.sheets.screen import screen_sheets
-from xlscore.report.sheets.summary import summary_sheet
-from xlscore.report.sheets.validation import validation_sheet
+from xlscore.report.document.chapters import chapters_of
+from xlscore.report.document.dossier import Dossier, Making, Trial, Vintages, on_paper
+from xlscore.report.document.findings import Finding, findings_of
+from xlscore.report.document.parts import Chapter, named
 from xlscore.sample.reading import Reading, read_sample
+from xlscore.sample.weights import weight_note
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book, find_sheet
+from xlscore.training.holding.pins import unpinned
+from xlscore.training.holding.scale import scale_of
+from xlscore.training.train import settled
 from xlscore.training.trained import Trained
-from xlscore.workflow.fit import Fitted, train_job
+from xlscore.workflow.diff import diff
 from xlscore.workflow.learning import Learning
 from xlscore.workflow.loading import (
     Arguments,
     Job,
+    load,
     open_data,
     read_rejects,
     require_card,
     sheet_to_test,
 )
-from xlscore.workflow.validate import Validated, evidence_sheets, validate
+from xlscore.workflow.previous import previous_card
+from xlscore.workflow.reclassing import Change
+from xlscore.workflow.record import completion_notes, data_hash, recorded_options
+from xlscore.workflow.refit import HELD
+from xlscore.workflow.relearning import Memory, Relearning
+from xlscore.workflow.validate import Validated, validate
 from xlscore.workflow.vintage import vintage_of
+
+_Loans = tuple[Book, Arguments]
+"""A book, and the arguments that choose a table of it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,125 +65,218 @@ class Document:
     title: str
     about: str
     chapters: Sequence[Chapter]
+    findings: Sequence[Finding]
     message: str
     notes: tuple[Note, ...]
 
     def __str__(self) -> str:
-        return self.message
+        worst = (f"The most serious finding: {x.title} {x.text}" for x in self.findings[:1])
+        return "\n".join([self.message, *worst])
 
     def to_json(self) -> dict[str, Any]:
-        return {"chapters": [chapter.title for chapter in self.chapters], **notes_json(self.notes)}
+        return {
+            "chapters": [chapter.title for chapter in self.chapters],
+            "findings": [
+                {"severity": x.severity.label.lower(), "text": f"{x.title} {x.text}".strip()}
+                for x in self.findings
+            ],
+            **notes_json(self.notes),
+        }
 
 
 def document(model: Model, book: Book, arguments: Arguments, progress: Progress = silent) -> Document:
     """The table is best the one that the card was learned from, and the option test names later loans."""
     tested = validate(require_card(model, "documented"), book, arguments, progress, needs_rows=True)
-    validation, later = tested.validation, _later(model, book, arguments, progress)
-    card = require_card(validation.model, "documented")
-    on, notes = (
-        scorecard_sheet("scorecard", card),
-        [
-            *tested.notes,
-        ],
-    )
-    development = tested.development if card.changes or not tested.training else {}
-    sheets = [on.sheet, *evidence_sheets(str, validation, None, (), development)]
+    card, later_loans = require_card(tested.validation.model, "documented"), _later_loans(book, arguments)
+    later = later_loans and validate(model, *later_loans, progress)
+    trials = [*_trials(card, tested), *(_trials(card, later) if later else ())]
+    if later and not tested.training:
+        trials[0] = replace(trials[0], name="These loans", where="on these loans")
+
+    reading, making, notes = _reading(card, tested), None, [*tested.notes]
+    if reading and (tested.training or data_hash(tested.table) == card.record.data_hash):
+        making, learned = _making(card, tested, reading, book, arguments, progress)
+        notes += [*sample_warnings(reading.sample), *reading.notes, *learned]
     if later:
-        sheets.append(validation_sheet("later", later.validation, None, (), later.development))
         warnings = (note for note in later.notes if note.level == "warning")
         notes += [replace(note, place=note.place or Place(later.table.name)) for note in warnings]
-
-    reading, trained, is_reproduced = None, None, None
-    with suppress(InputError):  # Later loans may be of one class, which leaves nothing to analyse.
-        reading = read_sample(tested.table, validation.options, [item.name for item in model.characteristics])
-    if reading and tested.training:
-        job = Job(book, replace(validation.options, **_second_tables(book, arguments, "rejects")), reading)
-        rejects = read_rejects(job) if "rejects" in card.record.figures else None
-        fitted = train_job(job, Learning(rejects), progress)
-        trained, is_reproduced = fitted.trained, _points(fitted.trained.model) == _points(card.as_fitted())
-        notes += [*sample_warnings(reading.sample), *reading.notes, *trained.notes]
-        sheets.append(_summary(card, tested, reading, fitted))
-        if fitted.inference:
-            without = cross_validate(Learning(), reading.sample, fitted.options)
-            door = through_the_door(fitted.inference, reading.loans, without, validation.held_out)
-            sheets.append(rejects_sheet("rejects", door))
-    else:
-        sheets += _without_training(tested)
-    if reading:
-        sheets += _characteristics(card, tested, reading, trained)
-
-    if tested.training and (card.record.settings.keys() & {"horizon", "month"}):
-        with suppress(InputError):
-            options = replace(validation.options, sheet=find_sheet(book, tested.table.name))
-            sheets.append(vintage_of(book, options, progress).sheet("vintage"))
+    notes = list(dict.fromkeys(notes))
 
     progress("Writing the document")
-    notes, is_later = (
-        list(dict.fromkeys(notes)),
-        bool(later or (card.record.data_hash and not tested.training)),
+    source = named(tested.table.name) + f" in {book.name}" * (book.name != tested.table.name)
+    on_card = {item.name for item in card.characteristics}
+    dossier = Dossier(
+        card,
+        recorded_options(card, None, {}),
+        source,
+        reading.ledger if reading and making else tested.validation.ledger,
+        trials,
+        making,
+        _statistics(card, tested),
+        {name: why for name, why in (reading.overruled if reading else {}).items() if name in on_card},
+        HELD in card.record.figures,
+        bool(card.record.figures.get(HELD, {}).get("inherited")),
+        _replacement(card, book, arguments, later_loans or (book, arguments)),
+        list(dict.fromkeys(on_paper(note, tested.table) for note in _untold(notes, trials, reading))),
     )
-    dossier = Dossier(card, validation, is_later, is_reproduced, notes)
-    chapters = chapters_of({sheet.name.lower(): sheet for sheet in sheets}, dossier)
-    about = f'On the loans in "{tested.table.name}"' + f", of {book.name}" * (book.name != tested.table.name)
-    about += ". A sheet that is named here is one of the card's workbook."
-    return Document("Scorecard model document", about, chapters, tested.message, tuple(notes))
+    findings = findings_of(dossier)
+    about = f"Card {card.id}, documented on {source}."
+    chapters = chapters_of(dossier, findings)
+    return Document("Scorecard model document", about, chapters, findings, tested.message, tuple(notes))
 
 
-def _second_tables(book: Book, arguments: Arguments, *names: str) -> dict[str, Any]:
+def _given(book: Book, arguments: Arguments, *names: str) -> Options:
     """Options that a card does not record, as they are given or stand on the Setup sheet."""
-    given: Options = resolve({name: arguments.get(name) for name in names}, setup_in(book)[1])
-    return {name: getattr(given, name) for name in names}
+    setup = setup_in(book)[1]
+    return resolve({x: arguments.get(x) for x in names}, {x: setup[x] for x in names if x in setup})
 
 
-def _later(model: Model, book: Book, arguments: Arguments, progress: Progress) -> Validated | None:
-    options = resolve(_second_tables(book, arguments, "test", "test_sheet"))
+def _later_loans(book: Book, arguments: Arguments) -> _Loans | None:
+    options = _given(book, arguments, "test", "test_sheet")
     if not options.test:
         return None
     own = sheet_to_test(book, options)
-    loans = book if own else open_data(options.test, arguments)
-    return validate(model, loans, {**arguments, "sheet": own or options.test_sheet}, progress)
+    return book if own else open_data(options.test, arguments), {
+        **arguments,
+        "sheet": own or options.test_sheet,
+    }
 
 
-def _summary(card: Scorecard, tested: Validated, reading: Reading, fitted: Fitted) -> Sheet:
-    used, reasons = (
-        {section.name for section in card.sections},
-        {**fitted.trained.left_out, **reading.left_out},
+def _trials(card: Scorecard, tested: Validated) -> Iterator[Trial]:
+    validation = tested.validation
+    held_out, confidence = validation.held_out, validation.options.confidence
+    if tested.training:
+        yield Trial("Development", "in development", card, held_out, confidence, validation)
+        if late := validation.out_of_time:
+            yield Trial("Out of time", "out of time", card, late, confidence, is_later=True)
+        return
+    table = held_out.sample.table
+    is_flattered = bool(overlap_warnings(card, table) or recalibration_warnings(card, table))
+    is_new = card.record.data_hash and not is_flattered
+    yield Trial(
+        *(("Later loans", "on later loans") if is_new else (table.name, f"on {named(table.name)}")),
+        card,
+        held_out,
+        confidence,
+        validation,
+        is_later=True,
+        is_booked=booked_note(card, held_out.cohorts) is not None,
+        is_flattered=is_flattered,
     )
-    left_out = {name: why for name, why in reasons.items() if name not in used}
-    training = figures(reading.sample, card.classify(reading.sample.table))
-    evaluation = Evaluation(reading, training, tested.validation, (), left_out=left_out, bounds=fitted.bounds)
-    return summary_sheet("summary", evaluation)
 
 
-def _without_training(tested: Validated) -> list[Sheet]:
-    summary = Page.titled("summary", [100], "", "The card was not learned by xlscore from these loans.")
-    summary.say(tested.message, HEADLINE)
-    data = Page.titled("data", [30, 14, 56], "", "These are the loans that the card is tested on.")
-    sample, rows = tested.validation.held_out.sample, len(tested.table)
-    data.fact("In the table", rows, COUNT)
-    data.fact("Set aside", rows - len(sample), COUNT, "Without an outcome, indeterminate, or filtered out.")
-    data.fact("Bad", int((~sample.is_good).sum()), COUNT, f"By {sample.outcome.name}.")
-    data.fact("Good", int(sample.is_good.sum()), COUNT)
-    return [summary.sheet(), data.sheet()]
+def _reading(card: Scorecard, tested: Validated) -> Reading | None:
+    """Later loans may be of one class, which leaves nothing to analyse."""
+    with suppress(InputError):
+        return read_sample(tested.table, tested.validation.options, [x.name for x in card.characteristics])
+    return None
 
 
-def _characteristics(
-    card: Scorecard, tested: Validated, reading: Reading, trained: Trained | None
-) -> list[Sheet]:
-    """All the candidates are ranked, and those on the card are charted."""
-    names = {predictor.name for predictor in reading.sample.predictors}
-    card = replace(
-        card, sections=tuple(section for section in card.sections if section.characteristic.name in names)
+def _statistics(card: Scorecard, tested: Validated) -> Statistics | None:
+    """Without the training loans, the card's weights of evidence are tested on those at hand."""
+    held_out = tested.validation.held_out
+    if tested.training or not (card.has_counts and held_out.ranking):
+        return tested.validation.statistics
+    return statistics_of(Omissions(card, held_out), held_out.sample)
+
+
+def _making(
+    card: Scorecard, tested: Validated, reading: Reading, book: Book, arguments: Arguments, progress: Progress
+) -> tuple[Making, list[Note]]:
+    """The card is learned once more, for what its record does not keep."""
+    progress("Learning the card again")
+    sample, held_out, free = reading.sample, tested.validation.held_out, unpinned(card)
+    as_fitted = read_sample(
+        tested.table, recorded_options(card, None, {}), [x.name for x in card.characteristics]
     )
-    if not card.sections:
-        return []
-    dropped = (trained.left_out, trained.candidates()) if trained else ({}, ())
-    screening = screen_card(reading, tested.validation.options, card, tested.validation.held_out, *dropped)
-    on_card = replace(screening, candidates=tuple(c for c in screening.candidates if c.points is not None))
-    return [screen_sheets(Placement(None), screening)[0], screen_sheets(Placement(None), on_card)[1]]
+    options = settled(sample, replace(recorded_options(card, None, {}), method=card.method))
+    job = Job(book, replace(options, rejects=_given(book, arguments, "rejects").rejects), as_fitted)
+    rejects = read_rejects(job) if "rejects" in card.record.figures else None
+    learn = Learning(rejects)
+    if HELD in card.record.figures:
+        scale = None if options.is_scaled or card.record.recalibration else scale_of(free, sample)
+        learn = Relearning(rejects, free, Change(relearns=True), scale=scale, memory=Memory.of(card))
+    trained, inference = learn.train(as_fitted.sample, options)
 
-
-def _points(model: Model) -> list[object]:
-    return (
-        [model.shape, [section.points for section in model.sections]] if isinstance(model, Scorecard) else []
+    door = None
+    if inference and tested.training:
+        without = cross_validate(Learning(), sample, options)
+        door = through_the_door(inference, as_fitted.loans, without, held_out)
+    used = {section.name for section in card.sections}
+    left_out = {
+        name: why for name, why in {**trained.left_out, **reading.left_out}.items() if name not in used
+    }
+    can_repeat = not card.is_reshaped and card.version == trained.model.version
+    can_repeat &= bool(rejects) or "rejects" not in card.record.figures
+    pins = pin_costs(card.as_fitted(), options, sample, partial(with_edits, held_out, card))
+    making = Making(
+        left_out,
+        screen_card(reading, options, card, held_out, left_out, trained.candidates()).candidates,
+        _steps(trained.model) == _steps(free) if can_repeat else None,
+        _bounds(card, reading, trained, options),
+        door,
+        tuple(pins) if tested.training else (),
+        _vintages(book, tested, progress),
     )
+    warnings = (note for note in completion_notes(card, sample.table, options) if note.level == "warning")
+    return making, [*trained.notes, *warnings]
+
+
+def _steps(model: Model) -> list[object]:
+    """The bins, and the points apart from a level: a refit moves that between characteristics, to match its parent."""
+    assert isinstance(model, Scorecard)
+    return [model.shape, {x.name: np.diff(x.within.points[:-1]).tolist() for x in model.sections}]
+
+
+def _bounds(card: Scorecard, reading: Reading, trained: Trained, options: Options) -> Bounds:
+    sample = reading.sample
+    error_rate = figures(sample, card.classify(sample.table)).error_rate
+    size = len(sample), card.dimension, len(card.sections)
+    return card_bounds(*size, error_rate, options.confidence, trained.is_fixed)
+
+
+def _vintages(book: Book, tested: Validated, progress: Progress) -> Vintages | None:
+    """A history that the card's definition of bad does not fit is read by the one that it suggests."""
+    own = replace(tested.validation.options, sheet=find_sheet(book, tested.table.name))
+    for options in own, replace(own, label=None, bad=None, bad_if=None, ignore=None):
+        with suppress(XlscoreError):
+            found = vintage_of(book, options, progress)
+            if not (found.quarters or own.horizon):
+                return None
+            about = found.about + " That is the history's own definition, and not the card's." * (
+                options is not own
+            )
+            return Vintages(about, found.curve, found.quarters, found.horizon, found.rolls)
+    return None
+
+
+def _replacement(card: Scorecard, book: Book, arguments: Arguments, loans: _Loans) -> Replacement | None:
+    """With the card in use, or else with the workbook's previous card if this one was made from that."""
+    given = _given(book, arguments, "replaces").replaces
+    if given is not None:
+        old = require_card(given if isinstance(given, Model) else load(given), "compared with a card")
+    elif (previous := previous_card(book)) and previous.id == card.parent:
+        old = previous
+    else:
+        return None
+    with suppress(InputError):  # The loans may lack a column of the old card.
+        return diff(card, loans[0], {**loans[1], "replaces": old}).replacement
+    return Replacement(old, card, differences(old, card))
+
+
+def _untold(notes: Sequence[Note], trials: Sequence[Trial], reading: Reading | None) -> Iterator[Note]:
+    """Those that the chapters do not tell in their own words."""
+    told = (
+        [*reading.ledger.notes, weight_note(reading.sample.weight, reading.sample.labels)] if reading else []
+    )
+    for trial in trials:
+        if validation := trial.validation:
+            told += [*validation.notes, *(validation.ledger.notes if validation.ledger else ())]
+            told += [*overlap_warnings(trial.card, trial.sample.table)]
+            told += [*recalibration_warnings(trial.card, trial.sample.table)]
+    messages = {note.message for note in told}
+    names = [f'"{name}"' for name in (reading.left_out if reading else ())]
+    for note in notes:
+        is_on_a_role = note.level == "info" and any(name in note.message for name in names)
+        if not (note.message in messages or note.code is NoteCode.COSTS_ASSUMED or is_on_a_role):
+            yield note

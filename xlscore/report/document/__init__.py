@@ -1,1 +1,1 @@
-"""The model document: the sheets' content as running text, tables and charts, in chapters."""
+"""The model document: a report on one card, written from its figures and described without a host."""

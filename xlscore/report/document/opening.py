@@ -1,0 +1,145 @@
+"""The first chapters: the findings, and what the card is for."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from xlscore.evaluate.policy.grades import with_rules
+from xlscore.report.document.dossier import Dossier
+from xlscore.report.document.findings import Finding, Severity
+from xlscore.report.document.parts import (
+    Block,
+    Paragraph,
+    Row,
+    Table,
+    count,
+    counted,
+    joined,
+    named,
+    percent,
+    points,
+    ratio,
+    table,
+)  # fmt: skip
+from xlscore.sample.horizon import months_text
+
+
+def summary(dossier: Dossier, findings: Sequence[Finding], numbers: Mapping[str, int]) -> Iterator[Block]:
+    """The worst finding comes before the table, so it is on the first page. ``numbers`` are the chapters'."""
+
+    def told(finding: Finding) -> str:
+        return finding.text + (
+            f" See chapter {numbers[finding.chapter]}." if finding.chapter in numbers else ""
+        )
+
+    yield Paragraph(_what_it_does(dossier), "summary")
+    if findings and findings[0].severity != Severity.LOW:
+        worst, findings = findings[0], findings[1:]
+        lead = f"The most serious finding ({worst.severity.label.lower()}). {worst.title}"
+        yield Paragraph(told(worst), "alert", lead.strip())
+        others = "The other findings follow, from the most serious."
+    else:
+        yield Paragraph("The tests in this document found nothing that speaks against using the card.")
+        others = "These smaller points are worth knowing."
+    yield _results(dossier)
+    yield Paragraph(_how_to_read(dossier), "note")
+    if findings:
+        yield Paragraph(others)
+    for finding in findings:
+        yield Paragraph(told(finding), "bullet", f"{finding.severity.label}: {finding.title}".strip())
+
+
+def _what_it_does(dossier: Dossier) -> str:
+    card, first, money = dossier.card, dossier.first, dossier.money
+    figures = first.held_out.figures
+    text = (
+        f"The card adds up points for {counted(len(card.sections), 'characteristic')}, and accepts an applicant who "
+        f"scores more than {points(card.cutoff)}. {first.opening} it accepts "
+        f"{percent(figures.approval_rate)}"
+    )
+    if figures.bad_rate is not None:
+        text += f", of whom {percent(figures.bad_rate)} go bad, against {percent(first.bad_rate)} of all"
+    text += (
+        f". It earns {money(first.profit)} per applicant, where accepting everyone would earn "
+        f"{money(first.profit_of_all)}."
+    )
+    if rival := dossier.validation.incumbent:
+        gain = rival.at_equal_approval.gain
+        text += (
+            f" At the same approval rate it earns {money(abs(gain))} {'more' if gain >= 0 else 'less'} than "
+            f"{named(rival.column)}, which decides today."
+        )
+    if (last := dossier.trials[-1]) is not first:
+        text += (
+            f" {last.opening} it accepts {percent(last.held_out.figures.approval_rate)} and earns "
+            f"{money(last.profit)}, against {money(last.profit_of_all)} for accepting everyone."
+        )
+    return text
+
+
+def _results(dossier: Dossier) -> Table:
+    trials, money = dossier.trials, dossier.money
+    rows = [
+        Row(["Loans tested", *(count(x.sample.loans()) for x in trials)]),
+        Row(["Approval rate", *(percent(x.held_out.figures.approval_rate) for x in trials)]),
+        Row(["Bad rate of the accepted", *(percent(x.held_out.figures.bad_rate) for x in trials)]),
+        Row(["Bad rate of all", *(percent(x.bad_rate) for x in trials)]),
+        Row(["Mean probability of default (PD)", *(percent(x.performance.total.mean_pd) for x in trials)]),
+        Row(["Gini", *(ratio(x.gini and x.gini.value) for x in trials)]),
+        Row(["Profit per applicant", *(money(x.profit) for x in trials)], "stressed"),
+        Row(["Profit if everyone is accepted", *(money(x.profit_of_all) for x in trials)]),
+    ]
+    if not dossier.card.has_pd:
+        del rows[4]
+    return table("The results in brief", ["", *(trial.name for trial in trials)], rows)
+
+
+def _how_to_read(dossier: Dossier) -> str:
+    unit = "in the units of the table's gains and losses"
+    if dossier.has_flat_costs or dossier.has_no_costs:
+        unit = "in units of one good loan's gain"
+    text = (
+        f"Profit is what the accepted good loans gain less what the accepted bad ones lose, {unit}. Gini is 0 for a "
+        "ranking by chance and 1 for a perfect one."
+    )
+    if dossier.card.policy.rules:
+        *_, ruled = with_rules(dossier.card.policy, dossier.first.held_out).values()
+        text += (
+            " The figures are for the score alone. If all whom the policy rules catch are refused too, the first "
+            f"column's approval rate is {percent(ruled.approval_rate)}."
+        )
+    if booked := [trial for trial in dossier.trials if trial.is_booked]:
+        text += (
+            f" The loans of {named(booked[0].sample.table.name)} look like booked loans, among which the card's "
+            "refusals, and so its gain, cannot be seen."
+        )
+    return text
+
+
+def purpose(dossier: Dossier) -> Iterator[Block]:
+    card, policy = dossier.card, dossier.card.policy
+    horizon = dossier.recorded.horizon
+    outputs = ["a score", "a decision to accept, reject or refer", "the main reasons for a refusal"]
+    if card.has_pd:
+        within = f" within {months_text(horizon)} of opening" if horizon else ""
+        outputs.append(f"the probability that the loan goes bad{within} (PD)")
+    if policy.grades:
+        outputs.append(f"one of {len(policy.grades)} grades")
+    aim = "Its aim is the least loss of money, by bad loans that are accepted and by good ones that are refused."
+    yield Paragraph(
+        f"The card decides applications for credit. For each applicant it gives {joined(outputs)}. "
+        + ("" if dossier.is_imported else aim)
+    )
+    scope = f"It is meant for applicants like those in {dossier.source}"
+    if not dossier.making:
+        scope = "It is meant for applicants like those that it was made from"
+    if where := dossier.recorded.where:
+        scope += f", as far as they meet the condition {where}"
+    outside = ["one with an answer that the card has no bin for"]
+    for test in policy.scope:
+        values = joined(map(named, test.values), "or")
+        outside.append(f"one whose {named(test.name)} is {'' if test.is_negated else 'not '}{values}")
+    yield Paragraph(
+        f"{scope}. An applicant outside that scope is referred to an underwriter where the card can tell: "
+        f"{joined(outside)}. Nothing here supports its use for other products or markets, for accounts that are "
+        "already open, or for regulatory capital."
+    )
+    yield Paragraph(f"To score an applicant it needs {joined(map(named, card.columns))}.")
