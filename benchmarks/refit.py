@@ -1,31 +1,44 @@
-"""Whether reclassing one characteristic leaves the others' bins as they were, on the eleven sets.
+"""Whether a card holds still, honestly and quickly: ``python -m benchmarks.refit [PART ...]``.
 
-Each set is fitted once. Then each characteristic in turn is reclassed, by merging its first two bins or else by
-splitting them, and the card is learned again as a refit learns it. On a set of over 10,000 rows, only its first,
-middle and last characteristics are. There is no cross-validation.
+bins: each of the eleven sets is fitted once. Then each characteristic in turn is reclassed, by merging its first two
+bins or else by splitting them, and the card is learned again as a refit learns it. On a set of over 10,000 rows, only
+its first, middle and last characteristics are. There is no cross-validation.
 
-    python -m benchmarks.refit [SET ...]
+noise: twelve columns of noise are kept on the card, and three of them are then reclassed, one in each refit.
+
+segments: synthetic loans are split by product, where the term has opposite effects, and by a branch that is random.
+
+speed: whole processes, from workbook to workbook. The first fit is set beside a refit of its result after one edit.
+Run it on a quiet machine.
 """
 
+import os
 import sys
+import tempfile
 import time
+import warnings
+from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+import xlscore
 from benchmarks.datasets import DATA_SETS, HEADLINE_SETS, DataSet
+from benchmarks.speed import FIT, GERMAN, command
+from tests.support.segments import product_loans
 from xlscore.model.bins import Characteristic, Values
 from xlscore.model.scorecard import Scorecard
 from xlscore.progress import silent
 from xlscore.sample.shaping import shaped
 from xlscore.table.sources.opening import open_book
-from xlscore.workflow.fit import train_job
+from xlscore.workflow.fit import fit, train_job
 from xlscore.workflow.loading import Job
 from xlscore.workflow.refit import read_refit, refit_of
 
-LARGE = 10_000
+LARGE, SEEDS, REPEATS = 10_000, range(8), 3
 
 
 def reclassing(item: Characteristic, job: Job) -> dict[str, Any]:
@@ -62,9 +75,73 @@ def measure(data: DataSet) -> str:
     return f"{data.name:<18}{len(card.sections):>16}{len(items):>11}{moved:>14}{first:>11.2f}{each:>9.2f}"
 
 
-if __name__ == "__main__":
-    print(
-        f"{'Set':<18}{'Characteristics':>16}{'Reclassed':>11}{'Others moved':>14}{'First, s':>11}{'Refit, s':>9}"
+def bins(folder: Path) -> Iterator[str]:
+    yield f"{'Set':<18}{'Characteristics':>16}{'Reclassed':>11}{'Others moved':>14}{'First, s':>11}{'Refit, s':>9}"
+    for name in HEADLINE_SETS:
+        yield measure(DATA_SETS[name])
+
+
+def noise(folder: Path) -> Iterator[str]:
+    path, ginis = folder / "noise.xlsx", []
+    for seed in SEEDS:
+        rng, names = np.random.default_rng(seed), [f"x{k}" for k in range(12)]
+        loans = pd.DataFrame(rng.normal(size=(1000, 12)).round(2), columns=names)
+        loans["class"] = rng.choice(["good", "bad"], 1000, p=[0.7, 0.3])
+        path.unlink(missing_ok=True)
+        fits = [xlscore.fit_workbook(loans, path, keep=names)]
+        fits += [xlscore.fit_workbook(path, in_place=True, monotone={name: "up"}) for name in names[:3]]
+        ginis.append([result.to_json()["held_out"]["gini"] for result in fits])
+    errors = np.std(ginis, axis=0, ddof=1) / np.sqrt(len(ginis))
+    for refits, (mean, error) in enumerate(zip(np.mean(ginis, axis=0), errors, strict=True)):
+        yield f"Held-out Gini on noise after {refits} refits: {mean:+.3f} (standard error {error:.3f})"
+
+
+def segments(folder: Path) -> Iterator[str]:
+    for column in ("Product", "Branch"):
+        splits = []
+        for seed in SEEDS:
+            result = fit(open_book(product_loans(seed=seed)), {"segment": column})
+            splits.append(result.to_json()["segments"]["split"])
+        gains = [split["gini_gain"]["value"] for split in splits]
+        saved = np.mean([split["saving"]["value"] / split["one_card_cost"] for split in splits])
+        pays = sum(split["pays"] for split in splits)
+        yield (
+            f"By {column}: pays in {pays} of {len(splits)} tables, saves {saved:+.1%} "
+            f"of the cost, and gains from {min(gains):+.3f} to {max(gains):+.3f} of Gini"
+        )
+
+
+def seconds(*arguments: object) -> np.ndarray:
+    """The medians of a fit's time on the clock and on the processors."""
+    times = []
+    for _ in range(REPEATS):
+        start = os.times()
+        command(*FIT, *arguments)()
+        took = np.subtract(os.times(), start)
+        times.append((took[4], took[2] + took[3]))
+    return np.median(times, axis=0)
+
+
+def speed(folder: Path) -> Iterator[str]:
+    gmsc, first, again = (folder / f"{name}.xlsx" for name in ("gmsc", "first", "again"))
+    pd.read_csv(DATA_SETS["gmsc"].path).to_excel(gmsc, index=False, engine="xlsxwriter")
+    cases = (
+        (GERMAN, (), "duration:12; 24; 36"),
+        (gmsc, ("--label", "SeriousDlqin2yrs", "--cost", "cost"), "age:30; 45; 62"),
     )
-    for name in sys.argv[1:] or HEADLINE_SETS:
-        print(measure(DATA_SETS[name]), flush=True)
+    yield f"{'Set':<16}{'Fit':<12}{'Clock, s':>9}{'Processor, s':>14}{'Times as fast':>15}"
+    for source, options, edges in cases:
+        times = {"first": seconds(source, *options, "-o", first)}
+        times["new edges"] = seconds(first, "--edges", edges, "-o", again)
+        times["grades"] = seconds(first, "--grades", 5, "-o", again)
+        for name, (clock, processor) in times.items():
+            yield f"{source.stem:<16}{name:<12}{clock:>9.2f}{processor:>14.2f}{times['first'][0] / clock:>15.1f}"
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", xlscore.errors.XlscoreWarning)
+    parts = {part.__name__: part for part in (bins, noise, segments, speed)}
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sys.argv[1:] or parts:
+            for line in parts[name](Path(scratch)):
+                print(line, flush=True)

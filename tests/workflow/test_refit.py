@@ -107,6 +107,17 @@ def test_a_column_that_is_excluded_or_derived_leaves_the_other_bins(first, book)
     assert kept.pop("shoes") and kept == bins(old)
 
 
+@pytest.mark.parametrize(("rows", "how"), [(20, "has kept its bins"), (500, "learned afresh")])
+def test_a_corrected_table_keeps_the_bins_and_other_loans_do_not(first, book, rows, how):
+    sheets = openpyxl.load_workbook(book)
+    sheets["Loans"].delete_rows(2, rows)
+    sheets.save(book)
+    result = refit(book)
+    assert how in str(result)
+    assert (bins(result.model) == bins(first[0].model)) == (rows == 20)
+    assert sum(result.model.sections[0].row_counts) == 1500 - rows
+
+
 def test_base_none_starts_afresh_for_one_fit(book):
     xlscore.fit_workbook(book, in_place=True, edges="income:2500; 4000")
     afresh = xlscore.fit_workbook(book, in_place=True, base="none").model
@@ -236,6 +247,28 @@ def test_a_recalibrated_card_stays_so_when_the_policy_changes(book, tmp_path):
     card = refit(tmp_path / "renewed.xlsx", grades=3).model
     assert (card.sections, card.curve, card.cutoff) == (renewed.sections, renewed.curve, renewed.cutoff)
     assert card.record.recalibration == renewed.record.recalibration
+
+
+def test_a_cutoff_that_a_recalibration_has_released_is_not_pinned_again(book, tmp_path):
+    xlscore.fit_workbook(book, in_place=True, cutoff=480)
+    later = lending(2000, seed=3, level=0.8)
+    cheapest = xlscore.recalibrate(book, book).model.fitted_cutoff
+    renewed = xlscore.recalibrate(book, book, tmp_path / "renewed.xlsx", cutoff=cheapest).model
+    assert xlscore.fit(tmp_path / "renewed.xlsx", grades=3).cutoff == cheapest != 480
+    assert xlscore.recalibrate(renewed, later).model.cutoff > cheapest
+
+
+def test_with_the_refused_a_change_of_policy_learns_no_fold_again(book, monkeypatch):
+    refused = {name: values for name, values in lending(400, seed=4).items() if name != "class"}
+    first = xlscore.fit_workbook(book, in_place=True, rejects=refused)
+    learned, train = [], learning.Learning.train
+    monkeypatch.setattr(
+        learning.Learning, "train", lambda *given: learned.append(len(given[1])) or train(*given)
+    )
+    again = refit(book, rejects=refused, grades=3)
+    assert learned == [1500], "only the sheet on the refused needs it"
+    assert points(again.model) == points(first.model)
+    assert again.to_json()["rejects"] == first.to_json()["rejects"]
 
 
 def test_folds_of_a_table_that_is_sorted_by_outcome_keep_cards_of_their_own():

@@ -31,6 +31,8 @@ _KEEPS_THE_BINS = (
 )
 """A change of any other option, such as the outcome or the shape, starts afresh."""
 _SAME_LOANS = 0.75
+_CORRECTION = 0.05
+"""With up to this share more or fewer of the good loans and of the bad, the table has only been corrected."""
 
 
 def totals_of(sample: Sample) -> dict[str, list[float]]:
@@ -54,7 +56,8 @@ def why_afresh(card: Scorecard, sample: Sample, is_same_table: bool, changed: se
         is_same = is_same_table
     else:
         has_columns = all(map(sample.table.find, card.binned_columns))
-        is_same = loans == totals_of(sample)["loans"] and (
+        classes = [(good, count - good) for count, good in (totals_of(sample)["loans"], loans)]
+        is_same = np.allclose(*classes, rtol=_CORRECTION, atol=0) and (
             is_same_table or not has_columns or training_share(card, sample.table) >= _SAME_LOANS
         )
     if not is_same:
@@ -77,13 +80,17 @@ def change_since(card: Scorecard, sample: Sample, options: Options, changed: set
     released, readmitted = (free.intersection(map(fold, x)) for x in (recorded.keep, recorded.exclude))
     offered = (((new | readmitted | touched | included | blanks) - on_card) | released) & free
 
-    costs, now = figures.get(TOTALS, {}).get("costs"), totals_of(sample)["costs"]
+    totals = totals_of(sample)
+    costs, now = figures.get(TOTALS, {}).get("costs"), totals["costs"]
+    is_corrected = figures.get(TOTALS, totals)["loans"] != totals["loans"]
+    tolerance = 2 * _CORRECTION if is_corrected else 1e-7
     has_other_costs = bool(changed & _COSTS) or (
-        costs is not None and (len(costs) != len(now) or not np.allclose(costs, now, rtol=1e-7, atol=0))
+        costs is not None and (len(costs) != len(now) or not np.allclose(costs, now, rtol=tolerance, atol=0))
     )
     is_random = options.method != "bayes" or options.resample is not None or options.rejects is not None
     relearns = (
         has_other_costs
+        or is_corrected
         or bool(changed & _LEARNER)
         or ("seed" in changed and is_random)
         or bool((touched | included | blanks | released) & on_card)

@@ -124,6 +124,10 @@ def with_typed(options: Options, card: Scorecard) -> Options:
     typed: dict[str, Any] = {}
     if card.fitted_cutoff is not None:
         typed["cutoff"] = card.cutoff
+    elif (
+        options.cutoff == recorded.cutoff != card.cutoff
+    ):  # A recalibration has released the pin that Setup still has.
+        typed["cutoff"] = None
     if card.refer_band != recorded.refer_band:
         typed["refer_band"] = card.refer_band
     if [rule.reason for rule in policy.rules] != [Rule.parse(text).reason for text in recorded.rule]:

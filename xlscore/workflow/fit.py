@@ -228,7 +228,7 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
         if tested:
             plain = on_test_table(inference.without, held_out.sample)
         else:
-            plain = cross_validate(Learning(), sample, options)
+            plain = cross_validate(replace(learn, rejects=None), sample, options)
         door = through_the_door(inference, job.reading.loans, plain, held_out)
     model = trained.model
     if not model.record.recalibration:
@@ -315,7 +315,8 @@ def train_job(job: Job, learn: Learning, progress: Progress) -> Fitted:
         model = replace(
             model, vc_bound=bounds.bound, bands=score_bands(model.score(sample.table), sample.weight)
         )
-    record = replace(record_of(model, job.reading, options), figures=model.record.figures)
+    record = record_of(model, job.reading, options)
+    record = replace(record, figures={**model.record.figures, **record.figures})
     model = _remembering(replace(model, record=record), tuned=trained.tuned)
     if isinstance(model, Scorecard):
         columns = sorted(name for predictor in sample.predictors for name in predictor.columns)

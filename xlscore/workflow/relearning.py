@@ -121,8 +121,8 @@ class Relearning(Learning):
         options = replace(options, grades=None, rule=(), points={}, cutoff=None)
         if characteristics:
             return self._plainly(sample, options, characteristics)[0].model
-        key = _key(sample)
-        earlier, change = self._start_of(key)
+        key = _key(sample, with_rejects=bool(self.rejects))
+        earlier, change = self._start_of(key, _key(sample, with_rejects=not self.rejects))
         trained = (
             self._renewed(earlier, change, sample, options) if earlier else self._plainly(sample, options)
         )
@@ -138,11 +138,16 @@ class Relearning(Learning):
         }
         return Memory(parts, dict(trained.left_out), list(trained.notes))
 
-    def _start_of(self, key: str) -> tuple[Scorecard | None, Change]:
-        """The card that a part of the loans starts from, and what is to change in it."""
-        if self.card and key in self.memory.parts:
-            part = model_from_text(self.memory.parts[key], Place("Scorecard"))
-            return part if isinstance(part, Scorecard) else None, self.change
+    def _start_of(self, key: str, twin: str) -> tuple[Scorecard | None, Change]:
+        """The card that a part of the loans starts from, and what is to change in it.
+
+        Its ``twin`` was learned with the refused where it is learned without, or the reverse.
+        """
+        parts = self.memory.parts
+        if self.card and (text := parts.get(key) or parts.get(twin)):
+            part = model_from_text(text, Place("Scorecard"))
+            change = self.change if key in parts else replace(self.change, relearns=True)
+            return part if isinstance(part, Scorecard) else None, change
         if not (self.card and self.inherited):
             return None, self.change
         chosen_here = {fold(section.name) for section in self.card.sections} - self.inherited
@@ -203,8 +208,8 @@ def _not_on(card: Scorecard, sample: Sample) -> Iterator[tuple[Segment | None, S
         yield segment, replace(loans, predictors=tuple(others))
 
 
-def _key(sample: Sample) -> str:
-    """Tells the parts of one table apart, and a part's card with segments from its card without."""
+def _key(sample: Sample, with_rejects: bool) -> str:
+    """Tells the parts of one table apart, and the cards of one part with and without segments or the refused."""
     rows = sample.table.row_numbers - sample.table.header_row
-    parts = np.concatenate([rows, sample.labels, [bool(sample.segments)]]).astype("<i4")
+    parts = np.concatenate([rows, sample.labels, [bool(sample.segments), with_rejects]]).astype("<i4")
     return hashlib.sha256(parts.tobytes()).hexdigest()[:16]

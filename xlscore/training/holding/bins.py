@@ -21,7 +21,8 @@ MOVED_Z, MOVED_LOG_ODDS = 3.5, 0.25
 It takes many, since a card has some 50 bins, whose edges were cut where the base loans happened to differ most.
 """
 REVERSED_Z = 2.5
-THIN_SHARE = 0.005
+THIN_SHARE, THIN_EXPECTED = 0.005, 10
+"""A bin has emptied if it has less than this share, where its old share would have given it so many rows."""
 
 
 def with_spare_bin(item: Characteristic, sample: Sample) -> Characteristic:
@@ -128,5 +129,6 @@ def _reversed(old: Section, new: Section, sample: Sample) -> Iterator[tuple[int,
 
 def _thin(old: Section, new: Section) -> Iterator[tuple[int, str]]:
     before, after = (section.accounts / (section.accounts.sum() or 1.0) for section in (old, new))
-    for code in np.flatnonzero(((after < THIN_SHARE) & (before > 4 * THIN_SHARE))[:-1]).tolist():
+    was_solid = (before > 4 * THIN_SHARE) & (before * sum(new.row_counts) >= THIN_EXPECTED)
+    for code in np.flatnonzero((was_solid & (after < THIN_SHARE))[:-1]).tolist():
         yield code, f"it has {after[code]:.1%} of these loans, and had {before[code]:.1%}"

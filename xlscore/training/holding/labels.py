@@ -138,5 +138,6 @@ def _gone(label: str, points: int, section: Section) -> InputError:
     return InputError(
         f'{points} points are pinned on the bin "{label}" of "{name}", but that bin is gone, or never was. The bins '
         f"are {_some(labels)}. Pin one of those, restore the bin, or remove the pin: clear its "
-        f'Points on the Setup sheet or undo what you typed on the Scorecard, or give --points "{name}:none".'
+        f'Points on the Setup sheet or undo what you typed on the Scorecard, or give --points "{name}:none". '
+        "If the loans have changed, --base Scorecard keeps the last card's bins."
     )
