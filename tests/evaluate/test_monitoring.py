@@ -167,6 +167,17 @@ def test_a_failure_in_the_latest_month_is_red_although_the_whole_hides_it(card, 
     assert "Performance by period" in text_of(tmp_path / "watch.xlsx", "Monitor")
 
 
+def test_a_lasting_drift_is_one_cause_with_its_first_month_and_a_miss_of_the_pds_another(card, tmp_path):
+    later = dated(loans(6000, seed=6), 12)
+    later["years"][-2000:] = [years + 12 for years in later["years"][-2000:]]
+    found = xlscore.monitor(card, later, tmp_path / "watch.xlsx", date="opened").to_json()
+    by_subject = {cause["subject"]: (cause["since"], cause["remedy"]) for cause in found["causes"]}
+    assert len(by_subject) == len(found["causes"])
+    assert by_subject['"years"'] == ("2024-09", "investigate")
+    assert by_subject["defaults"][1] == "recalibrate"
+    assert text_of(tmp_path / "watch.xlsx", "Monitor").count('"years" has') == 1
+
+
 def test_thin_months_become_quarters_and_months_may_be_numbers(card):
     later = dated(loans(600, seed=7), 12)
     later["month"] = [None, *(100 * day.year + day.month for day in later["opened"][1:])]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xlscore.errors import Note, Place
+from xlscore.errors import Note, NoteCode, Place
 from xlscore.evaluate.figures import baseline_decisions, excess
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.overlap import holds_recalibration, training_share
@@ -33,9 +33,8 @@ def baseline_warnings(held_out: HeldOut) -> list[Note]:
         remedy = (
             "All wrong decisions cost the same here; if a bad loan costs more, set the options gain and loss"
         )
-    return [
-        Note(f"on held-out rows the model {verdict} the rule “{name.lower()}”. {remedy}.", level="warning")
-    ]
+    message = f"on held-out rows the model {verdict} the rule “{name.lower()}”. {remedy}."
+    return [Note(message, level="warning", code=NoteCode.NO_GAIN)]
 
 
 def ranking_warnings(held_out: HeldOut, confidence: float) -> list[Note]:
@@ -46,7 +45,7 @@ def ranking_warnings(held_out: HeldOut, confidence: float) -> list[Note]:
         f"the model hardly ranks good above bad: its held-out Gini is {gini.value:z.2f} (from {gini.low:z.2f} to "
         f"{gini.high:z.2f}), where 0 is chance. More loans or better characteristics are needed."
     )
-    return [Note(message, level="warning")]
+    return [Note(message, level="warning", code=NoteCode.NO_GAIN)]
 
 
 def overlap_warnings(model: Model, table: Table) -> list[Note]:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from xlscore.arrays import Flags, has_fractions
-from xlscore.errors import InputError, Note, Place
+from xlscore.errors import InputError, Note, NoteCode, Place
 from xlscore.options import Options
 from xlscore.sample import names
 from xlscore.sample.eligibility import find_barred, find_protected, why_protected, with_seniors
@@ -164,7 +164,7 @@ def role_notes(roles: Roles, table: Table, taken: Collection[str]) -> list[Note]
             remedy = " The option include brings it back." if name in roles.barred else ""
             place = table.place(column) if (column := table.find(name)) else Place(table.name)
             level: Literal["info", "warning"] = "warning" if why == LIKE_WEIGHTS else "info"
-            notes.append(Note(f'"{name}" is left out: it is {why}.{remedy}', place, level))
+            notes.append(Note(f'"{name}" is left out: it is {why}.{remedy}', place, level, NoteCode.LEFT_OUT))
     for predictor in roles.predictors:
         if why := roles.barred.get(predictor.name, ""):
             message = f'"{predictor.name}" may get points, as you asked, though it is {why}.'

@@ -72,7 +72,7 @@ class Vintage:
             )
             for name, row in self.rolls.by_name(self.rolls.rates).items():
                 lines.append(name.ljust(width) + "".join(f"{rate:{width}.1%}" for rate in row.values()))
-        return "\n".join([*lines, *self.advice])
+        return "\n".join([*self.advice, *lines])
 
     def to_json(self) -> dict[str, Any]:
         rolls, definition = self.rolls, self.definition

@@ -33,7 +33,11 @@ class Cause:
     """The first of the periods, one after another, in which it has been found."""
 
     def __str__(self) -> str:
-        return f"{self.text}, a cause since {self.since}" if self.since else self.text
+        return (
+            f"{self.text}, flagged since {self.since}"
+            if self.since and self.since not in self.text
+            else self.text
+        )
 
 
 def worst(causes: Iterable[Cause]) -> str:

@@ -59,10 +59,11 @@ def profit(held_out: HeldOut) -> float | None:
     return rows.mean(earnings(rows) * (held_out.decided > 0))
 
 
-def referred_share(model: Model, held_out: HeldOut) -> float:
+def referred_share(model: Model, held_out: HeldOut, among: Flags | bool = True) -> float:
+    """Of all applicants, those who are referred and are ``among`` these."""
     if not isinstance(model, Scorecard):
         return 0.0
-    return held_out.sample.mean(decided_as(waterfall(model, held_out), "refer"))
+    return held_out.sample.mean(decided_as(waterfall(model, held_out), "refer") & among)
 
 
 def under_rules(model: Model, held_out: HeldOut) -> HeldOut:

@@ -43,7 +43,7 @@ def card_columns(card: Scorecard, rows: list[CardRow]) -> list[Column]:
     is_whole = all(points == int(points) for section in card.sections for points in section.points)
     points = look.POINTS if is_whole else "0.00"
     columns = [text(grid.NAME, 20, 34), text(grid.BIN, 28, 44)]
-    columns += [Column(header, points, 8) for header in point_columns(card)]
+    columns += [Column(header, points, 8 if header == grid.POINTS else 7) for header in point_columns(card)]
     if card.sections[0].low:
         columns += [Column(grid.LOW, points, 7), Column(grid.HIGH, points, 7)]
     columns.append(Column(BAR, None, 26))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from xlscore.report.layout.page import ACCENT, MID_GREY, RULE, TEXT, Page, cell_style
+from xlscore.report.layout.page import ACCENT, ALERT, MID_GREY, RULE, TEXT, Page, cell_style
 from xlscore.report.layout.sheet import Formula, Sheet, quoted
 
 
@@ -74,11 +74,15 @@ def contents_sheet(name: str, sheets: Mapping[str, str], verdicts: Mapping[str, 
     about = (
         "Click a name to go to its sheet, whose tab has the same colour. Only yellow cells are for typing in."
     )
-    page = Page.titled(name, [22, 74], "Contents", about)
+    page = Page.titled(name, [22, 82], "Contents", about)
     if verdicts:
         page.heading("Since the fit", "The Summary knows only the loans that the card was made from.")
         for role, verdict in verdicts.items():
             _entry(page, sheets[role], TABS[role].stage, verdict)
+            if verdict.startswith(("Red:", "Amber:")):
+                page.put(
+                    page.row - 1, 2, verdict, replace(page.cells[page.row - 1, 2][1], colour=ALERT, bold=True)
+                )
     listed = [role for role in TABS if role in sheets and role != "contents"]
     for stage, roles in groupby(listed, lambda role: TABS[role].stage):
         page.heading(

@@ -79,8 +79,6 @@ class Page:
     charts: list[Chart] = field(default_factory=list)
     starts: list[int] = field(default_factory=list)
     """The rows at which a printed page may begin."""
-    breaks: list[int] = field(default_factory=list)
-    """Those of them at which one must."""
 
     @classmethod
     def titled(
@@ -121,10 +119,6 @@ class Page:
         self.heights[self.row] = height
         self.row += 1
 
-    def new_page(self) -> None:
-        """What follows is printed on a page of its own."""
-        self.breaks.append(self.row)
-
     def heading(self, text: str, about: str = "") -> None:
         self.starts.append(self.row)
         self.gap()
@@ -137,7 +131,7 @@ class Page:
     def header(self, columns: Columns, left: int = 1, base: Style = HEADER) -> None:
         for column, (text, number_format) in enumerate(columns, left):
             self.put(self.row, column, text, replace(cell_style(number_format, base), number_format=None))
-            height = text_height(text, self.widths[column] or 100) + 3
+            height = text_height(text, self.widths[column] + 1 if self.widths[column] else 100) + 3
             self.heights[self.row] = min(58.0, max(self.heights.get(self.row, 0), height))
         self.row += 1
 
@@ -239,7 +233,7 @@ class Page:
         breaks, used = [], 0.0
         for start, end in pairwise([1, *self.starts, min(self.row, printed.bottom + 1 if printed else 0)]):
             height = sum(self.heights.get(row, _ROW_HEIGHT) for row in range(start, end))
-            if start in self.breaks or height <= page_height < used + height:
+            if height <= page_height < used + height:
                 breaks.append(start)
                 used = 0
             used = (used + height) % page_height

@@ -127,7 +127,7 @@ class Placement:
         """An earlier release may have written a heading in that cell, which is no sentence."""
         text: object = None
         if role in drawn:
-            text = drawn[role].cells[VERDICT_CELL][0]
+            text = drawn[role].cells.get(VERDICT_CELL, [None])[0]
         elif self.book:
             (row, column), grid = VERDICT_CELL, self.book.cells(self._own[role])
             text = grid[row - 1][column - 1] if len(grid) >= row and grid[row - 1] else None

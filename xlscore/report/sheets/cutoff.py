@@ -69,7 +69,7 @@ def cutoff_sheet(name: str, card: Scorecard, validation: Validation) -> Sheet:
     if training:
         trained = Strategy.of(training, under_rules(card, on_test_table(card, training)).score, steps.cutoffs)
         columns.append(("Cost on the training rows", columns[1][1], trained.mean_cost.tolist()))
-    widths = [max(11, len(f"{np.nanmax(np.abs([0, *values])):,.0f}") + 3) for _, _, values in columns]
+    widths = [max(12, len(f"{np.nanmax(np.abs([0, *values])):,.0f}") + 3) for _, _, values in columns]
     answers = _columns(fine, half, volume)
     # The answers stand two columns further right than the table's figures, so the last columns are alike.
     widths = [*widths[:6], *[max(widths[6:])] * (len(answers) - 4)]

@@ -80,9 +80,14 @@ def _verdict(page: Page, review: Review) -> None:
     if len(review.causes) == 1:
         return
     page.gap()
-    page.header([(title, None) for title in ("Remedy", "Level", "Since", "Cause", *[""] * (page.span - 4))])
+    page.header(
+        [
+            (title, None)
+            for title in ("Further causes: remedy", "Level", "Since", "Cause", *[""] * (page.span - 4))
+        ]
+    )
     top = page.row
-    for cause in review.causes:
+    for cause in review.causes[1:]:
         page.line([None] * 3, [_REMEDIES[review.remedy_for(cause)], cause.level, cause.since])
         page.row -= 1
         text = f"{cause.text[0].upper()}{cause.text[1:]}."

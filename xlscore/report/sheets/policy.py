@@ -1,5 +1,7 @@
 """The Policy sheet: from applicants to accepts, and how the grades and the rules fare on held-out loans."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from xlscore.evaluate.calibration import LARGE_MISS, SURE_OF_A_GRADE
@@ -21,7 +23,7 @@ def policy_sheet(name: str, policy: Policy, validation: Validation) -> Sheet:
     held_out = validation.held_out
     assert isinstance(validation.model, Scorecard)
     about = f"The rules, the score and the grades together, held out by {held_out.how}."
-    page = Page.titled(name, [32, *[9.5] * 7, 11], name, about)
+    page = Page.titled(name, [34, *[11] * 7, 12], name, about)
     steps = waterfall(validation.model, held_out)
     _waterfall(page, held_out.sample, steps)
     if validation.rules:
@@ -49,9 +51,9 @@ def _waterfall(page: Page, rows: Rows, steps: list[Step]) -> None:
         ("Profit", money_format(max(abs(part.profit) for part in parts)), [part.profit for part in parts]),
         stressed=[0, len(steps)],
     )
-    titles = "Applicants still in after each step", "Step", "Share of the applicants"
-    over = page.room(6 + len(parts))
-    page.chart("bar", titles, over, plotted("Still in", area, 1, 4), y_format="0%", y_range=(0, 1))
+    titles = "Where the applicants end", "Step", "Share of the applicants"
+    shares = plotted("Share", replace(area, top=area.top + 1), 1, 3)
+    page.chart("bar", titles, page.room(6 + len(parts)), shares, y_format="0%")
 
 
 def _grade_by_decision(page: Page, policy: Policy, held_out: HeldOut, steps: list[Step]) -> None:

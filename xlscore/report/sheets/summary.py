@@ -48,9 +48,8 @@ _LEADING_WARNINGS, _LEADING_CHARACTERISTICS = 3, 4
 
 def summary_sheet(name: str, evaluation: Evaluation, refitted: Refitted | None = None) -> Sheet:
     model, validation = evaluation.model, evaluation.validation
-    page = Page.titled(
-        name, [33, 13, 13, 13, 13, 15], "Credit scoring summary", sentences.what_was_learned(evaluation)
-    )
+    about = f"{sentences.what_was_learned(evaluation)} Any test made since is on the Contents sheet."
+    page = Page.titled(name, [36, 15, 15, 15, 15, 19], "Credit scoring summary", about)
     page.gap()
     if evaluation.reading.assumes_costs:
         page.say(str(ASSUMPTION), WARNING)
@@ -61,13 +60,10 @@ def summary_sheet(name: str, evaluation: Evaluation, refitted: Refitted | None =
     _beside_today(page, evaluation)
     _decision(page, validation)
     _ranking(page, validation)
+    if refitted:
+        refit_parts(page, refitted)
     if validation.held_out.ranking:
         _bad_rate_by_score(page, validation)
-    if refitted and refitted.lines:
-        refit_parts(page, refitted)
-    else:
-        page.new_page()
-
     _method(page, evaluation)
     _rows(page, evaluation.reading)
     _left_out(page, evaluation.left_out, f"Columns that the {sentences.noun(model)} does not use")
@@ -143,7 +139,7 @@ def _beside_today(page: Page, evaluation: Evaluation) -> None:
         ("Profit per applicant", amount, [lending.profit for lending in lendings]),
         (f"What the {noun} adds", f"+{amount};-{amount};0", gains),
         (
-            f"Profit on all {rows.accounts:,.0f}",
+            f"Profit on all {rows.accounts:,.0f} accounts",
             COUNT,
             [lending.profit * rows.accounts for lending in lendings],
         ),
@@ -152,8 +148,8 @@ def _beside_today(page: Page, evaluation: Evaluation) -> None:
     if evaluation.rejects:
         now, then = (evaluation.rejects.rates[name] for name in ("With inference", "Lending so far"))
         page.say(
-            f"These rates are of past loans. Of all who applied, the refused too, the score approves "
-            f"{now.approval_rate:.1%}, where {then.approval_rate:.1%} were approved so far: see Reject inference.",
+            f"These are past loans. With the refused too, the score approves {now.approval_rate:.1%}, against "
+            f"{then.approval_rate:.1%} so far.",
             QUIET,
         )
 
@@ -194,11 +190,6 @@ def _decision(page: Page, validation: Validation) -> None:
     ranges = {x.name: np.ptp(x.within.points) for x in card.sections}
     widest = sorted(ranges, key=lambda name: -ranges[name])[:_LEADING_CHARACTERISTICS]
     page.fact("Most points at stake", ", ".join(f"{name} ({ranges[name]:,.4g})" for name in widest) + ".")
-    if card.has_pd:
-        held_out = validation.held_out
-        page.fact(
-            "Scale", sentences.scale(card, held_out.risk, is_scaled(held_out.sample, validation.options))
-        )
 
 
 def _ranking(page: Page, validation: Validation) -> None:
@@ -216,8 +207,8 @@ def _ranking(page: Page, validation: Validation) -> None:
         baseline = min(figures.mean_cost for figures in late.baselines.values())
         gain = baseline - late.figures.mean_cost
         meaning = (
-            f"On the latest {late.figures.rows:,} loans it {'gains' if gain >= 0 else 'loses'} {money(abs(gain))} "
-            "per applicant on the better of accepting and rejecting all."
+            f"The latest {late.figures.rows:,} loans. It {'gains' if gain >= 0 else 'loses'} {money(abs(gain))} "
+            "each on the better baseline."
         )
         page.fact("Gini, out of time", late.ranking.gini_value(), RATIO, meaning)
     if rival := validation.incumbent:
@@ -226,12 +217,13 @@ def _ranking(page: Page, validation: Validation) -> None:
         )
     if held_out.pd is not None:
         rows = held_out.sample
-        meaning = f"The probability of default, beside a bad rate of {rows.mean(~rows.is_good):.1%}."
-        meaning += " Reject inference raises it." if "rejects" in record.figures else ""
-        page.fact("Mean PD, held out", rows.mean(held_out.pd), PERCENT, meaning)
+        meaning = f"The bad rate is {rows.mean(~rows.is_good):.1%}."
+        meaning += " Reject inference raises the PD." if "rejects" in record.figures else ""
+        page.fact("Mean probability of default (PD)", rows.mean(held_out.pd), PERCENT, meaning)
         page.fact(
             "Horizon",
-            pd_meaning(record.settings) or "None was set: a PD is over as long as these loans were seen.",
+            pd_meaning(record.settings)
+            or "None was set: a PD covers the whole time that these loans were observed.",
         )
 
 
@@ -257,8 +249,11 @@ def _method(page: Page, evaluation: Evaluation) -> None:
         page.fact("Shape", sentences.SHAPES[options.shape])
     if options.inputs:
         page.fact("Inputs", sentences.INPUTS[options.inputs])
+    if isinstance(card := evaluation.model, Scorecard) and card.has_pd:
+        is_promised = is_scaled(validation.held_out.sample, options)
+        page.fact("Scale", sentences.scale(card, validation.held_out.risk, is_promised))
     held_out, training = validation.held_out.figures, evaluation.training
-    meaning = f"Per applicant, of the score's wrong decisions. In training: {money(training.mean_cost)}."
+    meaning = f"Of the score's errors, per applicant. In training: {money(training.mean_cost)}."
     page.fact("Cost, held out", held_out.mean_cost, money_format(held_out.mean_cost), meaning)
     page.fact(
         "Error rate, held out", held_out.error_rate, PERCENT, f"In training: {training.error_rate:.1%}."

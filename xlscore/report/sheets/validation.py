@@ -50,9 +50,9 @@ def validation_sheet(
     about = f"Every figure here is held out, by {held_out.how}. Intervals have {options.confidence:.0%} confidence."
     if held_out.sample.is_weighted:
         about += " Loans are counted by their weights; intervals go by the rows that were seen."
-    page = Page.titled(name, [25, *[12.5] * 6], name, about)
-    page.gap()
-    page.say(sentences.headline(validation.model, held_out), HEADLINE)
+    page = Page.titled(name, [28, *[13.5] * 6], name, about)
+    if development or held_out.is_test_table:
+        _headline(page, validation, notes)
     page.notes([note for note in notes if note.level == "warning"])
     if development:
         _beside(page, development, key_figures(held_out, options.confidence))
@@ -85,6 +85,13 @@ def validation_sheet(
         ledger_table(page, validation.ledger)
     _record(page, validation, on)
     return page.sheet()
+
+
+def _headline(page: Page, validation: Validation, notes: Sequence[Note]) -> None:
+    warnings = sum(note.level == "warning" for note in notes)
+    count = f" It has {warnings} warning{'s' if warnings > 1 else ''}." if warnings else ""
+    page.gap()
+    page.say(sentences.headline(validation.model, validation.held_out) + count, HEADLINE)
 
 
 def _beside(page: Page, then: Mapping[str, Any], now: Mapping[str, Any]) -> None:
