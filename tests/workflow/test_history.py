@@ -161,6 +161,14 @@ def test_month_0_is_the_opening_and_not_its_quarter_or_the_application():
     assert counted(read(applied, history, **RULE)) == counts(HISTORY, 12)
 
 
+def test_the_date_of_the_extract_is_no_date_of_opening():
+    loans, history = (
+        LOANS.assign(date=pd.Timestamp("2024-12-31")),
+        HISTORY.assign(month=as_dates(HISTORY.month)),
+    )
+    assert counted(read(loans, history, **RULE)) == counts(HISTORY, 12)
+
+
 def test_a_numbered_month_of_opening_counts_only_if_the_history_counts_alike():
     history, opened = HISTORY.assign(month=HISTORY.month - END), LOANS.account.map(OPENED) - END
     assert counted(read(LOANS.assign(open_month=opened), history[ON_BOOK > 0], **RULE)) == counts(HISTORY, 12)
@@ -236,6 +244,12 @@ def test_the_horizon_is_found_where_the_curve_flattens_and_the_card_keeps_it():
     assert xlscore.fit(LOANS, history=HISTORY, bad_if="dpd >= 90").record.settings["horizon"] == 12
     slow = HISTORY.assign(month=2 * (HISTORY.month - END))
     assert read(history=slow, bad_if="dpd >= 90").loans.recipe.horizon == 24
+
+
+def test_the_card_and_its_exports_say_the_horizon():
+    card = xlscore.fit(LOANS, history=HISTORY, **RULE)
+    for text in repr(card), xlscore.export_card(card, "sql"), xlscore.export_card(card, "pmml"):
+        assert "within 12 months of opening" in text
 
 
 def test_a_table_of_loan_months_is_read_as_a_history():

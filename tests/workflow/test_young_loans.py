@@ -70,6 +70,17 @@ def test_only_a_date_of_opening_is_taken_for_one():
     assert len(xlscore.check(table).reading.sample) == len(table)
 
 
+@pytest.mark.parametrize("name", ["Date", "LoanDate", "contract_dt", "Sanction date"])
+def test_a_date_that_names_no_other_event_is_that_of_opening(name):
+    table = dated(3000)[0]
+    expected = len(xlscore.check(table).reading.sample)
+    assert len(xlscore.check(table.rename(columns={"opened": name})).reading.sample) == expected < 1500
+
+
+def test_later_loans_may_all_be_of_one_month(card):
+    assert young_rows(xlscore.validate(card, dated(2000, seed=1, months=1, **MATURE)[0])) == 0
+
+
 def test_later_loans_are_held_to_the_horizon_unless_they_show_that_they_are_mature(card):
     table, age = dated(seed=1)
     for command in xlscore.validate, xlscore.monitor:

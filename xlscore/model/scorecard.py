@@ -27,6 +27,7 @@ from xlscore.sample.compiler import Compiler
 from xlscore.sample.deal_ratio import RATIO, ratio_of
 from xlscore.sample.derived import Derivation, needed_for, raw_columns
 from xlscore.sample.expression import Name
+from xlscore.sample.horizon import pd_meaning
 from xlscore.sample.segment import Segment
 from xlscore.sample.tree import nodes
 from xlscore.table.table import Table
@@ -386,7 +387,8 @@ class Scorecard(Model):
                 points = (f"{own[code]:.7g}" if (own := getattr(within, part)) else "" for part in parts)
                 rows.append(("" if code else section.name, label, *points))
         caption = f"Scorecard ({self.method_name}): accept above the cut-off of {self.cutoff:.10g} points"
-        return "\n".join([caption, *map(str, self.policy.rules)]), rows
+        meaning = pd_meaning(self.record.settings) if self.has_pd else ""
+        return "\n".join(filter(None, [caption, meaning, *map(str, self.policy.rules)])), rows
 
     def __repr__(self) -> str:
         return as_text(*self._printed())

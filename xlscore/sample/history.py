@@ -29,7 +29,7 @@ from xlscore.sample.expression import (
 )
 from xlscore.sample.joins import MANY_UNMATCHED
 from xlscore.sample.keys import Keys, examples, positions
-from xlscore.sample.months import Months, last_month, months_or_years, read_months
+from xlscore.sample.months import Months, is_mere_date, last_month, months_or_years, read_months
 from xlscore.sample.names import plain_words, verdict, vocabulary
 from xlscore.sample.sample import Outcome
 from xlscore.sample.tree import nodes
@@ -226,7 +226,11 @@ def with_history(
     is_found = (account >= 0) & has_row.any(axis=1)[account]
     first = np.where(is_found, has_row.argmax(axis=1)[account], np.nan)
     last = np.where(is_found, has_row.shape[1] - 1 - has_row[:, ::-1].argmax(axis=1)[account], np.nan)
-    clock, notes = _clock(history, first, last, months_or_years(loans, opening) if opening else None, account)
+    dates = months_or_years(loans, opening) if opening else None
+    is_doubted = dates and opening and dates.is_calendar and history.is_calendar and is_mere_date(opening)
+    if dates and is_doubted and not _are_near(first[is_found], dates.numbers[is_found] - history.start):
+        dates = None
+    clock, notes = _clock(history, first, last, dates, account)
     is_early = clock.opened < -_UNSEEN_MONTHS
     is_told = is_found & ~is_early & (last >= clock.opened)
     if not settings.get("bad_if"):  # Under a condition, a blank may well mean that nothing is overdue.
@@ -303,10 +307,15 @@ def _opened(history: History, first: Floats, dates: Months | None) -> Floats:
         return first
     earliest = dates.numbers - history.start
     # Plain numbers may count from another month, or count quarters. Accounts that begin within the history show it.
-    lags = (first - earliest)[(first > 0) & ~np.isnan(earliest)]
-    if not dates.is_calendar and len(lags) and np.mean(np.abs(lags) <= _UNSEEN_MONTHS) < 0.5:
+    is_seen = (first > 0) & ~np.isnan(earliest)
+    if not dates.is_calendar and is_seen.any() and not _are_near(first[is_seen], earliest[is_seen]):
         return first
     return np.where(np.isnan(earliest), first, first.clip(earliest, earliest + dates.step - 1))
+
+
+def _are_near(first: Floats, opened: Floats) -> bool:
+    """Whether most accounts have their first row when they are said to have opened, or when the history begins."""
+    return bool(np.mean(np.abs(first - opened.clip(0)) <= _UNSEEN_MONTHS) >= 0.5)
 
 
 def _stop_with_the_data(length: Floats, turned_bad: Floats) -> bool:

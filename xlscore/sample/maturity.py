@@ -149,6 +149,8 @@ class ByAge:
 
     def _contrasts(self) -> list[tuple[Flags, Flags]]:
         """The latest three, six or twelve months, each beside the older half of the loans and their oldest quarter."""
+        if len(self.ages) < 2:
+            return []
         by_age = sums_by(self.ages, self.loans)
         oldest = [self.ages >= max(age_reached(by_age, share), self.ages[1]) for share in (0.5, 0.25)]
         return [((self.ages < self.ages[0] + span) & ~old, old) for span in (3, 6, 12) for old in oldest]
@@ -183,7 +185,7 @@ class ByAge:
         return ramp, trend, step
 
     def _more_are_open(self) -> bool:
-        for latest, old in self._contrasts() if len(self.ages) > 1 else ():
+        for latest, old in self._contrasts():
             new, before = (self.open[among].sum() / self.loans[among].sum() for among in (latest, old))
             error = 0.5 * math.sqrt(1 / self.rows[latest].sum() + 1 / self.rows[old].sum())
             if new - before > max(0.15, 4 * error):

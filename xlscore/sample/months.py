@@ -28,18 +28,21 @@ _NAME_STARTS = (
 _DAYS_A_MONTH = 365.25 / 12
 _YEAR_WORDS = names.vocabulary("year yr yyyy jahr annee ano anno jaar")
 _BACKWARD_WORDS = names.vocabulary("ago back before")
-_APPLYING_WORDS = names.vocabulary("approval approved application applied app antragsdatum")
+_APPLYING_WORDS = names.vocabulary(
+    "decision created creation approval approved application applied app antragsdatum"
+)
 _MONTH_WORDS = names.vocabulary(
     "month months mth mths mon mo mob period yyyymm yearmonth ym snapshot monat periode mois mes mês mese maand "
     "miesiąc месяц 月份"
 )
 _OPENING_WORDS = _APPLYING_WORDS | names.vocabulary(
     "opened open opening issue issued origination originated orig booked booking disbursed disbursal disbursement "
-    "funded granted vintage cohort start inception drawdown "
+    "funded granted vintage cohort start inception drawdown sanction sanctioned activation activated signed "
     "eröffnung eröffnet auszahlung ouverture octroi apertura concesión desembolso"
 )
-_AROUND_OPENING = names.vocabulary(
-    "date dt d day month on at of the time loan account acct contract credit card datum fecha de data"
+_DATE_WORDS = names.vocabulary("date dt dte d day month datum fecha data")
+_AROUND_OPENING = _DATE_WORDS | names.vocabulary(
+    "on at of the time loan account acct contract credit card de"
 )
 
 
@@ -249,18 +252,25 @@ def opening_column(table: Table, date: str | None, *, may_be_counted: bool = Fal
     """That of the option date, or else one whose name says that it is when the loan began.
 
     No other date will do: by that of the last payment, the latest loans would be the good ones. Of several, a month
-    goes before a quarter, and the opening before the application. Plain numbers serve only if they ``may_be_counted``.
+    goes before a quarter, and the opening before the application or a mere Date. Plain numbers serve only if they
+    ``may_be_counted``.
     """
     if date:
         return table.find(date)
     found = []
     for column in table.columns:
         words = set(names.plain_words(column.name))
-        is_named = words & _OPENING_WORDS and words <= _OPENING_WORDS | _AROUND_OPENING
+        is_named = words & (_OPENING_WORDS | _DATE_WORDS) and words <= _OPENING_WORDS | _AROUND_OPENING
         months = months_if_any(table, column) if is_named else None
         if months and (months.is_calendar or (may_be_counted and is_named_month(column.name))):
-            found.append(((not months.is_calendar, months.step, bool(words & _APPLYING_WORDS)), column))
+            doubts = not months.is_calendar, is_mere_date(column), months.step, bool(words & _APPLYING_WORDS)
+            found.append((doubts, column))
     return min(found, key=lambda each: each[0])[1] if found else None
+
+
+def is_mere_date(column: Column) -> bool:
+    """Named such as Date or Loan date, which may also be that of the extract."""
+    return set(names.plain_words(column.name)) <= _AROUND_OPENING
 
 
 def months_or_years(table: Table, column: Column) -> Months | None:
