@@ -63,12 +63,14 @@ def headline(model: Model, held_out: HeldOut) -> str:
     earned, figures = profit(whole), whole.figures
     if earned is None or figures.bad_rate is None:
         return cost_beside_baselines(model, held_out)
-    referred = referred_share(model, held_out)
+    loans = f'the held-out loans of "{rows.table.name}"' if held_out.is_test_table else "held-out loans"
+    referred = referred_share(model, held_out, among=whole.decided > 0)
+    approves = f"{figures.approval_rate:.1%}" + (f" (with {referred:.1%} that it refers)" if referred else "")
     return (
-        f"On held-out loans the {noun(model)} approves {figures.approval_rate:.1%} at a bad rate of "
-        f"{figures.bad_rate:.1%}, and {_earns(earned)} per applicant. Accepting everyone gives a bad rate of "
-        f"{rows.mean(~rows.is_good):.1%}, and {_earns(rows.mean(earnings(rows)))}."
-    ) + (f" The {referred:.1%} who are referred count as their score decides." if referred else "")
+        f"On {loans} the {noun(model)} approves {approves} at a bad rate of {figures.bad_rate:.1%}, and "
+        f"{_earns(earned)} per applicant. Accepting everyone gives a bad rate of {rows.mean(~rows.is_good):.1%}, and "
+        f"{_earns(rows.mean(earnings(rows)))}."
+    )
 
 
 def _earns(amount: float) -> str:
@@ -121,12 +123,9 @@ def cost_beside_baselines(model: Model, held_out: HeldOut) -> str:
 def beside_development(held_out: HeldOut, development: Mapping[str, Any]) -> str:
     if not development:
         return ""
-    now, then = held_out.ranking and held_out.ranking.gini_value(), development.get("gini")
-    gini = f" Its Gini was {then:.3f}, and is {now:.3f} here." if now is not None and then is not None else ""
-    return (
-        f"In development it cost {money(development['mean_cost'])} per applicant in wrong decisions, and here "
-        f"{money(held_out.figures.mean_cost)}.{gini}"
-    )
+    then = development.get("gini") if held_out.ranking else None
+    gini = "" if then is None else f", and its Gini was {then:.3f}"
+    return f"In development it cost {money(development['mean_cost'])}{gini}."
 
 
 def against_incumbent(incumbent: Incumbent) -> str:

@@ -58,7 +58,11 @@ class Monitored:
 
     def __repr__(self) -> str:
         whole = self.stability
-        lines = [*filter(None, [whole.headline, whole.advice]), f"{whole.rows:,} rows: {_summary(whole)}"]
+        lines = [whole.headline]
+        if whole.causes[1:]:
+            lines = [f"{whole.verdict.capitalize()}: there are {len(whole.causes)} causes."]
+            lines += [f"  {cause.level:<5}  {cause}" for cause in whole.causes]
+        lines += [*filter(None, [whole.advice]), f"{whole.rows:,} rows: {_summary(whole)}"]
         lines += [str(self.early.note)] if self.early else []
         if drifts := sorted(whole.characteristics, key=lambda drift: -drift.psi):
             drifts = [whole.score, *drifts] if whole.score else drifts
