@@ -110,6 +110,36 @@ def test_a_table_of_counts_gives_what_its_loans_would():
     assert [c.standard_error for c in found] == pytest.approx(expected.bse[1:].tolist(), rel=1e-5)
 
 
+def test_a_large_table_which_starts_from_a_part_of_itself_ends_where_statsmodels_does():
+    rng = np.random.default_rng(0)
+    columns = rng.normal(size=(30_000, 2))
+    is_good = rng.random(30_000) < 1 / (1 + np.exp(-2 - columns @ [1, 0.3]))
+    found = regress(rows_of(is_good), columns).coefficients
+    expected = sm.Logit(is_good, sm.add_constant(columns)).fit(disp=0)
+    assert [c.value for c in found] == pytest.approx(expected.params[1:].tolist(), rel=1e-8)
+    assert [c.standard_error for c in found] == pytest.approx(expected.bse[1:].tolist(), rel=1e-5)
+
+
+def test_without_a_characteristic_its_harmful_pin_is_gone_too():
+    loans = book(1500)
+    free, pinned = (
+        evaluated(loans, keep=NAMES, folds=2, **pins).to_json()
+        for pins in ({}, {"points": {"housing": "rent=400"}})
+    )
+    without = next(x["gini_without"] for x in pinned["statistics"] if x["name"] == "housing")
+    assert pinned["held_out"]["gini"] < free["held_out"]["gini"] - 0.2
+    assert without > pinned["held_out"]["gini"] + 0.1
+
+
+def test_rare_bad_loans_and_a_few_very_risky_bins_do_not_throw_the_regression_off():
+    rng = np.random.default_rng(0)
+    columns = np.where(rng.random((4000, 3)) < 0.03, -3.5, 0.3)
+    is_good = rng.random(4000) < 1 / (1 + np.exp(-3.5 - columns.sum(axis=1)))
+    found = regress(rows_of(is_good), columns).coefficients
+    expected = sm.GLM(1 * is_good, sm.add_constant(columns), sm.families.Binomial()).fit()
+    assert [c and c.value for c in found] == pytest.approx(expected.params[1:].tolist(), rel=1e-6)
+
+
 def test_a_column_that_is_constant_repeated_or_separating_gets_no_coefficient():
     rng = np.random.default_rng(0)
     first, second = rng.normal(size=(2, 300))

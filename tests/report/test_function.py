@@ -12,8 +12,10 @@ from openpyxl.worksheet.table import Table
 import xlscore
 from tests.support.deployment import as_cells, category, group, make_card, number
 from tests.support.loans import card_cell, loans, save_workbook
+from tests.support.office import convert
 from tests.support.policies import with_real_dates
 from tests.support.random_cards import random_case
+from tests.support.segments import random_segmented_case
 from tests.test_hosts_agree import large_case
 from xlscore.batch.xlsx.cell_text import check_formula
 from xlscore.errors import column_letters
@@ -70,6 +72,29 @@ def test_random_cards_with_rules_and_derived_columns_give_pythons_results(seed, 
     card, columns, _ = random_case(seed, 25)
     columns = with_real_dates(columns) if seed in (1, 2) else columns
     Calculated(scored_workbook(card, columns, tmp_path), columns).assert_gives(card.apply(as_cells(columns)))
+
+
+def test_a_segmented_card_gives_pythons_results(tmp_path):
+    card, columns, _ = random_segmented_case(0, 25)
+    Calculated(scored_workbook(card, columns, tmp_path), columns).assert_gives(card.apply(as_cells(columns)))
+
+
+def test_an_imported_card_with_fractions_of_points_gives_pythons_results(tmp_path):
+    rows = [["x", "<1", 0.1], ["x", "1+", 0.7], ["y", "a", 0.2], ["y", "b", -1.25]]
+    card = xlscore.import_card([["Characteristic", "Bin", "Points"], *rows], cutoff=0.3)
+    columns = {"x": [0, 0, 2, 2, None], "y": ["a", "b", "a", "c", "a"]}
+    Calculated(scored_workbook(card, columns, tmp_path), columns).assert_gives(card.apply(columns))
+
+
+@pytest.mark.office
+def test_libreoffice_recalculates_the_workbook_and_a_fit_renews_the_function_after_it(fitted, tmp_path):
+    [saved] = convert([fitted[0]], "xlsx", tmp_path)
+    before, after = (openpyxl.load_workbook(path, data_only=True)["Scores"] for path in (fitted[0], saved))
+    assert [row[:3] for row in after.values][-600:] == [row[:3] for row in before.values][-600:]
+    xlscore.fit_workbook(saved, tmp_path / "again.xlsx")
+    Calculated(tmp_path / "again.xlsx", fitted[1]).assert_gives(
+        xlscore.load(tmp_path / "again.xlsx").apply(fitted[1])
+    )
 
 
 def test_a_large_policy_gives_pythons_results(tmp_path):

@@ -18,10 +18,9 @@ from xlscore.evaluate.holdout import HeldOut, spread
 from xlscore.evaluate.ranking import Ranking
 from xlscore.model.scorecard import Scorecard
 from xlscore.sample.rows import Rows
-from xlscore.sample.sample import Sample
 from xlscore.training.holding.pins import unpinned
 
-_ROWS_TO_PREDICT_FROM = 20_000
+_ROWS_TO_PREDICT_FROM = 10_000
 _GINI_STEPS = 2**16
 
 
@@ -63,7 +62,7 @@ class Omissions:
     @cached_property
     def _each(self) -> tuple[Omission, ...]:
         held_out, sample = self.held_out, self.held_out.sample
-        own_score, own_risk = _own_parts(self.card, held_out)
+        own_score, own_risk = _own_parts(self.card, held_out, self.bins)
         ranking, cost = held_out.ranking, sample.cost_of(held_out.decided)
         rounding = ranking.gini_value() - _gini(sample, held_out.risk) if ranking else 0.0
         names = [{section.name for section in card.sections} for card in held_out.cards if card]
@@ -87,59 +86,79 @@ class Omissions:
         return tuple(found)
 
 
-def _own_parts(card: Scorecard, held_out: HeldOut) -> tuple[Floats, Floats]:
+def _own_parts(card: Scorecard, held_out: HeldOut, bins: Ints) -> tuple[Floats, Floats]:
     """Characteristics × rows: the part of the held-out score, and of the risk score, that would be lost with each."""
-    sample = held_out.sample
-    weight = sample.weight if held_out.pd is None else sample.weight * held_out.pd * (1 - held_out.pd)
-    score = _own_part(card, held_out, "points", weight)
-    has_deal = any(each and each.has_deal for each in (card, *held_out.cards))
-    return score, _own_part(card, held_out, "risk_points", weight) if has_deal else score
-
-
-def _own_part(card: Scorecard, held_out: HeldOut, kind: str, weight: Floats) -> Floats:
     sample, place = held_out.sample, {section.name: j for j, section in enumerate(card.sections)}
-    some = np.random.default_rng(0).permutation(len(sample))[:_ROWS_TO_PREDICT_FROM]
-    own = np.zeros((len(place), len(sample)))
-    for rows, names, points in _deciding_points(card, held_out, kind, some):
-        for name, part in zip(names, _unpredicted(*points, weight[some]), strict=True):
-            if name in place:
-                own[place[name], rows] = part
-    return own
+    weight = sample.weight if held_out.pd is None else sample.weight * held_out.pd * (1 - held_out.pd)
+    basis = np.sort(np.random.default_rng(0).permutation(len(sample))[:_ROWS_TO_PREDICT_FROM])
+    has_deal = any(each and each.has_deal for each in (card, *held_out.cards))
+    own = {kind: np.zeros((len(place), len(sample))) for kind in ("points", "risk_points")[: 1 + has_deal]}
+    for fold in _folds(card, held_out, bins, basis):
+        count = len(fold.rows)
+        for kind, lost in own.items():
+            by_name = fold.points(kind)
+            points = np.array([*by_name.values()])
+            parts = _unpredicted(points[:, :count], points[:, count:], weight[basis])
+            for name, part in zip(by_name, parts, strict=True):
+                if name in place:
+                    lost[place[name], fold.rows] = part
+    return own["points"], own.get("risk_points", own["points"])
 
 
-def _deciding_points(
-    card: Scorecard, held_out: HeldOut, kind: str, some: Ints
-) -> Iterator[tuple[Flags, list[str], tuple[Floats, Floats]]]:
-    """For each fold: its rows, its card's characteristics, and their points for its rows and for ``some`` rows.
+@dataclass(frozen=True, eq=False)
+class _Binned:
+    card: Scorecard
+    bins: Ints
 
-    The points are on the scale of the held-out scores, as `on_scale_of` and `with_edits` make them.
-    """
-    sample = held_out.sample
+    def points(self, kind: str) -> dict[str, Floats]:
+        columns = zip(self.card.sections, self.bins.T, strict=True)
+        return {x.name: np.array(getattr(x, kind), dtype=np.float64).take(codes) for x, codes in columns}
+
+
+@dataclass(frozen=True, eq=False)
+class _Fold:
+    """Each card has the bins of the fold's ``rows``, and then those of the rows that the prediction is fitted on."""
+
+    rows: Ints
+    loans: Rows
+    own: _Binned
+    """The card that decided them."""
+    free: _Binned
+    """The final card, without its pins and edits."""
+    final: _Binned
+
+    def points(self, kind: str) -> dict[str, Floats]:
+        """On the scale of the held-out scores, as `on_scale_of` and `with_edits` make them."""
+        points = self.own.points(kind)
+        if self.own is self.final:
+            return points
+        free = self.free.points(kind)
+        wanted, found = (
+            spread(self.loans, sum(x.values(), np.zeros(1))[: len(self.rows)]) for x in (free, points)
+        )
+        points = {name: values * (wanted / found) for name, values in points.items()}
+        if self.free is not self.final:
+            points |= {
+                name: points.get(name, 0) + x - free[name] for name, x in self.final.points(kind).items()
+            }
+        return points
+
+
+def _folds(card: Scorecard, held_out: HeldOut, bins: Ints, basis: Ints) -> Iterator[_Fold]:
+    """A test table is one fold, which the card itself decided."""
+    sample, free = held_out.sample, unpinned(card)
     if held_out.folds is None:
-        points = _points(card, sample, kind)
-        yield np.ones(len(sample), dtype=bool), list(points), _of(points, slice(None), some)
+        final = _Binned(card, np.vstack([bins, bins[basis]]))
+        yield _Fold(np.arange(len(sample)), sample, final, final, final)
         return
-    free = unpinned(card)
-    fitted = _points(free, sample, kind)
-    edited = _points(card, sample, kind) if free.sections != card.sections else {}
-    total = np.sum(list(fitted.values()), axis=0)
+    is_free = [x.points for x in free.sections] == [x.points for x in card.sections]
     for fold, own in enumerate(held_out.cards):
-        if own is None:
-            continue
-        rows, points = held_out.folds == fold, _points(own, sample, kind)
-        unit = spread(sample, total, rows) / spread(sample, np.sum(list(points.values()), axis=0), rows)
-        points = {name: unit * values for name, values in points.items()}
-        points |= {name: points.get(name, 0) + values - fitted[name] for name, values in edited.items()}
-        yield rows, list(points), _of(points, np.flatnonzero(rows), some)
-
-
-def _points(card: Scorecard, sample: Sample, kind: str) -> dict[str, Floats]:
-    columns = zip(card.sections, card.bins(sample.table).T, strict=True)
-    return {s.name: np.array(getattr(s, kind), dtype=np.float64)[codes] for s, codes in columns}
-
-
-def _of(points: dict[str, Floats], rows: Ints | slice, some: Ints) -> tuple[Floats, Floats]:
-    return np.array([p[rows] for p in points.values()]), np.array([p[some] for p in points.values()])
+        if own is not None:
+            rows = np.flatnonzero(held_out.folds == fold)
+            both = np.concatenate([rows, basis])
+            table, final = sample.table.take(both), _Binned(card, bins.T.take(both, axis=1).T)
+            unedited = final if is_free else _Binned(free, free.bins(table))
+            yield _Fold(rows, Rows.take(sample, rows), _Binned(own, own.bins(table)), unedited, final)
 
 
 def _unpredicted(points: Floats, basis: Floats, weight: Floats) -> Floats:

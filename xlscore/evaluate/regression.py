@@ -9,19 +9,20 @@ bin. A coefficient is 1 for a characteristic whose evidence is all its own, and 
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
-from xlscore.arrays import Flags, Floats
+from xlscore.arrays import Flags, Floats, Ints
 from xlscore.evaluate.evidence import weight_of_evidence
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import Section
 from xlscore.sample.rows import Rows
-from xlscore.sample.sample import Sample
 
-_MOST_STEPS = 25
+_MOST_STEPS, _ROWS_TO_START_FROM = 25, 10_000
 _SETTLED = 1e-6
 """Newton's method doubles its digits at each step, so after a step this small the estimate is exact."""
+_ROUNDING = 1e-12
 _ALIASED = 1e-8
 """The share of a column's variance that the others must leave unexplained, for it to have a coefficient."""
 
@@ -56,9 +57,9 @@ class Regression:
     """Whether the standard errors are sandwich estimates, as sampling weights and repeat customers need."""
 
 
-def evidence_of(card: Scorecard, sample: Sample) -> Floats:
+def evidence_of(card: Scorecard, bins: Ints) -> Floats:
     """Rows × characteristics: the weight of evidence of each row's bin, by the card's own counts."""
-    columns = zip(card.sections, card.bins(sample.table).T, strict=True)
+    columns = zip(card.sections, bins.T, strict=True)
     return np.array([_by_bin(section)[codes] for section, codes in columns]).T
 
 
@@ -71,7 +72,7 @@ def _by_bin(section: Section) -> Floats:
 def regress(rows: Rows, columns: Floats) -> Regression:
     correlations = _correlations(columns, rows.weight)
     is_used = _independent(correlations)
-    design = np.column_stack([np.ones(len(rows)), columns[:, is_used]])
+    design = np.vstack([np.ones(len(rows)), columns.T[is_used]])
     is_robust = rows.family is not None or rows.is_sampled
     intercept, *slopes = _logistic(rows, design, is_robust)
     by_column = dict(zip(np.flatnonzero(is_used).tolist(), slopes, strict=True))
@@ -80,26 +81,58 @@ def regress(rows: Rows, columns: Floats) -> Regression:
 
 
 def _logistic(rows: Rows, design: Floats, is_robust: bool) -> list[Coefficient | None]:
-    """By Newton's method. A coefficient that separates the classes grows at every step, and never settles."""
-    values = np.zeros(design.shape[1])
+    """``design`` has a row for each coefficient. A large table starts from the fit to a part of it, to save steps."""
+    values = np.zeros(len(design))
     values[0] = math.log(rows.total(rows.is_good) / rows.total(~rows.is_good))
-    for _ in range(_MOST_STEPS):
-        chance = 1 / (1 + np.exp(-(design @ values).clip(-30, 30)))
-        residual = rows.weight * (rows.is_good - chance)
-        information = design.T @ (design * (rows.weight * chance * (1 - chance))[:, None])
-        inverse = np.linalg.pinv(information, rcond=1e-15, hermitian=True)
-        step = inverse @ (residual @ design)
-        values += step
-        if np.abs(step).max() < _SETTLED:
-            break
+    if (stride := len(rows) // _ROWS_TO_START_FROM) > 1:
+        part = _newton(design[:, ::stride].copy(), rows.is_good[::stride], rows.weight[::stride], values)
+        values = part.values if part.is_settled.all() else values
+    found = _newton(design, rows.is_good, rows.weight, values)
     if is_robust:
-        variances = np.array([rows.variance(residual * (design @ column)) for column in inverse])
+        variances = np.array([rows.variance(terms * found.residual) for terms in found.covariance @ design])
     else:
-        variances = np.diag(inverse)
+        variances = np.diag(found.covariance)
     return [
-        Coefficient(float(value), math.sqrt(variance)) if abs(last) < _SETTLED and variance > 0 else None
-        for value, variance, last in zip(values, variances, step, strict=True)
+        Coefficient(float(value), math.sqrt(variance)) if is_settled and variance > 0 else None
+        for value, variance, is_settled in zip(found.values, variances, found.is_settled, strict=True)
     ]
+
+
+class _Estimate(NamedTuple):
+    values: Floats
+    is_settled: Flags
+    covariance: Floats
+    """The inverse of the information."""
+    residual: Floats
+
+
+def _newton(design: Floats, is_good: Flags, weight: Floats, values: Floats) -> _Estimate:
+    """A step is halved until it gains: where bad loans are rare and some bins are very risky, a whole one overshoots.
+
+    A coefficient that separates the classes grows at every step, and never settles.
+    """
+
+    def fitted(values: Floats) -> tuple[Floats, float]:
+        """Each row's chance of being good, and the log-likelihood."""
+        chance = 1 / (1 + np.exp(-(values @ design).clip(-30, 30)))
+        return chance, float(weight @ np.log(np.where(is_good, chance, 1 - chance)))
+
+    scaled, (chance, likelihood) = np.empty_like(design), fitted(values)
+    for _ in range(_MOST_STEPS):
+        residual = weight * (is_good - chance)
+        np.multiply(design, np.sqrt(weight * chance * (1 - chance)), out=scaled)
+        covariance = np.linalg.pinv(scaled @ scaled.T, rcond=1e-15, hermitian=True)
+        step = covariance @ (design @ residual)
+        if np.abs(step).max() < _SETTLED:
+            values = values + step
+            break
+        least = likelihood - _ROUNDING * abs(likelihood)
+        for share in 0.5 ** np.arange(_MOST_STEPS):
+            chance, likelihood = fitted(values + share * step)
+            if likelihood >= least:
+                break
+        values = values + share * step
+    return _Estimate(values, np.abs(step) < _SETTLED, covariance, residual)
 
 
 def _correlations(columns: Floats, weight: Floats) -> Floats:

@@ -83,7 +83,9 @@ class Statistics:
 def statistics_of(omissions: Omissions, training: Sample) -> Statistics:
     """The regression is on the ``training`` loans, and the figures without each characteristic are held out."""
     names = [section.name for section in omissions.card.sections]
-    regression = regress(training, evidence_of(omissions.card, training))
+    is_same = training.table is omissions.held_out.sample.table
+    bins = omissions.bins if is_same else omissions.card.bins(training.table)
+    regression = regress(training, evidence_of(omissions.card, bins))
     correlations = [
         {name: None if np.isnan(value) else value for name, value in zip(names, row, strict=True)}
         for row in regression.correlations.tolist()

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -82,15 +83,19 @@ class Rows:
         that go bad together count as one, and loans that are independent lose nothing.
         """
         if self.family is not None:
-            influence = np.bincount(np.unique(self.family, return_inverse=True)[1], influence).astype(
-                np.float64
-            )
+            influence = np.bincount(self._family_numbers, influence).astype(np.float64)
             units, squares = len(influence), influence @ influence
         elif self.multiplicity is not None:
             units, squares = self.loans(), influence @ (influence / self.multiplicity)
         else:
             units, squares = len(self), influence @ influence
         return float(squares * units / (units - 1)) if units > 1 else 0.0
+
+    @cached_property
+    def _family_numbers(self) -> Ints:
+        """From 0, with no gaps."""
+        assert self.family is not None
+        return np.unique(self.family, return_inverse=True)[1]
 
     def design_effect(self, values: Floats | Flags) -> float:
         """How many times greater the variance of their mean is than if each row were one independent loan.
