@@ -21,7 +21,7 @@ from xlscore.workflow.loading import load as load
 from xlscore.workflow.loading import open_data
 from xlscore.workflow.monitor import Monitored
 from xlscore.workflow.recalibrate import Recalibrated
-from xlscore.workflow.score import ScoreCounts
+from xlscore.workflow.scored_rows import ScoreCounts
 from xlscore.workflow.screen import Screened
 from xlscore.workflow.setup import Check
 from xlscore.workflow.validate import Validated

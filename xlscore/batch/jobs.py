@@ -21,11 +21,10 @@ from xlscore.batch.destination import (
     target_of,
 )
 from xlscore.engine.large import is_large
-from xlscore.engine.writing import write_table
 from xlscore.errors import FileError, InputError, Note, Place
 from xlscore.model.base import Model
 from xlscore.options import resolve
-from xlscore.progress import Progress, silent
+from xlscore.progress import Progress, silent, watched_by
 from xlscore.report.layout.placement import Placement
 from xlscore.saving import checksum
 from xlscore.settings.setup_sheet import setup_in
@@ -37,7 +36,7 @@ from xlscore.table.table import Table
 from xlscore.workflow.cases import CASES, Result
 from xlscore.workflow.edits import recorded, upset_formulas
 from xlscore.workflow.loading import Arguments, applicants_table, load, open_data, require_card, scoring_links
-from xlscore.workflow.score import ScoreCounts, scored_chunks
+from xlscore.workflow.scored_rows import ScoreCounts, scored_chunks
 
 
 @dataclass(frozen=True)
@@ -69,9 +68,11 @@ def run(
         if into and resolve({"join": arguments.get("join")}).join:
             raise InputError("the option into scores one table. Write the join in the option query.")
         if into or replace:
+            progress("Scoring in the database")
             return _score_into(card, open_data(data, arguments), into, replace, bool(output or in_place))
         if not in_place and (target := _scores_file(data, arguments, output)):
-            return Written(_score_to_file(card, data, arguments, target, progress), target)
+            with watched_by(progress):
+                return Written(_score_to_file(card, data, arguments, target, progress), target)
     use_case = partial(CASES[name].run, arguments=arguments, progress=progress, model=card)
     if name == "diff" and data is None:
         return _without_table(use_case, output, in_place, model_path, _path(arguments.get("replaces")))
@@ -217,6 +218,8 @@ def _write_document(
 
 
 def _score_into(model: Model, book: Book, table: str | None, replace: bool, has_output: bool) -> Written:
+    from xlscore.engine.writing import write_table
+
     if not table:
         raise InputError(
             "the option replace is for the table that the option into names. Set both, or neither."

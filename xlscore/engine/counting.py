@@ -29,6 +29,7 @@ from xlscore.export.sql import scoring_steps
 from xlscore.model.bins import Values
 from xlscore.model.decision import DECISIONS
 from xlscore.model.scorecard import Scorecard
+from xlscore.progress import announce
 from xlscore.sample.amount import amount_lent
 from xlscore.sample.expression import Name
 from xlscore.sample.later import without_costs
@@ -149,6 +150,7 @@ def young_in_engine(card: Scorecard, loans: LoansInEngine) -> YoungLoans | None:
 
 
 def _groups(card: Scorecard, loans: LoansInEngine, month: str) -> _Groups:
+    announce(f"Scoring and counting the rows of {loans.book.name}")
     book, scored = loans.book, _scored(card, loans, month)
     rules = [f"caught_{k}" for k in range(len(card.policy.rules))]
     is_above = f"CASE WHEN score > {card.cutoff!r} THEN 1 ELSE 0 END"

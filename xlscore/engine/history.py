@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from xlscore.arrays import Floats, Ints
 from xlscore.engine.terms import Terms
 from xlscore.errors import InputError, NoTableError, Place
+from xlscore.progress import announce
 from xlscore.sample.expression import Condition, names
 from xlscore.sample.history import History, extent, row_states
 from xlscore.sample.keys import Keys
@@ -71,6 +72,7 @@ class MonthlyInEngine:
         )
 
     def reduced(self, keys: Keys, key: str, month: str, tests: Sequence[Condition]) -> History:
+        announce(f"Following each account through {self.book.name}")
         places, months = self._months(month)
         start, span = extent(months, 1, Place(self.book.name))
         calendar, (state, codes) = _calendar(places, months.numbers - start), self._state(tests)

@@ -13,6 +13,7 @@ from xlscore.evaluate.renewal.impact import Paired, Results
 from xlscore.export.sql import scoring_steps
 from xlscore.model.decision import DECISIONS
 from xlscore.model.scorecard import Scorecard
+from xlscore.progress import announce
 from xlscore.sample.weights import at_bad_rate
 
 # The second card hands on the label, weight and cost as kept_0 to kept_2, and the first one's results after them.
@@ -32,6 +33,7 @@ _KEYS = ("kept_0", "kept_3", "kept_4", "kept_5", "new_decision", "new_grade", "n
 
 def paired_in_engine(old: Scorecard, new: Scorecard, loans: LoansInEngine) -> Paired:
     """Each entry is all the loans that share their outcome and both cards' decisions, grades and risk scores."""
+    announce(f"Scoring the rows of {loans.book.name} with both cards")
     selected = ", ".join([*_KEYS, *(f"SUM({sql})" for sql in _SUMS.values())])
     found = loans.book.engine.rows(
         f"SELECT {selected} FROM {_scored_twice(old, new, loans)} GROUP BY {', '.join(_KEYS)}"

@@ -10,6 +10,7 @@ from xlscore.engine.loans import chosen
 from xlscore.engine.terms import Terms
 from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
+from xlscore.progress import announce
 from xlscore.sample.derived import parse_derivations
 from xlscore.sample.expression import negated
 from xlscore.sample.outcome import MOST_STATUSES, outcome_column
@@ -34,6 +35,7 @@ _POSITION = {
 
 def drawn(book: DatabaseBook, options: Options) -> Table:
     """The engine counts the rows of each outcome, and returns a share of each."""
+    announce(f"Drawing a sample of {book.name}")
     terms = Terms(book, parse_derivations(options.derive))
     if options.where:
         book = chosen(terms, [terms.condition(options.where, "where")])

@@ -12,6 +12,7 @@ from pyarrow import parquet
 
 from xlscore.errors import FileError
 from xlscore.export.dialects import BY_NAME
+from xlscore.progress import announce
 from xlscore.table.block import Cells, Vocabulary, encode
 from xlscore.table.cells import MissingCode
 from xlscore.table.coding import ValueLabels, labels_of, missing_apart
@@ -67,6 +68,7 @@ def in_duckdb(
     # A file for each part, since a column may have words in one and none in another.
     files: list[str] = []
     for table in book.stream(decimal):
+        announce(f"Making a working copy of {book.name}, row {table.row_numbers[-1]:,}")
         read = reading(table).columns if reading else [*map(_marking_missing, table.columns)]
         if not files:
             names, notes = [column.name for column in table.columns], table.notes

@@ -158,6 +158,7 @@ def gather_evidence(
 
     Without that, protected attributes are looked for in the later ``table``, or else in the held-out rows.
     """
+    progress("Measuring the card")
     notes = [*baseline_warnings(held_out), *ranking_warnings(held_out, options.confidence)]
     late, refits, incumbent = None, None, None
     if options.date and training:

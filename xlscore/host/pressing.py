@@ -51,6 +51,7 @@ def press(name: str, host: ButtonHost) -> None:
     if BUTTONS[name].case.is_document:
         _save_document(host, book, result)
         return
+    host.progress("Laying out the sheets")
     report = recorded(result.report(Placement(book)), book)
     if (question := _question(host, book, report)) and not host.confirm(question):
         return

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
+from xlscore.progress import announce
 from xlscore.sample.costs import (
     ASSUMPTION,
     amount_columns,
@@ -113,6 +114,7 @@ def require_outcome(table: Table, options: Options) -> tuple[Outcome, dict[str, 
 
 def read_sample(table: Table, options: Options, on_card: Collection[str] = ()) -> Reading:
     """``on_card`` are the characteristics of a card that exists already, which stay whatever they hold."""
+    announce(f"Examining {len(table.columns):,} columns")
     recipe = Recipe.of(options)
     check_derivations(table, recipe.derivations)
     table = recipe.prepared(table)

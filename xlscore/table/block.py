@@ -15,6 +15,7 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import Place
+from xlscore.progress import announce
 from xlscore.table.cells import ERRORS, UNCACHED, Cell, CellError, MissingCode
 from xlscore.table.coding import ValueLabels
 from xlscore.table.dates import DATE_START, EPOCH, date_readings, serial
@@ -33,6 +34,7 @@ _SURE_WORD = re.compile(
     rf"(?!{CURRENCY}|(?i:{'|'.join([DATE_START.pattern, '[cd]r', *BOOLEANS, *map(re.escape, BLANK_WORDS)])}))[A-Za-z]"
 )
 _LARGEST_EXACT = 10**15
+_LONG_TABLE = 20_000
 _NO_READING = (math.nan, math.nan)
 _A_WORD = (WORD, *_NO_READING)
 
@@ -277,6 +279,11 @@ def check_lengths(name: str, block: Block) -> None:
                 raise long_cell(Place(name, int(block.rows[np.argmax(cells.codes == code)]), position))
 
 
+def announce_reading(name: str, block: Block) -> None:
+    if len(block) and block.rows[-1] >= _LONG_TABLE:
+        announce(f"Reading {name}, row {block.rows[-1]:,}")
+
+
 def join(name: str, blocks: Iterable[Block]) -> Block:
     """Blocks one below another, as one. It refuses as soon as they pass a limit."""
     parts: list[Block] = []
@@ -287,6 +294,7 @@ def join(name: str, blocks: Iterable[Block]) -> Block:
         length += len(block)
         check_size(name, length, len(positions))
         parts.append(block)
+        announce_reading(name, block)
     if len(parts) == 1:
         return parts[0]
     columns = {at: _join_cells([part.column(at) for part in parts]) for at in sorted(positions)}

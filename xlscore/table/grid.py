@@ -9,7 +9,7 @@ import numpy as np
 
 from xlscore.arrays import Ints
 from xlscore.errors import NoTableError, Note, Place
-from xlscore.table.block import Block, block_of_rows, check_lengths, join
+from xlscore.table.block import Block, announce_reading, block_of_rows, check_lengths, join
 from xlscore.table.body import Body
 from xlscore.table.cells import Span
 from xlscore.table.columns import Census, ColumnReading, settle
@@ -117,6 +117,7 @@ def survey(
     rows = 0
     for block in loans:
         rows += len(block)
+        announce_reading(name, block)
         for position, census in censuses.items():
             census.add(block.column(position), block.rows)
     if not rows:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol
 
-from xlscore.progress import Progress, silent
+from xlscore.progress import Progress, silent, watched_by
 
 if TYPE_CHECKING:
     from xlscore.errors import Note
@@ -52,12 +52,13 @@ class UseCase:
         self, book: "Book", arguments: "Arguments", progress: Progress = silent, model: "Model | None" = None
     ) -> Any:
         """Its `Result`. Where it needs a model and none is given, it takes the book's own."""
+        progress("Reading the table")
         function = resolve_name(f"xlscore.workflow.{self.function}")
-        if not self.needs_model:
-            return function(book, arguments, progress)
-        return function(
-            model or resolve_name("xlscore.workflow.loading:model_in")(book), book, arguments, progress
-        )
+        with watched_by(progress):
+            if not self.needs_model:
+                return function(book, arguments, progress)
+            model = model or resolve_name("xlscore.workflow.loading:model_in")(book)
+            return function(model, book, arguments, progress)
 
 
 _LOANS = ("Table", "Database", "Other tables", "Outcome", "Costs")

@@ -36,7 +36,6 @@ class Compared:
 
 
 def compare(book: Book, arguments: Arguments, progress: Progress = silent) -> Compared:
-    progress("Reading the table")
     job = read_job(book, arguments)
     sample, test = job.reading.sample, read_test(job)
     methods = (*CARD_METHODS, "dipol") if sample.outcome.is_binary else ("dipol",)

@@ -207,7 +207,6 @@ def fit_model(
 
 
 def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
-    progress("Reading the table")
     job, learn = read_refit(book, arguments)
     sample, test = job.reading.sample, read_test(job)
     with ExitStack() as running:

@@ -33,7 +33,7 @@ from xlscore.table.table import Table
 from xlscore.table.text import fold
 from xlscore.workflow.loading import Arguments, is_for_engine, later_table, require_card
 from xlscore.workflow.record import recipe_of, recorded_options
-from xlscore.workflow.score import ScoreCounts
+from xlscore.workflow.scored_rows import ScoreCounts
 from xlscore.workflow.testing import outcome_in
 
 
@@ -93,10 +93,10 @@ def monitor(model: Model, book: Book, arguments: Arguments, progress: Progress =
     options = recorded_options(card, book, arguments)
     loans: Loans | LoansInEngine
     if is_for_engine(book, options):
-        progress("Running the card in the engine")
         name, (counts, loans, notes, young) = book.name, _count_large(card, book, options)
     else:
         table = later_table(card, book, arguments, options)
+        progress(f"Scoring and counting {len(table):,} rows")
         name, (counts, loans, notes) = table.name, _count_small(card, table, options)
         young = young_loans(card, loans)
     bad, good, _ = counts.by_outcome

@@ -48,7 +48,8 @@ from xlscore.workflow.loading import Arguments, is_for_engine, later_table, requ
 from xlscore.workflow.policy import with_policy
 from xlscore.workflow.previous import outgoing_card
 from xlscore.workflow.record import data_hash, recipe_of, recorded_options
-from xlscore.workflow.score import identifier_of, model_sheets
+from xlscore.workflow.score import model_sheets
+from xlscore.workflow.scored_rows import identifier_of
 from xlscore.workflow.testing import outcome_in, reported_on, tested_on
 from xlscore.workflow.validate import evidence_sheets
 
@@ -137,7 +138,6 @@ def recalibrate(model: Model, book: Book, arguments: Arguments, progress: Progre
     """Beside the options, ``cutoff`` pins the new card's cut-off."""
     old = require_card(model, "recalibrated")
     pinned = _pinned_cutoff(old, arguments)
-    progress("Reading the table")
     loans = _read(old, book, arguments)
     sample, options = loans.sample, loans.options
     _require_evidence(sample)

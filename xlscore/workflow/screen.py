@@ -72,7 +72,6 @@ class Screened:
 
 
 def screen(book: Book, arguments: Arguments, progress: Progress = silent) -> Screened:
-    progress("Reading the table")
     job = read_job(book, arguments)
     sample = job.reading.sample
     if not sample.outcome.has_bad:

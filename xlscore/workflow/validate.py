@@ -65,7 +65,8 @@ from xlscore.workflow.loading import (
 )
 from xlscore.workflow.record import data_hash, recipe_of, recorded_options
 from xlscore.workflow.refit import as_fitted
-from xlscore.workflow.score import identifier_of, model_sheets
+from xlscore.workflow.score import model_sheets
+from xlscore.workflow.scored_rows import identifier_of
 from xlscore.workflow.testing import Tested, outcome_in, reported_on, tested_on
 
 # A table with this share of the training rows is the training table, perhaps with loans added or removed.
@@ -186,6 +187,7 @@ def _of_small_table(run: _Run) -> Validated:
     if not run.options.is_argument("sheet") and holds(book, card):
         arguments = {**arguments, "sheet": setup_in(book)[1].get("sheet")}
     table = later_table(card, book, arguments, run.options, needs_outcome=True)
+    run.progress(f"Testing the card on {len(table):,} rows")
     run = run.knowing_the_outcome(table)
     if _is_training_table(run, table):
         return _on_training_table(run, table)
@@ -196,7 +198,6 @@ def _of_small_table(run: _Run) -> Validated:
 
 
 def _of_large_table(run: _Run, needs_rows: bool) -> Validated:
-    run.progress("Running the card in the engine")
     with in_engine(run.book, run.options.decimal, run.card.as_known) as large:
         refuse_loan_months(large, run.options.customer)
         terms = Terms(large)

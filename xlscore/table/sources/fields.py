@@ -50,12 +50,11 @@ def read_blocks(name: str, file: TextIO, form: TextFormat, skipped: Container[in
 
     with ThreadPoolExecutor(pa.cpu_count()) as threads:
         while text:
-            # A quoted field may take further lines, so such text is parsed in its turn, and with all its columns.
+            # A quoted field may take further lines, so such text is parsed in its turn.
             if has_quotes := '"' in text:
                 yield from blocks_but(0)
-            unparsed = () if has_quotes else skipped
             parsing.append(
-                threads.submit(_whole_rows, text, lines, separator, width, unparsed, Place(name, top))
+                threads.submit(_whole_rows, text, lines, separator, width, skipped, Place(name, top))
             )
             yield from blocks_but(0 if has_quotes or is_head else _PARSED_AHEAD)
             text, is_head = file.read(BLOCK_CHARACTERS) + next(lines, ""), False
@@ -84,12 +83,16 @@ def _lines(name: str, file: TextIO) -> Iterator[str]:
 def _whole_rows(
     text: str, following: Iterator[str], separator: str, width: int, skipped: Container[int], top: Place
 ) -> Any:
-    """The fields of these lines, and of as many ``following`` ones as a quoted field at their end needs."""
+    """The fields of these lines, and of as many ``following`` ones as a quoted field at their end needs.
+
+    Without quotes to check, the ``skipped`` columns need not be parsed.
+    """
+    if '"' not in text:
+        return _parse(_encoded(text, separator) or b"\n", separator, width, skipped, top.sheet)
     while True:
         # An empty line is added. It comes back as a row of its own, unless a quote is still open.
-        data = _unindented(text.replace("\0", ""), separator).encode()
-        data += b"\n" if data.endswith(b"\n") else b"\n\n"
-        fields = _parse(data, separator, width, skipped, top.sheet)
+        data = _encoded(text, separator).removesuffix(b"\n") + b"\n\n"
+        fields = _parse(data, separator, width, (), top.sheet)
         unclosed = _row(fields, len(fields) - 1)[-1]
         if len(unclosed) > MAX_CELL_LENGTH:
             raise _open_quote(top, len(fields) - 1, f"within {MAX_CELL_LENGTH:,} characters, a cell's limit")
@@ -99,9 +102,13 @@ def _whole_rows(
         if not more:
             raise _open_quote(top, len(fields) - 1, "before the end of the file")
         text += more
-    if '"' in text and len(fields) < len(data.splitlines()):
+    if len(fields) < len(data.splitlines()):
         _check_quotes(fields, separator, top)
     return fields.slice(0, len(fields) - 1)
+
+
+def _encoded(text: str, separator: str) -> bytes:
+    return _unindented(text.replace("\0", ""), separator).encode()
 
 
 def _parse(data: bytes, separator: str, width: int, skipped: Container[int], name: str) -> Any:
@@ -176,7 +183,7 @@ def _hides_loans(row: list[str], above: list[str], separator: str) -> bool:
 
 def _filled(column: Any) -> Any:
     """One array, in which the fields that short rows lack are empty."""
-    texts = column.combine_chunks()
+    texts = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     if not texts.null_count:
         return texts
     # Not by fill_null, which imports pandas. A null takes no characters, so only the marks of nulls must go.
