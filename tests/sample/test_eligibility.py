@@ -206,6 +206,19 @@ def test_an_honest_strong_predictor_stays(values):
     assert left_out({"x": values}) == {}
 
 
+def test_a_rare_flag_that_is_named_for_a_later_event_is_a_leak():
+    flag = np.where(IS_BAD & (LUCK < 0.045), "Y", "N")
+    assert left_out({"debt_settlement_flag": flag})["debt_settlement_flag"].startswith(LEAK)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    "values", [np.sign(LUCK - 0.5) * 1.7e308 * LUCK**0.1, np.where(LUCK < 0.5, 5e-324, LUCK)]
+)
+def test_the_largest_and_the_smallest_numbers_do_not_overflow(values):
+    assert left_out({"x": values}) == {}
+
+
 @pytest.mark.parametrize("repeats", [1, 100])
 def test_a_teaching_table_fits_as_it_is(repeats):
     table = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "class": ["bad"] * 3 + ["good"]})

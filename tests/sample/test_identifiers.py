@@ -41,6 +41,10 @@ def predictor_of(reading, name):
         ("borrower", RNG.permutation(900)[:600]),
         ("ügyfél", np.arange(600)),
         ("müşteri", [f"TR-{number}" for number in SIX_DIGITS]),
+        ("SSN", [f"{n // 1000}-{n % 90 + 10}-{n % 10_000:04}" for n in SIX_DIGITS]),
+        ("CPF", [f"{n // 1000}.{n % 1000:03}.{n % 997:03}-{n % 97:02}" for n in SIX_DIGITS]),
+        ("contact", [f"+44 (20) 79{n}" for n in SIX_DIGITS]),
+        ("login", [f"{n}@example.org" for n in SIX_DIGITS]),
         ("hesap", 20_190_000_000 + SIX_DIGITS**2 // 10**4),
     ],
 )

@@ -17,6 +17,10 @@ _FEW = 20
 _LARGEST_COUNT = 200
 _MOST_LOANS = 10
 """Of one customer, on average, where the name does not say that the column is of customers."""
+_PERSONAL = re.compile(
+    r"[0-9a-f-]{12,}|\S+@\S+\.\w+|(?![\d ]+-[\d ]+$)[a-z+(]{0,4}(?:\d[-./() ]{0,2}){8,}\w?"
+)
+"""A hash, an e-mail address, or a long number that is no range, such as that of a taxpayer or a telephone."""
 
 
 def find_identifier(table: Table, used: set[str], trained_on: str = "") -> Column | None:
@@ -155,13 +159,11 @@ def _are_dealt_out(numbers: Floats, values: Floats) -> bool:
 
 
 def _share_a_pattern(keys: tuple[str, ...]) -> bool:
-    """As ``C-00417`` and ``C-01822`` do, or hashes."""
-    shapes = Counter(
-        "hash" if re.fullmatch(r"[0-9a-f-]{12,}", key) else re.sub(r"\d+", "0", key) for key in keys[:500]
-    )
+    """As ``C-00417`` and ``C-01822`` do, or values that can only be somebody's own."""
+    shapes = Counter("own" if _PERSONAL.fullmatch(key) else re.sub(r"\d+", "0", key) for key in keys[:500])
     shape, count = shapes.most_common(1)[0]
     is_serial = shape.count("0") <= 2 and bool(re.search(r"[^\W\d].*\d{2}$", keys[len(keys) // 2]))
-    return count > 0.9 * shapes.total() and (shape == "hash" or (is_serial and len(keys) > 50))
+    return count > 0.9 * shapes.total() and (shape == "own" or (is_serial and len(keys) > 50))
 
 
 def _bears_on(numbers: Floats, is_good: Flags) -> bool:

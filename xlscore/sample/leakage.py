@@ -44,7 +44,7 @@ _RATIO_OF_MOST = 40
 _LATER = re.compile(
     r"recover|charge ?d? ?off|chg ?off|writ(e|ten) ?off|collection|reposs|foreclos|settlement|\blgd\b|"
     r"total (pymnt|payment|paid|repaid|rec\b)|last (pymnt|fico)|out prncp|(amount|amt|principal) (re)?paid|"
-    r"default (date|amount|reason)|loss amount|abschreib|inkasso|recouvr|recupera|castig"
+    r"hardship|late fee|default (date|amount|reason)|loss amount|abschreib|inkasso|recouvr|recupera|castig"
 )
 
 _FEWEST_PER_CLASS = 20
@@ -165,7 +165,11 @@ def _value_sets(predictor: Predictor, table: Table, codes: Ints, is_good: Flags)
     good, bad = (np.bincount(codes, side) / side.sum() for side in (is_good, ~is_good))
     sizes = np.bincount(codes)
     if good.max() > 0.99:
-        yield ValueSet("it departs from its usual value", codes != good.argmax(), 0.05)
+        yield ValueSet(
+            "it departs from its usual value",
+            codes != good.argmax(),
+            0.02 if _is_named_later(predictor.name) else 0.05,
+        )
     # Small categories are passed over: among many, some would have one outcome by chance.
     for own, other in ((bad, good), (good, bad)):
         is_one_sided = (sizes >= _FEWEST_PER_CLASS) & (own >= _LATER_NAME.likelihood_ratio * other)
@@ -179,8 +183,8 @@ def _sets_of_numbers(column: Column, is_good: Flags) -> Iterator[ValueSet]:
     yield ValueSet("it is 0", numbers == 0, 0.25)
     if len(of_good := np.sort(numbers[is_number & is_good])):
         places = np.rint(np.array([0.001, 0.02, 0.98, 0.999]) * (len(of_good) - 1))
-        low, near_low, near_high, high = of_good[places.astype(int)]
-        gap = 0.1 * (high - low)
+        low, near_low, near_high, high = of_good[places.astype(int)].tolist()
+        gap = 0.1 * high - 0.1 * low  # Python's floats pass the largest number without a warning.
         for wording, tail, rim in (
             (
                 f"it is above {_rounded(high + gap)}",
@@ -240,7 +244,7 @@ def _telling_ratios(numbers: dict[str, Floats], is_good: Flags) -> list[tuple[tu
     Only amounts that move together are tried, which bounds the work on wide tables.
     """
     amounts = {name: x for name, x in numbers.items() if np.mean(x > 0) > 0.5 and np.mean(x < 0) < 0.01}
-    logs = {name: np.log(np.maximum(x, x[x > 0].min() / 2)) for name, x in amounts.items()}
+    logs = {name: np.log(np.maximum(x, max(x[x > 0].min() / 2, 1e-300))) for name, x in amounts.items()}
     logs = {name: np.nan_to_num(x, nan=float(np.nanmedian(x))) for name, x in logs.items()}
     logs = {name: x for name, x in sorted(logs.items()) if np.ptp(x)}
     if len(logs) < 2:
