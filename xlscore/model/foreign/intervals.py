@@ -14,7 +14,7 @@ _LONGEST = 200
 """No range takes more characters, and the patterns below would be slow on a long list of categories."""
 _SIGNS = {
     "≤": "<=", "≦": "<=", "=<": "<=", "≥": ">=", "≧": ">=", "=>": ">=", "＜": "<", "＞": ">",
-    "–": "-", "—": "-", "−": "-", "～": "~", "…": "...",
+    "–": "-", "—": "-", "−": "-", "～": "~", "〜": "~", "…": "...",
 }  # fmt: skip
 _WORDS_FOR_SIGNS = {
     "(?:less|lower|smaller) than or equal to|(?:no|not) more than|at most|\\ble\\b": "<=",
@@ -89,7 +89,7 @@ _SIGNS_OF_A_RANGE = {
     "a comparison in letters": r"(?<![a-z])[lg][te][_ ]\d",
     "a limit after a word": rf"(?:^|\s)(?:{_WORDS_BEFORE}) ?{_NUMBER}",
     "a limit before a word": rf"{_NUMBER}(?: \w+)? (?:onwards|upwards|(?:or|and|und|oder|et|ou|o|y) (?!\d)\w+)$",
-    "a limit before a sign": rf"{_NUMBER} ?[-+]$|\d(?:以上|以下|未満)",
+    "a limit before a sign": rf"{_NUMBER} ?[-+]$|\d\w?\w? ?(?:以上|以下|未満|以内|이상|이하|미만)",
 }
 _LIKE_A_RANGE = re.compile("|".join(_SIGNS_OF_A_RANGE.values()))
 
