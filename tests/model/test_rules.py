@@ -19,7 +19,7 @@ from xlscore.sample.recipe import Recipe
 STORED = Path(__file__).parents[1] / "formats" / "version2"
 SOUND = {
     "bureau": 800, "income": 3000, "payment": 100, "cards": 50, "arrears": 40, "term": "36 months", "job": "clerk",
-    "applied": pd.Timestamp("2023-05-01"), "product": "car",
+    "applied": pd.Timestamp("2023-05-01"), "product": "car", "bankrupt": "N",
 }  # fmt: skip
 WEAK = {"bureau": 480}
 
@@ -39,6 +39,7 @@ def loans():
             "job": rng.choice(["clerk", "nurse", "7"], rows),
             "applied": pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(0, 300, rows), "D"),
             "product": rng.choice(["car", "van", "boat"], rows),
+            "bankrupt": np.where(np.arange(rows) % 30, "N", "Y"),
             "bad": (rng.random(rows) < 1 / (1 + np.exp(1.5 + (bureau - 650) / 40))).astype(int),
         }
     )
@@ -115,6 +116,15 @@ CASES = {
         ({"cards": None}, "accept"),
         ({"cards": "many"}, "refer"),
     ],
+    'reject if bankrupt = "Y"': [
+        ({}, "accept"),
+        ({"bankrupt": " y"}, "reject"),
+        ({"bankrupt": "Yes"}, "refer"),
+        ({"bankrupt": 1}, "refer"),
+        ({"bankrupt": None}, "refer"),
+    ],
+    'reject if bankrupt <> "N"': [({}, "accept"), ({"bankrupt": "Yes"}, "reject")],
+    'reject if job = "nurse"': [({"job": "pilot"}, "accept"), ({"job": "N/A"}, "refer")],
     "reject if job in (6, 7, 8)": [({"job": 7}, "reject"), ({}, "accept")],
     "reject if payment > 0.35 * income / 12": [
         ({"income": 42000, "payment": 1225}, "accept"),

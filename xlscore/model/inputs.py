@@ -9,12 +9,12 @@ from xlscore.arrays import Floats
 from xlscore.model.bins import Characteristic, Range
 from xlscore.model.known import unit_spellings
 from xlscore.program.cells import IsEmpty, NumberReader
-from xlscore.program.expressions import FALSE, Expression, all_of, any_of, call, is_blank
+from xlscore.program.expressions import FALSE, Expression, all_of, any_of, call, is_blank, opposite
 from xlscore.sample.compiler import Compiler
 from xlscore.sample.derived import Derivation, raw_columns
 from xlscore.table.coding import ValueLabels
 from xlscore.table.table import Table
-from xlscore.table.text import fold
+from xlscore.table.text import BLANK_WORDS, fold
 
 USUAL_BLANKS = 0.05
 """Blanks in this share of the training accounts are an answer, such as "never in arrears", and no omission."""
@@ -29,10 +29,15 @@ class Input:
     holds_words: bool = False
     """Whether any cell was neither a number nor a blank."""
     is_category: bool = False
+    answers: tuple[str, ...] = ()
+    """The keys of a column of two words, such as Y and N. A third could be either of them, spelled otherwise."""
+    holds_blank_words: bool = False
+    """Whether N/A or the like was among its words, and so is a category like any other."""
 
     @classmethod
     def of(cls, name: str, table: Table, weight: Floats) -> "Input":
         column, is_blank_cell = table.column(name), IsEmpty(name, or_blank_word=True).read(table)
+        keys = column.categories.keys if column.kind == "text" else ()
         return cls(
             column.name,
             is_date=column.kind == "date",
@@ -40,6 +45,8 @@ class Input:
             blank_means_none=bool(np.average(is_blank_cell, weights=weight) >= USUAL_BLANKS),
             holds_words=bool((np.isnan(column.numbers) & ~is_blank_cell).any()),
             is_category=column.kind == "text",
+            answers=keys if len(keys) == 2 else (),
+            holds_blank_words=not BLANK_WORDS.isdisjoint(keys),
         )
 
 
@@ -72,6 +79,14 @@ class InputCompiler(Compiler):
             return all_of([any_of(map(self.means_none, sources)), is_blank(self.number(column))])
         is_usual = self.inputs.get(fold(column), Input(column)).blank_means_none
         return self.is_empty(column, or_blank_word=True) if is_usual else FALSE
+
+    def is_unknown(self, column: str) -> Expression:
+        own = self.inputs.get(fold(column))
+        if own is None or not own.is_category:
+            return super().is_unknown(column)
+        if own.answers:
+            return opposite(self.among(column, own.answers))
+        return self.is_empty(column, or_blank_word=not own.holds_blank_words)
 
     def is_category(self, column: str) -> bool:
         return self.inputs.get(fold(column), Input(column)).is_category

@@ -64,6 +64,12 @@ def _rule(data: Any) -> Rule:
 
 def _input(data: Any) -> Input:
     flags = {
-        name: data.get(name) is True for name in ("is_date", "blank_means_none", "holds_words", "is_category")
+        name: data.get(name) is True
+        for name in ("is_date", "blank_means_none", "holds_words", "is_category", "holds_blank_words")
     }
-    return Input(text(data["name"]), units=tuple(map(text, data["units"])), **flags)
+    return Input(
+        text(data["name"]),
+        units=tuple(map(text, data["units"])),
+        answers=tuple(map(text, data.get("answers", ()))),
+        **flags,
+    )

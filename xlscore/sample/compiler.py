@@ -81,6 +81,10 @@ class Compiler:
         """Whether the cell is a blank that means "none", and not "unknown"."""
         return FALSE
 
+    def is_unknown(self, column: str) -> Expression:
+        """Whether the cell does not tell its category."""
+        return self.is_empty(column)
+
     def is_category(self, column: str) -> bool:
         return False
 
@@ -146,15 +150,20 @@ class Compiler:
         holds = shared(opposite(any_of([holds, is_blank(number)])) if is_negated else holds)
         return Verdict(holds, any_of([holds, all_of([is_blank(number), opposite(self.means_none(column))])]))
 
-    def _among(self, node: Among) -> Verdict:
-        keys, is_empty = tuple(dict.fromkeys(map(category_key, node.values))), self.is_empty(node.name)
-        if labels := self._labels.get(fold(node.name)):
+    def among(self, column: str, values: Sequence[str]) -> Expression:
+        keys = tuple(dict.fromkeys(map(category_key, values)))
+        if labels := self._labels.get(fold(column)):
             keys = labels.both_ways(keys)
         starts = range(0, len(keys), MOST_OPERANDS)
-        holds = any_of(IsAmong(node.name, keys[start : start + MOST_OPERANDS]) for start in starts)
+        return any_of(IsAmong(column, keys[start : start + MOST_OPERANDS]) for start in starts)
+
+    def _among(self, node: Among) -> Verdict:
+        """A word that is in doubt meets a negated list, so only an empty cell leaves that open."""
+        holds = self.among(node.name, node.values)
+        is_unknown = self.is_empty(node.name) if node.is_negated else self.is_unknown(node.name)
         if node.is_negated:
-            holds = opposite(any_of([holds, is_empty]))
-        return Verdict(holds, any_of([holds, all_of([is_empty, opposite(self.means_none(node.name))])]))
+            holds = opposite(any_of([holds, is_unknown]))
+        return Verdict(holds, any_of([holds, all_of([is_unknown, opposite(self.means_none(node.name))])]))
 
     def _comparison(self, node: Compare) -> Verdict:
         left, right = (self._amount(side, counts_none=True) for side in (node.left, node.right))
