@@ -12,7 +12,7 @@ import numpy as np
 import xlscore
 from tests.support.reference import reference
 from xlscore.model.bins import Blank, Characteristic, Member, Values, ranges
-from xlscore.model.scorecard import BayesTerms, OddsCurve, Scorecard, Section
+from xlscore.model.scorecard import OddsCurve, Scorecard, Section
 
 
 def number(name, edges, *others):
@@ -34,7 +34,7 @@ def make_card(*characteristics, bayes=False, **changes):
     for item in characteristics:
         size = len(item.bins) + 1
         points = tuple((random.permutation(size) * 7 - 3 * size).tolist())
-        terms = BayesTerms(*map(tuple, random.normal(size=(3, size)).tolist())) if bayes else None
+        terms = tuple(random.normal(size=(3, size))[0].tolist()) if bayes else None
         sections.append(Section(item, points, (1,) * size, (1,) * size, terms=terms))
     curve = OddsCurve((-20.0, 0.0, 30.0), (-2.1, 0.3, 1.7))
     return replace(Scorecard(tuple(sections), 0.5, curve, "perceptron"), **changes)

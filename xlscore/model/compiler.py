@@ -215,7 +215,7 @@ class _CardCompiler:
 
     def _by_terms(self) -> Expression:
         sections = enumerate(self.card.sections)
-        return total(self._by_bin("log_odds", j, x.terms.log_odds) for j, x in sections if x.terms)
+        return total(self._by_bin("log_odds", j, x.terms) for j, x in sections if x.terms)
 
     def _on_curve(self) -> Expression:
         """Straight between the knots, and beyond the outer ones."""

@@ -60,7 +60,7 @@ def _of_section(card: "Scorecard", section: Section) -> dict[str, Any]:
         "bins": [item.edges, item.keys, item.blank, item.known.lower, item.known.upper],
         "points": [section.points, section.risk_points],
         "unseen": section.is_unseen.tolist(),
-        "log_odds": section.terms.log_odds if section.terms and card.has_pd_terms else None,
+        "log_odds": section.terms if card.has_pd_terms else None,
         "reason": [section.reason_text, section.baselines(card.reasons_from_average)],
     }
 

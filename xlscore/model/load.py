@@ -13,7 +13,7 @@ from xlscore.model.bins_json import MOST_POINTS, characteristic_from_json, finit
 from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.policy_json import policy_from_json
 from xlscore.model.scorecard import IMPORTED, OddsCurve, ScoreBands, Scorecard
-from xlscore.model.section import BY_BIN, BayesTerms, Section, plain
+from xlscore.model.section import BY_BIN, Section, plain
 from xlscore.model.segments import check_segments
 from xlscore.table.text import fold
 from xlscore.table.writing import Writing
@@ -99,7 +99,7 @@ def card_from_json(data: Any, record: Record, version: int) -> Scorecard:
     curve = data["odds_curve"]
     policy, record = policy_from_json(data.get("policy", {}), record)
     card = Scorecard(
-        sections=tuple(map(_section_from_json, data["characteristics"])),
+        sections=tuple(_section_from_json(own, version) for own in data["characteristics"]),
         cutoff=finite(data["cutoff"]),
         curve=None
         if curve is None
@@ -158,7 +158,7 @@ def _rise(numbers: Sequence[float]) -> bool:
     return all(a < b for a, b in pairwise(numbers))
 
 
-def _section_from_json(data: Any) -> Section:
+def _section_from_json(data: Any, version: int) -> Section:
     characteristic = characteristic_from_json(data)
     entries = [*data["bins"], data["unseen"]]
 
@@ -168,9 +168,7 @@ def _section_from_json(data: Any) -> Section:
     return Section(
         characteristic,
         reason=text(data["reason"]),
-        terms=BayesTerms(*map(numbers, ("log_odds", "log_gain", "log_loss")))
-        if "log_odds" in entries[0]
-        else None,
+        terms=numbers("log_odds") if version == 1 and "log_odds" in entries[0] else None,
         referred=tuple(code for code, entry in enumerate(data["bins"]) if entry.get("referred") is True),
         **{name: numbers(name) for name in BY_BIN if name in entries[0]},
     )

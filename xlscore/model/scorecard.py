@@ -19,7 +19,6 @@ from xlscore.model.display import as_html, as_text
 from xlscore.model.identity import what_decides
 from xlscore.model.inputs import InputCompiler
 from xlscore.model.reasons import Reasons
-from xlscore.model.section import BayesTerms as BayesTerms
 from xlscore.model.section import Section as Section
 from xlscore.model.segments import dividing_section, segments_of
 from xlscore.program.arrays import Arrays
@@ -187,13 +186,9 @@ class Scorecard(Model):
         return self.has_pd and bool(self.policy.gain)
 
     @property
-    def has_terms(self) -> bool:
-        return all(section.terms for section in self.sections)
-
-    @property
     def has_pd_terms(self) -> bool:
         """Whether the PD is from the sections' log-odds, and not from the curve."""
-        return self.version == 1 and self.has_terms
+        return self.version == 1 and all(section.terms for section in self.sections)
 
     @property
     def mean_score(self) -> float:
@@ -288,7 +283,7 @@ class Scorecard(Model):
     def log_odds(self, bins: Ints) -> Floats:
         """Of being good, for applicants in these `bins`."""
         if self.has_pd_terms:
-            return self._term(bins, "log_odds")
+            return self._sum(bins, [section.terms or () for section in self.sections])
         return self._curve.at(self._sum(bins, [section.risk_points for section in self.sections]))
 
     @property
@@ -355,9 +350,6 @@ class Scorecard(Model):
         for codes, values in zip(bins.T, by_bin, strict=True):
             total += np.array(values, dtype=np.float64)[codes]
         return total.round(DECIMALS) if self.method == IMPORTED else total
-
-    def _term(self, bins: Ints, name: str) -> Floats:
-        return self._sum(bins, [getattr(section.terms, name) for section in self.sections])
 
     def _what_decides(self) -> object:
         return what_decides(self)

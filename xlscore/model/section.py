@@ -1,6 +1,6 @@
 """One characteristic on a card: its points, its training counts, and the reasons that it can give."""
 
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,16 +29,6 @@ BY_BIN = (
 
 
 @dataclass(frozen=True)
-class BayesTerms:
-    """A characteristic's shares of the three additive terms of the Bayes rule, intercepts spread among them."""
-
-    log_odds: tuple[float, ...]
-    """Of being good. Only a card of format version 1 takes its PD from these."""
-    log_gain: tuple[float, ...]
-    log_loss: tuple[float, ...]
-
-
-@dataclass(frozen=True)
 class Section:
     """Each tuple has an entry per bin, and a last one for unseen values."""
 
@@ -50,7 +40,8 @@ class Section:
     bad: tuple[float, ...]
     reason: str = ""
     """The analyst's words for it as a reason."""
-    terms: BayesTerms | None = None
+    terms: tuple[float, ...] | None = None
+    """Only on a Bayes card of format version 1, whose log-odds of being good are the sum of these."""
     fitted_points: tuple[float, ...] | None = None
     """The learner's points, where some have been edited by hand."""
     low: tuple[float, ...] | None = None
@@ -168,7 +159,7 @@ class Section:
     def to_json(self) -> dict[str, Any]:
         data: dict[str, Any] = characteristic_to_json(self.characteristic) | {"unseen": {}}
         columns = {name: getattr(self, name) for name in BY_BIN if getattr(self, name)}
-        for name, values in (columns | (asdict(self.terms) if self.terms else {})).items():
+        for name, values in (columns | ({"log_odds": self.terms} if self.terms else {})).items():
             for entry, value in zip([*data["bins"], data["unseen"]], values, strict=True):
                 entry[name] = plain(value)
         for code in self.referred:
@@ -192,11 +183,10 @@ class Section:
         deal = pick(self.fitted_deal_points or self.deal_points)
         return replace(
             self,
-            **{name: pick(getattr(self, name)) for name in ("good", "bad", "low", "high", "rows")},
+            **{name: pick(getattr(self, name)) for name in ("good", "bad", "low", "high", "rows", "terms")},
             characteristic=replace(self.characteristic, bins=tuple(bins)),
             points=pick(self.fitted_points or self.points),
             deal_points=deal if deal and any(deal) else None,
-            terms=self.terms and BayesTerms(*map(pick, astuple(self.terms))),
             fitted_points=None,
             fitted_deal_points=None,
             referred=tuple(kept.index(code) for code in self.referred if code in kept),

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import astuple, replace
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,7 +16,7 @@ from xlscore.model.bins import Blank
 from xlscore.model.known import as_seen, strays
 from xlscore.model.piecewise import PiecewiseModel
 from xlscore.model.scorecard import Scorecard
-from xlscore.model.section import BayesTerms, Section
+from xlscore.model.section import Section
 from xlscore.options import OPTIONS, Options, as_settings, parse_arguments, resolve
 from xlscore.sample.derived import without_derived
 from xlscore.sample.expression import strangers
@@ -78,13 +78,11 @@ def _referring(section: Section, sample: Sample) -> Section:
     def neutral(values: Any) -> Any:
         return values and tuple(values[-1] if code in empty else value for code, value in enumerate(values))
 
-    terms = section.terms and BayesTerms(*map(neutral, astuple(section.terms)))
     deal = neutral(section.deal_points)
     return replace(
         section,
         points=neutral(section.points),
         deal_points=deal if deal and any(deal) else None,
-        terms=terms,
         referred=empty,
     )
 

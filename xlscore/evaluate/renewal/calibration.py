@@ -79,11 +79,7 @@ def with_odds(card: Scorecard, odds: Odds) -> Scorecard:
     if not card.has_pd_terms:
         return replace(card, curve=curve)
     share = Odds(odds.level / len(card.sections), odds.slope)
-    sections = tuple(
-        replace(x, terms=replace(x.terms, log_odds=tuple(share.of(np.array(x.terms.log_odds)).tolist())))
-        for x in card.sections
-        if x.terms
-    )
+    sections = tuple(replace(x, terms=tuple(share.of(np.array(x.terms)).tolist())) for x in card.sections)
     return replace(card, curve=curve, sections=sections)
 
 

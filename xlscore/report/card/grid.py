@@ -19,7 +19,7 @@ NAME, BIN, POINTS, RISK, DEAL = "Characteristic", "Bin", "Points", "Risk points"
 GOOD, BAD, ROWS, LOW, HIGH = "Good", "Bad", "Rows", "Low", "High"
 TYPE, FROM, BELOW, VALUE, REASON, REFERRED = "Type", "From", "Below", "Value", "Reason", "Referred"
 FITTED, FITTED_DEAL = "Fitted points", "Fitted deal points"
-TERMS = {"Log-odds": "log_odds", "Log-gain": "log_gain", "Log-loss": "log_loss"}
+LOG_ODDS = "Log-odds"
 SAME_BIN = "or "
 
 RANGES, BLANKS = ("range", "range or blank"), ("blank", "or blank", "range or blank")
@@ -50,7 +50,7 @@ def point_columns(card: Scorecard) -> list[str]:
 def definition_columns(card: Scorecard) -> list[str]:
     has_rows = any(section.rows for section in card.sections)
     had_deal = any(section.deal_points or section.fitted_deal_points for section in card.sections)
-    optional = [*(TERMS if card.has_terms else ()), *[FITTED_DEAL] * had_deal, *[ROWS] * has_rows]
+    optional = [*[LOG_ODDS] * card.has_pd_terms, *[FITTED_DEAL] * had_deal, *[ROWS] * has_rows]
     return [TYPE, FROM, BELOW, VALUE, FITTED, REASON, *optional, REFERRED]
 
 
@@ -145,7 +145,8 @@ def _section_rows(index: int, section: Section, has_deal: bool) -> list[CardRow]
         DEAL: section.deal_points,
         FITTED: section.fitted_points or section.points,
         FITTED_DEAL: section.fitted_deal_points or section.deal_points,
-    } | {header: section.terms and getattr(section.terms, name) for header, name in TERMS.items()}
+        LOG_ODDS: section.terms,
+    }
     for code, entries in enumerate([*map(_entries, item.bins, item.labels), [unseen]]):
         if section.applies[code]:
             entries[0] |= {header: values[code] for header, values in own.items() if values}

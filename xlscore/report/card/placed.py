@@ -40,7 +40,8 @@ _BY_ANSWER = {
     "unseen": UNSEEN,
     "rank": RANK,
     "label": grid.BIN,
-} | {part: header for header, part in grid.TERMS.items()}
+    "log_odds": grid.LOG_ODDS,
+}
 
 
 @dataclass(frozen=True)

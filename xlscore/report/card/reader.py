@@ -23,9 +23,9 @@ from xlscore.model.decision import DEAL_REASON, Grade, Policy
 from xlscore.model.load import bands_from_json, check_card, known_version, record_from_json
 from xlscore.model.policy_json import policy_from_json
 from xlscore.model.scorecard import IMPORTED, OddsCurve, Scorecard
-from xlscore.model.section import BayesTerms, Section, plain
+from xlscore.model.section import Section, plain
 from xlscore.report.card import grid
-from xlscore.report.card.grid import BELOW, BIN_TYPES, FITTED, FROM, NAME, POINTS, REASON, TERMS, TYPE, VALUE
+from xlscore.report.card.grid import BELOW, BIN_TYPES, FITTED, FROM, NAME, POINTS, REASON, TYPE, VALUE
 from xlscore.sample.derived import parse_derivations
 from xlscore.sample.sample import Kind
 from xlscore.table.cells import UNCACHED, Cell, CellError, Grid
@@ -159,8 +159,9 @@ def _card(settings: dict[str, list[_Row]], sections: list[list[_Row]], about: An
     stored = {"rules": about.get("rules", []), **about.get("policy", {})}
     policy, record = policy_from_json(stored, record_from_json(about["record"]))
     _check_derived(settings["derived"], record)
+    read = [_in_its_segment(rows, about) for rows in sections]
     return Scorecard(
-        tuple(_in_its_segment(rows, about) for rows in sections),
+        tuple(section if version == 1 else replace(section, terms=None) for section in read),
         cutoff,
         OddsCurve(tuple(row.number(FROM) for row in odds), tuple(row.number(VALUE) for row in odds))
         if odds
@@ -261,7 +262,7 @@ def _section(rows: list[_Row], traits: Any, is_whole: bool) -> Section:
         numbers(grid.GOOD),
         numbers(grid.BAD),
         "" if reason == f"Few points for {name}" else reason,  # Format version 1 wrote its default out.
-        BayesTerms(*map(numbers, TERMS)) if all(map(has, TERMS)) else None,
+        numbers(grid.LOG_ODDS) if has(grid.LOG_ODDS) else None,
         None if fitted == points else fitted,
         low=numbers(grid.LOW) if has(grid.LOW) else None,
         high=numbers(grid.HIGH) if has(grid.LOW) else None,
