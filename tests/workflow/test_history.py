@@ -8,6 +8,8 @@ import xlscore
 from tests.support import databases
 from tests.support.histories import END, accounts, as_dates, counts, lender
 from xlscore.engine import large
+from xlscore.host.buttons import act
+from xlscore.progress import silent
 from xlscore.table.sources.opening import open_book
 
 pytestmark = pytest.mark.filterwarnings("ignore::xlscore.XlscoreWarning")
@@ -419,3 +421,16 @@ def test_vintage_has_a_curve_for_each_quarter_and_suggests_what_is_bad(run):
     curve = next(each["curve"] for each in found["vintages"] if each["opened"] == "2023 Q1")
     assert (len(curve), curve[9]["bad_rate"]) == (22, pytest.approx((quarter.turned <= 9).mean()))
     assert "2023 Q1" in str(open_book("vintage.xlsx").cells("Vintage"))
+
+
+def test_the_buttons_take_the_history_from_the_setup_sheet(run):
+    loans, history = lender(300)
+    with pd.ExcelWriter("book.xlsx") as writer:
+        history.to_excel(writer, sheet_name="Months", index=False)
+        loans.to_excel(writer, sheet_name="Loans", index=False)
+    run("setup", "book.xlsx", "--history", "Months", "--bad-if", "dpd >= 60", "--horizon", "9", "--in-place")
+    book, expected = open_book("book.xlsx"), counts(history, 9, history.dpd >= 60)
+    curve = act("vintage", book, "Loans", silent).curve
+    assert (curve.loans[9], curve.bad[9]) == expected
+    fitted = act("fit", book, "Loans", silent).to_json()
+    assert (fitted["rows"], fitted["bad_rows"]) == expected
