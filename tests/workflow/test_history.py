@@ -423,13 +423,14 @@ def test_vintage_has_a_curve_for_each_quarter_and_suggests_what_is_bad(run):
     assert "2023 Q1" in str(open_book("vintage.xlsx").cells("Vintage"))
 
 
+@pytest.mark.slow
 def test_the_buttons_take_the_history_from_the_setup_sheet(run):
-    loans, history = lender(300)
+    loans, history = lender(800, months=20)
     with pd.ExcelWriter("book.xlsx") as writer:
         history.to_excel(writer, sheet_name="Months", index=False)
         loans.to_excel(writer, sheet_name="Loans", index=False)
-    run("setup", "book.xlsx", "--history", "Months", "--bad-if", "dpd >= 60", "--horizon", "9", "--in-place")
-    book, expected = open_book("book.xlsx"), counts(history, 9, history.dpd >= 60)
+    run("setup", "book.xlsx", "--history", "Months", "--bad-if", "dpd >= 120", "--horizon", "9", "--in-place")
+    book, expected = open_book("book.xlsx"), counts(history, 9, history.dpd >= 120)
     curve = act("vintage", book, "Loans", silent).curve
     assert (curve.loans[9], curve.bad[9]) == expected
     fitted = act("fit", book, "Loans", silent).to_json()
