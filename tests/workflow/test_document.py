@@ -12,6 +12,7 @@ import pytest
 import xlscore
 from tests.support.loans import awkward_loans, loans
 from tests.support.office import convert
+from tests.support.reference import ROOT
 from tests.support.segments import product_loans
 from tests.support.validator import faults
 
@@ -63,7 +64,12 @@ def test_the_document_has_every_chapter_with_the_figures_of_the_commands(documen
     assert [*text][:2] + [*text][-1:] == ["Findings", "Purpose and scope", "Sign-off"]
     assert "Gini|{:.3f}|{:.3f}".format(*(x["held_out"]["gini"] for x in (fitted, later))) in text["Findings"]
     table = pd.read_csv("later.csv")
-    profit = (card.predict(table) * table.amount * np.where(table["class"] == "good", 0.3, -0.6)).mean()
+    profit = (
+        card.predict(table)
+        * (table.amount <= 9500)
+        * table.amount
+        * np.where(table["class"] == "good", 0.3, -0.6)
+    ).mean()
     assert re.search(rf"Profit per applicant\|[\d.,]+\|{profit:,.1f}\n", text["Findings"])
     assert "An identifier: id." in text["Data and the definition of bad"]
     assert "A loan is bad if “class” is “bad”." in text["Data and the definition of bad"]
@@ -183,6 +189,16 @@ def test_a_protected_attribute_on_the_card_is_a_finding(documented):
 def test_another_table_is_not_taken_for_the_training_table(documented):
     text = documented(fit(), "later.csv")
     assert "which is not its training table" in text["Data and the definition of bad"]
+    assert "was not tried" in text["Record"]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_card_of_an_earlier_release_is_not_credited_with_todays_method(version, documented):
+    folder = ROOT / "tests" / "formats" / f"version{version}"
+    card, table = xlscore.load(folder / "bayes.json"), folder / "bayes.xlsx"
+    text = documented(card, table, "--sheet", "Synthetic loans")
+    assert "earlier release" in text["Method"]
+    assert "Bayes factor" not in text["Method"]
     assert "was not tried" in text["Record"]
 
 

@@ -16,6 +16,7 @@ from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.monitoring.performance import Performance, performance
 from xlscore.evaluate.policy.strategy import earnings
 from xlscore.evaluate.policy.through_the_door import ThroughTheDoor
+from xlscore.evaluate.policy.waterfall import under_rules
 from xlscore.evaluate.ranking import Estimate, Ranking, mean_estimate
 from xlscore.evaluate.renewal.refit import PinCost
 from xlscore.evaluate.renewal.replacement import Replacement
@@ -70,10 +71,15 @@ class Trial:
     def bad_rate(self) -> float:
         return self.sample.mean(~self.sample.is_good)
 
+    @cached_property
+    def policy(self) -> HeldOut:
+        """With the rules that reject, as the Summary counts them. `held_out` is of the score alone."""
+        return under_rules(self.card, self.held_out)
+
     @property
     def profit(self) -> float:
         """Per applicant, as are the next two."""
-        return self.sample.mean(earnings(self.sample) * (self.held_out.decided > 0))
+        return self.sample.mean(earnings(self.sample) * (self.policy.decided > 0))
 
     @property
     def profit_of_all(self) -> float:
@@ -82,7 +88,7 @@ class Trial:
     @cached_property
     def gain(self) -> Estimate:
         """On the better of accepting everyone and refusing everyone."""
-        change = 1.0 * (self.held_out.decided > 0) - (self.profit_of_all > 0)
+        change = 1.0 * (self.policy.decided > 0) - (self.profit_of_all > 0)
         return mean_estimate(self.sample, earnings(self.sample) * change, self.confidence)
 
     @property
@@ -92,7 +98,7 @@ class Trial:
     @property
     def saving(self) -> float | None:
         """The gain, as a share of what the wrong decisions of the better baseline cost."""
-        cost = self.held_out.figures.mean_cost + self.gain.value
+        cost = self.policy.figures.mean_cost + self.gain.value
         return self.gain.value / cost if cost > 0 else None
 
     @cached_property

@@ -42,6 +42,8 @@ def evidence(dossier: Dossier) -> Iterator[Block]:
     yield Paragraph(
         f"Intervals have {dossier.first.confidence:.0%} confidence, and a difference is called clear if it is over two "
         "standard errors. A referred applicant counts by their side of the cut-off."
+        + " Approvals and money allow for the rules that reject."
+        * bool(dossier.card.policy.rules)
     )
     yield from _money(dossier)
     if ranked := [trial for trial in dossier.trials if trial.gini]:
@@ -90,9 +92,9 @@ def _money(dossier: Dossier) -> Iterator[Block]:
         Row(["Profit if everyone is accepted", *(money(x.profit_of_all) for x in trials)]),
         Row(["Gain on the better simple rule", *(money(x.gain.value, "+") for x in trials)], "stressed"),
         Row(["Its interval", *(f"{money(x.gain.low)} to {money(x.gain.high)}" for x in trials)]),
-        Row(["Cost of the card's wrong decisions", *(money(x.held_out.figures.mean_cost) for x in trials)]),
+        Row(["Cost of the card's wrong decisions", *(money(x.policy.figures.mean_cost) for x in trials)]),
         Row(["Share saved of the simple rule's cost", *(percent(x.saving) for x in trials)]),
-        Row(["Share of decisions that are wrong", *(percent(x.held_out.figures.error_rate) for x in trials)]),
+        Row(["Share of decisions that are wrong", *(percent(x.policy.figures.error_rate) for x in trials)]),
     ]
     yield table("Profit and cost per applicant", ["", *(trial.name for trial in trials)], rows)
 

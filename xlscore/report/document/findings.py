@@ -169,15 +169,13 @@ def _on_policy(dossier: Dossier, trial: Trial, validation: Validation) -> Iterat
 
 def _on_rule(dossier: Dossier, trial: Trial, rule: RuleFigures) -> Finding:
     text = (
-        f"{trial.opening}, the loans that it stops would earn {dossier.money(rule.cost)} per applicant, where the "
-        f"card's whole gain on {trial.baseline} is {dossier.money(trial.gain.value)}."
+        f"{trial.opening}, the loans that it stops are worth {dossier.money(rule.cost)} of profit per applicant. The "
+        f"card's whole lead over {trial.baseline} is {dossier.money(trial.gain.value)}."
     )
-    is_decisive = rule.cost > trial.gain.value > 0
     if rule.action == "reject":
-        severity = Severity.HIGH if is_decisive else Severity.LOW
-        return Finding(severity, f"The rule {named(rule.reason)} costs money.", text)
-    text += " The profit shown is reached only if underwriters accept them."
-    severity = Severity.MEDIUM if is_decisive else Severity.LOW
+        return Finding(Severity.LOW, f"The rule {named(rule.reason)} costs money.", text)
+    text += " The profit shown is reached only if underwriters accept those loans."
+    severity = Severity.MEDIUM if rule.cost > trial.gain.value else Severity.LOW
     return Finding(severity, f"The rule {named(rule.reason)} refers profitable loans.", text)
 
 

@@ -107,7 +107,7 @@ def _learned(dossier: Dossier) -> Iterator[Block]:
 
 def _bayes_rule(card: Scorecard) -> Iterator[Block]:
     yield Paragraph(
-        "The card follows the Bayes rule. To accept an applicant pays if the expected gain is greater than the "
+        "The card rests on the Bayes rule. To accept an applicant pays if the expected gain is greater than the "
         "expected loss, which is when"
     )
     yield Paragraph("ln(odds of being good) + ln(gain) − ln(loss) > 0", "formula")
@@ -159,9 +159,14 @@ def _bins(dossier: Dossier) -> Iterator[Block]:
             "has the free shape: no column had to prove itself, and points need not follow a trend.",
             lead="Bins.",
         )
-    if card.inputs == "plain":
-        return
-    yield from _regressions(dossier, is_strict and not is_given)
+    if card.inputs != "plain":
+        yield from _regressions(dossier, is_strict and not is_given)
+    elif is_strict and not (is_given or dossier.is_based):
+        yield Paragraph(
+            "A logistic regression on the fine bins served only to choose the characteristics, by backward "
+            "elimination, and to merge their bins. Bins that would break the trend of the bad rate get equal points.",
+            lead="Characteristics.",
+        )
 
 
 def _is_attribute(card: Scorecard, place: int) -> bool:
@@ -200,10 +205,10 @@ def _regressions(dossier: Dossier, is_projected: bool) -> Iterator[Block]:
         lead="The full model." if is_projected else "The model.",
     )
     yield Paragraph(
-        "Σ w [g ln p + (1 − g) ln(1 − p)] − ½ β′ K⁻¹ β,   where  ln(p ÷ (1 − p)) = β₀ + Σ β(bin)", "formula"
+        "Σ v [g ln p + (1 − g) ln(1 − p)] − ½ β′ K⁻¹ β,   where  ln(p ÷ (1 − p)) = β₀ + Σ β(bin)", "formula"
     )
     yield Paragraph(
-        "Here g is 1 for a good loan and 0 for a bad one, p is the probability of being good, and w is the loan's "
+        "Here g is 1 for a good loan and 0 for a bad one, p is the probability of being good, and v is the loan's "
         "weight. K is the covariance of a Gaussian prior that favours smooth trends, with strengths set by marginal "
         f"likelihood. Where costs vary, large loans and those near the cut-off weigh somewhat more.{amounts}"
     )
@@ -230,7 +235,8 @@ def _learner(dossier: Dossier) -> Iterator[Block]:
     if dossier.recorded.svm_c == math.inf:
         about = "a linear support vector machine with a hard margin. It minimises"
         objective = "½ |w|²,   where  y (w·x + b) ≥ 1 for every loan"
-    yield Paragraph(f"The weights w and the offset b were learned by {about}", lead="The learner.")
+    text = f"An applicant x is accepted if w·x + b is above 0. The weights w and the offset b were learned by {about}"
+    yield Paragraph(text, lead="The learner.")
     yield Paragraph(objective, "formula")
     text = "Here y is +1 for a good loan and −1 for a bad one, and a loan's cost is that of deciding it wrongly. "
     if card.inputs == "plain":

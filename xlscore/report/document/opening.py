@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from xlscore.evaluate.policy.grades import with_rules
+from xlscore.evaluate.policy.waterfall import referred_share
 from xlscore.report.document.dossier import Dossier
 from xlscore.report.document.findings import Finding, Severity
 from xlscore.report.document.parts import (
@@ -49,7 +49,7 @@ def summary(dossier: Dossier, findings: Sequence[Finding], numbers: Mapping[str,
 
 def _what_it_does(dossier: Dossier) -> str:
     card, first, money = dossier.card, dossier.first, dossier.money
-    figures = first.held_out.figures
+    figures = first.policy.figures
     text = (
         f"The card adds up points for {counted(len(card.sections), 'characteristic')}, and accepts an applicant who "
         f"scores more than {points(card.cutoff)}. {first.opening} it accepts "
@@ -69,7 +69,7 @@ def _what_it_does(dossier: Dossier) -> str:
         )
     if (last := dossier.trials[-1]) is not first:
         text += (
-            f" {last.opening} it accepts {percent(last.held_out.figures.approval_rate)} and earns "
+            f" {last.opening} it accepts {percent(last.policy.figures.approval_rate)} and earns "
             f"{money(last.profit)}, against {money(last.profit_of_all)} for accepting everyone."
         )
     return text
@@ -79,8 +79,8 @@ def _results(dossier: Dossier) -> Table:
     trials, money = dossier.trials, dossier.money
     rows = [
         Row(["Loans tested", *(count(x.sample.loans()) for x in trials)]),
-        Row(["Approval rate", *(percent(x.held_out.figures.approval_rate) for x in trials)]),
-        Row(["Bad rate of the accepted", *(percent(x.held_out.figures.bad_rate) for x in trials)]),
+        Row(["Approval rate", *(percent(x.policy.figures.approval_rate) for x in trials)]),
+        Row(["Bad rate of the accepted", *(percent(x.policy.figures.bad_rate) for x in trials)]),
         Row(["Bad rate of all", *(percent(x.bad_rate) for x in trials)]),
         Row(["Mean probability of default (PD)", *(percent(x.performance.total.mean_pd) for x in trials)]),
         Row(["Gini", *(ratio(x.gini and x.gini.value) for x in trials)]),
@@ -100,11 +100,10 @@ def _how_to_read(dossier: Dossier) -> str:
         f"Profit is what the accepted good loans gain less what the accepted bad ones lose, {unit}. Gini is 0 for a "
         "ranking by chance and 1 for a perfect one."
     )
-    if dossier.card.policy.rules:
-        *_, ruled = with_rules(dossier.card.policy, dossier.first.held_out).values()
+    if referred := referred_share(dossier.card, dossier.first.held_out):
         text += (
-            " The figures are for the score alone. If all whom the policy rules catch are refused too, the first "
-            f"column's approval rate is {percent(ruled.approval_rate)}."
+            f" {dossier.first.opening}, {percent(referred)} of the applicants are referred to an underwriter. They "
+            "count here as their score decides."
         )
     if booked := [trial for trial in dossier.trials if trial.is_booked]:
         text += (

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from xlscore.evaluate.calibration import LARGE_MISS, SURE_OF_A_GRADE, TOO_LOW
-from xlscore.evaluate.policy.grades import with_rules
-from xlscore.evaluate.policy.strategy import Strategy, levels
+from xlscore.evaluate.policy.strategy import Strategy, earnings, levels
+from xlscore.evaluate.policy.waterfall import decided_as, waterfall
 from xlscore.report.document.dossier import Dossier
 from xlscore.report.document.parts import (
     Axis,
@@ -47,7 +47,7 @@ def cutoff(dossier: Dossier) -> Iterator[Block]:
     is_whole = bool((score == score.round()).all())
     own = math.floor(dossier.card.cutoff) if is_whole else dossier.card.cutoff
     fine, steps = (
-        Strategy.of(sample, score, np.union1d(levels(sample, score, n), [own]))
+        Strategy.of(sample, trial.policy.score, np.union1d(levels(sample, score, n), [own]))
         for n in (_CHART_STEPS, _TABLE_STEPS)
     )
     profit, at = fine.profit / sample.accounts, int(np.searchsorted(fine.cutoffs, own))
@@ -116,16 +116,31 @@ def grades(dossier: Dossier) -> Iterator[Block]:
 
 def rules(dossier: Dossier) -> Iterator[Block]:
     trial, found, money = dossier.first, dossier.validation.rules, dossier.money
+    if not (found or dossier.card.refer_band):
+        return
+    sample, steps = trial.sample, waterfall(dossier.card, trial.held_out)
+    text = "Each applicant leaves at the first step that catches them."
+    if (is_referred := decided_as(steps, "refer")).any():
+        text += (
+            f" If underwriters refused all of the {percent(sample.mean(is_referred))} who are referred, the profit per "
+            f"applicant would be {money(sample.mean(earnings(sample) * decided_as(steps, 'accept')))} and not "
+            f"{money(trial.profit)}."
+        )
+    yield Heading("Rules and referrals")
+    yield Paragraph(text)
+    leavers = (
+        [
+            step.name,
+            percent(sample.mean(step.rows)),
+            percent(sample.mean(~sample.is_good, step.rows)),
+            money(sample.mean(earnings(sample) * step.rows)),
+        ]
+        for step in steps
+    )
+    headers = ["Step", "Share of applicants", "Bad rate", "Profit if accepted"]
+    yield table(f"From applicants to accepts, {trial.where}", headers, leavers)
     if not found:
         return
-    *_, ruled = with_rules(dossier.card.policy, trial.held_out).values()
-    alone = trial.held_out.figures
-    yield Heading("Policy rules")
-    yield Paragraph(
-        "A rule matters where it stops an applicant whom the score accepts. If all of those were refused, the approval "
-        f"rate {trial.where} would go from {percent(alone.approval_rate)} to {percent(ruled.approval_rate)}, and the "
-        f"profit per applicant from {money(trial.profit)} to {money(trial.profit + alone.mean_cost - ruled.mean_cost)}."
-    )
     rows = (
         [
             f"{x.action.capitalize()} if {x.condition}",

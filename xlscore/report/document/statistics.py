@@ -86,7 +86,7 @@ def _without_each(dossier: Dossier, found: Statistics) -> Iterator[Block]:
     yield Heading("Without each characteristic")
     yield Paragraph(
         f"Each characteristic was left out in turn, {trial.where}. The others took over what they could predict of its "
-        "points, as they would in a refit, and the cut-off stayed. "
+        "points, as they would in a refit. The cut-off stayed, and policy rules are not counted. "
         + (
             f"The card clearly costs more without {joined(needed, 'or')}."
             if needed
