@@ -143,7 +143,10 @@ def test_it_follows_edits_of_the_card(fitted, tmp_path):
     path, columns = fitted
     book, before = openpyxl.load_workbook(path), xlscore.load(path).apply(columns)
     calculated = Calculated(path, columns)
+    edge = next(x for x in xlscore.load(path).characteristics if x.name == "income").edges[-1]
     for cell, change in (
+        (card_cell(book, "From", From=edge), 1500),
+        (card_cell(book, "Below", Below=edge), 1500),
         (card_cell(book, "Points", Value="rent"), -45),
         (card_cell(book, "Points", Type="cutoff"), -20),
     ):
@@ -155,6 +158,13 @@ def test_it_follows_edits_of_the_card(fitted, tmp_path):
     after = xlscore.load(tmp_path / "edited.xlsx").apply(columns)
     assert after.decision.tolist() != before.decision.tolist()
     calculated.assert_gives(after)
+
+
+def test_a_number_with_a_thousands_mark_is_referred_and_not_guessed_at(tmp_path):
+    card, columns = make_card(number("x", [1000])), {"id": [1, 2], "x": ["1,200", 1200]}
+    assert Calculated(scored_workbook(card, columns, tmp_path), columns).output("flags") == [
+        ["unseen: x", ""]
+    ]
 
 
 def test_a_lacking_column_is_an_error_for_the_outputs_that_need_it_and_flags_names_it(fitted):

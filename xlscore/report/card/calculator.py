@@ -26,7 +26,8 @@ _ORDER = ("decision", "score", "risk_score", "pd", "grade", "expected_profit")
 _RULED = replace(look.TEXT, line_above=look.RULE)
 _ABOUT = (
     "Choose or type an answer in each yellow cell, and leave it empty for a blank. The results follow the answers "
-    "and the Scorecard sheet, with no add-in. An answer that the card does not know is referred."
+    "and the Scorecard sheet, with no add-in. An answer that the card does not know is referred. To score "
+    "rows on any sheet in Excel 365 or 2024, enter =CARDSCORE(applicants, headers)."
 )
 
 
