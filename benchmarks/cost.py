@@ -3,7 +3,7 @@
     XLSCORE_REFERENCE=FOLDER python -m benchmarks.cost [--sets german hmeq] [--cards default free] [--first-seed 10]
 
 Row i is in fold default_rng(seed).permutation(rows)[i] % 5. Everything, bins included, is refitted in each fold.
-The peers' figures, in FOLDER/data/peers.json, are for the first seed 0.
+The peers' figures, in benchmarks/peers.py, are for the first seed 0.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.datasets import DATA_SETS, HEADLINE_SETS, DataSet
+from benchmarks.peers import PEERS
 from benchmarks.rules import breaches
 from xlscore.arrays import Flags, Floats
 from xlscore.sample.rows import fold_numbers
@@ -40,7 +41,7 @@ class Figures:
 
 
 def held_out(data: DataSet, card_name: str, first_seed: int) -> Figures:
-    sample, options, peers = data.sample(), data.options(**CARDS[card_name]), data.peers()
+    sample, options, peers = data.sample(), data.options(**CARDS[card_name]), PEERS[data.name]
     seeds = range(first_seed, first_seed + (3 if len(sample) < SMALL_TABLE else 1))
     cost, gaps, by_fold, found = 0.0, [], [], []
     for seed in seeds:
@@ -55,10 +56,9 @@ def held_out(data: DataSet, card_name: str, first_seed: int) -> Figures:
             found += [] if card_name == "free" else breaches(card, train)
         gaps.append(calibration_gap(pd, ~sample.is_good))
     print(data.name, card_name, *found, sep="; ", file=sys.stderr)
-    best = min(figure for peer, figure in peers["cost"].items() if "no card" not in peer)
     gini, characteristics, bins = np.mean(by_fold, axis=0)
     return Figures(
-        cost / best, gini - peers["gini"]["optbinning"], np.mean(gaps), characteristics, bins, len(found)
+        cost / peers.least_cost, gini - peers.gini, np.mean(gaps), characteristics, bins, len(found)
     )
 
 

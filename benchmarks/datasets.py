@@ -1,6 +1,5 @@
 """The public credit data sets of the benchmarks, read from the folder that XLSCORE_REFERENCE names."""
 
-import json
 import os
 import sys
 from dataclasses import dataclass
@@ -41,10 +40,6 @@ class DataSet:
         source = pd.read_csv(self.path, low_memory=False) if self.path.suffix == ".gz" else self.path
         table = choose_table(open_book(source), None, None, lambda table: None)
         return read_sample(table, self.options()).sample
-
-    def peers(self) -> dict[str, dict[str, float]]:
-        """Under "cost" and "gini", each peer's held-out figure."""
-        return json.loads(data_path("peers.json").read_text(encoding="utf-8"))[self.name]
 
 
 def _loans(name: str, label: str, bad: str, **more: Any) -> DataSet:

@@ -1,4 +1,4 @@
-"""Whether a card holds still, honestly and quickly: ``python -m benchmarks.refit [PART ...]``.
+"""Whether a card holds still, and honestly: ``python -m benchmarks.refit [PART ...]``.
 
 bins: each of the eleven sets is fitted once. Then each characteristic in turn is reclassed, by merging its first two
 bins or else by splitting them, and the card is learned again as a refit learns it. On a set of over 10,000 rows, only
@@ -7,12 +7,8 @@ its first, middle and last characteristics are. There is no cross-validation.
 noise: twelve columns of noise are kept on the card, and three of them are then reclassed, one in each refit.
 
 segments: synthetic loans are split by product, where the term has opposite effects, and by a branch that is random.
-
-speed: whole processes, from workbook to workbook. The first fit is set beside a refit of its result after one edit.
-Run it on a quiet machine.
 """
 
-import os
 import sys
 import tempfile
 import time
@@ -27,7 +23,6 @@ import pandas as pd
 
 import xlscore
 from benchmarks.datasets import DATA_SETS, HEADLINE_SETS, DataSet
-from benchmarks.speed import FIT, GERMAN, command
 from tests.support.segments import product_loans
 from xlscore.model.bins import Characteristic, Values
 from xlscore.model.scorecard import Scorecard
@@ -38,7 +33,7 @@ from xlscore.workflow.fit import fit, train_job
 from xlscore.workflow.loading import Job
 from xlscore.workflow.refit import read_refit, refit_of
 
-LARGE, SEEDS, REPEATS = 10_000, range(8), 3
+LARGE, SEEDS = 10_000, range(8)
 
 
 def reclassing(item: Characteristic, job: Job) -> dict[str, Any]:
@@ -111,36 +106,9 @@ def segments(folder: Path) -> Iterator[str]:
         )
 
 
-def seconds(*arguments: object) -> np.ndarray:
-    """The medians of a fit's time on the clock and on the processors."""
-    times = []
-    for _ in range(REPEATS):
-        start = os.times()
-        command(*FIT, *arguments)()
-        took = np.subtract(os.times(), start)
-        times.append((took[4], took[2] + took[3]))
-    return np.median(times, axis=0)
-
-
-def speed(folder: Path) -> Iterator[str]:
-    gmsc, first, again = (folder / f"{name}.xlsx" for name in ("gmsc", "first", "again"))
-    pd.read_csv(DATA_SETS["gmsc"].path).to_excel(gmsc, index=False, engine="xlsxwriter")
-    cases = (
-        (GERMAN, (), "duration:12; 24; 36"),
-        (gmsc, ("--label", "SeriousDlqin2yrs", "--cost", "cost"), "age:30; 45; 62"),
-    )
-    yield f"{'Set':<16}{'Fit':<12}{'Clock, s':>9}{'Processor, s':>14}{'Times as fast':>15}"
-    for source, options, edges in cases:
-        times = {"first": seconds(source, *options, "-o", first)}
-        times["new edges"] = seconds(first, "--edges", edges, "-o", again)
-        times["grades"] = seconds(first, "--grades", 5, "-o", again)
-        for name, (clock, processor) in times.items():
-            yield f"{source.stem:<16}{name:<12}{clock:>9.2f}{processor:>14.2f}{times['first'][0] / clock:>15.1f}"
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore", xlscore.errors.XlscoreWarning)
-    parts = {part.__name__: part for part in (bins, noise, segments, speed)}
+    parts = {part.__name__: part for part in (bins, noise, segments)}
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or parts:
             for line in parts[name](Path(scratch)):
