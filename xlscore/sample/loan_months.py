@@ -1,6 +1,7 @@
 """A table with a row for each loan and month is no table of loans: the good ones live long, and would count most."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -56,6 +57,7 @@ def _possible_keys(table: Table, candidates: list[Column]) -> Iterator[Column]:
     """After the candidates, any column whose value some rows with months in step share, whatever its name."""
     yield from candidates
     times = [c for c in table.columns if c.kind == "date" or is_named_month(c.name)][:3]
+    lone_times = [replace(table, columns=(time,)) for time in times if not year_beside(table, time)]
     for column in table.columns if times else ():
         if column in candidates or column in times or column.kind not in ("number", "text"):
             continue
@@ -64,7 +66,7 @@ def _possible_keys(table: Table, candidates: list[Column]) -> Iterator[Column]:
             continue
         rows = np.flatnonzero(np.isin(_cells(column), np.unique(head)[:: 1 + len(np.unique(head)) // 10]))
         account = _cells(column.take(rows))
-        months = (months_if_any(table, time.take(rows)) for time in times if not year_beside(table, time))
+        months = (months_if_any(alone.take(rows), alone.columns[0].take(rows)) for alone in lone_times)
         if any(each and _is_in_step(account, each.numbers) for each in months):
             yield column
 
