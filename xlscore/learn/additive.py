@@ -1,8 +1,17 @@
 """Additive models on bins, smoothed by a Gaussian prior whose strengths are set by marginal likelihood.
 
-The weights of a characteristic's bins have the covariance Σₖ vₖ·Gₖ, where each Gₖ is a kind of shape, such as
-a trend, and vₖ is its strength. Newton steps on the weights alternate with MacKay's fixed-point update of the
-strengths, so no folds are needed.
+A row's margin is an offset plus the weights w of its bins. The weights maximise
+
+    log-likelihood(w) − ½ wᵀ·P⁻¹·w,
+
+where the prior's covariance P has the block Σₖ vₖ·Gₖ for each characteristic. Each Gₖ is a kind of shape, such as a
+trend, and vₖ is its strength. With the likelihood's gradient g and Hessian −H, a Newton step gives
+
+    w ← P·(I + H·P)⁻¹·(g + H·w),
+
+a form that needs no inverse of P, which is singular. These steps alternate with MacKay's fixed-point update of the
+strengths, v ← (the squared size of the shape's part of w) ÷ (its effective number of parameters). So the smoothing is
+chosen without cross-validation.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -33,10 +42,13 @@ class Belief:
 
 
 FIRST_STRENGTH = 0.03
+"""Where the strengths start. It also counts as one parameter's worth of belief about them."""
 PANEL_BINS = 300
 MOST_STEPS = 12
 LONGEST_STEP = 3.0
+"""No Newton step moves a weight further than this, in log-odds."""
 TOLERANCE = 0.03
+"""The fit ends when a step moves the rows' margins by less, as a root mean square."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,12 +16,7 @@ from xlscore.table.coding import missing_apart
 from xlscore.table.table import Column, Table
 from xlscore.training.card import train_card
 from xlscore.training.trained import Trained
-
-# The refused lack a column whose share of blanks is greater by this than among the accepted: it was filled in
-# when a loan was made, and its blanks would otherwise stand for having been refused.
-_MORE_BLANKS = 0.5
-# What the refused lack is lent by one of this many accepted loans on either side of them.
-_NEIGHBOURS = 20
+from xlscore.training.tuning import DONORS, REFUSED_BLANKS
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +114,7 @@ def _filled_in(
     def has(name: str) -> bool:
         column = rejects.find(name)
         blanks = sample.table.column(name).is_blank.mean()
-        return column is not None and bool(column.is_blank.mean() <= blanks + _MORE_BLANKS)
+        return column is not None and bool(column.is_blank.mean() <= blanks + REFUSED_BLANKS)
 
     present = tuple(s for s in card.sections if all(map(has, s.characteristic.columns)))
     if not present:
@@ -192,8 +187,8 @@ def _donors(values: Floats, weight: Floats, wanted: Floats, rng: np.random.Gener
     """For each wanted value, a row with about that value, drawn in proportion to its weight."""
     order = np.lexsort((rng.random(len(values)), values))
     reached = np.r_[0, weight[order].cumsum()]
-    first = np.maximum(np.searchsorted(values[order], wanted, "left") - _NEIGHBOURS, 0)
-    last = np.minimum(np.searchsorted(values[order], wanted, "right") + _NEIGHBOURS, len(values))
+    first = np.maximum(np.searchsorted(values[order], wanted, "left") - DONORS, 0)
+    last = np.minimum(np.searchsorted(values[order], wanted, "right") + DONORS, len(values))
     drawn = np.searchsorted(reached, rng.uniform(reached[first], reached[last]), "right") - 1
     return order[drawn.clip(max=len(values) - 1)]
 

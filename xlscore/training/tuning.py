@@ -128,7 +128,19 @@ SMALL_TABLE = 500
 """Up to this many rows, classes are often separable, and pocket looks for that on plain inputs."""
 AMPLE_ROWS = 20
 """With this many rows to a bin, the plain perceptron gains nothing by stopping early."""
-PERCEPTRON_STEPS, MOST_RUNS = 800_000, 8
+PERCEPTRON_STEPS, GUIDED_EPOCHS = 800_000, (4, 20)
+"""The guided perceptron sees this many rows, in a number of epochs between the two."""
+AVERAGED_ROWS, MOST_RUNS = 10_000, 8
+"""On a smaller table it runs several times, until the runs together have this many rows."""
+PLAIN_STEPS, PLAIN_EPOCHS = 2_000_000, (20, 2000)
+"""Without a ridge the perceptron nears its optimum slowly, so a small table may get many epochs."""
+
+# Reject inference.
+REFUSED_BLANKS = 0.5
+"""The refused lack a column whose share of blanks is greater by this than among the accepted. It was filled in when
+a loan was made, and its blanks would otherwise stand for having been refused."""
+DONORS = 20
+"""What a refused applicant lacks is lent by one of this many accepted loans on either side of them."""
 
 # The cut-off and the PD.
 CHEAPER_Z, PLAIN_CHEAPER_Z = 4.0, 2.5

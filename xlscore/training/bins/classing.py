@@ -75,15 +75,31 @@ class Classing:
         bins = self.item.bins
         if self.item.kind != "category":
             return [code for code, bin in enumerate(bins) if isinstance(bin, Range | Member)]
+        places = {code: self._place(code) for code in range(len(bins))}
+        placed = {code: place for code, place in places.items() if place is not None}
+        return sorted(placed, key=placed.__getitem__)
+
+    def _place(self, code: int) -> float | None:
+        """Where a bin of categories stands: by the option order, by its numbers, or else as it comes.
+
+        None for blanks and special codes, and for categories that the order does not hold.
+        """
+        bin = self.item.bins[code]
+        if not isinstance(bin, Values):
+            return None
         special = {category_key(value) for values in self.predictor.special for value in values}
-        given = {category_key(value): place for place, value in enumerate(self.predictor.order)}
-        places = {}
-        for code, bin in enumerate(bins):
-            keys = set(map(category_key, bin.values)) - special if isinstance(bin, Values) else set()
-            own = [given.get(key) if given else key_number(key) if self.is_ordered else code for key in keys]
-            if known := [place for place in own if place is not None]:
-                places[code] = min(known)
-        return sorted(places, key=places.__getitem__)
+        keys = set(map(category_key, bin.values)) - special
+        if self.predictor.order:
+            places = [self._order.get(key) for key in keys]
+        elif self.is_ordered:
+            places = [key_number(key) for key in keys]
+        else:
+            return code if keys else None
+        return min((place for place in places if place is not None), default=None)
+
+    @cached_property
+    def _order(self) -> dict[str, float]:
+        return {category_key(value): place for place, value in enumerate(self.predictor.order)}
 
     @cached_property
     def answers(self) -> list[int]:
@@ -97,10 +113,12 @@ class Classing:
     @cached_property
     def trends(self) -> list[str]:
         """Those that the points may follow: the analyst's, or the bad rate's way and each turn that it may have."""
-        if given := self.trend or self.predictor.trend or ("" if self.is_ordered else "none"):
-            return [given]
-        if seniors := self.predictor.seniors:  # Regulation B: points never fall with age.
-            return ["up" if seniors.are_above else "down"]
+        if self.trend or self.predictor.trend:
+            return [self.trend or self.predictor.trend]
+        if not self.is_ordered:
+            return ["none"]
+        if self.predictor.seniors:  # Regulation B: points never fall with age.
+            return ["up" if self.predictor.seniors.are_above else "down"]
         way = one_way(self.fits)
         return [way, *(turn for turn in TURNS if self.fits[turn] - self.fits[way] > LIKELY_TURN_CHI)]
 
@@ -145,8 +163,10 @@ class Classing:
         if Blank() not in self.item.bins or not answers:
             return False
         lead = self.log_odds[self.item.blank] - self.log_odds[answers].max()
-        weights = self.curvature[self.item.blank], self.curvature[answers].sum()
-        return bool(lead > 0 and lead**2 * np.prod(weights) > CLEAR_Z**2 * sum(weights))
+        variance = 1 / (self.curvature[self.item.blank] + 1e-300) + 1 / (
+            self.curvature[answers].sum() + 1e-300
+        )
+        return bool(lead > CLEAR_Z * np.sqrt(variance))
 
     @property
     def blank_means_none(self) -> bool:

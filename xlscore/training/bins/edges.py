@@ -47,30 +47,48 @@ def choose_edges(numbers: Floats, evidence: Floats, most_bins: int, least: int) 
 
 
 def candidate_edges(ordered: Floats, least: int, steps: int = FREE_STEPS) -> list[float]:
-    """Round edges at about even steps of the rows, at finer steps in the tails, and on both sides of a tie."""
-    if (rows := len(ordered)) < 2 * least:
+    """Round edges at about even steps of the rows, at finer steps in the tails, and on both sides of a tie.
+
+    ``ordered`` is the sorted numbers, and no edge leaves fewer than ``least`` of them on either side.
+    """
+    rows = len(ordered)
+    if rows < 2 * least:
         return []
+    cuts, slack = _cuts(ordered, least, steps)
+    lows = ordered[np.maximum(cuts - slack, least) - 1]
+    highs = ordered[np.minimum(cuts + slack, rows - least)]
+
+    # Between whole numbers that lie far apart, such as terms of 36 and 60 months, a new one goes with the nearer.
+    are_neighbours = np.searchsorted(ordered, lows, side="right") == np.searchsorted(ordered, highs)
+    are_whole = (lows % 1 == 0) & (highs % 1 == 0)
+    third = np.where(are_neighbours & are_whole, np.floor(highs / 3 - lows / 3), 0)
+    edges = sorted(set(map(roundest, (lows + third).tolist(), (highs - third).tolist())))
+
+    # Of edges that part the rows alike, the first will do.
+    _, firsts = np.unique(np.searchsorted(ordered, edges), return_index=True)
+    return [edges[first] for first in firsts]
+
+
+def _cuts(ordered: Floats, least: int, steps: int) -> tuple[Ints, Ints]:
+    """For each wanted edge the rows below it, and by how many rows it may move in order to be round."""
+    rows = len(ordered)
     tail = least * TAIL_GROWTH ** np.arange(1, 20)
     tail = tail[tail < rows / steps]
     wanted = np.concatenate([[least, rows - least], tail, rows - tail, np.linspace(0, rows - 1, steps + 1)])
     values = ordered[wanted.astype(np.intp)]
-    left, right = np.searchsorted(ordered, values), np.searchsorted(ordered, values, side="right")
-    cuts: Ints = np.unique(np.concatenate([left, right[right - left >= least / 2]]))
+    tie_starts, tie_ends = np.searchsorted(ordered, values), np.searchsorted(ordered, values, side="right")
+    tied = tie_ends - tie_starts
+    cuts = np.unique(np.concatenate([tie_starts, tie_ends[tied >= least / 2]]))
     cuts = cuts[(cuts >= least) & (cuts <= rows - least)]
+
     slack = np.minimum(np.minimum(cuts, rows - cuts) // 4, rows // (2 * steps))
-    is_heavy = right - left > 2 * rows / steps
-    slack[np.isin(cuts, [left[is_heavy], right[is_heavy]])] = least // 4
+    # An edge stays close to a value that very many rows have.
+    is_heavy = tied > 2 * rows / steps
+    slack[np.isin(cuts, [tie_starts[is_heavy], tie_ends[is_heavy]])] = least // 4
     # Many whole zeros mean "none", and the next value is not one of them.
-    slack[(ordered[cuts - 1] == 0) & (ordered[cuts] % 1 == 0) & np.isin(cuts, right[is_heavy])] = 0
-    lows = ordered[np.maximum(cuts - slack, least) - 1]
-    highs = ordered[np.minimum(cuts + slack, rows - least)]
-    # Between whole numbers that lie far apart, such as terms of 36 and 60 months, a new one goes with the nearer.
-    is_gap = (np.searchsorted(ordered, lows, side="right") == np.searchsorted(ordered, highs)) & (
-        lows % 1 == 0
-    )
-    third = np.where(is_gap & (highs % 1 == 0), np.floor(highs / 3 - lows / 3), 0)
-    edges = sorted(set(map(roundest, (lows + third).tolist(), (highs - third).tolist())))
-    return [edges[first] for first in np.unique(np.searchsorted(ordered, edges), return_index=True)[1]]
+    follows_zeros = (ordered[cuts - 1] == 0) & np.isin(cuts, tie_ends[is_heavy])
+    slack[follows_zeros & (ordered[cuts] % 1 == 0)] = 0
+    return cuts, slack
 
 
 def roundest(low: float, high: float) -> float:
@@ -96,7 +114,11 @@ def unroundness(edge: float) -> float:
 
 
 def _merits(sums: Floats) -> Floats:
-    """For the range from each bound to each later one, how well a single number of points would serve it."""
+    """For the range from each bound to each later one, how well a single number of points would serve it.
+
+    That is the log-likelihood of one bad rate for the range, by count and by cost; plus what one mean explains of
+    log(gain ÷ loss); less a charge on its squared width.
+    """
     running = np.vstack([np.zeros(sums.shape[1]), sums.cumsum(axis=0)]).T
     count, good, good_cost, bad_cost, ratio = running[:, None, :] - running[:, :, None]
     return (

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from xlscore.arrays import Floats
+from xlscore.arrays import Floats, positions
 from xlscore.sample.sample import Predictor, Sample
 from xlscore.table.text import number_text
 from xlscore.training.bins.binning import characteristic_of, plain_numbers
@@ -30,19 +30,30 @@ def _classing(sample: Sample, evidence: Floats, predictor: Predictor) -> Classin
     if predictor.kind != "number" or predictor.edges is not None:
         is_given = predictor.kind != "category" or predictor.groups is not None
         classing = counted(predictor, is_given)
-        return replace(classing, is_given=True) if predictor.is_kept and len(classing.line) == 2 else classing
+        must_stay_apart = predictor.is_kept and len(classing.line) == 2
+        return replace(classing, is_given=True) if must_stay_apart else classing
+
     ordered = np.sort(plain_numbers(predictor, sample.table.column(predictor.name)))
-    ordered = ordered[: np.searchsorted(ordered, np.nan)]
-    values = ordered[np.r_[True, ordered[1:] != ordered[:-1]][: len(ordered)]]
+    ordered = ordered[: np.searchsorted(ordered, np.nan)]  # Blanks sort last.
+    values = _distinct(ordered)
+    # Codes are looked for only where the analyst has said nothing of how the numbers run.
     is_free = not (predictor.special or predictor.trend or predictor.is_date)
     special = _special_codes(ordered, values, len(sample)) if is_free else []
+    if special:
+        ordered = ordered[~np.isin(ordered, special)]
     least = max(math.ceil(LEAST_SHARE * len(sample)), min(LEAST_FINE_ROWS, len(sample) // 10))
-    edges = candidate_edges(ordered[~np.isin(ordered, special)] if special else ordered, least, FINE_STEPS)
+    edges = candidate_edges(ordered, least, FINE_STEPS)
     found = tuple((number_text(code),) for code in special)
     classing = counted(replace(predictor, edges=tuple(edges), special=predictor.special or found), False)
     if is_free and not predictor.is_age and _are_codes(classing, values):
         return counted(replace(predictor, kind="category"), False)
     return classing
+
+
+def _distinct(ordered: Floats) -> Floats:
+    is_new = np.ones(len(ordered), dtype=bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return ordered if is_new.all() else ordered[positions(is_new)]
 
 
 def _special_codes(ordered: Floats, values: Floats, rows: int) -> list[float]:
@@ -57,6 +68,7 @@ def _special_codes(ordered: Floats, values: Floats, rows: int) -> list[float]:
     if is_few and (negative % 1 == 0).all() and sum(map(share, negative)) >= LEAST_SHARE:
         codes, values = negative.tolist(), values[len(negative) :]
     if len(values) >= 8:
+        # In quarters, so that the differences of the largest numbers do not overflow.
         first, second, last_but_one, last = (values[[0, 1, -2, -1]] / 4).tolist()
         if last - last_but_one > last_but_one - first and share(values[-1]) >= LEAST_SHARE:
             codes.append(float(values[-1]))
@@ -67,12 +79,13 @@ def _special_codes(ordered: Floats, values: Floats, rows: int) -> list[float]:
 
 def _are_codes(classing: Classing, values: Floats) -> bool:
     """Whether they are a few whole numbers whose bad rates plainly follow no trend."""
-    if (
-        not 3 < len(values) <= MOST_CODES
-        or (values % 1).any()
-        or YEARS[0] < values[0] < values[-1] < YEARS[1]
-    ):
+    if not 3 < len(values) <= MOST_CODES or (values % 1).any():
+        return False
+    if YEARS[0] < values[0] and values[-1] < YEARS[1]:
         return False
     fits, bins = classing.fits, len(classing.line)
     explained = max(fits["peak"], fits["valley"])
-    return fits["none"] - explained > max(bins + CODE_Z * math.sqrt(2 * bins), CODE_SHARE * explained)
+    unexplained = fits["none"] - explained
+    # By chance that is a χ² with about one degree of freedom for each bin.
+    by_chance = bins + CODE_Z * math.sqrt(2 * bins)
+    return unexplained > max(by_chance, CODE_SHARE * explained)

@@ -28,8 +28,12 @@ class Order:
         points, weight = np.array(points, ndmin=2), weight + 1e-9 * (weight.sum() or 1.0)
         pools = np.arange(len(weight)) if pools is None else pools.copy()
         pairs = self.pairs
-        while (excess := (points[:, pairs[:, 1]] - points[:, pairs[:, 0]]).max(axis=0)).max(initial=0) > 0:
-            is_in = np.isin(pools, pools[pairs[excess.argmax()]])
+        while len(pairs):  # Pool the worst violation, until none is left.
+            excess = (points[:, pairs[:, 1]] - points[:, pairs[:, 0]]).max(axis=0)
+            if not excess.max() > 0:
+                break
+            first, second = pools[pairs[excess.argmax()]]
+            is_in = (pools == first) | (pools == second)
             pools[is_in] = pools[is_in][0]
             points[:, is_in] = np.average(points[:, is_in], axis=1, weights=weight[is_in], keepdims=True)
         if self.blank is not None and self.answers:  # Lowered alone, so that no answer gains by it.
@@ -42,11 +46,7 @@ def asked_order(classing: Classing, points: Floats, weight: Floats, caps_blank: 
     line, trend = np.array(classing.line, dtype=np.intp), classing.trend or classing.predictor.trend or "none"
     pairs = np.empty((0, 2), dtype=np.intp)
     if trend != "none" and len(line):
-        fitted = along(trend, points[line], weight[line])
-        turn = {"up": len(line), "down": 0, "peak": int(fitted.argmax()), "valley": int(fitted.argmin())}[
-            trend
-        ]
-        rises = (np.arange(len(line) - 1) < turn) != (trend == "valley")
+        rises = _rises(trend, points[line], weight[line])
         neighbours = np.column_stack([line[:-1], line[1:]])
         pairs = np.where(rises[:, None], neighbours[:, ::-1], neighbours)
     answers = classing.answers
@@ -56,11 +56,25 @@ def asked_order(classing: Classing, points: Floats, weight: Floats, caps_blank: 
     )
 
 
+def _rises(trend: str, points: Floats, weight: Floats) -> Flags:
+    """For each step from a bin to the next, whether the trend has it go up."""
+    steps = np.arange(len(points) - 1)
+    if trend == "peak":
+        return steps < along(trend, points, weight).argmax()
+    if trend == "valley":
+        return steps >= along(trend, points, weight).argmin()
+    return np.full(len(steps), trend == "up")
+
+
 def strict_order(classing: Classing, points: Floats, weight: Floats, is_wary: bool = False) -> Order:
-    """Also by the bad rates: where they clearly differ, or else wherever, if ``points`` would still oppose them."""
+    """The `asked_order`, and also that of the bad rates wherever two of them clearly differ.
+
+    With ``is_wary``, or if ``points`` would still oppose the bad rates, it is their order between any two bins.
+    """
     asked = asked_order(classing, points, weight, caps_blank=True)
     size = classing.size + 1e-9
     rate = classing.good / size
+    # The z-test of two proportions, for every two bins.
     pooled = (classing.good[:, None] + classing.good) / (size[:, None] + size)
     z = (rate[:, None] - rate) / np.sqrt(pooled * (1 - pooled) * (1 / size[:, None] + 1 / size) + 1e-12)
     log_odds = np.log((classing.good + 0.5) / (classing.bad + 0.5))

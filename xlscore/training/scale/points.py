@@ -133,6 +133,7 @@ def _rounded(weights: list[Floats], scale: float) -> list[Ints]:
 def _smallest_scale(
     weights: list[Floats], bins: Sequence[Ints], sums: Floats, threshold: float, is_exact: bool
 ) -> float:
+    """The first of the `SPANS` on which rounding changes few enough decisions, as points for a weight of 1."""
     widest = max(np.ptp(part, axis=1).max() for part in weights)
     if widest <= 1e-9:
         return 0.0
@@ -148,8 +149,10 @@ def _smallest_scale(
     near = np.argpartition(np.abs(sums - threshold), count - 1)[:count]
     scales = [span / widest for span in SPANS if is_exact or span <= LARGEST_SPAN]
     scales = [s for s in scales if is_exact or s * sums.std() >= LEAST_SPREAD or s * widest >= 200]
-    fitting = (s for s in scales if changes(s, near) <= allowed and changes(s, slice(None)) <= allowed)
-    return float(next(fitting, None) or min(scales, key=lambda scale: changes(scale, near)))
+    for scale in scales:
+        if changes(scale, near) <= allowed and changes(scale, slice(None)) <= allowed:
+            return float(scale)
+    return float(min(scales, key=lambda scale: changes(scale, near)))
 
 
 def _in_gap(sums: Floats, threshold: float, precision: float) -> float:

@@ -15,11 +15,18 @@ from xlscore.model.bins import Member
 from xlscore.options import Options
 from xlscore.sample.rows import Rows
 from xlscore.training.bins.classing import Classing
-from xlscore.training.tuning import AMPLE_ROWS, MOST_RUNS, PERCEPTRON_STEPS, TUNING_FOLDS, TUNING_ROWS
+from xlscore.training.tuning import (
+    AMPLE_ROWS,
+    AVERAGED_ROWS,
+    GUIDED_EPOCHS,
+    MOST_RUNS,
+    PERCEPTRON_STEPS,
+    PLAIN_EPOCHS,
+    PLAIN_STEPS,
+    TUNING_FOLDS,
+    TUNING_ROWS,
+)
 from xlscore.training.weights.design import Design, Learned, some_rows
-
-PLAIN_EPOCHS, PLAIN_STEPS = (20, 2000), 2_000_000
-"""Without a ridge the perceptron nears its optimum slowly, so a small table may get many epochs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,26 +69,34 @@ def _has_column(classing: Classing) -> Flags:
 
 
 def learn_linear(design: Design, examples: Examples, options: Options) -> Learned:
-    is_plain, rows = options.inputs == "plain", len(design)
+    """The method's plane as the risk, with no deal."""
+    is_plain, tuned = options.inputs == "plain", dict[str, float]()
     inputs = examples.codes, examples.is_good, examples.cost
     if options.method == "pocket":
-        return Learned(
-            pocket(*inputs, seed=options.seed, iterations=None if is_plain else 5 * rows + 2000),
-            design.flat(),
-        )
-    if options.method == "svm":
-        c = options.svm_c or _cross_validated_c(examples, options.seed)
-        return Learned(_svm(examples, c), design.flat(), tuned={} if options.svm_c else {"C": c})
-    if is_plain:
-        epochs = _cross_validated_epochs(examples, options.seed)
-        return Learned(
-            perceptron(*inputs, epochs=epochs, seed=options.seed), design.flat(), tuned={"Epochs": epochs}
-        )
-    # On a small table the order of the rows matters, so several runs are averaged.
-    epochs, runs = min(max(PERCEPTRON_STEPS // rows, 4), 20), min(max(10_000 // rows, 1), MOST_RUNS)
+        # Guided inputs start near a good card, and a long search would only fit noise.
+        plane = pocket(*inputs, seed=options.seed, iterations=None if is_plain else 5 * len(design) + 2000)
+    elif options.method == "svm" and options.svm_c:
+        plane = _svm(examples, options.svm_c)
+    elif options.method == "svm":
+        tuned["C"] = _cross_validated_c(examples, options.seed)
+        plane = _svm(examples, tuned["C"])
+    elif is_plain:
+        tuned["Epochs"] = epochs = _cross_validated_epochs(examples, options.seed)
+        plane = perceptron(*inputs, epochs=epochs, seed=options.seed)
+    else:
+        return _guided_perceptron(design, examples, options.seed)
+    return Learned(plane, design.flat(), tuned=tuned)
+
+
+def _guided_perceptron(design: Design, examples: Examples, seed: int) -> Learned:
+    """With a ridge that matches the usual C. On a small table the rows' order matters, so several runs are averaged."""
+    epochs = int(np.clip(PERCEPTRON_STEPS // len(design), *GUIDED_EPOCHS))
+    runs = int(np.clip(AVERAGED_ROWS // len(design), 1, MOST_RUNS))
     ridge = 2 / (examples.usual_c * examples.cost.sum())
-    seeds = np.random.SeedSequence(options.seed).generate_state(runs).tolist()
-    planes = [perceptron(*inputs, epochs=epochs, seed=seed, ridge=ridge) for seed in seeds]
+    planes = [
+        perceptron(examples.codes, examples.is_good, examples.cost, epochs=epochs, seed=own, ridge=ridge)
+        for own in np.random.SeedSequence(seed).generate_state(runs).tolist()
+    ]
     mean = sum(planes, design.flat()) * (1 / runs)
     return Learned(mean, design.flat(), tuned={"Epochs": epochs, "Runs averaged": runs})
 
