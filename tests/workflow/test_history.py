@@ -250,7 +250,8 @@ def test_the_horizon_is_found_where_the_curve_flattens_and_the_card_keeps_it():
 
 def test_the_card_and_its_exports_say_the_horizon():
     card = xlscore.fit(LOANS, history=HISTORY, **RULE)
-    for text in repr(card), xlscore.export_card(card, "sql"), xlscore.export_card(card, "pmml"):
+    texts = [repr(card), repr(xlscore.recalibrate(card, LOANS, history=HISTORY))]
+    for text in *texts, xlscore.export_card(card, "sql"), xlscore.export_card(card, "pmml"):
         assert "within 12 months of opening" in text
 
 
@@ -286,6 +287,13 @@ def test_a_final_outcome_in_every_month_is_that_of_the_loan():
     reading = read(panel.assign(month=panel.groupby("account").cumcount()).reset_index(drop=True), None)
     assert counted(reading) == (len(loans), loans.bad.sum())
     assert reading.loans.recipe.horizon == 0
+
+
+def test_columns_named_for_months_and_years_do_not_make_a_history():
+    loans = LOANS.assign(
+        enquiries_month=LOANS.index % 4, enquiries_year=LOANS.index % 9, amount=LOANS.index % 70
+    )
+    assert len(read(loans.assign(bad=1 * (LOANS.x > 1)), None).table) == len(LOANS)
 
 
 def test_a_running_number_is_no_month():

@@ -223,7 +223,7 @@ def with_history(
     """The loans with `COLUMNS`, and an account of what did not match. ``opening`` is their date, if they have one."""
     account = positions(keys.own, history.accounts)
     has_row = history.states > (BLANK if _is_padded(history) else ABSENT)
-    is_found = (account >= 0) & has_row.any(axis=1)[account]
+    is_found = (account >= 0) & has_row.max(axis=1)[account]
     first = np.where(is_found, has_row.argmax(axis=1)[account], np.nan)
     last = np.where(is_found, has_row.shape[1] - 1 - has_row[:, ::-1].argmax(axis=1)[account], np.nan)
     dates = months_or_years(loans, opening) if opening else None

@@ -85,15 +85,8 @@ def key_pair(loans: Table, other: Table, key: str | None, *, must_apply: bool = 
         own, theirs = (key, key) if loans.find(key) or not theirs else (own, theirs)
         if must_apply or (loans.find(own) and other.find(theirs)):
             return KeyPair(*(t.column(n, "for the option key") for t, n in ((loans, own), (other, theirs))))
-    spelled = {_letters(column.name): column for column in other.columns}
-    shared = [KeyPair(c, spelled[_letters(c.name)]) for c in loans.columns if _letters(c.name) in spelled]
-    shared = [pair for pair in shared if not _numbers_rows(pair)]
-    likely = [pair for pair in shared if names.is_key(pair.own.name) or is_identifier(pair.own, loans)]
-    if len(likely) > 1:
-        # An account's number tells more rows apart than its customer's does.
-        return max(likely, key=lambda pair: (not _are_own_counts(pair), len(pair.own.categories.keys)))
-    if likely or len(shared) == 1:
-        return (likely or shared)[0]
+    if pair := _shared_identifier(loans, other):
+        return pair
     example = "=".join(
         next((c.name for c in table.columns if names.is_key(c.name)), table.columns[0].name)
         for table in (loans, other)
@@ -103,6 +96,19 @@ def key_pair(loans: Table, other: Table, key: str | None, *, must_apply: bool = 
         f'such as "{example}".',
         Place(other.name, other.header_row),
     )
+
+
+def _shared_identifier(loans: Table, other: Table) -> KeyPair | None:
+    spelled = {_letters(column.name): column for column in other.columns}
+    shared = [KeyPair(c, spelled[_letters(c.name)]) for c in loans.columns if _letters(c.name) in spelled]
+    shared = [pair for pair in shared if not _numbers_rows(pair)]
+    if len(shared) == 1:
+        return shared[0]
+    likely = [pair for pair in shared if names.is_key(pair.own.name) or is_identifier(pair.own, loans)]
+    if len(likely) <= 1:
+        return likely[0] if likely else None
+    # An account's number tells more rows apart than its customer's does.
+    return max(likely, key=lambda pair: (not _are_own_counts(pair), len(pair.own.categories.keys)))
 
 
 def _numbers_rows(pair: KeyPair) -> bool:

@@ -35,6 +35,7 @@ from xlscore.report.layout.sheet import Report
 from xlscore.report.sheets.recalibration import before_and_after, headline, recalibration_sheet
 from xlscore.sample.costs import ASSUMPTION, with_assumed_costs
 from xlscore.sample.counts import as_loans
+from xlscore.sample.horizon import pd_meaning
 from xlscore.sample.later import read_later
 from xlscore.sample.ledger import Ledger
 from xlscore.sample.recipe import RECIPE_OPTIONS
@@ -80,9 +81,8 @@ class Recalibrated:
     def __repr__(self) -> str:
         rows = [("", "Before", "After"), *(row.texts for row in before_and_after(self.recalibration))]
         width = max(len(row[0]) for row in rows)
-        return "\n".join(
-            [self.message, *(f"{name:<{width}}  {old:>10}  {new:>10}" for name, old, new in rows)]
-        )
+        lines = [f"{name:<{width}}  {old:>10}  {new:>10}" for name, old, new in rows]
+        return "\n".join(filter(None, [self.message, *lines, pd_meaning(self.model.record.settings)]))
 
     def to_json(self) -> dict[str, Any]:
         found = self.recalibration
