@@ -161,9 +161,9 @@ def test_it_follows_edits_of_the_card(fitted, tmp_path):
 
 
 def test_a_number_with_a_thousands_mark_is_referred_and_not_guessed_at(tmp_path):
-    card, columns = make_card(number("x", [1000])), {"id": [1, 2], "x": ["1,200", 1200]}
+    card, columns = make_card(number("x", [1000])), {"id": [1, 2, 3], "x": ["1,200", 1200, "1,200.50"]}
     assert Calculated(scored_workbook(card, columns, tmp_path), columns).output("flags") == [
-        ["unseen: x", ""]
+        ["unseen: x", "", "unseen: x"]
     ]
 
 

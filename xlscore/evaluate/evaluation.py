@@ -145,6 +145,18 @@ class Evaluation:
         return self.validation.model
 
 
+def _attributes(
+    held_out: HeldOut, training: Sample | None, table: Table | None, options: Options
+) -> dict[str, str | None]:
+    """Those to compare approval by. Without the training loans, they are looked for in the later table."""
+    if not held_out.sample.outcome.has_bad:
+        return {}
+    table = table or held_out.sample.table
+    return attributes_to_compare(
+        table, training.protected if training else protected_in(table, options), options
+    )
+
+
 def gather_evidence(
     learn: Learner,
     model: Model,
@@ -154,10 +166,7 @@ def gather_evidence(
     progress: Progress,
     table: Table | None = None,
 ) -> Validation:
-    """The out-of-time test and the bootstrap refit the model, so they need its ``training`` sample.
-
-    Without that, protected attributes are looked for in the later ``table``, or else in the held-out rows.
-    """
+    """The out-of-time test and the bootstrap refit the model, so they need its ``training`` sample."""
     progress("Measuring the card")
     notes = [*baseline_warnings(held_out), *ranking_warnings(held_out, options.confidence)]
     late, refits, incumbent = None, None, None
@@ -165,9 +174,7 @@ def gather_evidence(
         progress("Testing out of time")
         late = out_of_time(learn, training, options, options.date)
         notes += out_of_time_warnings(late)
-    table = table or held_out.sample.table
-    protected = training.protected if training else protected_in(table, options)
-    kinds = attributes_to_compare(table, protected, options) if held_out.sample.outcome.has_bad else {}
+    kinds = _attributes(held_out, training, table, options)
     omissions = (
         Omissions(model, held_out.by_row) if isinstance(model, Scorecard) and (kinds or training) else None
     )

@@ -183,7 +183,7 @@ def _rates(held_out: HeldOut, group: Group) -> GroupRates:
         own.approval_rate,
         rows.mean(~rows.is_good),
         own.bad_rate,
-        rows.standard_error(1.0 * (decided > 0)),
+        rows.standard_error((decided > 0).astype(np.float64)),
         rows.mean(decided > 0, rows.is_good) if rows.total(rows.is_good) else None,
     )
 

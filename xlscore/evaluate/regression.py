@@ -132,7 +132,7 @@ def _newton(design: Floats, is_good: Flags, weight: Floats, values: Floats) -> _
             if likelihood >= least:
                 break
         values = values + share * step
-    return _Estimate(values, np.abs(step) < _SETTLED, covariance, residual)
+    return _Estimate(values, np.abs(step) < _SETTLED, np.asarray(covariance), residual)
 
 
 def _correlations(columns: Floats, weight: Floats) -> Floats:

@@ -89,22 +89,19 @@ def document(model: Model, book: Book, arguments: Arguments, progress: Progress 
     tested = validate(require_card(model, "documented"), book, arguments, progress, needs_rows=True)
     card, later_loans = require_card(tested.validation.model, "documented"), _later_loans(book, arguments)
     later = later_loans and validate(model, *later_loans, progress)
-    trials = [*_trials(card, tested), *(_trials(card, later) if later else ())]
-    if later and not tested.training:
-        trials[0] = replace(trials[0], name="These loans", where="on these loans")
+    trials = [
+        *_trials(card, tested, is_latest=not later),
+        *(_trials(card, later, is_latest=True) if later else ()),
+    ]
 
     reading, making, notes = _reading(card, tested), None, [*tested.notes]
     if reading and (tested.training or data_hash(tested.table) == card.record.data_hash):
         making, learned = _making(card, tested, reading, book, arguments, progress)
         notes += [*sample_warnings(reading.sample), *reading.notes, *learned]
-    if later:
-        warnings = (note for note in later.notes if note.level == "warning")
-        notes += [replace(note, place=note.place or Place(later.table.name)) for note in warnings]
-    notes = list(dict.fromkeys(notes))
+    notes = list(dict.fromkeys([*notes, *(_warnings_on(later) if later else ())]))
 
     progress("Writing the document")
     source = named(tested.table.name) + f" in {book.name}" * (book.name != tested.table.name)
-    on_card = {item.name for item in card.characteristics}
     dossier = Dossier(
         card,
         recorded_options(card, None, {}),
@@ -113,7 +110,7 @@ def document(model: Model, book: Book, arguments: Arguments, progress: Progress 
         trials,
         making,
         _statistics(card, tested),
-        {name: why for name, why in (reading.overruled if reading else {}).items() if name in on_card},
+        _overruled(card, reading),
         HELD in card.record.figures,
         bool(card.record.figures.get(HELD, {}).get("inherited")),
         _replacement(card, book, arguments, later_loans or (book, arguments)),
@@ -142,7 +139,19 @@ def _later_loans(book: Book, arguments: Arguments) -> _Loans | None:
     }
 
 
-def _trials(card: Scorecard, tested: Validated) -> Iterator[Trial]:
+def _warnings_on(later: Validated) -> Iterator[Note]:
+    for note in later.notes:
+        if note.level == "warning":
+            yield replace(note, place=note.place or Place(later.table.name))
+
+
+def _overruled(card: Scorecard, reading: Reading | None) -> dict[str, str]:
+    barred = reading.overruled if reading else {}
+    return {item.name: barred[item.name] for item in card.characteristics if item.name in barred}
+
+
+def _trials(card: Scorecard, tested: Validated, *, is_latest: bool) -> Iterator[Trial]:
+    """A table goes by its own name, unless it is the last and is known to be new to the card."""
     validation = tested.validation
     held_out, confidence = validation.held_out, validation.options.confidence
     if tested.training:
@@ -152,7 +161,7 @@ def _trials(card: Scorecard, tested: Validated) -> Iterator[Trial]:
         return
     table = held_out.sample.table
     is_flattered = bool(overlap_warnings(card, table) or recalibration_warnings(card, table))
-    is_new = card.record.data_hash and not is_flattered
+    is_new = is_latest and card.record.data_hash and not is_flattered
     yield Trial(
         *(("Later loans", "on later loans") if is_new else (table.name, f"on {named(table.name)}")),
         card,

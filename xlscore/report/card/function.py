@@ -5,7 +5,7 @@ into stages, each a hidden function that calls the one before it and appends its
 The steps for the score come first: it is worked out without the rules, and so needs none of their columns.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from string import Formatter
 
@@ -137,7 +137,7 @@ class _Steps(Formulas):
         self._cells: dict[str, str] = {}
 
     def outputs(
-        self, wanted: dict[str, Sequence[Named]], columns: Sequence[str], *, needs_rules: bool
+        self, wanted: Mapping[str, Sequence[Named]], columns: Sequence[str], *, needs_rules: bool
     ) -> dict[str, _Output]:
         tests = [f'IF(ISLOGICAL({self._cell(name)}),{text_formula(", " + name)},"")' for name in columns]
         lacking, found = self._number(self._gathered("{}", "&", tests)), {}

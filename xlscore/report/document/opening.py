@@ -83,7 +83,7 @@ def _results(dossier: Dossier) -> Table:
         Row(["Bad rate of the accepted", *(percent(x.policy.figures.bad_rate) for x in trials)]),
         Row(["Bad rate of all", *(percent(x.bad_rate) for x in trials)]),
         Row(["Mean probability of default (PD)", *(percent(x.performance.total.mean_pd) for x in trials)]),
-        Row(["Gini", *(ratio(x.gini and x.gini.value) for x in trials)]),
+        Row(["Gini", *(ratio(x.gini.value if x.gini else None) for x in trials)]),
         Row(["Profit per applicant", *(money(x.profit) for x in trials)], "stressed"),
         Row(["Profit if everyone is accepted", *(money(x.profit_of_all) for x in trials)]),
     ]

@@ -80,7 +80,7 @@ def _test(coefficient: Coefficient | None) -> list[str]:
 
 def _without_each(dossier: Dossier, found: Statistics) -> Iterator[Block]:
     trial, money = dossier.first, dossier.money
-    gini, folds = trial.gini and trial.gini.value, len(trial.held_out.cards)
+    gini, folds = trial.gini.value if trial.gini else None, len(trial.held_out.cards)
     each = sorted((item.without for item in found.characteristics), key=lambda x: x.gini or 0)
     needed = [named(x.name) for x in each if x.costs_clearly_more]
     yield Heading("Without each characteristic")
