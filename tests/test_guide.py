@@ -8,6 +8,7 @@ from contextlib import closing
 import pandas as pd
 import pytest
 
+import xlscore
 from tests.support.reference import ROOT, WORKBOOKS
 from workbooks import lender
 from xlscore.table.sources.opening import open_book
@@ -33,6 +34,11 @@ def test_the_guide_takes_the_example_to_a_monitored_policy(run, tmp_path):
     assert (tmp_path / "model.docx").exists()
     assert run("monitor", "renewed.xlsx", "renewed.xlsx", "--sheet", "Recent", "--json")["verdict"] == "green"
     assert "(worse)" in str(open_book("challenger.xlsx").cells("Diff")[:5]).partition("Gini goes")[2]
+    card, pinned, relearned = (xlscore.load(f"{name}.xlsx") for name in ("project", "pinned", "relearned"))
+    assert (pinned.cutoff, pinned.parent, relearned.parent) == (540, card.id, card.id)
+    assert [x.bins for x in relearned.characteristics] == [x.bins for x in card.characteristics]
+    assert "rejects" in card.record.figures.keys() - relearned.record.figures.keys()
+    assert "does not pay" in str(open_book("by_product.xlsx").cells("Summary"))
 
 
 @pytest.mark.slow

@@ -9,6 +9,8 @@ import pytest
 
 from tests.support.comparing import assert_same_formulas, assert_same_values, cells_of, looks_of
 from tests.support.live_excel import AUTOMATIC
+from tests.support.loans import card_cell, save_workbook
+from tests.support.segments import product_loans
 from xlscore.batch.jobs import write_result
 from xlscore.excel import macros
 from xlscore.workflow import compare, fit, monitor, score, screen, setup, validate
@@ -178,6 +180,20 @@ def test_a_button_asks_before_it_overwrites_what_was_typed(typed, book, windows,
     macros.check()
     macros.check()
     assert (len(windows.alerts), cell.value) == (2, None)
+
+
+def test_typed_points_become_a_pin_unasked(open_live, windows, run, tmp_path):
+    run("fit", save_workbook(tmp_path / "loans.xlsx", Loans=product_loans(800)), "--in-place", "--folds", 2)
+    cell = card_cell(openpyxl.load_workbook(tmp_path / "loans.xlsx"), "Points", Characteristic="Income")
+    first, book = load(tmp_path / "loans.xlsx"), open_live(tmp_path / "loans.xlsx")
+    book.sheets["Scorecard"][cell.coordinate].value = cell.value + 60
+    for _ in range(2):
+        macros.fit()
+    assert windows.alerts == []
+    card = load(book.api.save_as(tmp_path / "live.xlsx"))
+    assert card.characteristics == first.characteristics and not card.edits
+    assert card.record.settings["points"] and cell.value + 60 in [x.points[0] for x in card.sections]
+    assert sum(new.points != old.points for new, old in zip(card.sections, first.sections, strict=True)) > 1
 
 
 def test_sheets_that_the_command_line_wrote_are_replaced_unasked(

@@ -5,6 +5,7 @@ import openpyxl
 import pytest
 
 import xlscore
+from tests.evaluate.test_screening import yellow_cells
 from tests.support.loans import card_cell, save_workbook, setup_cell, text_of
 from tests.support.segments import product_loans
 from tests.workflow.test_refit import bins, points, points_cell, refit, type_over
@@ -50,10 +51,12 @@ def test_a_change_of_policy_learns_nothing_and_keeps_a_typed_reason(first, book,
 
 
 def test_reclassing_in_one_segment_leaves_all_other_bins(first, book):
-    old, new = (
-        bins(first[0].model),
-        xlscore.fit_workbook(book, in_place=True, edges="Term [Car]:40; 55").model,
-    )
+    sheets = openpyxl.load_workbook(book)
+    *edges, _, _, _ = yellow_cells(sheets, "Term [Car]").values()
+    for cell in edges:
+        cell.value = "40; 55" if cell is edges[0] else None
+    sheets.save(book)
+    old, new = bins(first[0].model), xlscore.fit_workbook(book, in_place=True).model
     assert next(x for x in new.characteristics if x.title == "Term [Car]").edges == (40, 55)
     assert but(bins(new), "Term [Car]") == but(old, "Term [Car]")
     everywhere = xlscore.fit(book, edges="Income:3000")

@@ -11,9 +11,11 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.options import OPTIONS, Options, parse_arguments, resolve
 from xlscore.report.card.reader import has_card, read_card
 from xlscore.sample.later import read_later
+from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book, find_sheet
 from xlscore.table.table import Table
 from xlscore.table.text import fold
+from xlscore.table.wording import listed
 from xlscore.workflow.loading import load, require_card
 from xlscore.workflow.record import recipe_of, recorded_options
 
@@ -45,6 +47,22 @@ def base_card(book: Book, source: object) -> Scorecard | None:
             )
         source = load(source)
     return require_card(source, "a base")
+
+
+def for_other_sheet(book: Book, options: Options) -> tuple[Options, list[Note]]:
+    """Without what Setup says of its own sheet of loans, where a base is relearned on another."""
+    own = setup_in(book)[1].get("sheet")
+    if not (own and options.sheet) or fold(own) == fold(options.sheet):
+        return options, []
+    names = [name for name in _OF_ITS_OWN_TABLE if options.origin(name) == "setup"]
+    if not names:
+        return options, []
+    origins = {name: origin for name, origin in options.origins.items() if name not in names}
+    message = (
+        f'Setup had {listed(names)} for the sheet "{own}". For these loans, give what still holds again.'
+    )
+    rest = resolve({}, {name: getattr(options, name) for name in origins})
+    return replace(rest, origins=origins), [Note(message)]
 
 
 def over_recipe_of(

@@ -59,6 +59,9 @@ def edited_cells(book: Book, report: Report, entries: Callable[[str], Grid]) -> 
         suspects = [entry for entry in found if is_changed[(entry[1] - 1) % _SUMS]]
         if role == "characteristics" and MARK + "setup" in report.names:
             suspects = _without_reclassing(suspects, book.cells(name), name)
+        if role == "scorecard" and {MARK + "setup", MARK + "previous"} <= report.names.keys():
+            # Typed points become pins, round which the others move. The card as it stood is kept too.
+            suspects = list(_not_carried_over(suspects, sheets[report.names[MARK + "previous"][0]]))
         lost = defaultdict(list)
         for row, column, _ in _not_carried_over(suspects, sheets[name]):
             lost[column].append(row)

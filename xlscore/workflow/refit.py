@@ -32,7 +32,14 @@ from xlscore.training.rejects import Inference
 from xlscore.training.scale.cutoff import chosen_cutoff, is_within_limits
 from xlscore.training.trained import Trained
 from xlscore.workflow import changes
-from xlscore.workflow.earlier import base_card, is_none, over_recipe_of, typed_points, with_typed
+from xlscore.workflow.earlier import (
+    base_card,
+    for_other_sheet,
+    is_none,
+    over_recipe_of,
+    typed_points,
+    with_typed,
+)
 from xlscore.workflow.loading import (
     Arguments,
     Job,
@@ -227,6 +234,9 @@ def read_refit(book: Book, arguments: Arguments) -> tuple[Job, Refit]:
     starts_afresh, base, own = is_none(options.base), base_card(book, options.base), _own_card(book)
     if base and options.method == "dipol":
         unused_options(options, "dipol")  # It refuses.
+    if base:
+        options, more = for_other_sheet(book, options)
+        notes += more
     # Afterwards the workbook's card is the new one, so Setup does not keep the option.
     asked = replace(options, base=None, origins={k: v for k, v in options.origins.items() if k != "base"})
     earlier = None if options.method == "dipol" else base or own
@@ -269,7 +279,7 @@ def with_memory(card: Model, memory: Memory) -> Model:
 
 def lost_edits(book: Book, refit: Refit, model: Model) -> list[Note]:
     """Edits become pins, unless their card is not the one that the fit started from."""
-    own = _own_card(book)
+    own = _own_card(book) if refit.is_base else refit.earlier
     return [] if own and refit.earlier and own.id == refit.earlier.id else replaced_edits(book, model)
 
 
