@@ -147,7 +147,7 @@ def _month_point_year(numbers: Floats) -> tuple[Floats, Floats]:
 def _are_days(values: Floats) -> bool:
     """Whether they are a month apart if they count days, as the dates of SAS and Stata do without their format."""
     steps = np.diff(values)
-    return len(steps) > 1 and steps.min() >= 28 and np.median(steps) <= 31 and np.ptp(steps) > 0
+    return bool(len(steps) > 1 and steps.min() >= 28 and np.median(steps) <= 31 and np.ptp(steps) > 0)
 
 
 def _are_years_and_months(year: Floats, month: Floats) -> bool:
