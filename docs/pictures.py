@@ -1,4 +1,7 @@
-"""Renders the pictures of the result sheets with LibreOffice and Poppler: ``python docs/pictures.py``."""
+"""Renders the pictures of the result sheets with LibreOffice and Poppler: ``python docs/pictures.py``.
+
+The sheets are set in Calibri. Where that is missing, install Carlito, which has its widths.
+"""
 
 import subprocess
 import tempfile
@@ -16,10 +19,11 @@ POLICY = {
 }
 # Each picture's sheets, and how much of their first page it shows.
 PICTURES = {
-    "result": (["Summary", "Scorecard"], 0.93),
+    "result": (["Summary", "Scorecard"], 0.945),
+    "contents": (["Contents"], 0.93),
     "summary": (["Summary"], 0.93),
     "validation": (["Validation"], 0.93),
-    "scorecard": (["Scorecard"], 0.6),
+    "scorecard": (["Scorecard"], 0.945),
     "scores": (["Scores"], 0.5),
     "setup": (["Setup"], 0.93),
     "vintage": (["Vintage"], 0.93),

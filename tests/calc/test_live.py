@@ -68,6 +68,10 @@ def test_fit_draws_a_card_on_which_function_formulas_and_python_agree(calc, tmp_
     assert column(scores) == [score + 9 for score in before]
 
     saved = calc.save(document, tmp_path / "saved.xlsx")
+    book = openpyxl.load_workbook(saved)
+    assert book.sheetnames[:5] == ["Loans", "Contents", "Summary", "Scorecard", "Setup"]
+    assert book["Summary"].sheet_properties.tabColor.rgb == "FF1F4E79"
+    assert any(each.outlineLevel and each.hidden for each in book["Scorecard"].column_dimensions.values())
     scored = xlscore.load(saved).apply(columns)
     assert column(scores) == scored.score.tolist()
     assert column(decisions) == scored.decision.tolist()

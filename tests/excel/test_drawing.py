@@ -73,6 +73,26 @@ def test_charts_drop_downs_panes_and_pages_are_set(book):
     assert (scores.PageSetup.Orientation, card.calls) == (2, ["ResetAllPageBreaks"])
 
 
+def test_tabs_are_placed_coloured_and_hidden(book):
+    draw(book, Report([Sheet("Second")]))
+    sheets = [
+        Sheet("Third", tab_colour="1F4E79", is_one_page=True),
+        Sheet("First"),
+        Sheet("Working", is_hidden=True),
+    ]
+    draw(book, Report(sheets, tab_order=["First", "Second", "Third", "Working"]))
+    assert [(sheet.name, bool(sheet.visible)) for sheet in book.sheets] == [
+        *((name, True) for name in ("Mine", "First", "Second", "Third")),
+        ("Working", False),
+    ]
+    third = book.sheets["Third"].api
+    assert (book.sheets.active.name, third.Tab.Color, third.PageSetup.FitToPagesTall) == (
+        "Third",
+        0x794E1F,
+        1,
+    )
+
+
 def test_text_stays_text(book):
     cells = {(1, column): (text, Style()) for column, text in enumerate(AWKWARD, 1)}
     column = BulkColumn(text_codes=np.arange(len(AWKWARD)), texts=AWKWARD)

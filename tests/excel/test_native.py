@@ -62,6 +62,7 @@ def test_a_term_is_in_both_of_excels_dictionaries(term, mac):
         (native.LANDSCAPE, "xlLandscape"),
         (native.A1_STYLE, "xlA1"),
         (native.MANUAL_BREAK, "xlPageBreakManual"),
+        (native.ON_THE_LEFT, "xlSummaryOnLeft"),
         (native.DASHED, "xlDash"),
         (native.NO_LINE, "xlLineStyleNone"),
     ],

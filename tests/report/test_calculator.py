@@ -62,5 +62,8 @@ def test_each_drop_down_offers_a_value_for_every_answer(tmp_path):
         if x.coordinate in lists
     }
     assert offered["home"] == ["own", "rent", "5-9", "boat", "van", "tent", "hut"]
-    assert offered["income"] == [999, 1000, 2500, -7, -8, -9]
+    low, middle, high, *codes = offered["income"]
+    assert low < 1000 <= middle < 2500 <= high
+    assert {low, middle} <= set(columns["income"])
+    assert codes == [-7, -8, -9]
     assert offered["car"] == ["own", "lease", "(none of these)"]

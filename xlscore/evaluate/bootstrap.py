@@ -38,7 +38,7 @@ def bootstrap(
     card = unpinned(edited.as_fitted())
     rng, options = np.random.default_rng(options.seed), replace(options, method=card.method)
     bins, is_accepted, unit = (
-        card.bins(sample.table),
+        _learned_bins(card, sample),
         card.classify(sample.table),
         _points_per_log_odds(card, sample),
     )
@@ -57,9 +57,9 @@ def bootstrap(
         scale = unit / _points_per_log_odds(refit, sample)
         refitted = {
             section.name: scale * np.array(section.points)[codes]
-            for section, codes in zip(refit.sections, refit.bins(sample.table).T, strict=True)
+            for section, codes in zip(refit.sections, _learned_bins(refit, sample), strict=True)
         }
-        for section, codes, total in zip(card.sections, bins.T, squares, strict=True):
+        for section, codes, total in zip(card.sections, bins, squares, strict=True):
             total += (
                 _gaps(section, codes, refitted.get(section.name, np.zeros(len(sample))), sample.weight) ** 2
             )
@@ -69,6 +69,15 @@ def bootstrap(
         for section, learned, total in zip(edited.sections, card.sections, squares, strict=True)
     )
     return Bootstrap(len(flips), replace(edited, sections=sections), float(np.mean(flips)))
+
+
+def _learned_bins(card: Scorecard, sample: Sample) -> list[Ints]:
+    """Each loan's bin by characteristic. A thin segment's points were learned from the loans of all segments."""
+    table = card.read(sample.table, card.score_columns)
+    return [
+        item.codes_within(table) if item.segment and item.segment.is_thin else item.codes(table)
+        for item in card.characteristics
+    ]
 
 
 def _points_per_log_odds(card: Scorecard, sample: Sample) -> float:

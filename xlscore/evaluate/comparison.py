@@ -122,7 +122,7 @@ def compare_methods(
             except XlscoreError as error:
                 if not runs and method == methods[-1]:
                     raise
-                message = f"{method} is left out of the comparison: {error.message}"
+                message = f"the method {method} is left out of the comparison: {error.message}"
                 notes.append(Note(message, error.place, "warning"))
                 break
             runs[method, costs] = held_out, time.perf_counter() - start, chosen.inputs

@@ -56,7 +56,7 @@ class Diff:
         first, *others = findings(self.replacement)
         lines = [f"  {item.name}: {item.change}" for item in found.changed]
         lines += [f"  {x.name}: {x.old} -> {x.new}" for x in found.settings if x.is_changed]
-        return "\n".join([first, *lines, *others])
+        return "\n".join([*others, first, *lines])
 
     def to_json(self) -> dict[str, Any]:
         found = self.replacement

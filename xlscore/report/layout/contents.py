@@ -76,7 +76,7 @@ def contents_sheet(name: str, sheets: Mapping[str, str], verdicts: Mapping[str, 
     )
     page = Page.titled(name, [22, 82], "Contents", about)
     if verdicts:
-        page.heading("Since the fit", "The Summary knows only the loans that the card was made from.")
+        page.heading("Since the fit")
         for role, verdict in verdicts.items():
             _entry(page, sheets[role], TABS[role].stage, verdict)
             if verdict.startswith(("Red:", "Amber:")):

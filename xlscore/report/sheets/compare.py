@@ -14,7 +14,7 @@ def compare_sheet(name: str, comparison: Comparison, notes: Sequence[Note] = ())
         "A difference of at most two standard errors, taken loan by loan, is within noise. Guided learners "
         "are fed inputs that the Bayes rule has fitted first."
     )
-    page = Page.titled(name, [19, 12, 10, 10, 8, 8, 7, 9, 8, 31], "Comparison of methods", about)
+    page = Page.titled(name, [21, 12, 10, 10, 9, 7, 7, 9, 9, 41], "Comparison of methods", about)
     amount = money_format(max(abs(entry.figures.mean_cost) for entry in comparison.entries))
     columns = [
         ("Method", None), ("Costs learned from", None), ("Cost per applicant", amount), ("Standard error", amount),

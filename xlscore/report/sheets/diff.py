@@ -85,7 +85,10 @@ def diff_sheet(name: str, found: Replacement, ledger: Ledger | None, notes: Sequ
     about = "What changes if the new card takes the place of the old one."
     page = Page.titled(name, widths, "The old card and the new", about)
     page.gap()
-    page.say(" ".join(findings(found)), HEADLINE)
+    changes, *results = findings(found)
+    page.say(" ".join(results) or changes, HEADLINE)
+    if results:
+        page.say(changes)
     page.notes([note for note in notes if note.level == "warning"])
     if impact:
         if impact.outcomes:

@@ -26,7 +26,7 @@ def fairness_sheet(name: str, attributes: Sequence[Fairness], held_out: HeldOut)
     )
     labels = [group.label for each in attributes for group in each.groups]
     labels += [carrier.name for each in attributes for carrier in each.carriers]
-    page = Page.titled(name, [fitting_width(labels, 22, 40), *[11.5] * 6], name, about)
+    page = Page.titled(name, [fitting_width(labels, 22, 40), *[13] * 6], name, about)
     for each in attributes:
         _groups(page, each, held_out)
         if each.gap and each.carriers:

@@ -44,7 +44,7 @@ def monitor_sheet(name: str, review: Review, ledger: Ledger, early: Early | None
         f'The {review.rows:,} rows of "{review.table_name}"{against}. '
         "A change counts only if it is large enough to matter, and too large to be chance."
     )
-    width = fitting_width((drift.name for drift in drifts), 26, 44)
+    width = fitting_width((drift.name for drift in drifts), 31, 44)
     page = Page.titled(name, [width, *[11.5] * _FIGURES], "Monitoring", about)
     page.gap()
     _verdict(page, review)
@@ -79,13 +79,8 @@ def _verdict(page: Page, review: Review) -> None:
     page.fact("What to do", review.advice)
     if len(review.causes) == 1:
         return
-    page.gap()
-    page.header(
-        [
-            (title, None)
-            for title in ("Further causes: remedy", "Level", "Since", "Cause", *[""] * (page.span - 4))
-        ]
-    )
+    page.heading("Further causes")
+    page.header([(title, None) for title in ("Remedy", "Level", "Since", "Cause", *[""] * (page.span - 4))])
     top = page.row
     for cause in review.causes[1:]:
         page.line([None] * 3, [_REMEDIES[review.remedy_for(cause)], cause.level, cause.since])

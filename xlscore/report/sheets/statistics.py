@@ -9,7 +9,7 @@ from xlscore.report.layout.page import ALERT, COUNT, QUIET, RATIO, Content, Page
 from xlscore.report.layout.sheet import Sheet
 
 _P_VALUE = '[<0.0001]"<0.0001";0.0000'
-_COLUMNS, _WIDTH = 8, 10.5
+_COLUMNS, _WIDTH = 8, 12
 """Of figures, across the page."""
 
 
@@ -70,7 +70,7 @@ def _without_each(page: Page, statistics: Statistics, held_out: HeldOut) -> None
         columns.append((f"Folds that use it, of {len(held_out.cards)}", COUNT))
     rows: list[list[Content]] = [["(nothing)", gini, None, held_out.figures.mean_cost, None, None, None]]
     for each in sorted((item.without for item in statistics.characteristics), key=lambda x: x.gini or 0):
-        change = None if gini is None or each.gini is None else each.gini - gini
+        change = None if gini is None or each.gini is None else round(each.gini - gini, 3)
         rows.append(
             [each.name, each.gini, change, each.mean_cost, each.extra_cost, each.extra_cost_error, each.folds]
         )

@@ -185,7 +185,7 @@ def _decision(page: Page, validation: Validation) -> None:
         )
     if referred := referred_share(card, validation.held_out):
         page.fact(
-            "Referred", referred, PERCENT, "Of the applicants, for an underwriter to decide: see Policy."
+            "Referred", referred, PERCENT, "For an underwriter. Here they count as their score decides."
         )
     ranges = {x.name: np.ptp(x.within.points) for x in card.sections}
     widest = sorted(ranges, key=lambda name: -ranges[name])[:_LEADING_CHARACTERISTICS]
