@@ -15,6 +15,7 @@ from tests.support.office import convert
 from tests.support.reference import ROOT
 from tests.support.segments import product_loans
 from tests.support.validator import faults
+from xlscore.engine import large, sampling
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::xlscore.XlscoreWarning")]
 
@@ -184,6 +185,25 @@ def test_a_protected_attribute_on_the_card_is_a_finding(documented):
         "g.csv", index=False
     )
     assert "“gender” gets points." in documented(fit("g.csv", include="gender"), "g.csv")["Findings"]
+
+
+def test_a_warning_about_the_table_is_a_finding_that_names_no_cell(documented):
+    table = pd.read_csv("loans.csv").astype({"income": object})
+    table.loc[[3, 8], "income"] = "#N/A"
+    table.to_csv("loans.csv", index=False)
+    findings = documented(fit())["Findings"]
+    assert "#N/A" in findings
+    assert not re.search(r"\bB\d", findings)
+
+
+def test_large_tables_are_documented_by_samples_of_them(documented, monkeypatch):
+    monkeypatch.setattr(large, "MOST_ROWS", 1000)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 500)
+    for name, seed in ("large", 0), ("larger", 1):
+        pd.DataFrame(loans(1500 + 500 * seed, seed)).to_parquet(f"{name}.parquet")
+    text = documented(fit("large.parquet"), "large.parquet", "--test", "larger.parquet")
+    assert "stand for 1,500 accounts" in text["Data and the definition of bad"]
+    assert "stand for 2,000 accounts" in text["Data and the definition of bad"]
 
 
 def test_another_table_is_not_taken_for_the_training_table(documented):

@@ -88,7 +88,7 @@ def document(model: Model, book: Book, arguments: Arguments, progress: Progress 
     """The table is best the one that the card was learned from, and the option test names later loans."""
     tested = validate(require_card(model, "documented"), book, arguments, progress, needs_rows=True)
     card, later_loans = require_card(tested.validation.model, "documented"), _later_loans(book, arguments)
-    later = later_loans and validate(model, *later_loans, progress)
+    later = later_loans and validate(model, *later_loans, progress, needs_rows=True)
     trials = [
         *_trials(card, tested, is_latest=not later),
         *(_trials(card, later, is_latest=True) if later else ()),

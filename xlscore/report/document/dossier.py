@@ -38,6 +38,9 @@ from xlscore.table.table import Table
 FOR_THE_ANALYST = re.compile(r"\b(?:[Ss]heet|options?|yellow|[Pp]ress|Setup|Summary)\b")
 
 
+_ADDRESSES = re.compile(r" (?:at|in) [A-Z]{1,3}\d+\b(?:(?:, | and )(?:[A-Z]{1,3}\d+\b|[\d,]+ more))*")
+
+
 @dataclass(frozen=True, eq=False)
 class Trial:
     """One test of the card on loans with outcomes."""
@@ -226,7 +229,7 @@ class Dossier:
 
 def on_paper(note: Note, table: Table) -> Note:
     """With its column's name in place of an address, and without the advice on what to type or press."""
-    first, *others = re.split(r"(?<=\.) (?=[A-Z])", note.message)
+    first, *others = re.split(r"(?<=\.) (?=[A-Z])", _ADDRESSES.sub("", note.message))
     text = " ".join([first, *(text for text in others if not FOR_THE_ANALYST.search(text))])
     if place := note.place:
         is_here = place.sheet == table.name

@@ -122,10 +122,10 @@ def purpose(dossier: Dossier) -> Iterator[Block]:
         outputs.append(f"the probability that the loan goes bad{within} (PD)")
     if policy.grades:
         outputs.append(f"one of {len(policy.grades)} grades")
-    aim = "Its aim is the least loss of money, by bad loans that are accepted and by good ones that are refused."
+    aim = " Its aim is the least loss of money, by bad loans that are accepted and by good ones that are refused."
     yield Paragraph(
-        f"The card decides applications for credit. For each applicant it gives {joined(outputs)}. "
-        + ("" if dossier.is_imported else aim)
+        f"The card decides applications for credit. For each applicant it gives {joined(outputs)}."
+        + aim * (not dossier.is_imported)
     )
     scope = f"It is meant for applicants like those in {dossier.source}"
     if not dossier.making:
