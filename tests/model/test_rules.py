@@ -148,7 +148,8 @@ def test_a_rule_decides_as_a_credit_officer_would(loans, rule):
 
 def test_a_long_list_takes_few_working_steps(loans):
     card = fit(loans, rule=f"reject if payment in ({','.join(map(str, range(100, 820, 4)))})")
-    assert len(card.program.catches[0].earlier_steps) < 15
+    steps = card.program.catches[0].earlier_steps
+    assert len(steps) < 15 and not next(x for x in steps if x.name == "payment, if whole").may_be_blank
     assert card.apply(loans).rules[:, 0].tolist() == loans.payment.isin(range(100, 820, 4)).tolist()
 
 

@@ -49,6 +49,7 @@ class Writer:
             *[f"{self.term(depth)} {sign} {self.term(0)}"] * 3,
             f"{column} {draw.choice(['in', 'not in'])} {tuple(draw.sample(self.words[column], 2))}",
             f"{draw.choice([*self.numbers, column])} is {draw.choice(['blank', 'not blank'])}",
+            f"{draw.choice(self.numbers)} {draw.choice(['in', 'not in'])} (0, 1, 2, 25, 3000)",
             f"applied {sign} 2020-02-29",
         ]
         return draw.choice(forms)
@@ -90,6 +91,7 @@ def random_case(seed, rows=60):
             blank_means_none=draw.random() < 0.5,
             holds_words=name in WORDS,
             is_category=name in WORDS,
+            answers=("own", "rent") if name == "home" and seed % 2 else (),
         )
         for name in ("income", "debts", "judgments", "applied", *WORDS)
     ]

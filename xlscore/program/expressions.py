@@ -152,7 +152,15 @@ class Choice(Expression):
 
     @cached_property
     def may_be_blank(self) -> bool:
-        return self.otherwise is None or any(value.may_be_blank for value in self.values)
+        if self.otherwise is None or self.otherwise.may_be_blank:
+            return True
+        return any(value.may_be_blank and not _needs(test, value) for test, value in self.cases)
+
+
+def _needs(node: Expression, value: Expression) -> bool:
+    """Whether it is a comparison that is false, or arithmetic that is blank, wherever the value is blank."""
+    is_strict = isinstance(node, Apply) and node.function in (*COMPARISONS, "+", "-", "abs")
+    return node is value or (is_strict and any(_needs(operand, value) for operand in node.operands))
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from xlscore.program.cells import IsAmong, IsEmpty, NumberIn, NumberReader, TextIn
-from xlscore.program.decimals import compared, months_between
+from xlscore.program.decimals import LEAST_ERROR, compared, months_between
 from xlscore.program.expressions import (
     FALSE,
     MOST_OPERANDS,
@@ -145,7 +145,8 @@ class Compiler:
             return self._among(Among(column, tuple(map(number_text, codes)), is_negated))
         number = self.number(column)
         nearest = shared(call("floor", call("+", number, 0.5)))
-        code = named(f"{column}, if whole", choice([(compared("=", number, nearest), nearest)], 0.5))
+        is_whole = call("<=", call("abs", call("-", number, nearest)), LEAST_ERROR)
+        code = named(f"{column}, if whole", choice([(is_whole, nearest)], 0.5))
         holds = any_of(call("=", code, listed) for listed in codes)
         holds = shared(opposite(any_of([holds, is_blank(number)])) if is_negated else holds)
         return Verdict(holds, any_of([holds, all_of([is_blank(number), opposite(self.means_none(column))])]))

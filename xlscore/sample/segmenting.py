@@ -116,7 +116,7 @@ def segmented(
         return sample
     if is_new:
         _check_column(sample, segments, options, roles)
-    shapes = {}
+    shapes: dict[str, Predictor | None] = {}
     for segment in segments:
         shapes |= _shapes(sample, segment, options, roles)
     return replace(sample, segments=tuple(segments), in_segments=shapes)
