@@ -88,6 +88,7 @@ def _add_command(case: UseCase, name: str, *more: Callable[[Any], Any]) -> None:
         from xlscore.batch.destination import check_text_output
         from xlscore.batch.jobs import run
 
+        gc.freeze()  # No collection need visit what has been loaded.
         if card_path:
             check_text_output(card_path, source, output, model, options.get("test"))
         with copies_kept() as copies, progress_line() as progress:

@@ -8,7 +8,7 @@ rows stay held out. The bins and the cut-off stay as they are, and no other colu
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -156,7 +156,9 @@ def _folds(card: Scorecard, held_out: HeldOut, bins: Ints, basis: Ints) -> Itera
         if own is not None:
             rows = np.flatnonzero(held_out.folds == fold)
             both = np.concatenate([rows, basis])
-            table, final = sample.table.take(both), _Binned(card, bins.T.take(both, axis=1).T)
+            needed = dict.fromkeys(map(sample.table.column, (*own.score_columns, *free.score_columns)))
+            table = replace(sample.table, columns=tuple(needed)).take(both)
+            final = _Binned(card, bins.T.take(both, axis=1).T)
             unedited = final if is_free else _Binned(free, free.bins(table))
             yield _Fold(rows, Rows.take(sample, rows), _Binned(own, own.bins(table)), unedited, final)
 

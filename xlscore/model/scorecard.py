@@ -323,12 +323,13 @@ class Scorecard(Model):
         table = self.read(applicants)
         program = self.program_for(table)
         arrays = Arrays(table)
+        points = np.empty((len(self.sections), len(table)))
+        for row, step in zip(points, program.points, strict=True):
+            row[:], arrays.known[step] = arrays.values(step), row  # So that they are held only once.
         results = {name: arrays.values(step) for name, step in program.outputs.items()}
         answers = map(arrays.values, program.answers)
         catches = np.array([*map(arrays.values, program.catches)], dtype=bool)
-        points = np.empty((len(self.sections), len(table)))
-        for j, step in enumerate(program.points):
-            points[j] = arrays.known.pop(step)
+        profit = results["expected_profit"] if "expected_profit" in results else np.full(len(table), np.nan)
         return Scored(
             score=results["score"].round(DECIMALS),
             decision=results["decision"],
@@ -338,7 +339,7 @@ class Scorecard(Model):
             ).T,
             points=points.T,
             pd=results.get("pd"),
-            profit=results.get("expected_profit", np.full(len(table), np.nan)) if self.has_profit else None,
+            profit=profit if self.has_profit else None,
             reasons=tuple(words for name, words in results.items() if name.startswith("reason_")),
             risk_score=results["risk_score"].round(DECIMALS),
             grade=results.get("grade"),

@@ -170,7 +170,10 @@ def empty_cells(length: int) -> Cells:
 
 def encode(values: Sequence[Any]) -> Cells:
     """Python's values, and those of numpy and the data frame libraries, as a column."""
-    if set(map(type, values)) == {float} and not np.isinf(floats := np.array(values)).any():
+    types = set(map(type, values))
+    if not any(issubclass(kind, float) for kind in types):
+        return _encode_each(values)
+    if types == {float} and not np.isinf(floats := np.fromiter(values, np.float64, len(values))).any():
         return Cells(floats, no_codes(len(floats)))
     objects = np.fromiter(values, dtype=object, count=len(values))
     is_float = np.frombuffer(bytes(map(float.__instancecheck__, values)), dtype=bool)
@@ -198,7 +201,7 @@ def _encode_each(values: Sequence[Any]) -> Cells:
             numbers[i], codes[i] = serial(cell), NATIVE_DATE
         elif cell is not None:
             numbers[i] = serial(cell) if isinstance(cell, dt.time | dt.timedelta) else cell
-    return Cells(numbers[index], codes[index], Vocabulary(list(entries)))
+    return Cells(numbers[index], compact(codes[index]), Vocabulary(list(entries)))
 
 
 def factorize(values: Sequence[Any]) -> tuple[list[Any], Ints]:

@@ -199,7 +199,7 @@ class Body:
         that lacks what every loan has.
         """
         totals = block.rows == self.totals_row
-        if not (kinds == WORD).any():
+        if not (keep & (kinds == WORD).any(axis=1)).any():
             return totals
         first, starts_with_word, has_one_word = _first_cells(kinds)
         required = kinds[:, self.required]

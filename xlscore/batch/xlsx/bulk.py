@@ -75,12 +75,9 @@ def _formulas(
     if column.text_codes is not None:
         is_number &= column.text_codes[rows] < 0
     types = np.array([f'{start} t="str"><f>', f"{start}><f>"], dtype=object).take(is_number)
-    # Replacing two marks that XML cannot hold is ten times as fast as formatting each formula.
-    template = escaped((column.formula or "")[1:]).format(row="\0", source="\1")
-    texts = [
-        template.replace("\0", row).replace("\1", source)
-        for row, source in zip(numbers, sources, strict=True)
-    ]
+    # Filling in two marks that XML cannot hold is ten times as fast as formatting each formula.
+    parts = escaped((column.formula or "")[1:]).format(row="\0", source="\1").split("\1")
+    texts = [source.join(parts).replace("\0", row) for row, source in zip(numbers, sources, strict=True)]
     formulas = np.array(texts, dtype=object)
     if column.is_fixed is not None and (is_fixed := column.is_fixed[rows]).any():
         types[is_fixed] = _values(column, rows, start)[is_fixed]

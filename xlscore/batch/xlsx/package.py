@@ -1,5 +1,6 @@
 """A workbook file as a package of parts, of which only those that are changed are written anew."""
 
+import io
 import itertools
 import posixpath
 import re
@@ -24,7 +25,7 @@ _LINKS = "http://schemas.openxmlformats.org/package/2006/relationships"
 _TYPES = "[Content_Types].xml"
 _IS_ENCRYPTED = 0x01
 _MAX_PARSED_BYTES = 200_000_000
-_SPOOLED_BYTES = 8_000_000
+_SPOOLED_BYTES, _PACKED_AT_ONCE = 16_000_000, 4_000_000
 
 
 def main(tag: str) -> str:
@@ -181,29 +182,23 @@ class Package:
             zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
             ThreadPoolExecutor(1) as maker,  # The next part is made while this one is packed.
         ):
-            for key, content in zip(keys, maker.map(self._spooled, keys), strict=True):
+            for key, (content, size) in zip(keys, maker.map(self._content, keys), strict=True):
                 name = self._members[key].filename if key in self._members else self._written[key][0]
-                # Excel may refuse ZIP64 where it is not needed, so the size is found first.
-                is_huge = content.tell() * 1.05 > zipfile.ZIP64_LIMIT
-                content.seek(0)
+                is_huge = size * 1.05 > zipfile.ZIP64_LIMIT  # Excel may refuse ZIP64 where it is not needed.
                 with content, archive.open(name, "w", force_zip64=is_huge) as member:
-                    shutil.copyfileobj(content, member, _SPOOLED_BYTES)
+                    shutil.copyfileobj(content, member, _PACKED_AT_ONCE)
 
-    def _spooled(self, key: str) -> IO[bytes]:
-        content = SpooledTemporaryFile(_SPOOLED_BYTES)  # noqa: SIM115 - Whoever packs it closes it.
-        for chunk in self._content(key):
-            content.write(chunk)
-        return content
-
-    def _content(self, key: str) -> Iterable[bytes]:
+    def _content(self, key: str) -> tuple[IO[bytes], int]:
+        """A part as it is to be saved, and its size."""
         root, before = self._parsed.get(key, (None, b""))
         if root is not None and (after := serialise(root)) != before:
-            yield after
-        elif key in self._written:
-            yield from self._written[key][1]
-        else:
-            with self._zip.open(self._members[key]) as file:
-                yield from iter(lambda: file.read(1 << 20), b"")
+            return io.BytesIO(after), len(after)
+        if key not in self._written:
+            return self._zip.open(self._members[key]), self._members[key].file_size
+        content = SpooledTemporaryFile(_SPOOLED_BYTES)  # noqa: SIM115 - Whoever packs it closes it.
+        size = sum(map(content.write, self._written[key][1]))
+        content.seek(0)
+        return content, size
 
     def _reachable(self) -> set[str]:
         found, waiting = {""}, [""]

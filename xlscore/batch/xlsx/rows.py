@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from numbers import Real
 
 import numpy as np
 
@@ -47,8 +46,8 @@ def _content(content: Value | Formula) -> str:
 def _stored(value: Value) -> tuple[str, str]:
     """A value's type and its text."""
     value = storable(value)
+    if value is None or isinstance(value, str):
+        return "str", value or ""
     if isinstance(value, bool | np.bool_):
         return "b", str(int(value))
-    if isinstance(value, Real):
-        return "n", spell_number(float(value))
-    return "str", "" if value is None else str(value)
+    return "n", spell_number(float(value))

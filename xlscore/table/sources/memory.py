@@ -149,6 +149,9 @@ def cells_of(values: Any) -> Cells:
         # By its categories, since a blank would make pandas spell the band (0, 600] as (0.0, 600.0].
         coded = getattr(values, "array", values)
         return cells_of([*coded.categories.to_numpy(), None]).take(coded.codes)
+    if getattr(dtype, "name", None) in ("str", "string") and hasattr(values, "factorize"):
+        codes, texts = getattr(values, "array", values).factorize()
+        return encode([*texts.tolist(), None]).take(codes)
     if hasattr(values, "__array__") and not isinstance(values, np.ma.MaskedArray):
         array = np.asarray(values)
         if array.ndim == 1 and (cells := _array_cells(array)):
