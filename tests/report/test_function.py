@@ -12,7 +12,7 @@ from openpyxl.worksheet.table import Table
 import xlscore
 from tests.support.deployment import as_cells, category, group, make_card, number
 from tests.support.loans import card_cell, loans, save_workbook
-from tests.support.office import convert
+from tests.support.office import recalculated
 from tests.support.policies import with_real_dates
 from tests.support.random_cards import random_case
 from tests.support.segments import random_segmented_case
@@ -88,7 +88,7 @@ def test_an_imported_card_with_fractions_of_points_gives_pythons_results(tmp_pat
 
 @pytest.mark.office
 def test_libreoffice_recalculates_the_workbook_and_a_fit_renews_the_function_after_it(fitted, tmp_path):
-    [saved] = convert([fitted[0]], "xlsx", tmp_path)
+    saved = recalculated(fitted[0], tmp_path)
     before, after = (openpyxl.load_workbook(path, data_only=True)["Scores"] for path in (fitted[0], saved))
     assert [row[:3] for row in after.values][-600:] == [row[:3] for row in before.values][-600:]
     xlscore.fit_workbook(saved, tmp_path / "again.xlsx")

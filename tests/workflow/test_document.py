@@ -84,6 +84,7 @@ def test_the_document_has_every_chapter_with_the_figures_of_the_commands(documen
         assert f"{item['name']}|{item['gini_without']:.3f}|" in statistics
     assert "p-values are optimistic" in statistics
     assert "What carries the gap by age" in text["Fairness"]
+    assert "62 or over" in text["Method"]
     assert "VC bound" in text["Limits"]
     assert text["Overrides and pins"].startswith("No bin")
     assert "gave the same bins and points" in text["Record"]

@@ -32,7 +32,7 @@ from xlscore.version import __version__
 from xlscore.workflow.document import Document
 
 # In centimetres.
-_A4, _MARGIN, _CHART_HEIGHT = (21.0, 29.7), 2.0, 7.5
+_A4, _MARGIN, _CHART_HEIGHT = (21.0, 29.7), 2.0, 6.8
 _WIDTH = _A4[0] - 2 * _MARGIN
 _STYLES = {
     "Normal": (10.5, None, 0, 6),
@@ -203,7 +203,7 @@ def _define_styles(styles: Any) -> None:
 def _fill_the_frame(drawn: Any, plot: Plot, is_alone: bool) -> None:
     """Left to itself a small chart gives most of its room to margins, and turns its labels to fit more of them."""
     left, right = (0.1, 0.22) if is_alone else (0.19, 0.06)
-    bottom = 0.18 if is_alone else 0.3
+    bottom = 0.19 if is_alone else 0.33
     area = {"x": left, "y": 0.12, "w": 1 - left - right, "h": 0.88 - bottom}
     drawn.layout = Layout(ManualLayout("inner", "edge", "edge", **area))
     if is_alone and drawn.legend:

@@ -11,7 +11,7 @@ NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 CELL_STYLE = "TableText"
 
 # Lengths are in twentieths of a point.
-_PADDING, _BAR, _TO_FILL_IN = 60, 1500, 760
+_PADDING, _BAR, _TO_FILL_IN = 60, 1500, 900
 _LARGEST_FONT, _SMALLEST_FONT = 9.0, 7.0
 _LONGEST_WORD = 36
 """A longer one, such as a digest, may be broken."""

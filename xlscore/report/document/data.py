@@ -183,7 +183,8 @@ def vintages(dossier: Dossier) -> Iterator[Block]:
     if not found:
         return
     text = "Following loans as they age checks the horizon and the definition of bad. "
-    text += f"The curves are of {found.about[0].lower()}{found.about[1:]}"
+    text += "The history follows " if found.quarters else "The curve is of "
+    text += f"{found.about[0].lower()}{found.about[1:]}"
     if horizon := found.horizon:
         text += f" The data suggest a horizon of {months_text(horizon.months)}, since {horizon.reason}."
     if months := dossier.recorded.horizon:

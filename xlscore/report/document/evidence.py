@@ -106,7 +106,7 @@ def _ranking(dossier: Dossier, trials: list[Trial]) -> Iterator[Block]:
         "scores of the two."
     )
     if dossier.card.has_deal:
-        text += " The whole score, which decides, also weighs what a loan earns, and so may rank less well."
+        text += " The deciding score also weighs what a loan earns, and so may rank less well."
     headers, rows, curves = ["Test", "Gini", "Its interval", "KS"], [], []
     for trial, colour in zip(trials, _COLOURS, strict=False):
         ranking, gini = trial.held_out.ranking, trial.gini
@@ -121,7 +121,7 @@ def _ranking(dossier: Dossier, trials: list[Trial]) -> Iterator[Block]:
         curves.append(Line(trial.name, good[kept].tolist(), bad[kept].tolist(), colour))
     yield Heading("Ranking")
     yield Paragraph(text)
-    yield table("Ranking", headers + ["Gini of the whole score"] * dossier.card.has_deal, rows)
+    yield table("Ranking", headers + ["Gini of the deciding score"] * dossier.card.has_deal, rows)
     axes = share_axis("Good loans refused"), share_axis("Bad loans refused")
     roc = Plot("ROC curve", *axes, [*curves, Line("Chance", (0, 1), (0, 1), MID_GREY, "dashed")])
     caption = (

@@ -97,12 +97,23 @@ def _learned(dossier: Dossier) -> Iterator[Block]:
     if options.resample:
         text = f"Costs entered only by drawing {options.resample:g} times as many loans, in proportion to their cost."
         yield Paragraph(text, lead="Resampling.")
+    if ages := _ages(dossier):
+        text = (
+            f"In {joined(ages)}, an applicant of 62 or over gets at least the points of the best younger age."
+        )
+        yield Paragraph(text, lead="Age.")
     if dossier.kept("rejects"):
         yield from _reject_inference(dossier)
     yield Paragraph(_rounding(card), lead="Points.")
     if dossier.kept(PINS).get("free_points"):
         yield Paragraph(_pins(dossier), lead="Pins.")
     yield Paragraph(_cutoff(dossier), lead="The cut-off.")
+
+
+def _ages(dossier: Dossier) -> list[str]:
+    """The characteristics that were held to the rule for age."""
+    on_card = {item.name for item in dossier.card.characteristics if dossier.card.version >= 3}
+    return [named(x.name) for x in dossier.first.sample.predictors if x.is_age and x.name in on_card]
 
 
 def _bayes_rule(card: Scorecard) -> Iterator[Block]:

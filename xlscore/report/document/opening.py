@@ -27,7 +27,7 @@ def summary(dossier: Dossier, findings: Sequence[Finding], numbers: Mapping[str,
 
     def told(finding: Finding) -> str:
         return finding.text + (
-            f" See chapter {numbers[finding.chapter]}." if finding.chapter in numbers else ""
+            f" See chapter\N{NO-BREAK SPACE}{numbers[finding.chapter]}." if finding.chapter in numbers else ""
         )
 
     yield Paragraph(_what_it_does(dossier), "summary")
@@ -58,8 +58,8 @@ def _what_it_does(dossier: Dossier) -> str:
     if figures.bad_rate is not None:
         text += f", of whom {percent(figures.bad_rate)} go bad, against {percent(first.bad_rate)} of all"
     text += (
-        f". It earns {money(first.profit)} per applicant, where accepting everyone would earn "
-        f"{money(first.profit_of_all)}."
+        f". It {_earns(dossier, first.profit)} per applicant, where accepting everyone "
+        f"{_earns(dossier, first.profit_of_all)}."
     )
     if rival := dossier.validation.incumbent:
         gain = rival.at_equal_approval.gain
@@ -69,10 +69,14 @@ def _what_it_does(dossier: Dossier) -> str:
         )
     if (last := dossier.trials[-1]) is not first:
         text += (
-            f" {last.opening} it accepts {percent(last.policy.figures.approval_rate)} and earns "
-            f"{money(last.profit)}, against {money(last.profit_of_all)} for accepting everyone."
+            f" {last.opening} it accepts {percent(last.policy.figures.approval_rate)} and "
+            f"{_earns(dossier, last.profit)}, where accepting everyone {_earns(dossier, last.profit_of_all)}."
         )
     return text
+
+
+def _earns(dossier: Dossier, profit: float) -> str:
+    return f"{'earns' if profit >= 0 else 'loses'} {dossier.money(abs(profit))}"
 
 
 def _results(dossier: Dossier) -> Table:
@@ -82,13 +86,20 @@ def _results(dossier: Dossier) -> Table:
         Row(["Approval rate", *(percent(x.policy.figures.approval_rate) for x in trials)]),
         Row(["Bad rate of the accepted", *(percent(x.policy.figures.bad_rate) for x in trials)]),
         Row(["Bad rate of all", *(percent(x.bad_rate) for x in trials)]),
-        Row(["Mean probability of default (PD)", *(percent(x.performance.total.mean_pd) for x in trials)]),
-        Row(["Gini", *(ratio(x.gini.value if x.gini else None) for x in trials)]),
+    ]
+    if dossier.card.has_pd:
+        rows.append(
+            Row(["Mean probability of default (PD)", *(percent(x.performance.total.mean_pd) for x in trials)])
+        )
+    rows.append(Row(["Gini", *(ratio(x.gini.value if x.gini else None) for x in trials)]))
+    if dossier.card.has_deal:
+        whole = (ratio(x.whole_gini if x.gini else None) for x in trials)
+        rows.append(Row(["Gini of the deciding score, which also weighs the deal", *whole]))
+    rows += [
         Row(["Profit per applicant", *(money(x.profit) for x in trials)], "stressed"),
         Row(["Profit if everyone is accepted", *(money(x.profit_of_all) for x in trials)]),
     ]
-    if not dossier.card.has_pd:
-        del rows[4]
+
     return table("The results in brief", ["", *(trial.name for trial in trials)], rows)
 
 
@@ -100,6 +111,10 @@ def _how_to_read(dossier: Dossier) -> str:
         f"Profit is what the accepted good loans gain less what the accepted bad ones lose, {unit}. Gini is 0 for a "
         "ranking by chance and 1 for a perfect one."
     )
+    if not dossier.first.held_out.is_test_table:
+        text += (
+            " The development's figures are held out: each loan was decided by a card that had not seen it."
+        )
     if referred := referred_share(dossier.card, dossier.first.held_out):
         text += (
             f" {dossier.first.opening}, {percent(referred)} of the applicants are referred to an underwriter. They "
