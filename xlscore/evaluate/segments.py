@@ -104,7 +104,8 @@ def by_segment(
     figures = tuple(
         _figures(name, is_thin, rows, held_out, one) for name, is_thin, rows in parts if sample.total(rows)
     )
-    return BySegment(card.segments[0].column, figures, one and _split(held_out, one, options.confidence))
+    split = _split(held_out, one, options.confidence) if one else None
+    return BySegment(card.segments[0].column, figures, split)
 
 
 def _one_card(learn: Learner, held_out: HeldOut, training: Sample, options: Options) -> HeldOut | None:
@@ -146,6 +147,6 @@ def _figures(name: str, is_thin: bool, rows: Flags, held_out: HeldOut, one: Held
         sample.mean(held_out.decided > 0, rows),
         cost(held_out),
         gini(held_out),
-        one and cost(one),
-        one and gini(one),
+        cost(one) if one else None,
+        gini(one) if one else None,
     )

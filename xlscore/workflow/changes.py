@@ -56,8 +56,8 @@ def why_afresh(card: Scorecard, sample: Sample, is_same_table: bool, changed: se
         is_same = is_same_table
     else:
         has_columns = all(map(sample.table.find, card.binned_columns))
-        classes = [(good, count - good) for count, good in (totals_of(sample)["loans"], loans)]
-        is_same = np.allclose(*classes, rtol=_CORRECTION, atol=0) and (
+        now, then = [(good, count - good) for count, good in (totals_of(sample)["loans"], loans)]
+        is_same = np.allclose(now, then, rtol=_CORRECTION, atol=0) and (
             is_same_table or not has_columns or training_share(card, sample.table) >= _SAME_LOANS
         )
     if not is_same:

@@ -218,6 +218,7 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
         folds = finish(progress) if finish else None
     trained, options = fitted.trained, fitted.options
     tested = tested_on(trained.model, job.recipe, test, sample) if test else None
+    held_out_of: Callable[[Scorecard], HeldOut]
     if tested:
         held_out, held_out_of = tested.held_out, partial(on_test_table, test=tested.held_out.sample)
     else:

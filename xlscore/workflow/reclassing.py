@@ -49,7 +49,8 @@ def changed_characteristics(card: Scorecard, change: Change, sample: Sample, opt
     else:
         return _changed(card.characteristics, change, replace(sample, segments=()), options)
 
-    items, left_out = [divider], {}
+    items = [divider]
+    left_out: dict[str, str] = {}
     thin = frozenset().union(*(x.keys for x in sample.segments if x.is_thin))
     for segment in segments:
         own = [x.within for x in card.characteristics if x.segment and x.segment.keys == segment.keys]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -51,7 +52,9 @@ def without_spare_bin(section: Section, item: Characteristic) -> Section:
         spare = own.pop(code)
         return *own, spare + unseen if name in counts else spare if item.takes_rest else unseen
 
-    by_bin = {name: folded(name, values) for name in BY_BIN if (values := getattr(section, name))}
+    by_bin: dict[str, Any] = {
+        name: folded(name, values) for name in BY_BIN if (values := getattr(section, name))
+    }
     return replace(
         section,
         **by_bin,

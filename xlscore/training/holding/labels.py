@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -108,7 +109,7 @@ def _with_bin_for(section: Section, label: str, sample: Sample) -> Section:
     assert isinstance(shared, Values)
     own = Values(tuple(value for value in shared.values if category_key(value) in keys))
     rest = replace(shared, values=tuple(value for value in shared.values if value not in own.values))
-    doubled = {
+    doubled: dict[str, Any] = {
         name: (*values[: code + 1], *values[code:]) for name in BY_BIN if (values := getattr(section, name))
     }
     section = replace(

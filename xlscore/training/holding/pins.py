@@ -126,7 +126,7 @@ def _level(free: Scorecard, risk: Floats, good_rate: float, most: int, sample: S
         assert free.curve is not None
         return sample.mean(logistic(free.curve.at(risk + level))) - good_rate
 
-    first = bisect_left(range(-most, most + 1), 0, key=excess) - most
+    first = bisect_left(range(-most, most + 1), 0.0, key=excess) - most
     return min((first - 1, first), key=lambda level: (abs(excess(level)), abs(level)))
 
 
