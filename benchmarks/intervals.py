@@ -59,7 +59,7 @@ def covered(card: Scorecard, everyone: dict[str, list[object]], terms: dict[str,
     return hits
 
 
-def main(tables: int = 20) -> None:
+def main(tables: int = 10) -> None:
     everyone, terms = population(100_000, seed=10_000)
     for rows in (1_000, 5_000):
         hits = []

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from tests.support.loans import loans, reading_of
 from xlscore.errors import InputError
 from xlscore.evaluate.holdout import HeldOut
-from xlscore.evaluate.policy.grades import binomial_tail, grade_figures, rule_figures, with_rules
+from xlscore.evaluate.policy.grades import binomial_tail, grade_figures, rule_figures
 from xlscore.evaluate.policy.incumbent import against_incumbent
 from xlscore.evaluate.policy.strategy import Strategy, levels
 from xlscore.model.decision import Grade, Policy, Rule
@@ -83,9 +83,6 @@ def test_a_rule_costs_what_the_accepted_whom_it_catches_would_have_earned():
     rule = rule_figures(policy, held_out())[1]
     assert (rule.caught, rule.overruled) == (is_new.sum(), np.sum(is_new & accepted))
     assert rule.cost == pytest.approx(EARNED[is_new & accepted].sum() / 1000)
-    alone, knocked_out, referred = with_rules(policy, held_out()).values()
-    assert knocked_out.mean_cost == pytest.approx(alone.mean_cost + rule.cost)
-    assert referred.approval_rate == pytest.approx(np.mean(accepted & ~is_new & (AMOUNT <= 9000)))
 
 
 @pytest.mark.parametrize(("sign", "better"), [(1, "higher"), (-1, "lower")])

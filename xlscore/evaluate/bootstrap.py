@@ -100,7 +100,7 @@ def _with_interval(section: Section, points: Floats, reach: Floats) -> Section:
     is_new = [not (isinstance(bin, Values) and bin.is_split) for bin in (*section.characteristic.bins, None)]
     codes = np.cumsum(is_new) - 1
     low, high = (
-        tuple(end[codes].astype(int).tolist()) for end in (np.floor(points - reach), np.ceil(points + reach))
+        tuple(end[codes].astype(int).tolist()) for end in (np.round(points - reach), np.round(points + reach))
     )
     return replace(section, low=low, high=high)
 

@@ -8,7 +8,6 @@ import numpy as np
 from xlscore.arrays import Flags
 from xlscore.errors import Note
 from xlscore.evaluate.calibration import TOO_LOW
-from xlscore.evaluate.figures import Figures
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.monitoring.counts import Cohorts
 from xlscore.evaluate.monitoring.performance import band_defaults
@@ -101,17 +100,6 @@ def rule_figures(policy: Policy, held_out: HeldOut) -> tuple[RuleFigures, ...]:
             )
         )  # fmt: skip
     return tuple(found)
-
-
-def with_rules(policy: Policy, held_out: HeldOut) -> dict[str, Figures]:
-    """The score alone, and with the rules of each action, as if those whom they catch were all rejected."""
-    decided = held_out.decided
-    found = {"The score alone": held_out.figures}
-    for action, name in (("reject", "With the reject rules"), ("refer", "If the referred are rejected")):
-        if catches := [held_out.catches(policy, rule) for rule in policy.rules if rule.action == action]:
-            decided = decided * ~np.any(catches, axis=0)
-            found[name] = held_out.figures_of(decided)
-    return found
 
 
 def bad_rate(rows: Rows, among: Flags) -> float | None:

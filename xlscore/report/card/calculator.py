@@ -91,13 +91,14 @@ def calculator_sheet(name: str, on: CardOnSheet, table: Table, of_table: Scored)
 def _questions(card: Scorecard, table: Table, row: int) -> list[_Question]:
     """The characteristics, then the other columns that the card reads, then its other derived columns."""
     derived = {fold(derivation.name) for derivation in card.derivations}
+    head, typical = table.take(np.arange(min(len(table), _ROWS_LOOKED_AT))), table.take(np.array([row]))
     by_name: dict[str, list[int]] = {}
     for j, item in enumerate(card.characteristics):
         by_name.setdefault(item.name, []).append(j)
     questions = [
         _Question(name, is_derived=True, sections=tuple(own))
         if fold(name) in derived
-        else _scored_question(card, own, table, row)
+        else _scored_question(card, own, head, typical)
         for name, own in by_name.items()
     ]
     binned = {fold(name) for item in card.characteristics for name in item.columns}
@@ -111,15 +112,14 @@ def _questions(card: Scorecard, table: Table, row: int) -> list[_Question]:
     return questions + [_Question(name, is_derived=True, use=_use(card, name)) for name in unbinned]
 
 
-def _scored_question(card: Scorecard, sections: list[int], table: Table, row: int) -> _Question:
-    """It opens with the row's answer, or with the commonest if the card does not know that one."""
+def _scored_question(card: Scorecard, sections: list[int], head: Table, own: Table) -> _Question:
+    """It opens with the answer of the row ``own``, or else with the commonest. Its choices come from ``head``."""
     within = [card.sections[j].within for j in sections]
     largest = max(within, key=lambda section: sum(section.row_counts))
-    head, item = table.take(np.arange(min(len(table), _ROWS_LOOKED_AT))), largest.characteristic
+    item = largest.characteristic
     choices = list(dict.fromkeys(choice for x in within for choice in _choices(x.characteristic, head)))
     if len(within) > 1 and all(isinstance(choice, int | float) for choice in choices):
         choices.sort(key=lambda choice: choice or 0)
-    own = table.take(np.array([row]))
     answer = int(item.answers.codes(own)[0])
     if answer == item.answers.unseen or item.answer_bins[answer] in largest.referred:
         commonest = max(largest.stated or [0], key=lambda code: largest.row_counts[code])

@@ -181,7 +181,10 @@ def _charts(
         if second in column:
             series.insert(0, plotted(second, area, column[x], column[second], MID_GREY, line="dashed"))
         series.append(plotted("The card", mark, column[x], column[y], ALERT, line="none", markers=True))
-        is_large = y == "Profit" and np.abs(steps.profit).max() >= 1_000
+        is_large = (
+            y_format == "General"
+            and np.abs(steps.profit if y == "Profit" else steps.mean_cost).max() >= 1_000
+        )
         y_title = "Bad rate" if y_format == "0%" else y
         page.chart(
             "scatter", (title, x, y_title), over, *series, y_format=COUNT if is_large else y_format, **axes[x]

@@ -27,7 +27,7 @@ def fairness_sheet(name: str, attributes: Sequence[Fairness], held_out: HeldOut)
     labels = [group.label for each in attributes for group in each.groups]
     labels += [carrier.name for each in attributes for carrier in each.carriers]
     page = Page.titled(name, [fitting_width(labels, 22, 40), *[13] * 6], name, about)
-    for each in attributes:
+    for each in sorted(attributes, key=lambda each: not (each.gap and each.gap.is_adverse)):
         _groups(page, each, held_out)
         if each.gap and each.carriers:
             _carriers(page, each, each.gap, held_out)

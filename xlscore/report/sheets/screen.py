@@ -68,7 +68,7 @@ def _ranking(name: str, screening: Screening, notes: Sequence[Note]) -> Sheet:
     columns.append((26, ("Look out", None, ["; ".join(item.cautions) or None for item in items])))
     if screening.held_out:
         verdicts = [f"no: {item.why_dropped}" if item.points is None else "yes" for item in items]
-        columns.append((46, ("On the card", None, verdicts)))
+        columns.append((54, ("On the card", None, verdicts)))
     page = Page.titled(name, [width for width, _ in columns], "Characteristic analysis", about)
     page.gap()
     header = page.row
@@ -77,7 +77,7 @@ def _ranking(name: str, screening: Screening, notes: Sequence[Note]) -> Sheet:
     for column, why in reading.left_out.items():
         page.fact(column, why)
     page.notes(notes)
-    return page.sheet(landscape=True, frozen=(header, 1))
+    return page.sheet(landscape=True, frozen=(header, 1), print_header_row=header)
 
 
 def _bins(name: str, screening: Screening) -> Sheet:

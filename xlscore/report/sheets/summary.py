@@ -82,7 +82,7 @@ def _untold(evaluation: Evaluation) -> list[Note]:
 
 
 def _findings(page: Page, validation: Validation, warnings: Sequence[Note]) -> None:
-    worst, *others = [*map(str, warnings)] or [*_weaknesses(validation)] or [""]
+    worst, *others = [*map(str, warnings), *_weaknesses(validation)][:_LEADING_WARNINGS] or [""]
     page.gap(4)
     if worst:
         page.say(f"Worst finding: {worst}", _FINDING)
@@ -95,7 +95,7 @@ def _findings(page: Page, validation: Validation, warnings: Sequence[Note]) -> N
 
 
 def _weaknesses(validation: Validation) -> Iterator[str]:
-    """What is worth knowing of a card that has no warning."""
+    """What is worth knowing, and is no warning."""
     if not (validation.out_of_time or validation.held_out.is_test_table):
         yield "The fit had no later loans to test on, so its figures hold only while applicants stay as they were."
     card, statistics = validation.model, validation.statistics
@@ -137,7 +137,7 @@ def _beside_today(page: Page, evaluation: Evaluation) -> None:
         ("Approval rate", PERCENT, [lending.share for lending in lendings]),
         ("Bad rate of the accepted", PERCENT, [lending.bad_rate for lending in lendings]),
         ("Profit per applicant", amount, [lending.profit for lending in lendings]),
-        (f"What the {noun} adds", f"+{amount};-{amount};0", gains),
+        (f"The {noun} adds", f"+{amount};-{amount};0", gains),
         (
             f"Profit on all {rows.accounts:,.0f} accounts",
             COUNT,
