@@ -126,7 +126,7 @@ def test_a_loss_on_the_latest_loans_is_the_worst_finding():
     late = np.where(np.random.default_rng(0).random(375) < 0.05, "bad", "good").tolist()
     columns = LOANS | {"period": list(range(1500)), "class": LOANS["class"][:1125] + late}
     text = said(columns, "Summary", date="period", gain=1, loss=4)
-    assert "Worst finding: Tested out of time" in text
+    assert "Worst finding of the fit: Tested out of time" in text
     assert text.count("ested out of time") == 1
 
 

@@ -49,7 +49,7 @@ _LEADING_WARNINGS, _LEADING_CHARACTERISTICS = 3, 4
 def summary_sheet(name: str, evaluation: Evaluation, refitted: Refitted | None = None) -> Sheet:
     model, validation = evaluation.model, evaluation.validation
     about = f"{sentences.what_was_learned(evaluation)} Any test made since is on the Contents sheet."
-    page = Page.titled(name, [36, 15, 15, 15, 15, 19], "Credit scoring summary", about)
+    page = Page.titled(name, [39, 14, 14, 14, 15, 19], "Credit scoring summary", about)
     page.gap()
     if evaluation.reading.assumes_costs:
         page.say(str(ASSUMPTION), WARNING)
@@ -85,7 +85,7 @@ def _findings(page: Page, validation: Validation, warnings: Sequence[Note]) -> N
     worst, *others = [*map(str, warnings), *_weaknesses(validation)][:_LEADING_WARNINGS] or [""]
     page.gap(4)
     if worst:
-        page.say(f"Worst finding: {worst}", _FINDING)
+        page.say(f"Worst finding of the fit: {worst}", _FINDING)
     else:
         page.say("No test of these loans has found a fault.", QUIET)
     for finding in others:
