@@ -22,10 +22,15 @@ CS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, math.inf)
 
 
 def german_credit() -> Sample:
-    """With all 20 attributes, as in the papers: those that a lender may not use too, and age without its rule."""
+    """With all 20 attributes, as in the papers: those that a lender may not use too, and age without its rule.
+
+    Plain inputs keep the costs equal.
+    """
     table = open_book(WORKBOOKS / "german_credit.xlsx").table("Loans")
     protected = read_sample(table, resolve({"label": "class"})).sample.protected
-    return read_sample(table, resolve({"label": "class", "include": list(protected)})).sample
+    return read_sample(
+        table, resolve({"label": "class", "include": list(protected), "inputs": "plain"})
+    ).sample
 
 
 def synthetic_table() -> Sample:
@@ -36,7 +41,7 @@ def synthetic_table() -> Sample:
         for column in book.table("Learn").columns
     }
     pooled = open_book(columns)
-    return read_sample(pooled.table(pooled.sheet_names()[0]), resolve({})).sample
+    return read_sample(pooled.table(pooled.sheet_names()[0]), resolve({"inputs": "plain"})).sample
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ def logistic(margins: Floats) -> Floats:
 
 def effective(weight: Floats) -> Floats:
     """Weights scaled so that they add up to Kish's effective number of rows."""
-    weight = weight / (weight.max() or 1.0)
+    weight = weight / (weight.max(initial=0) or 1.0)
     return weight * (weight.sum() / (weight @ weight or 1.0))
 
 

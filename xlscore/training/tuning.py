@@ -149,6 +149,8 @@ A plain learner's plane is more often off than the break-even point of the Bayes
 KNOT_QUANTILES = (0.02, 0.15, 0.4, 0.7, 0.95)
 STIFFNESS = 5.0
 """The penalty on the squared distance, in log-odds, of each knot from the straight line."""
+BEND_CHI, BEND_GAP = 25.0, 0.015
+"""A learner's PD leaves the standard scale's straight line for a curve that gains this χ², and moves it this far."""
 OPTIMISM, MOST_OPTIMISM = 1.0, 0.9
 """The χ² that each effective parameter gains by chance, and the most of the score's that is put down to it."""
 BIN_FREEDOM = 0.5

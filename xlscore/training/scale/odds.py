@@ -13,7 +13,7 @@ from xlscore.learn.additive import logistic
 from xlscore.model.scorecard import OddsCurve
 from xlscore.sample.rows import Rows
 from xlscore.training.evidence import evidence_weights
-from xlscore.training.tuning import KNOT_QUANTILES, MOST_OPTIMISM, OPTIMISM, STIFFNESS
+from xlscore.training.tuning import BEND_CHI, BEND_GAP, KNOT_QUANTILES, MOST_OPTIMISM, OPTIMISM, STIFFNESS
 
 MOST_LEVELS = 2000
 
@@ -45,6 +45,16 @@ def odds_curve(scores: Floats, rows: Rows, freedom: float) -> OddsCurve:
         knots = np.delete(knots, min(int(rise.argmin()) + 1, len(knots) - 2))
     ends = np.array([scores.min(), max(scores.max(), scores.min() + 1)])
     return curve(ends, intercept + slope * ends)
+
+
+def bent_if_needed(line: OddsCurve, scores: Floats, rows: Rows, freedom: float) -> OddsCurve:
+    """The line, unless the `odds_curve` gives PDs that are far from its own and clearly truer."""
+    curve, weight = odds_curve(scores, rows, freedom), evidence_weights(rows)
+    straight, bent = line.at(scores), curve.at(scores)
+    sign = np.where(rows.is_good, 1, -1)
+    chi_squared = 2 * weight @ (np.logaddexp(0, -sign * straight) - np.logaddexp(0, -sign * bent))
+    gap = rows.mean(np.abs(logistic(straight) - logistic(bent)))
+    return curve if len(curve.scores) > 2 and chi_squared > BEND_CHI and gap > BEND_GAP else line
 
 
 def _level(log_odds: Floats, rows: Rows) -> float:

@@ -10,7 +10,7 @@ from xlscore.arrays import Flags, Floats, Ints
 from xlscore.model.scorecard import OddsCurve
 from xlscore.options import Options
 from xlscore.sample.rows import Rows
-from xlscore.training.scale.odds import odds_curve, odds_line
+from xlscore.training.scale.odds import bent_if_needed, odds_curve, odds_line
 from xlscore.training.tuning import BIN_FREEDOM, NARROW_SPREAD
 
 SPANS = tuple(
@@ -109,6 +109,10 @@ def scaled_points(learned: Weights, rows: Rows, options: Options) -> Points:
     bearers = [part for part in by_bin if part[0].any()] or by_bin[:1]
     for j, part in enumerate(bearers):
         part[0] += (base + j) // len(bearers)
+
+    # Pocket and the hinge look only near the cut-off, so their scores need not be log-odds.
+    if options.method != "bayes" and not options.is_scaled:
+        curve = bent_if_needed(curve, total(by_bin, bins, RISK), rows, learned.parameters)
 
     scores, accepted = total(by_bin, bins), sums > threshold
     unrounded = scale * threshold + float(np.mean(scores - scale * sums))
