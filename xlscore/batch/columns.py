@@ -1,7 +1,7 @@
 """Spelling out many cells quickly: each distinct value is spelled once, and looked up for the rest."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ Strings = NDArray[np.object_]
 
 _CHARACTERS_AT_ONCE = 8_000_000
 _CHARACTERS_IN_A_CELL = 40
+_STEPS, _LARGEST_SHORT = 10_000, 1e11
+"""Four decimals and eleven digits before them, which a float always holds."""
 
 
 def slices(rows: int, columns: Sequence[BulkColumn]) -> Iterator[slice]:
@@ -37,7 +39,13 @@ def spell(
         cells = np.empty(rows.stop - rows.start, dtype=object)
         cells.fill(text(""))
     else:
-        cells = _look_up(column.numbers[rows], partial(_numbers, text=text, before=before, after=after))
+        numbers = np.asarray(column.numbers[rows], dtype=np.float64)
+        odd = np.flatnonzero(~np.isfinite(numbers))
+        cells = _numbers(np.nan_to_num(numbers, posinf=0, neginf=0) if len(odd) else numbers, before, after)
+        if len(odd):
+            cells[odd] = _look_up(
+                numbers[odd], lambda used: [text("" if np.isnan(x) else str(x)) for x in used]
+            )
     if column.text_codes is not None:
         codes = column.text_codes[rows]
         if len(with_text := np.flatnonzero(codes >= 0)):
@@ -52,15 +60,32 @@ def spell_number(number: float) -> str:
     return repr(number + 0.0).removesuffix(".0")
 
 
-def _numbers(numbers: Floats, text: Callable[[str], str], before: str, after: str) -> list[str]:
-    # As `spell_number` does, without the cost of a call.
-    spelled = [f"{before}{repr(number).removesuffix('.0')}{after}" for number in (numbers + 0.0).tolist()]
-    for k in np.flatnonzero(~np.isfinite(numbers)).tolist():
-        spelled[k] = text("" if np.isnan(numbers[k]) else str(numbers[k]))
-    return spelled
+def _numbers(numbers: Floats, before: str, after: str) -> Strings:
+    """As `spell_number` gives them. Short decimals are put together from two parts, each of which has few values."""
+    sizes = np.minimum(np.abs(numbers), _LARGEST_SHORT)
+    steps = np.rint(sizes * _STEPS)
+    if (np.floor(sizes) == sizes).all() or sizes.max() == _LARGEST_SHORT or (steps / _STEPS != sizes).any():
+        return _look_up(
+            numbers + 0.0,
+            lambda used: [f"{before}{repr(x).removesuffix('.0')}{after}" for x in used.tolist()],
+        )
+    whole, fraction = np.divmod(steps.astype(np.int64), _STEPS)
+    # -0.5 has a sign though its whole part is 0, so the negative ones are counted from -1.
+    starts = _look_up(
+        np.where(numbers < 0, -1 - whole, whole),
+        lambda used: [
+            f"{before}-{-1 - k}" if k < 0 else f"{before}{k}" for k in used.astype(np.int64).tolist()
+        ],
+    )
+    return starts + _fractions(after).take(fraction)
 
 
-def _look_up(values: NDArray[Any], spellings: Callable[[Floats], list[str]]) -> Strings:
+@cache
+def _fractions(after: str) -> Strings:
+    return np.array([f".{k:04}".rstrip("0").rstrip(".") + after for k in range(_STEPS)], dtype=object)
+
+
+def _look_up(values: NDArray[Any], spellings: Callable[[NDArray[Any]], list[str]]) -> Strings:
     values = np.asarray(values, dtype=np.float64)
     low, high = float(values.min()), float(values.max())
     if high - low < len(values) and (values == np.rint(values)).all():
@@ -69,7 +94,7 @@ def _look_up(values: NDArray[Any], spellings: Callable[[Floats], list[str]]) -> 
         counts = np.bincount(index)
         used = np.flatnonzero(counts)
         table = np.empty(len(counts), dtype=object)
-        table[used] = np.array(spellings(used + low), dtype=object)
+        table[used] = spellings(used + low)
         return table.take(index)
     distinct, index = np.unique(values, return_inverse=True)
     return np.array(spellings(distinct), dtype=object).take(index)

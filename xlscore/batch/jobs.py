@@ -65,11 +65,9 @@ def run(
     if card and name == "score":
         arguments = dict(arguments)
         into, replace = arguments.pop("into", None), bool(arguments.pop("replace", False))
-        if into and resolve({"join": arguments.get("join")}).join:
-            raise InputError("the option into scores one table. Write the join in the option query.")
         if into or replace:
             progress("Scoring in the database")
-            return _score_into(card, open_data(data, arguments), into, replace, bool(output or in_place))
+            return _score_into(card, data, arguments, into, replace, bool(output or in_place))
         if not in_place and (target := _scores_file(data, arguments, output)):
             with watched_by(progress):
                 return Written(_score_to_file(card, data, arguments, target, progress), target)
@@ -217,15 +215,20 @@ def _write_document(
     return Written(document, target)
 
 
-def _score_into(model: Model, book: Book, table: str | None, replace: bool, has_output: bool) -> Written:
+def _score_into(
+    model: Model, data: Any, arguments: Arguments, table: str | None, replace: bool, has_output: bool
+) -> Written:
     from xlscore.engine.writing import write_table
 
     if not table:
         raise InputError(
             "the option replace is for the table that the option into names. Set both, or neither."
         )
+    if resolve({"join": arguments.get("join")}).join:
+        raise InputError("the option into scores one table. Write the join in the option query.")
     if has_output:
         raise InputError("both an output and the option into are asked for. Keep one of them.")
+    book = open_data(data, arguments)
     decisions = write_table(require_card(model, "run in a database"), book, table, replace=replace)
     return Written(ScoreCounts(decisions), None, (Note(f"the scores are in the table {table}."),))
 

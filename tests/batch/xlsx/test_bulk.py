@@ -13,7 +13,7 @@ from python_calamine import CalamineWorkbook
 from tests.support.office import convert
 from tests.support.packages import faults
 from tests.support.reports import HEADER, PLAIN, TOTAL
-from xlscore.batch.columns import spell
+from xlscore.batch.columns import spell, spell_number
 from xlscore.batch.xlsx.bulk import bulk_rows
 from xlscore.batch.xlsx.workbook import save_report
 from xlscore.report.layout.sheet import Bulk, BulkColumn, Formula, Report, Sheet
@@ -127,3 +127,10 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
 def test_every_number_is_spelled_so_that_it_reads_back_the_same(numbers):
     spelled = spell(BulkColumn(np.array(numbers)), slice(0, len(numbers)), lambda text: text or "nan")
     np.testing.assert_array_equal([float(text) for text in spelled], numbers)
+
+
+@given(st.lists(st.integers(-30_000, 30_000) | st.integers(-(10**16), 10**16) | st.none(), min_size=1))
+def test_short_decimals_are_spelled_as_python_spells_them(steps):
+    numbers = np.array(steps, dtype=float) / 10_000
+    spelled = spell(BulkColumn(numbers), slice(0, len(numbers)), lambda text: text or "blank", "<", ">")
+    assert spelled.tolist() == ["blank" if np.isnan(x) else f"<{spell_number(x)}>" for x in numbers.tolist()]
