@@ -12,8 +12,8 @@ Flags = NDArray[np.bool_]
 
 def positions(rows: Ints | Flags) -> Ints:
     """Of the rows that are flagged. numpy picks by position several times as fast as by flag."""
-    rows = np.asarray(rows)
-    return np.flatnonzero(rows) if rows.dtype == np.bool_ else rows  # type: ignore[return-value]
+    given: NDArray[Any] = np.asarray(rows)
+    return np.flatnonzero(given) if given.dtype == np.bool_ else given
 
 
 def has_fractions(numbers: Floats) -> bool:
