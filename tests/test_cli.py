@@ -237,7 +237,8 @@ def test_validate_stays_held_out_on_the_training_table_and_records_edits(run, wo
     assert edited["held_out"]["mean_cost"] > fitted["held_out"]["mean_cost"]
     assert "cross-validation" in edited["held_out"]["by"]
     assert "housing: rent from" in text_of(workbook, "Validation")
-    assert any("edited by hand" in warning for warning in run("fit", workbook, "--json")["warnings"])
+    (pin,) = run("fit", workbook, "--json")["pins"]
+    assert (pin["bin"], pin["pinned"] - pin["learned"]) == ("rent", 500)
 
 
 @pytest.mark.slow
