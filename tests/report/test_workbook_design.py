@@ -10,7 +10,10 @@ from tests.report.test_calculator import form
 from tests.report.test_evidence_sheets import rows_under, said
 from tests.support.loans import loans, save_workbook, text_of
 from tests.support.office import recalculated
+from xlscore.evaluate.comparison import AS_GIVEN, Comparison, Entry
+from xlscore.evaluate.figures import Figures
 from xlscore.report.layout.sheet import Report, Sheet
+from xlscore.report.sheets.compare import compare_sheet
 from xlscore.sample.amount import amount_lent
 from xlscore.table.sources.opening import open_book
 from xlscore.workflow.fit import fit
@@ -209,3 +212,12 @@ def test_the_calculator_opens_on_an_accepted_row_of_the_table(project, book):
     assert tuple(cells[name].value for name in names) in set(
         zip(*(LOANS[name] for name in names), strict=True)
     )
+
+
+def test_compare_puts_the_best_card_first_and_a_cheaper_dipol_beside_it():
+    costs = {"dipol": 1.0, "svm": 2.0, "bayes": 3.0}
+    entries = [Entry(x, AS_GIVEN, Figures(9, cost, 0, 0, 0, 0), 0, 0, 0, "") for x, cost in costs.items()]
+    sheet = compare_sheet("Compare", Comparison("folds", tuple(entries), (), dict.fromkeys(costs)))
+    texts = [text for (_, column), (text, _) in sorted(sheet.cells.items()) if column == 1]
+    assert texts[-3:] == ["svm", "dipol", "bayes"]
+    assert texts[2].startswith("The best card is that of svm")

@@ -144,7 +144,9 @@ def _typical_row(card: Scorecard, table: Table, scored: Scored) -> int:
     """Among the first rows: one that is not flagged or referred, is accepted, has few blanks and a middling score."""
     first = slice(_ROWS_LOOKED_AT)
     score, decision = scored.score[first], np.array(scored.decision.texts)[scored.decision.codes[first]]
-    blanks = sum(table.column(name).is_blank[first] * 1 for name in (*card.columns, *card.optional_columns))
+    blanks = np.sum(
+        [table.column(x).is_blank[first] for x in (*card.columns, *card.optional_columns)], axis=0
+    )
     is_in_doubt = (scored.flags.codes[first] >= 0) | (decision == "refer")
     return int(np.lexsort((np.abs(score - np.median(score)), blanks, decision != "accept", is_in_doubt))[0])
 

@@ -97,7 +97,14 @@ def card_rows(card: Scorecard) -> list[CardRow]:
     for score, log_odds in zip(card.curve.scores, card.curve.log_odds, strict=True) if card.curve else ():
         rows.append(row("Odds curve", "log-odds at a risk score", "odds", {FROM: score, VALUE: log_odds}))
     rows.append(row("Format", None, "format", {VALUE: card.version}))
-    about = {
+    record = text_parts(json.dumps(_about(card)))
+    return rows + [row("Record", None, "record", {VALUE: part}) for part in record]
+
+
+def _about(card: Scorecard) -> dict[str, object]:
+    """What the card needs beyond its cells."""
+    policy = card.policy
+    about: dict[str, object] = {
         "id": card.id,
         "method": card.method,
         "inputs": card.inputs,
@@ -112,7 +119,7 @@ def card_rows(card: Scorecard) -> list[CardRow]:
     if card.segments:
         about["segments"] = [*map(asdict, card.segments)]
         about["outside"] = {x.name: _outside(card, x) for x in card.sections if x.characteristic.segment}
-    return rows + [row("Record", None, "record", {VALUE: part}) for part in text_parts(json.dumps(about))]
+    return about
 
 
 def _outside(card: Scorecard, section: Section) -> dict[str, object]:

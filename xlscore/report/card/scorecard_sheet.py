@@ -188,7 +188,8 @@ def _contents(on: CardOnSheet) -> tuple[dict[int, _Cells], set[int]]:
     importances, levels = weights_and_grades(on.card)
     widest = max(max(x.within.points) - min(x.within.points) for x in on.card.sections)
     for j, section in enumerate(on.card.sections):
-        woe, information = weight_of_evidence(section.applies * section.good, section.applies * section.bad)
+        good, bad = ((section.applies * counts).tolist() for counts in (section.good, section.bad))
+        woe, information = weight_of_evidence(good, bad)
         rows = on.rows_of(section=j)
         contents[rows[0]] |= {IV: float(information.sum()), IMPORTANCE: float(importances[j])}
         for row, bar in _bars(on, j, (widest or 1) / _LONGEST_BAR).items():

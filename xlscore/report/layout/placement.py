@@ -1,7 +1,7 @@
 """Where result sheets go in a workbook: in place of our own, and never in place of the user's."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -30,7 +30,8 @@ class Placement:
         self._own = own_sheets(book) if book else {}
         self._names = dict(self._own)
         self._taken = {name.casefold() for name in book.sheet_names()} if book else set()
-        self._emptied = {role for role in self._own if book and _EMPTIED + role in book.defined_names()}
+        defined = book.defined_names() if book else {}
+        self._emptied = {role for role in TABS if _EMPTIED + role in defined}
         self._copies: list[Sheet] = []
 
     def name(self, role: str, title: str | None = None) -> str:
@@ -70,31 +71,28 @@ class Placement:
         """With ``is_new_model``, our sheets about an earlier model are emptied and hidden, so that none misleads."""
         roles = {name: role for role, name in self._names.items()}
         drawn = {roles[sheet.name]: sheet for sheet in sheets}
-        outdated = {
-            role: _outdated(name)
-            for role, name in self._own.items()
-            if is_new_model and role in TABS and TABS[role].is_of_model and role not in drawn
-        }
+        outdated = self._outdated(drawn) if is_new_model else {}
         drawn |= self._contents(drawn, gone={*outdated, *self._emptied} - drawn.keys())
-        marks = [MARK + role for role in (*drawn, *outdated)] + [_EMPTIED + role for role in outdated]
-        named = dict(names or {}) | {
-            mark: (self._names[mark.removeprefix(MARK).removeprefix(_EMPTIED)], Area(1, 1, 1, 1))
-            for mark in marks
-        }
+        named = {**(names or {}), **self._marks(MARK, [*drawn, *outdated]), **self._marks(_EMPTIED, outdated)}
         retired = [name for name in CARD_NAMES if is_new_model and name not in named]
         retired += [_EMPTIED + role for role in drawn if role in self._emptied]
         order = [self._names[role] for role in TABS if role in self._names]
+        tabs = [self._with_tab(role, sheet) for role, sheet in drawn.items()]
         return Report(
-            [
-                *(self._with_tab(role, sheet) for role, sheet in drawn.items()),
-                *outdated.values(),
-                *self._copies,
-            ],
+            [*tabs, *outdated.values(), *self._copies],
             named,
             retired,
             # A small workbook of its own starts with the sheet that was asked for.
             order if self.book or "contents" in drawn else (),
         )
+
+    def _outdated(self, drawn: Collection[str]) -> dict[str, Sheet]:
+        """By role, an empty sheet for each that is about the earlier model and is not drawn again."""
+        roles = (role for role, tab in TABS.items() if tab.is_of_model and role not in drawn)
+        return {role: _emptied(self._own[role]) for role in roles if role in self._own}
+
+    def _marks(self, prefix: str, roles: Iterable[str]) -> dict[str, tuple[str, Area]]:
+        return {prefix + role: (self._names[role], Area(1, 1, 1, 1)) for role in roles}
 
     def _with_tab(self, role: str, sheet: Sheet) -> Sheet:
         """A tab is coloured once, so that a colour of the user's stays."""
@@ -140,7 +138,7 @@ class Placement:
         return name
 
 
-def _outdated(name: str) -> Sheet:
+def _emptied(name: str) -> Sheet:
     about = "This sheet was about an earlier model, which a later run has replaced. You can delete it."
     return Page.titled(name, [100], name, about).sheet(is_hidden=True)
 

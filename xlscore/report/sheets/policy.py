@@ -40,7 +40,10 @@ def _waterfall(page: Page, rows: Rows, steps: list[Step]) -> None:
         "if they were made. The other sheets count the reject rules too, and the referred as their score decides."
     )
     page.heading("From applicants to accepts", about)
-    parts = [Lending.of(rows, np.ones(len(rows))), *(Lending.of(rows, step.rows * 1.0) for step in steps)]
+    parts = [
+        Lending.of(rows, np.ones(len(rows))),
+        *(Lending.of(rows, step.rows.astype(float)) for step in steps),
+    ]
     left = (1 - np.cumsum([0, *(part.share for part in parts[1:-1])])).clip(0).tolist()
     area = page.listing(
         ("Step", None, ["Applicants", *(step.name for step in steps)]),

@@ -120,7 +120,7 @@ def _beside_today(page: Page, evaluation: Evaluation) -> None:
         return
     page.heading("Beside today's policy", about)
     is_ruled = held_out is not validation.held_out
-    own = Lending.of(rows, (held_out.decided > 0) * 1.0)
+    own = Lending.of(rows, (held_out.decided > 0).astype(float))
     policies = {f"The {noun}, with its rules" if is_ruled else f"The {noun}": own}
     everyone = "Today: all these loans accepted"
     if rival := validation.incumbent:
