@@ -34,7 +34,7 @@ from xlscore.sample.weights import weight_note
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book, find_sheet
 from xlscore.training.holding.pins import unpinned
-from xlscore.training.holding.scale import scale_of
+from xlscore.training.holding.scale import pdo_of, scale_of
 from xlscore.training.train import settled
 from xlscore.training.trained import Trained
 from xlscore.workflow.diff import diff
@@ -203,7 +203,8 @@ def _making(
     rejects = read_rejects(job) if "rejects" in card.record.figures else None
     learn = Learning(rejects)
     if HELD in card.record.figures:
-        scale = None if options.is_scaled or card.record.recalibration else scale_of(free, sample)
+        has_own_scale = pdo_of(free) and not (options.is_scaled or card.record.recalibration)
+        scale = scale_of(free, sample) if has_own_scale else None
         learn = Relearning(rejects, free, Change(relearns=True), scale=scale, memory=Memory.of(card))
     trained, inference = learn.train(as_fitted.sample, options)
 

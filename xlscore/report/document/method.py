@@ -279,9 +279,11 @@ def _reject_inference(dossier: Dossier) -> Iterator[Block]:
 
 
 def _is_scaled(card: Scorecard) -> bool:
-    """Whether it was put on a scale of odds when it was fitted. A recalibration may have changed their slope since."""
+    """Whether it was put on a scale of odds when it was fitted. A curve or a recalibration may have left that scale."""
     is_asked = bool(card.record.settings.keys() & {"base_score", "base_odds", "pdo"})
-    is_default = card.version >= 3 and card.inputs != "plain" and bool(card.record.recalibration)
+    is_default = card.version >= 3 and (
+        card.inputs == "guided" or (not card.inputs and bool(card.record.recalibration))
+    )
     return bool(pdo_of(card)) or is_asked or is_default
 
 
