@@ -77,17 +77,7 @@ def train_segments(sample: Sample, options: Options, given: Given, train: TrainC
         min_approval=None,
         max_bad_rate=None,
     )
-    divider = dividing_section(given or ())
-    if given and divider is not None:
-        by = given[divider]
-        parts = [
-            _learned(sample, x, scale, [item.within for item in given if item.segment == x], by, train)
-            for x in segments_of(given)
-        ]
-    else:
-        common = given and [item for item in given if item.name != sample.segments[0].column]
-        parts = [_learned(sample, segment, scale, common, None, train) for segment in sample.segments]
-        by = _divider(parts)
+    parts, by = _parts(sample, scale, given, train)
     if not any(part.sections for part in parts):
         whole = train(replace(sample, segments=()), options, None)
         message = "nothing predicts the outcome within any segment, so there is one card for all of them."
@@ -106,6 +96,24 @@ def train_segments(sample: Sample, options: Options, given: Given, train: TrainC
             if item.name != by.name
         ),
     )
+
+
+def _parts(
+    sample: Sample, options: Options, given: Given, train: TrainCard
+) -> tuple[list[_Part], Characteristic]:
+    """Each segment's card, and the characteristic that tells the segments apart."""
+    divider = dividing_section(given or ())
+    if given and divider is not None:
+        by = given[divider]
+        parts = [
+            _learned(sample, x, options, [item.within for item in given if item.segment == x], by, train)
+            for x in segments_of(given)
+        ]
+    else:
+        common = given and [item for item in given if item.name != sample.segments[0].column]
+        parts = [_learned(sample, segment, options, common, None, train) for segment in sample.segments]
+        by = _divider(parts)
+    return parts, by
 
 
 def _learned(

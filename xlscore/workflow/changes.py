@@ -74,18 +74,15 @@ def change_since(card: Scorecard, sample: Sample, options: Options, changed: set
     candidates = figures.get("candidates", {}).get("columns")
     new = {fold(p.name) for p in sample.predictors if candidates and not set(p.columns) <= set(candidates)}
     included, blanks = (set(_differing(recorded, options, name)) for name in ("include", "blank"))
-    is_kept = {fold(p.name): p.is_kept for p in sample.predictors}
-    is_kept |= {fold(x.title(p.name)): p.is_kept for x in sample.segments for p in sample.predictors_in(x)}
-    free = {name for name, kept in is_kept.items() if not kept}
+    free = _not_kept(sample)
     released, readmitted = (free.intersection(map(fold, x)) for x in (recorded.keep, recorded.exclude))
     offered = (((new | readmitted | touched | included | blanks) - on_card) | released) & free
 
     totals = totals_of(sample)
-    costs, now = figures.get(TOTALS, {}).get("costs"), totals["costs"]
-    is_corrected = figures.get(TOTALS, totals)["loans"] != totals["loans"]
-    tolerance = 2 * _CORRECTION if is_corrected else 1e-7
-    has_other_costs = bool(changed & _COSTS) or (
-        costs is not None and (len(costs) != len(now) or not np.allclose(costs, now, rtol=tolerance, atol=0))
+    before = figures.get(TOTALS, totals)
+    is_corrected = before["loans"] != totals["loans"]
+    has_other_costs = bool(changed & _COSTS) or not _are_close(
+        before["costs"], totals["costs"], 2 * _CORRECTION if is_corrected else 1e-7
     )
     is_random = options.method != "bayes" or options.resample is not None or options.rejects is not None
     relearns = (
@@ -103,6 +100,17 @@ def change_since(card: Scorecard, sample: Sample, options: Options, changed: set
         has_other_limits=bool(changed & {"min_approval", "max_bad_rate"}),
         had_limits=recorded.min_approval is not None or recorded.max_bad_rate is not None,
     )
+
+
+def _not_kept(sample: Sample) -> set[str]:
+    """The folded names of the predictors that must earn their place, and their titles in each segment."""
+    named = [(p.name, p) for p in sample.predictors]
+    named += [(x.title(p.name), p) for x in sample.segments for p in sample.predictors_in(x)]
+    return {fold(name) for name, predictor in named if not predictor.is_kept}
+
+
+def _are_close(before: list[float], now: list[float], tolerance: float) -> bool:
+    return len(before) == len(now) and bool(np.allclose(before, now, rtol=tolerance, atol=0))
 
 
 def reclassed_since(card: Scorecard, options: Options) -> set[str]:
