@@ -169,7 +169,7 @@ class _Panel:
         self._update_strengths(hessian, target, panels)
         prior = self._prior(self.belief.caution)
         pull = np.linalg.solve(np.eye(len(mass)) + self._times(hessian, prior), target)
-        change = self._times(pull, prior) - self.weights
+        change = self._times(pull.astype(np.float64), prior) - self.weights
         shift = (slope.sum() - mass @ change) / total
         damping = LONGEST_STEP / max(LONGEST_STEP, np.abs(change).max(), abs(shift))
         self.weights += damping * change
