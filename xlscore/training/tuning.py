@@ -12,7 +12,9 @@ SOLID_SHARE, LEAST_SHARE = 0.05, 0.01
 """A bin holds the first share of the accounts, or the second if its bad rate differs from its neighbours'."""
 DIFFERS_Z = 1.64
 """One-sided 5%, since the trend says which way the difference should go."""
-CLEAR_Z, CLEAR_LOG_ODDS = 3.0, 0.25
+CLEAR_LOG_ODDS = 0.25
+"""A thin bin must also differ from its neighbours by this much."""
+CLEAR_Z, ORDERED_LOG_ODDS = 3.0, 0.1
 """Bins whose bad rates are this far apart, by both measures, never get their points the other way round."""
 LEAST_AGREEMENT = 0.3
 """The least correlation between a characteristic's points and its bins' shares of good customers."""

@@ -9,7 +9,7 @@ from xlscore.arrays import Flags, Floats, Ints
 from xlscore.model.bins import Blank
 from xlscore.training.bins.classing import Classing
 from xlscore.training.bins.trends import along
-from xlscore.training.tuning import CLEAR_LOG_ODDS, CLEAR_Z, LEAST_AGREEMENT
+from xlscore.training.tuning import CLEAR_Z, LEAST_AGREEMENT, ORDERED_LOG_ODDS
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ def strict_order(classing: Classing, points: Floats, weight: Floats, is_wary: bo
     pooled = (classing.good[:, None] + classing.good) / (size[:, None] + size)
     z = (rate[:, None] - rate) / np.sqrt(pooled * (1 - pooled) * (1 / size[:, None] + 1 / size) + 1e-12)
     log_odds = np.log((classing.good + 0.5) / (classing.bad + 0.5))
-    is_clear = (z > CLEAR_Z) & (log_odds[:, None] - log_odds > CLEAR_LOG_ODDS)
+    is_clear = (z > CLEAR_Z) & (log_odds[:, None] - log_odds > ORDERED_LOG_ODDS)
     is_safer = (z > 0) & (classing.size > 0) & (classing.size[:, None] > 0)
 
     def with_pairs(is_above: Flags) -> Order:
