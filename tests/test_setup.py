@@ -49,7 +49,7 @@ def test_each_status_has_its_count_and_a_drop_down_that_the_fit_obeys(run, tmp_p
     typed(path, **{"Written off, sold": "ignore"})
     assert run("fit", path, "--in-place", *QUICK)["bad_rows"] == count("Default")
     typed(path, bad="Default; Running", ignore=None)
-    assert run("fit", path, *QUICK)["bad_rows"] == count("Default") + count("Running")
+    assert run("fit", path, *QUICK, "--keep", "income")["bad_rows"] == count("Default") + count("Running")
     typed(path, Repaid="fine")
     assert "Enter one of: good, bad, ignore" in run("fit", path, status=2)
 

@@ -230,7 +230,7 @@ def test_the_sample_follows_the_seed_the_filter_and_the_definition_of_bad(source
     path = sources("parquet").data
     assert xlscore.fit(path, seed=1).record.data_hash != xlscore.fit(path).record.data_hash
     sample = xlscore.fit_workbook(
-        path, path.with_suffix(".xlsx"), where="years > 9", bad_if="amount > 9000"
+        path, path.with_suffix(".xlsx"), where="years > 9", bad_if="amount > 9000", keep="income"
     ).job.reading.sample
     chosen = pd.DataFrame(LOANS).query("years > 9")
     assert sample.accounts == pytest.approx(len(chosen))

@@ -100,15 +100,17 @@ def test_the_buttons_on_a_card_write_batch_modes_sheets(book, same_as_batch, win
         assert "\n".join(line or "" for line in columns[header]).strip() == text.strip()
 
 
-def test_a_second_run_adds_no_sheets_and_obeys_the_setup_sheet(book, excel, windows):
+def test_a_second_run_adds_only_the_previous_card_and_obeys_the_setup_sheet(book, excel, windows):
     macros.perceptron()
     names = book.sheet_names
     assert book.sheets.active.name == "Summary"
-    setup_sheet = book.sheets[names[-1]]
+    assert "Bayes" not in str(book.sheets["Scorecard"].used_range.value)
+    setup_sheet = book.sheets["Setup 2"]  # The user has a sheet called Setup.
     setup_sheet.range((setup_sheet["A1:A60"].value.index("method") + 1, 2)).value = "bayes"
     macros.fit()
-    assert (book.sheet_names, windows.alerts) == (names, [])
-    assert "Bayes" in book.sheets["Scorecard"]["A2"].value
+    assert [name for name in book.sheet_names if name != "Previous card"] == names
+    assert windows.alerts == []
+    assert "Bayes" in str(book.sheets["Scorecard"].used_range.value)
     assert "xlscore: Writing Scorecard" in excel.statuses
     assert (excel.StatusBar, excel.Calculation, excel.ScreenUpdating) == (False, AUTOMATIC, True)
 

@@ -95,7 +95,7 @@ class Arrays(Translator[Any]):
         if not any(map(np.count_nonzero, tests)):
             return self.translate(node.otherwise) if node.otherwise else _BLANKS[node.kind]
         values = [self.translate(value) for value in node.values]
-        if len(tests) == 1 and _is_zero(node.otherwise) and not node.may_be_blank:
+        if len(tests) == 1 and _is_zero(node.otherwise) and not node.values[0].may_be_blank:
             return tests[0] * values[0]  # Several times as fast as choosing.
         if node.kind != "text":
             return _first(tests, values, np.nan)

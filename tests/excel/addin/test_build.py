@@ -63,10 +63,11 @@ def test_the_ribbon_follows_the_analysts_steps_and_names_the_learners(addin):
     with zipfile.ZipFile(addin) as package:
         root = etree.fromstring(package.read("customUI/customUI.xml"))
     assert [(group.get("label"), group.xpath("*/@label")) for group in root.iter("{*}group")] == [
-        ("Sample", ["Set up", "Check", "Screen"]),
+        ("Sample", ["Set up", "Check", "Vintage", "Screen"]),
         ("Learn", ["Fit", "Pocket", "Cost perceptron", "SVM", "Bayes", "DIPOL", "Compare", "Import"]),
         ("Approve", ["Validate", "Report"]),
         ("Deploy", ["Score", "Export", "Monitor", "Freeze"]),
+        ("Renew", ["Recalibrate", "Diff"]),
         ("Help", ["Example", "Self-test"]),
     ]
     guided = root.xpath("//*[contains(@supertip, 'guided')]/@label")

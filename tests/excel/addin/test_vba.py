@@ -35,7 +35,7 @@ def test_every_button_reaches_a_python_macro_of_its_own(addin, platform):
     for action in actions:
         excel.run(action, NOTHING)
     macros = {re.search(r"import ([\w.]+); \1\.(\w+)\(\)", command).groups() for command in outside.commands}
-    assert len(macros) == len(actions) == 19
+    assert len(macros) == len(actions) == 22
     assert all(callable(getattr(importlib.import_module(module), name)) for module, name in macros)
     assert excel.dialogs == []
 
