@@ -200,7 +200,9 @@ def test_dipol_takes_several_classes_and_a_cost_matrix(run, tmp_path):
     columns = loans()
     columns["class"] = [["short", "mid", "long"][years // 10] for years in columns["years"]]
     path = save_csv(tmp_path / "loans.csv", columns)
-    result = run("fit", path, "--method", "dipol", "--cost-matrix", "short>long=9", "--json")
+    result = run(
+        "fit", path, "--method", "dipol", "--cost-matrix", "short>long=9", "--include", "years", "--json"
+    )
     assert result["held_out"]["error_rate"] < 0.15
     assert set(scores_in(result["output"])["Class"]) == {"short", "mid", "long"}
     assert "dipol for several classes" in run("fit", path, status=2)
