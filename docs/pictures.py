@@ -27,7 +27,7 @@ PICTURES = {
     "scores": (["Scores"], 0.5),
     "setup": (["Setup"], 0.93),
     "vintage": (["Vintage"], 0.93),
-    "screen": (["Screen", "Characteristics"], 0.49),
+    "screen": (["Screen", "Characteristics"], 0.47),
     "policy": (["Cut-off", "Policy"], 0.93),
 }
 
