@@ -29,7 +29,8 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.progress import silent
 from xlscore.sample.shaping import shaped
 from xlscore.table.sources.opening import open_book
-from xlscore.workflow.fit import fit, train_job
+from xlscore.workflow.final_model import train_job
+from xlscore.workflow.fit import fit
 from xlscore.workflow.loading import Job
 from xlscore.workflow.refit import read_refit, refit_of
 

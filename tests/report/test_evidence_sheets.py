@@ -13,9 +13,10 @@ from tests.support.loans import loans, save_workbook, text_of
 from tests.support.office import recalculated
 from xlscore.model.base import Record
 from xlscore.report.layout.placement import Placement
+from xlscore.report.sheets.evidence import evidence_sheets
 from xlscore.table.sources.opening import open_book
 from xlscore.workflow.fit import fit
-from xlscore.workflow.validate import evidence_sheets, validate
+from xlscore.workflow.validate import validate
 
 COSTS = {"gain": "0.2*amount", "loss": "0.7*amount"}
 

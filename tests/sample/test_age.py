@@ -18,6 +18,23 @@ def sample_with(columns, **options):
     return read_sample(table, resolve(options)).sample
 
 
+def age_classes(sample):
+    """The rows that may be 62 or over, and those that may be younger, by what was found of the first predictor."""
+    predictor, table = sample.predictors[0], sample.table
+    seniors = predictor.seniors
+    if predictor.kind == "group":
+        levels, codes = [*predictor.columns, ""], predictor.members(table)
+    elif seniors.edge is None:
+        categories = table.column(predictor.name).categories
+        levels, codes = categories.keys, categories.codes
+    else:
+        is_above = table.column(predictor.name).numbers >= seniors.edge
+        return is_above == seniors.are_above, is_above != seniors.are_above
+    is_senior = np.array([level in seniors.levels for level in levels])
+    is_mixed = np.array([level in seniors.mixed for level in levels])
+    return is_senior[codes], (is_mixed | ~is_senior)[codes]
+
+
 def banded(edges, labels=None, **more):
     return pd.cut(YEARS, edges, labels=labels, right=False, **more).astype(str)
 
@@ -50,14 +67,14 @@ BANDS = banded([18, 30, 45, 62, 99], ["under 30", "30-44", "45-61", "62+"])
 )
 def test_those_of_62_or_over_are_known_in_any_form_of_age(columns):
     sample = sample_with(columns)
-    is_senior, is_younger = sample.predictors[0].age_classes(sample.table)
+    is_senior, is_younger = age_classes(sample)
     assert is_senior.tolist() == (YEARS >= 62).tolist()
     assert is_younger.tolist() == (YEARS < 62).tolist()
 
 
 def test_a_band_that_straddles_62_holds_both():
     sample = sample_with({"age": banded([18, 60, 70, 99], ["18 to 59", "60 to 69", "70 and over"])})
-    is_senior, is_younger = sample.predictors[0].age_classes(sample.table)
+    is_senior, is_younger = age_classes(sample)
     assert is_senior.tolist() == (YEARS >= 60).tolist()
     assert is_younger.tolist() == (YEARS < 70).tolist()
 

@@ -55,4 +55,5 @@ def savings(mean_cost: float, beside: dict[str, Figures]) -> float | None:
 def excess(rows: Rows, decided: Ints, other: Ints) -> float:
     """What one rule costs more than another; 0 within noise, which is two standard errors of the difference."""
     difference = rows.cost_of(decided) - rows.cost_of(other)
-    return mean if abs(mean := rows.mean(difference)) > 2 * rows.standard_error(difference) else 0.0
+    mean = rows.mean(difference)
+    return mean if abs(mean) > 2 * rows.standard_error(difference) else 0.0

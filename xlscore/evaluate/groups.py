@@ -74,7 +74,8 @@ def attributes_to_compare(
 def _codes(table: Table, name: str, weight: Floats, is_age: bool) -> tuple[Ints, list[str]]:
     """Codes, -1 for a blank, and labels: of a 0/1 group's columns, of ages, of categories, or of a number's fifths."""
     one_hot = () if table.find(name) else find_groups(table.columns)
-    if group := next((group for group in one_hot if fold(group.name) == fold(name)), None):
+    group = next((group for group in one_hot if fold(group.name) == fold(name)), None)
+    if group:
         labels = [member.name for member in group.columns]
         predictor = Predictor(name, "group", tuple(labels), has_rest=True)
         codes, labels = predictor.members(table).astype(np.intp), [*labels, "(none of these)"]

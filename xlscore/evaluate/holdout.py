@@ -216,8 +216,7 @@ def out_of_time(learn: Learner, sample: Sample, options: Options, column_name: s
             f'"{column.name}" has no date in {len(undated):,} of the rows. Enter dates, or clear the option date.',
             sample.table.place(column, int(undated[0])),
         )
-    quartile = float(np.quantile(dates, 0.75, method="inverted_cdf", weights=sample.weight))
-    last = min(quartile, dates[dates < dates.max()].max(initial=-np.inf))
+    last = last_early_date(dates, sample.weight)
     is_late: Flags = dates > last
     if not _can_learn(earlier := sample.take(~is_late)):
         raise InputError(
@@ -228,6 +227,12 @@ def out_of_time(learn: Learner, sample: Sample, options: Options, column_name: s
     when = date_text(last) if column.kind == "date" else f"{last:.10g}"
     how = f"learning from the {len(earlier):,} loans up to {when} and testing on the {is_late.sum():,} after"
     return on_test_table(_train_part(learn, earlier, options), sample.take(is_late), how)
+
+
+def last_early_date(dates: Floats, weight: Floats) -> float:
+    """The date after which the latest quarter of the loans begins. The very latest date is always after it."""
+    quartile = np.quantile(dates, 0.75, method="inverted_cdf", weights=weight)
+    return float(min(quartile, dates[dates < dates.max()].max(initial=-np.inf)))
 
 
 def _held_out_fold(learn: Learner, training: Sample, test: Sample, options: Options) -> HeldOut:

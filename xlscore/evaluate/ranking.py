@@ -70,7 +70,11 @@ class Ranking:
         return (bad[1:] + bad[:-1]) / 2, 1 - (good[1:] + good[:-1]) / 2
 
     def gini(self, confidence: float) -> Estimate:
-        """With the interval of DeLong, DeLong and Clarke-Pearson."""
+        """With the interval of DeLong, DeLong and Clarke-Pearson.
+
+        The AUC is the mean of either class's `placements`. Its variance is the sum, over both classes, of the variance
+        of their placements divided by their number. Gini is 2 × AUC − 1, and so has four times that variance.
+        """
         variance = sum(
             np.cov(placement, aweights=counts, ddof=0) / max(size - 1, 1)
             for placement, counts, size in zip(

@@ -9,7 +9,7 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.evaluate.evidence import weight_of_evidence
-from xlscore.evaluate.holdout import HeldOut
+from xlscore.evaluate.holdout import HeldOut, last_early_date
 from xlscore.evaluate.ranking import Ranking
 from xlscore.evaluate.stability import psi_parts
 from xlscore.model.bins import Characteristic, Range, Values, in_segment
@@ -139,20 +139,37 @@ def screen(reading: Reading, options: Options, characteristics: Sequence[Charact
         counts = BinCounts.of(sample, codes, item.unseen)
         evidence[k] = np.r_[counts.woe, 0.0][codes[some]]
         column = sample.table.column(predictor.columns[0])
-        cautions = [reading.overruled[item.name]] if item.name in reading.overruled else []
-        cautions += ["a code"] if predictor.is_code else ["may be a code"] * (item.kind != predictor.kind)
-        cautions += ["age: 62 or over gets no fewer points"] if predictor.is_age else []
         blanks = 0.0 if item.kind == "group" else sample.mean(_is_blank(column, item))
         trend = _trend(predictor, item, counts.woe.tolist(), counts)
-        candidate = Candidate(predictor, item, counts, blanks, trend, tuple(cautions))
+        candidate = Candidate(predictor, item, counts, blanks, trend, _cautions(reading, predictor, item))
         if is_late is not None:
-            both = BinCounts.of(sample, codes + is_late * (item.unseen + 1), 2 * item.unseen + 2)
-            early, recent = both.accounts.reshape(2, -1).tolist()
-            latest = replace(both, good=both.good[item.unseen + 1 : -1], bad=both.bad[item.unseen + 1 : -1])
-            candidate = replace(candidate, psi=float(psi_parts(early, recent).sum()), late_iv=latest.iv)
+            candidate = _over_time(candidate, sample, codes, is_late)
         candidates.append(candidate)
     candidates = _with_correlates(candidates, evidence, sample.weight[some])
     return Screening(reading, tuple(sorted(candidates, key=lambda candidate: -candidate.counts.iv)), late)
+
+
+def _cautions(reading: Reading, predictor: Predictor, item: Characteristic) -> tuple[str, ...]:
+    cautions = []
+    if item.name in reading.overruled:
+        cautions.append(reading.overruled[item.name])
+    if predictor.is_code:
+        cautions.append("a code")
+    elif item.kind != predictor.kind:
+        cautions.append("may be a code")
+    if predictor.is_age:
+        cautions.append("age: 62 or over gets no fewer points")
+    return tuple(cautions)
+
+
+def _over_time(candidate: Candidate, rows: Rows, codes: Ints, is_late: Flags) -> Candidate:
+    """With the PSI of the latest loans against the earlier ones, and its information value among the latest."""
+    size = candidate.characteristic.unseen + 1
+    # One pass counts both periods: the late loans' bins are numbered after the early ones'.
+    both = BinCounts.of(rows, np.where(is_late, codes.astype(np.intp) + size, codes), 2 * size)
+    early, late = both.accounts.reshape(2, -1).tolist()
+    latest = BinCounts(both.good[size:-1], both.bad[size:-1])  # Without the bin for unseen values.
+    return replace(candidate, psi=float(psi_parts(early, late).sum()), late_iv=latest.iv)
 
 
 def screen_card(
@@ -236,7 +253,9 @@ def _is_blank(column: Column, item: Characteristic) -> Flags:
 
 
 def _trend(predictor: Predictor, item: Characteristic, heights: Sequence[float], counts: BinCounts) -> str:
-    ordered = Range if item.kind == "number" else Values if predictor.order else ()
+    if item.kind != "number" and not predictor.order:
+        return ""
+    ordered = Range if item.kind == "number" else Values
     rows = zip(item.bins, heights, counts.accounts, strict=True)
     steps = np.sign(
         np.diff([height for bin, height, accounts in rows if accounts and isinstance(bin, ordered)])
@@ -270,8 +289,6 @@ def _latest_quarter(reading: Reading, options: Options) -> tuple[Flags | None, s
     dates, weight = column.numbers[is_dated], sample.weight[is_dated]
     if not len(dates) or not np.ptp(dates):
         return None, ""
-    last = min(
-        np.quantile(dates, 0.75, method="inverted_cdf", weights=weight), dates[dates < dates.max()].max()
-    )
+    last = last_early_date(dates, weight)
     when = date_text(last) if column.kind == "date" else f"{last:.10g}"
     return column.numbers > last, f'those with "{column.name}" after {when}'

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -198,26 +198,13 @@ class Scorecard(Model):
 
     @property
     def edits(self) -> tuple[Edit, ...]:
-        edits = [
-            Edit(f"{section.name}: {label}{part}", fitted, now)
-            for section in self.sections
-            for part, before, after in (
-                ("", section.fitted_points, section.points),
-                (
-                    " (deal points)",
-                    section.fitted_deal_points,
-                    section.deal_points or [0] * len(section.points),
-                ),
-            )
-            for label, fitted, now in zip(section.labels, before or (), after, strict=False)
-            if fitted != now
-        ]
+        edits = [edit for section in self.sections for edit in _edited_points(section)]
         fitted = self.as_fitted()
-        both = (
-            ("the cut-off", fitted.cutoff, self.cutoff),
-            ("the referral band", fitted.refer_band, self.refer_band),
-        )
-        return (*edits, *(Edit(*setting) for setting in both if setting[1] != setting[2]))
+        if fitted.cutoff != self.cutoff:
+            edits.append(Edit("the cut-off", fitted.cutoff, self.cutoff))
+        if fitted.refer_band != self.refer_band:
+            edits.append(Edit("the referral band", fitted.refer_band, self.refer_band))
+        return tuple(edits)
 
     @property
     def shape(self) -> str:
@@ -388,6 +375,17 @@ class Scorecard(Model):
 
     def _repr_html_(self) -> str:
         return as_html(*self._printed())
+
+
+def _edited_points(section: Section) -> Iterator[Edit]:
+    deal_points = section.deal_points or [0] * len(section.points)
+    for part, before, after in (
+        ("", section.fitted_points, section.points),
+        (" (deal points)", section.fitted_deal_points, deal_points),
+    ):
+        for label, fitted, now in zip(section.labels, before or (), after, strict=False):
+            if fitted != now:
+                yield Edit(f"{section.name}: {label}{part}", fitted, now)
 
 
 def _pd(log_odds: Floats) -> Floats:

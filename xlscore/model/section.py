@@ -102,7 +102,8 @@ class Section:
     @property
     def is_unseen(self) -> Flags:
         item = self.characteristic
-        return np.isin(np.arange(len(self.points)), [*self.referred, *[item.unseen] * (not item.takes_rest)])
+        referred = [*self.referred] if item.takes_rest else [*self.referred, item.unseen]
+        return np.isin(np.arange(len(self.points)), referred)
 
     @property
     def stated(self) -> list[int]:

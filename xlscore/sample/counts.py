@@ -56,17 +56,19 @@ def kind_notes(sample: Sample, options: Options) -> list[Note]:
 
 def as_loans(sample: Sample, most: int = MOST_LOANS) -> Sample:
     """A table of counts with a row for each loan, so that bins, folds and the bootstrap treat it as those loans."""
-    if (counts := sample.multiplicity) is None:
+    counts = sample.multiplicity
+    if counts is None:
         return sample
     if counts.sum() <= most:
-        parts, rest = counts, None
+        parts, loans_per_part = counts, None
     else:
         fewest = min(_FEWEST_PARTS, max(1, most // len(sample)))
         parts = np.clip(np.ceil(counts * most / counts.sum()), np.minimum(fewest, counts), counts)
-        rest = counts / parts
+        loans_per_part = counts / parts
     rows = np.repeat(np.arange(len(sample)), parts.astype(np.intp))
     weight = (sample.weight / parts)[rows]
-    return replace(sample.take(rows), weight=weight, multiplicity=None if rest is None else rest[rows])
+    multiplicity = None if loans_per_part is None else loans_per_part[rows]
+    return replace(sample.take(rows), weight=weight, multiplicity=multiplicity)
 
 
 def _kind(sample: Sample, options: Options) -> Literal["counts", "sampling"] | None:
@@ -84,7 +86,9 @@ def _kind(sample: Sample, options: Options) -> Literal["counts", "sampling"] | N
     if all(map(names.is_weight, columns)):
         return "sampling"
     # Strata have a few weights between them, while counts take all small values.
-    is_like_counts = len(values := np.unique(counts)) > 10 or values[-1] - values[0] == len(values) - 1 > 1
+    values = np.unique(counts)
+    are_consecutive = len(values) > 2 and values[-1] - values[0] == len(values) - 1
+    is_like_counts = len(values) > 10 or are_consecutive
     return "counts" if is_like_counts and all(map(names.is_count, columns)) else None
 
 
@@ -92,8 +96,12 @@ def _is_cross_table(sample: Sample, others: Collection[str]) -> bool:
     """Whether each kind of applicant has one row for each outcome, as the output of a GROUP BY has."""
     kinds = np.zeros(len(sample), dtype=np.int64)
     for column in sample.table.columns:
-        # A column that differs from row to row numbers them or holds their totals.
-        if column.name not in others and (size := len(column.categories.keys)) <= 0.75 * len(sample):
+        if column.name in others:
+            continue
+        size = len(column.categories.keys)
+        if size <= 0.75 * len(
+            sample
+        ):  # A column that differs from row to row numbers them or holds their totals.
             kinds = np.unique(kinds * (size + 1) + column.categories.codes + 1, return_inverse=True)[1]
     if len(np.unique(kinds * len(sample.outcome.classes) + sample.labels)) < len(sample):
         return False

@@ -12,6 +12,7 @@ import numpy as np
 from xlscore.arrays import Floats
 from xlscore.options import Options
 from xlscore.sample.derived import Derivation
+from xlscore.sample.gini import gini
 from xlscore.sample.parser import bracketed
 from xlscore.sample.sample import Sample
 from xlscore.table.table import Table
@@ -36,12 +37,9 @@ def offered_ratio(sample: Sample, options: Options) -> Derivation | None:
     table, gain, loss = sample.table, options.gain, options.loss
     if not gain or not loss or sample.gain is None or sample.loss is None:
         return None
-    if (
-        not (table.find(gain) or table.find(loss))
-        or options.method == "dipol"
-        or options.inputs == "plain"
-        or options.svm_c == np.inf
-    ):
+    has_column = table.find(gain) or table.find(loss)
+    gets_no_deal_points = options.method == "dipol" or options.inputs == "plain" or options.svm_c == np.inf
+    if not has_column or gets_no_deal_points:
         return None
     logs = log_ratios(sample)
     is_known = np.isfinite(logs)
@@ -68,9 +66,7 @@ def _is_realised(logs: Floats, sample: Sample) -> bool:
 
     A price that is set at application is, if anything, higher for them. This is the Mann-Whitney test.
     """
-    logs = np.nan_to_num(logs, nan=-np.inf)
-    good, bad = np.sort(logs[sample.is_good]), logs[~sample.is_good]
-    not_above = (np.searchsorted(good, bad, "left") + np.searchsorted(good, bad, "right")) / 2
-    gini = 1 - 2 * not_above.mean() / len(good)
-    error = np.sqrt((1 / len(good) + 1 / len(bad)) / 3)
-    return bool(gini > _REALISED_GINI and gini > _REALISED_Z * error)
+    ranking = gini(np.nan_to_num(logs, nan=-np.inf), sample.is_good)
+    good, bad = np.count_nonzero(sample.is_good), np.count_nonzero(~sample.is_good)
+    standard_error = np.sqrt((1 / good + 1 / bad) / 3)  # Of the Gini of an unrelated column.
+    return bool(ranking > _REALISED_GINI and ranking > _REALISED_Z * standard_error)

@@ -122,6 +122,8 @@ def _same_people(sample: Sample) -> Ints | None:
             [np.equal(*_values_of(x, sample.table, both).reshape(2, -1)) for x in sample.predictors]
         )
         surprise = -np.log(chance) * (np.arange(len(chance)) != key)
+        # Agreeing in a predictor is evidence of −ln(chance). A pair needs half of all that there could be, and so much
+        # that no unrelated pair in a table of this size is likely to have it.
         is_same = surprise @ agree > max(0.5 * surprise.sum(), np.log(10 * len(sample)))
         if is_same.mean() >= 0.3:
             personal = np.flatnonzero(agree[:, is_same].mean(axis=1) >= 0.95)
@@ -132,21 +134,12 @@ def _same_people(sample: Sample) -> Ints | None:
 
 
 def _copies(sample: Sample) -> Ints:
-    """The first row that each is a copy of, or itself."""
-    rng = np.random.default_rng(0)
-    rows, marks = np.arange(len(sample)), np.zeros(len(sample), dtype=np.uint64)
-    copies = rows.copy()
-    for count, predictor in enumerate(sample.predictors, 1):
-        values = _values_of(predictor, sample.table, rows).view(np.uint64)
-        marks = ((marks ^ values) ^ ((marks ^ values) >> np.uint64(32))) * (
-            rng.integers(2**63, dtype=np.uint64) | 1
-        )
-        if count % 8 == 0 or count == len(sample.predictors):  # Rows that differ already need no more work.
-            _, same, sizes = np.unique(marks, return_inverse=True, return_counts=True)
-            rows, marks = rows[sizes[same] > 1], marks[sizes[same] > 1]
-            if not len(rows):
-                return copies
-    first = _first_alike(marks)
+    """The first row that each is a copy of, or itself. Equal rows are no copies where chance explains them."""
+    copies = np.arange(len(sample))
+    rows, hashes = _equal_rows(sample)
+    if not len(rows):
+        return copies
+    first = _first_alike(hashes)
     sizes = np.bincount(first)[first]
     if len(rows) == len(sample) and np.gcd.reduce(sizes) > 1 and len(np.unique(first)) > 20:
         is_copy = np.ones(len(rows), dtype=bool)  # The whole table was repeated.
@@ -158,6 +151,23 @@ def _copies(sample: Sample) -> Ints:
         is_copy = is_rare & ~is_mixed & (np.sum(is_rare & is_mixed) <= differing / 2 * is_rare.sum())
     copies[rows[is_copy]] = rows[first[is_copy]]
     return _small_sets(copies)
+
+
+def _equal_rows(sample: Sample) -> tuple[Ints, Ints]:
+    """The rows that equal another in all predictors, and for each a 64-bit hash of those values."""
+    rng = np.random.default_rng(0)
+    rows, hashes = np.arange(len(sample)), np.zeros(len(sample), dtype=np.uint64)
+    for count, predictor in enumerate(sample.predictors, 1):
+        mixed = hashes ^ _values_of(predictor, sample.table, rows).view(np.uint64)
+        odd_multiplier = rng.integers(2**63, dtype=np.uint64) | 1
+        hashes = (mixed ^ (mixed >> np.uint64(32))) * odd_multiplier
+        if count % 8 == 0 or count == len(sample.predictors):  # Rows that differ already need no more work.
+            _, same, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
+            is_repeated = sizes[same] > 1
+            rows, hashes = rows[is_repeated], hashes[is_repeated]
+            if not len(rows):
+                break
+    return rows, hashes
 
 
 def _expected(sample: Sample, rows: Ints) -> Floats:
@@ -187,11 +197,13 @@ def _values(column: Column, rows: Ints | slice = _ALL) -> Floats:
 
 
 def _first_alike(values: Floats | Ints) -> Ints:
+    """For each row, the first row that has the same value."""
     _, first, same = np.unique(values, return_index=True, return_inverse=True)
     return np.asarray(first[same])
 
 
 def _small_sets(first: Ints) -> Ints:
+    """The rows of a set that is too large to be one customer's each stand alone again."""
     is_small = np.bincount(first)[first] <= max(_LARGEST_ROWS, _LARGEST_SHARE * len(first))
     return np.where(is_small, first, np.arange(len(first)))
 

@@ -285,13 +285,12 @@ def _clock(
         return _Clock(opened, age, end, dates.is_calendar), []
     opened = _opened(history, first, dates)
     age, notes = (history.end - opened).clip(0), []
-    if is_on_book and (stopped := np.mean(last[is_found] < history.end)) > 0.2:
+    stopped = np.mean(last[is_found] < history.end) if is_on_book else 0.0
+    if stopped > 0.2:
         taken = "Those are taken for closed"
         if _stop_with_the_data(last - first, _first_month(history, account, first, BAD)):
-            age, taken = (
-                last - opened,
-                "Bad ones stop at every age too, so each is taken to be as old as its last row",
-            )
+            age = last - opened
+            taken = "Bad ones stop at every age too, so each is taken to be as old as its last row"
         message = (
             f"all accounts begin in the same month, and {stopped:.0%} stop before the last. {taken}. If the months "
             "are months on book, give the loans' date of opening with the option date, which tells a young loan from "

@@ -54,11 +54,9 @@ class Tally:
         if column.kind != "number" or has_fractions(numbers[:100]) or has_fractions(numbers):
             return None
         values = np.unique(numbers[~np.isnan(numbers)])
-        return (
-            None
-            if np.abs(values).max(initial=0) > 1e20
-            else cls(column, is_first, filled, len(values), values)
-        )
+        if np.abs(values).max(initial=0) > 1e20:
+            return None
+        return cls(column, is_first, filled, len(values), values)
 
     @property
     def is_varied(self) -> bool:
@@ -133,7 +131,11 @@ def _are_round(values: Floats) -> bool:
 
 
 def _avoid_each_other(values: Floats) -> bool:
-    """All different, though they are consecutive, or so close that eight pairs of a quantity's values would meet."""
+    """Whether different numbers lie too close together to have been measured.
+
+    This is the birthday problem: among n measurements over a range r, about n² / 2r pairs are equal. Numbers that were
+    handed out have no such pair, even where eight are expected.
+    """
     return bool(np.ptp(values) == len(values) - 1 or len(values) ** 2 > 2 * 8 * np.ptp(values))
 
 

@@ -19,6 +19,7 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.sample import names
+from xlscore.sample.gini import gini
 from xlscore.sample.sample import Predictor, Sample
 from xlscore.table.table import Column, Table
 from xlscore.table.text import number_text
@@ -91,20 +92,21 @@ def _leaks(
         bar = _bar_for(predictor.name)
         if ginis[predictor.name] >= bar.gini:
             leaks[predictor.name] = f"alone it has a Gini of {ginis[predictor.name]:.2f}"
-        elif evidence := _one_sided(
-            _value_sets(predictor, table, codes[predictor.name], is_good), is_good, scale, bar
-        ):
+            continue
+        value_sets = _value_sets(predictor, table, codes[predictor.name], is_good)
+        if evidence := _one_sided(value_sets, is_good, scale, bar):
             leaks[predictor.name] = evidence
 
     numbers = {
         p.name: table.column(p.name).numbers for p in predictors if p.kind == "number" and p.name not in leaks
     }
-    for pair, gini in _telling_ratios(numbers, is_good):
+    for pair, of_ratio in _telling_ratios(numbers, is_good):
+        # The suspect is the one with a later name, or else the one that was not lent, or else the stronger alone.
         other, suspect = sorted(
             pair, key=lambda name: (_is_named_later(name), name not in amounts, ginis[name])
         )
-        if other not in leaks and gini > ginis[other] + 0.05 and gini > ginis[suspect] + 0.05:
-            leaks.setdefault(suspect, f'its ratio to "{other}" has a Gini of {gini:.2f}')
+        if other not in leaks and of_ratio > max(ginis[other], ginis[suspect]) + 0.05:
+            leaks.setdefault(suspect, f'its ratio to "{other}" has a Gini of {of_ratio:.2f}')
     return leaks
 
 
@@ -122,6 +124,7 @@ def _is_named_later(name: str) -> bool:
 
 
 def _is_teaching_table(codes: list[Ints]) -> bool:
+    """Whether the table has few different rows, and each column at most five values."""
     kinds = np.zeros(len(codes[0]) if codes else 0, dtype=np.int64)
     for own in codes:
         kinds = np.unique(kinds * (int(own.max()) + 1) + own, return_inverse=True)[1]
@@ -181,25 +184,30 @@ def _sets_of_numbers(column: Column, is_good: Flags) -> Iterator[ValueSet]:
     is_number = ~np.isnan(numbers)
     yield ValueSet("it is other than 0", is_number & (numbers != 0), 0.02)
     yield ValueSet("it is 0", numbers == 0, 0.25)
-    if len(of_good := np.sort(numbers[is_number & is_good])):
-        places = np.rint(np.array([0.001, 0.02, 0.98, 0.999]) * (len(of_good) - 1))
-        low, near_low, near_high, high = of_good[places.astype(int)].tolist()
-        gap = 0.1 * high - 0.1 * low  # Python's floats pass the largest number without a warning.
-        for wording, tail, rim in (
-            (
-                f"it is above {_rounded(high + gap)}",
-                numbers > high + gap,
-                (numbers >= near_high) & (numbers <= high + gap),
-            ),
-            (
-                f"it is below {_rounded(low - gap)}",
-                numbers < low - gap,
-                (numbers <= near_low) & (numbers >= low - gap),
-            ),
-        ):
-            # At a cliff, bad loans are no commoner than good ones among the last values before it.
-            is_cliff = rim[~is_good].mean() < 2 * rim[is_good].mean()
-            yield ValueSet(wording, tail, 0.05 if is_cliff else 0.5)
+    yield from _tails(numbers, is_good)
+
+
+def _tails(numbers: Floats, is_good: Flags) -> Iterator[ValueSet]:
+    """The values that lie above, or below, nearly all of the good loans' by a tenth of their range."""
+    of_good = np.sort(numbers[~np.isnan(numbers) & is_good])
+    if not len(of_good):
+        return
+    places = np.rint(np.array([0.001, 0.02, 0.98, 0.999]) * (len(of_good) - 1))
+    low, near_low, near_high, high = of_good[places.astype(int)].tolist()
+    gap = 0.1 * high - 0.1 * low  # Python's floats pass the largest number without a warning.
+    top, bottom = high + gap, low - gap
+
+    def least_share(before_the_tail: Flags) -> float:
+        """A tail begins at a cliff if bad loans are hardly commoner than good ones among the last values before it."""
+        is_cliff = before_the_tail[~is_good].mean() < 2 * before_the_tail[is_good].mean()
+        return 0.05 if is_cliff else 0.5
+
+    upper_rim, lower_rim = (
+        (numbers >= near_high) & (numbers <= top),
+        (numbers <= near_low) & (numbers >= bottom),
+    )
+    yield ValueSet(f"it is above {_rounded(top)}", numbers > top, least_share(upper_rim))
+    yield ValueSet(f"it is below {_rounded(bottom)}", numbers < bottom, least_share(lower_rim))
 
 
 def _rounded(number: float) -> str:
@@ -229,7 +237,10 @@ def _one_sided(sets: Iterator[ValueSet], is_good: Flags, scale: Floats, bar: Bar
 
 
 def _gini_of_bins(codes: Ints, is_good: Flags) -> float:
-    """Of each bin's good rate in one half of the rows, on the other half: many small bins then gain nothing."""
+    """The Gini of a column by two-fold cross-validation, so that many small bins gain nothing.
+
+    Each row's score is its bin's good rate in the other half of the rows, shrunk toward the mean by one row.
+    """
     score = np.zeros(len(codes))
     halves = np.arange(len(codes)) % 2 == 0
     for half in (halves, ~halves):
@@ -239,7 +250,7 @@ def _gini_of_bins(codes: Ints, is_good: Flags) -> float:
 
 
 def _telling_ratios(numbers: dict[str, Floats], is_good: Flags) -> list[tuple[tuple[str, str], float]]:
-    """As of the amount repaid to the amount lent, from the most telling.
+    """The pairs of amounts whose ratio has a leak's Gini, such as repaid ÷ lent, with that Gini. The highest is first.
 
     Only amounts that move together are tried, which bounds the work on wide tables.
     """
@@ -258,10 +269,3 @@ def _telling_ratios(numbers: dict[str, Floats], is_good: Flags) -> list[tuple[tu
         return (_LATER_NAME if any(map(_is_named_later, pair)) else _ANY_NAME).gini_of_ratio
 
     return sorted((item for item in found if item[1] >= bar(item[0])), key=lambda item: -item[1])
-
-
-def gini(score: Floats, is_good: Flags) -> float:
-    """By the Mann-Whitney count of the pairs in which the good loan has the higher score. A tie counts half."""
-    good, bad = np.sort(score[is_good]), np.sort(score[~is_good])
-    beaten = np.searchsorted(bad, good, "left") + np.searchsorted(bad, good, "right")
-    return float(beaten.mean() / len(bad) - 1)

@@ -58,6 +58,7 @@ def emergence(age: Floats, turned_bad: Floats, weight: Floats) -> Floats:
 
 
 def horizon_by_history(age: Floats, turned_bad: Floats, weight: Floats) -> Horizon:
+    """Where the vintage curve flattens, in half years. Failing that, an age that enough of the loans have reached."""
     is_bad = ~np.isnan(turned_bad)
     if is_bad.any() and np.mean(turned_bad[is_bad] <= 1) > 0.9:
         # The final outcome is repeated in every month, so it tells no more than a table of loans would.
@@ -119,9 +120,8 @@ class ByAge:
         if self._bad_rate_falls_away():
             signs["the bad rate falls away"] = self.ramp()[1]
         if self._more_are_open():
-            signs["ever more outcomes are open"] = _ramp(
-                self.ages, 1 - self.open / self.loans, self.rows, True
-            )[1]
+            closed = 1 - self.open / self.loans
+            signs["ever more outcomes are open"] = _ramp(self.ages, closed, self.rows, has_floor=True)[1]
         if not signs:
             return None
         by_age = sums_by(self.ages, self.loans)
@@ -142,7 +142,7 @@ class ByAge:
         return bool(is_as_bad and not self._bad_rate_falls_away())
 
     def ramp(self) -> tuple[float, int, float]:
-        return _ramp(self.ages, self.bad / self.loans, self.loans, False)
+        return _ramp(self.ages, self.bad / self.loans, self.loans, has_floor=False)
 
     def _rate(self, among: Flags) -> float:
         return float(self.bad[among].sum() / self.loans[among].sum())
@@ -171,11 +171,16 @@ class ByAge:
             )
         if not is_lower:
             return False
+        # A χ² that is lower by 4 is a clearly better fit.
         ramp, trend, step = self._misfits()
         return ramp < step + 4 if is_nearly_none else ramp + 4 < min(trend, step)
 
     def _misfits(self) -> tuple[float, float, float]:
-        """Chi-squared of the bad rates about the best ramp, trend and step."""
+        """χ² of the monthly bad rates about the best ramp, the best straight line and the best step.
+
+        Young loans make a ramp, a drifting book a line, and a tightened policy a step. The sums of squares are divided
+        by the Poisson variance, or by the best fit's residual variance if the rates scatter more than that.
+        """
         rate, ages = self.bad / self.loans, self.ages
         trend = _least_squares(ages[None, :].astype(np.float64), rate, self.loans, True)[0]
         step = _least_squares((ages >= ages[1:, None]).astype(np.float64), rate, self.loans, True).min()
@@ -185,6 +190,7 @@ class ByAge:
         return ramp, trend, step
 
     def _more_are_open(self) -> bool:
+        """Whether the share of open outcomes is higher among the latest loans, by 0.15 and by four standard errors."""
         for latest, old in self._contrasts():
             new, before = (self.open[among].sum() / self.loans[among].sum() for among in (latest, old))
             error = 0.5 * math.sqrt(1 / self.rows[latest].sum() + 1 / self.rows[old].sum())
@@ -194,7 +200,11 @@ class ByAge:
 
 
 def _is_surely_under(seen: float, expected: float, evidence: float) -> bool:
-    """Of a Poisson count whose expectation rests on another, the ``evidence``. Its root has an error of a half."""
+    """Whether a Poisson count is below its expectation by more than chance.
+
+    The square root of such a count has a standard error of ½, whatever its mean. The expectation was itself estimated
+    from a count, the ``evidence``, which widens that error by √(1 + expected / evidence).
+    """
     shortfall = 2 * (math.sqrt(expected) - math.sqrt(seen + 0.5))
     return bool(evidence and shortfall > _SURE * math.sqrt(1 + expected / evidence))
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats
 from xlscore.sample import names
-from xlscore.sample.leakage import gini
+from xlscore.sample.gini import gini
 from xlscore.table.table import Column
 
 _PREDICTED = (
@@ -37,6 +37,8 @@ _RESULTS = names.vocabulary("score decision class grade output logit points")
 _HINTS = names.vocabulary(f"{_PREDICTED} {_CHANCE} risk bad good output pre lp rp")
 """In the name of a column that matches the bad rate, as in SPSS's ``PRE_1`` and ``$LP-bad``."""
 _BOUGHT = names.vocabulary("bureau external ext fico vantage schufa experian equifax transunion cibil agency")
+_AMBIGUOUS = names.vocabulary("model p lr rf ml ai x v")
+"""Alone these say nothing: a car has a model, and columns are called P1, P2 and so on."""
 _MOST_ROWS = 20_000
 
 
@@ -58,16 +60,7 @@ def find_model_outputs(columns: Sequence[Column], is_good: Flags) -> list[str]:
 
 def _is_named_output(column: Column) -> bool:
     name, found = column.name, set(names.plain_words(column.name))
-    if found <= {
-        "model",
-        "p",
-        "lr",
-        "rf",
-        "ml",
-        "ai",
-        "x",
-        "v",
-    }:  # The model of a car, or columns P1, P2 and so on.
+    if found <= _AMBIGUOUS:
         return False
     if _PROBABILITY.is_all_of(name) and column.kind == "number":
         highest = 1 if found & {"p", "confidence"} else 100
@@ -88,13 +81,18 @@ def _holds_probabilities(column: Column) -> bool:
 def _is_calibrated(chance: Floats, is_good: Flags) -> bool:
     """Whether it ranks the loans, and in each fifth of them is near the share of bad ones, or of good ones."""
     chance, is_good = chance[~np.isnan(chance)], is_good[~np.isnan(chance)]
-    if min(is_good.sum(), (~is_good).sum()) < 20 or abs(ranking := gini(chance, is_good)) < 0.2:
+    if min(is_good.sum(), (~is_good).sum()) < 20:
+        return False
+    ranking = gini(chance, is_good)
+    if abs(ranking) < 0.2:
         return False
     event = is_good if ranking > 0 else ~is_good
     for fifth in np.array_split(np.argsort(chance), 5):
         expected = chance[fifth].mean()
-        spread = expected * (1 - expected)
-        if abs(event[fifth].mean() - expected) > 0.25 * spread + 3 * np.sqrt(spread / len(fifth)):
+        variance = expected * (1 - expected)
+        # A model may be out by a quarter of that variance, and chance by three binomial standard errors.
+        tolerance = 0.25 * variance + 3 * np.sqrt(variance / len(fifth))
+        if abs(event[fifth].mean() - expected) > tolerance:
             return False
     return True
 

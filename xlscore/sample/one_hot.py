@@ -62,9 +62,8 @@ def find_groups(columns: Sequence[Column]) -> list[Group]:
             taken = {member for members in whole for member in members}
             found += [(members, False) for members in whole]
             for is_taken, others in groupby(run, taken.__contains__):
-                found += (
-                    [] if is_taken else [(members, True) for members in _with_dropped_level(list(others))]
-                )
+                if not is_taken:
+                    found += [(members, True) for members in _with_dropped_level(list(others))]
             run = []
     stems = [_stem(members) for members, _ in found]
     uses = Counter(fold(name) for name in [*stems, *(column.name for column in columns)])
@@ -82,7 +81,7 @@ def _groups_in(run: list[Column]) -> list[list[Column]]:
     start = 0
     while start < len(used):
         size, faults = _best_group(used[start:])
-        if size and (faults == 0 or not 0 <= _best_group(used[start + 1 :])[1] < faults):
+        if size and not _starts_better_at_next(used[start:], faults):
             spans.append([run.index(used[start]), run.index(used[start + size - 1]) + 1])
             start += size
         else:
@@ -95,6 +94,14 @@ def _groups_in(run: list[Column]) -> list[list[Column]]:
         while span[1] < len(run) and _is_spare_member(run[span[1]], run[span[0] : span[1]], used):
             span[1] += 1
     return [run[first:end] for first, end in spans]
+
+
+def _starts_better_at_next(columns: list[Column], faults: int) -> bool:
+    """Whether the group that begins at the second column is broken in fewer rows than these ``faults``."""
+    if faults == 0:
+        return False
+    size, fewer = _best_group(columns[1:])
+    return size > 0 and fewer < faults
 
 
 def _with_dropped_level(run: list[Column]) -> list[list[Column]]:
@@ -133,12 +140,8 @@ def _best_group(columns: list[Column]) -> tuple[int, int]:
             break
         faults = int(np.count_nonzero(ones != 1))
         # Beside a column of nearly all ones, any rare attribute would pass for a group with a few faults.
-        if (
-            size > 1
-            and faults <= allowed
-            and 5 * faults < rows - largest
-            and (not best[0] or faults < best[1])
-        ):
+        is_group = size > 1 and faults <= allowed and 5 * faults < rows - largest
+        if is_group and (not best[0] or faults < best[1]):
             best = (size, faults)
     return best
 

@@ -46,7 +46,8 @@ def statuses(table: Table, options: Options) -> list[Status]:
         return []
     roles = dict.fromkeys(map(category_key, options.ignored_values), "ignore")
     bad = options.bad_values
-    if not bad and len(rated := {v: n for v, n in counts.items() if category_key(v) not in roles}) == 2:
+    rated = {value: count for value, count in counts.items() if category_key(value) not in roles}
+    if not bad and len(rated) == 2:
         bad = _bad_values(column, rated)[0]
     roles |= dict.fromkeys(map(category_key, bad), "bad")
     others = "good" if bad and (len(counts) == 2 or options.bad_values) else ""
@@ -87,9 +88,17 @@ def _by_values(
         raise InputError(
             f'the option ignore leaves "{column.name}" without good or bad customers. Shorten it.', place
         )
-    if not 2 <= len(counts) <= (MOST_CLASSES if is_several else MOST_STATUSES if bad else 2):
+    if is_several:
+        most_values = MOST_CLASSES
+    elif bad:
+        most_values = MOST_STATUSES
+    else:
+        most_values = 2
+    if not 2 <= len(counts) <= most_values:
         raise _not_two_values(table, column, counts, is_guess=not options.label)
-    bad, why = (bad, "") if bad else _bad_values(column, counts)
+    why = ""
+    if not bad:
+        bad, why = _bad_values(column, counts)
     good = tuple(value for value in counts if value not in bad)
     _require_bad_and_good(column.name, counts, bad, good, place)
     classes = (*bad, *good) if is_several or len(bad + good) == 2 else ("bad", "good")
@@ -223,7 +232,8 @@ def _bad_values(column: Column, counts: dict[str, int]) -> tuple[tuple[str, ...]
         return (), ""
     first, second = (names.verdict(value, column.name) for value in counts)
     if first != second and "open" not in (first, second):
-        return (list(counts)[second == "bad" or first == "good"],), ""
+        is_second_bad = second == "bad" or first == "good"
+        return (list(counts)[1 if is_second_bad else 0],), ""
     rarer = min(counts, key=lambda value: counts[value])
     if counts[rarer] >= RARE * sum(counts.values()):
         return (), ""
@@ -255,11 +265,8 @@ def _not_two_values(table: Table, column: Column, counts: dict[str, int], is_gue
                 kind: "; ".join(v for v in counts if names.verdict(v) == kind) for kind in ("bad", "open")
             }
             if likely["bad"]:
-                remedy += (
-                    f' (perhaps bad "{likely["bad"]}"'
-                    + f' and ignore "{likely["open"]}"' * bool(likely["open"])
-                    + ")"
-                )
+                ignore = f' and ignore "{likely["open"]}"' if likely["open"] else ""
+                remedy += f' (perhaps bad "{likely["bad"]}"{ignore})'
             remedy += ", or use the method dipol for several classes" * (len(counts) <= MOST_CLASSES)
             rarest = column.categories.labels.index(min(counts, key=lambda value: counts[value]))
             place = table.place(column, int(np.argmax(column.categories.codes == rarest)))

@@ -84,7 +84,8 @@ def require_outcome(table: Table, options: Options) -> tuple[Outcome, dict[str, 
     table, included = recipe.prepared(table), set(map(fold, options.include))
     taken = {name: "a cost" for name in cost_columns(table, options) if fold(name) not in included}
     taken |= dict.fromkeys(weight_columns(table, options), "the weight")
-    taken |= {column.name: "the weight"} if (column := table.find(SAMPLING_WEIGHT)) else {}
+    if column := table.find(SAMPLING_WEIGHT):
+        taken[column.name] = "the weight"
     for option in ("date", "incumbent", "customer"):
         if name := getattr(options, option):
             taken[table.column(name, f"for the option {option}").name] = f"the {option}"
@@ -127,10 +128,8 @@ def read_sample(table: Table, options: Options, on_card: Collection[str] = ()) -
     ratio = offered_ratio(sample, options)
     derivations = (*recipe.derivations, ratio) if ratio else recipe.derivations
     if ratio:
-        table, sample = (
-            with_derived(table, [ratio]),
-            replace(sample, table=with_derived(sample.table, [ratio])),
-        )
+        table = with_derived(table, [ratio])
+        sample = replace(sample, table=with_derived(sample.table, [ratio]))
     sources = {derivation.name: derivation.reads for derivation in derivations}
     segments = find_segments(sample, options, taken)
     roles = find_roles(

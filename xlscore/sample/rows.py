@@ -65,7 +65,8 @@ class Rows:
     def mean(self, values: Floats | Flags, among: Flags | None = None) -> float:
         """NaN among no accounts."""
         weight = self.weight if among is None else self.weight * among
-        return float(weight @ values / accounts) if (accounts := weight.sum()) else math.nan
+        accounts = weight.sum()
+        return float(weight @ values / accounts) if accounts else math.nan
 
     def loans(self, among: Flags | None = None) -> int:
         """How many loans were really seen. Sampling weights do not add to them, and counts do."""

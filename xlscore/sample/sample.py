@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
-import numpy as np
-
 from xlscore.arrays import Flags, Ints
 from xlscore.options import Options, values
 from xlscore.sample.age import Seniors
@@ -53,23 +51,6 @@ class Predictor:
     def is_age(self) -> bool:
         """Whether Regulation B's rule for age holds for it."""
         return self.seniors is not None
-
-    def age_classes(self, table: Table) -> tuple[Flags, Flags]:
-        """Of an age, the rows that may be 62 or over, and those that may be younger. A blank is neither."""
-        seniors = self.seniors
-        assert seniors is not None
-        if self.kind == "group":
-            levels, codes = [*self.columns, *[""] * self.has_rest], self.members(table)
-        elif seniors.edge is None:
-            categories = table.column(self.name).categories
-            levels, codes = list(categories.keys), categories.codes
-        else:
-            numbers = table.column(self.name).numbers
-            above, below = numbers >= seniors.edge, numbers < seniors.edge
-            return (above, below) if seniors.are_above else (below, above)
-        is_senior = [level in seniors.levels for level in levels]
-        is_younger = [level in seniors.mixed or level not in seniors.levels for level in levels]
-        return np.array([*is_senior, False])[codes], np.array([*is_younger, False])[codes]
 
     @property
     def levels(self) -> int:

@@ -42,7 +42,10 @@ def shaped(predictor: Predictor, table: Table, options: Options) -> Predictor:
     column = table.column(predictor.columns[0])
     kind = predictor.kind
     if kind != "group" and not holds_categories(column):
-        kind = "number" if "edges" in given else "category" if given.keys() & {"groups", "order"} else kind
+        if "edges" in given:
+            kind = "number"
+        elif given.keys() & {"groups", "order"}:
+            kind = "category"
     _check_options_fit(predictor.name, kind, given, table.place(column))
     if kind == "number":
         column.checked_numbers()
@@ -67,10 +70,11 @@ def shaped(predictor: Predictor, table: Table, options: Options) -> Predictor:
 
 def _check_options_fit(name: str, kind: Kind, given: Mapping[str, Any], place: Place) -> None:
     options, cause = _MISFITS[kind]
-    if option := next((option for option in options if option in given), None):
-        raise InputError(
-            f'the option {option} does not fit "{name}", {cause}. Clear it for this column.', place
-        )
+    for option in options:
+        if option in given:
+            raise InputError(
+                f'the option {option} does not fit "{name}", {cause}. Clear it for this column.', place
+            )
 
 
 def _check_categories(column: Column, given: Mapping[str, Any], table: Table) -> None:
@@ -141,14 +145,17 @@ def _misspelled(predictor: Predictor, column: Column) -> list[str]:
         "groups": [value for group in predictor.groups or () for value in group],
         "order": predictor.order,
     }
-    messages = [
-        f"the option {option} names {listed(strangers)}, which no row has. Check the spelling."
-        for option, values in named.items()
-        if (strangers := [quoted(v) for v in values if category_key(v) not in known and fold(v) != BLANK])
-    ]
+    messages = []
+    for option, values in named.items():
+        strangers = [quoted(v) for v in values if category_key(v) not in known and fold(v) != BLANK]
+        if strangers:
+            messages.append(
+                f"the option {option} names {listed(strangers)}, which no row has. Check the spelling."
+            )
     placed = {
         category_key(v) for values in (predictor.order, *predictor.special) for v in values
     } | BLANK_WORDS
-    if predictor.order and (missing := [quoted(label) for key, label in known.items() if key not in placed]):
+    missing = [quoted(label) for key, label in known.items() if key not in placed]
+    if predictor.order and missing:
         messages.append(f"the option order leaves out {listed(missing)}, to which no trend applies.")
     return messages

@@ -101,7 +101,9 @@ def document(model: Model, book: Book, arguments: Arguments, progress: Progress 
     notes = list(dict.fromkeys([*notes, *(_warnings_on(later) if later else ())]))
 
     progress("Writing the document")
-    source = named(tested.table.name) + f" in {book.name}" * (book.name != tested.table.name)
+    source = named(tested.table.name)
+    if book.name != tested.table.name:
+        source += f" in {book.name}"
     dossier = Dossier(
         card,
         recorded_options(card, None, {}),
@@ -253,9 +255,9 @@ def _vintages(book: Book, tested: Validated, progress: Progress) -> Vintages | N
             found = vintage_of(book, options, progress)
             if not (found.quarters or own.horizon):
                 return None
-            about = found.about + " That is the history's own definition, and not the card's." * (
-                options is not own
-            )
+            about = found.about
+            if options is not own:
+                about += " That is the history's own definition, and not the card's."
             return Vintages(about, found.curve, found.quarters, found.horizon, found.rolls)
     return None
 

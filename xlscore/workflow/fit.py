@@ -2,17 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from xlscore.errors import Note, notes_json
-from xlscore.evaluate.bounds import Bounds, card_bounds
-from xlscore.evaluate.comparison import Comparison, compare_methods, with_method
 from xlscore.evaluate.evaluation import Evaluation, Validation, gather_evidence, key_figures
-from xlscore.evaluate.figures import Figures, figures
 from xlscore.evaluate.holdout import (
     HeldOut,
     cross_validate,
@@ -21,21 +18,20 @@ from xlscore.evaluate.holdout import (
     on_test_table,
     with_edits,
 )
-from xlscore.evaluate.monitoring.booked import accepted_counts
 from xlscore.evaluate.policy.through_the_door import through_the_door
 from xlscore.evaluate.renewal.refit import Refitted, pin_costs
 from xlscore.evaluate.screening import screen_card
-from xlscore.evaluate.stability import score_bands
 from xlscore.evaluate.warnings import sample_warnings
 from xlscore.model.base import Model
 from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import Scorecard
-from xlscore.options import CARD_METHODS, Options, as_settings
+from xlscore.options import Options, as_settings
 from xlscore.progress import Progress, silent
 from xlscore.report import sentences
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
 from xlscore.report.sheets.compare import compare_sheet
+from xlscore.report.sheets.evidence import evidence_sheets
 from xlscore.report.sheets.rejects import rejects_sheet
 from xlscore.report.sheets.screen import screen_sheets
 from xlscore.report.sheets.summary import summary_sheet
@@ -47,24 +43,19 @@ from xlscore.table.book import Book, find_sheet
 from xlscore.table.table import Table
 from xlscore.table.text import fold
 from xlscore.training.holding.pins import PINS, unpinned
-from xlscore.training.rejects import Inference
-from xlscore.training.remarks import nothing_predicts
 from xlscore.training.train import settled
-from xlscore.training.trained import Trained
-from xlscore.workflow.learning import Learning
+from xlscore.workflow.final_model import Fitted, remembering, train_job
 from xlscore.workflow.loading import (
     Arguments,
     Job,
     read_test,
     sheet_to_test,
 )
-from xlscore.workflow.record import completion_notes, record_of
 from xlscore.workflow.refit import Refit, lost_edits, read_refit, with_memory
 from xlscore.workflow.relearning import Memory
 from xlscore.workflow.score import model_sheets
 from xlscore.workflow.setup import setup_of
 from xlscore.workflow.testing import reported_on, tested_on
-from xlscore.workflow.validate import evidence_sheets
 
 # Writing more cells than this takes longer than all the learning.
 _MOST_CELLS_COPIED = 5_000_000
@@ -179,17 +170,6 @@ class Fit:
         return placement.report(sheets, names, is_new_model=True)
 
 
-@dataclass(frozen=True, eq=False)
-class Fitted:
-    trained: Trained
-    options: Options
-    """With the defaults that depend on the table filled in."""
-    training: Figures
-    comparison: Comparison | None
-    inference: Inference | None
-    bounds: Bounds | None
-
-
 def fit_model(
     book: Book, arguments: Arguments, progress: Progress = silent
 ) -> tuple[Model, tuple[Note, ...]]:
@@ -232,7 +212,7 @@ def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
         door = through_the_door(inference, job.reading.loans, plain, held_out)
     model = trained.model
     if not model.record.recalibration:
-        model = _remembering(model, development=key_figures(held_out, options.confidence))
+        model = remembering(model, development=key_figures(held_out, options.confidence))
     reported, unreported = reported_on(test.table, options, is_recorded=True) if test else (options, [])
     validation = gather_evidence(learn, model, held_out, sample, reported, progress)
     notes = (
@@ -292,45 +272,6 @@ def _cross_validated(fitted: Fitted, folds: HeldOut | None) -> tuple[HeldOut, Ca
     return held_out_of(model) if PINS in model.record.figures else held_out, held_out_of
 
 
-def train_job(job: Job, learn: Learning, progress: Progress) -> Fitted:
-    sample, options = job.reading.sample, job.options
-    comparison, notes = None, []
-    if options.method == "auto":
-        # On folds even where there is a test table, which must take no part in the choice.
-        comparison = compare_methods(learn, sample, options, CARD_METHODS, None, progress, variants=False)
-        options = with_method(sample, options, str(comparison.best_card))
-        caveat = "As the best of several, it may look a little better there than it is."
-        notes.append(Note(f"{options.method} made the cheapest card in cross-validation. {caveat}"))
-    options = settled(sample, options)
-    progress(f"Fitting {options.method} to {len(sample):,} rows")
-    trained, inference = learn.train(sample, options)
-    if not trained.is_supported:
-        raise nothing_predicts(sample)
-    training = figures(sample, trained.model.classify(sample.table))
-    model: Any = trained.model
-    bounds = None
-    if isinstance(model, Scorecard):
-        size = len(sample), model.dimension, len(model.sections)
-        bounds = card_bounds(*size, training.error_rate, options.confidence, trained.is_fixed)
-        model = replace(
-            model, vc_bound=bounds.bound, bands=score_bands(model.score(sample.table), sample.weight)
-        )
-    record = record_of(model, job.reading, options)
-    record = replace(record, figures={**model.record.figures, **record.figures})
-    model = _remembering(replace(model, record=record), tuned=trained.tuned)
-    if isinstance(model, Scorecard):
-        columns = sorted(name for predictor in sample.predictors for name in predictor.columns)
-        model = _remembering(model, accepted=accepted_counts(model, sample), candidates={"columns": columns})
-    if sample.family is not None:
-        effective_loans = len(sample) / sample.design_effect(sample.is_good)
-        model = _remembering(model, evidence={"effective_loans": effective_loans})
-    if inference:
-        model = _remembering(model, rejects={"rows": len(inference.refused)})
-    notes += [*trained.notes, *completion_notes(model, sample.table, options)]
-    trained = replace(trained, model=model, notes=tuple(notes))
-    return Fitted(trained, options, training, comparison, inference, bounds)
-
-
 def _narrowed(reading: Reading, model: Model, options: Options) -> tuple[Table, list[Note]]:
     """The table for a new workbook. A large one goes without the predictors that neither model nor options use."""
     table, used = reading.table, {name for item in model.characteristics for name in item.columns}
@@ -353,13 +294,3 @@ def _narrowed(reading: Reading, model: Model, options: Options) -> tuple[Table, 
     )
     columns = tuple(column for column in table.columns if column.name not in spare)
     return replace(table, columns=columns), [Note(message)] if spare else []
-
-
-def _remembering(model: Any, **topics: Mapping[str, Any]) -> Any:
-    """With figures in its record, to six digits so that they are the same on every machine."""
-    kept = {
-        topic: {name: float(f"{v:.6g}") if isinstance(v, float) else v for name, v in values.items()}
-        for topic, values in topics.items()
-        if values
-    }
-    return replace(model, record=replace(model.record, figures={**model.record.figures, **kept}))

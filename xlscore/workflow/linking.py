@@ -134,7 +134,8 @@ class Links:
         first = next(parts)
         stream: Iterator[Table] = chain([first], parts)
         for other in self._joined_tables(first):
-            if not adds_nothing(first, other, pair := self._key(first, other)):
+            pair = self._key(first, other)
+            if not adds_nothing(first, other, pair):
                 join = Join(other, first, pair)
                 first, stream = join.onto(first, join.rows_for(first)), join.streamed(stream, tell)
         return stream
@@ -227,7 +228,8 @@ class Links:
         changing = changing_columns(table.take(rows), np.cumsum(is_first) - 1, np.flatnonzero(is_first))
         gone = {c.name for c in changing if c.name != key.name and not self._is_asked_for(c.name)}
         gone |= {table.column(name).name for name in outcome}
-        gone -= {month.name} if month is table.find(self.options.date or "") else set()
+        if month is table.find(self.options.date or ""):
+            gone.discard(month.name)
         loans = table.take(np.sort(rows[is_first]))
         message = (
             f'this table has a row for each "{key.name}" and "{month.name}", so it is read as the history of '
@@ -245,8 +247,8 @@ class Links:
         options = self.options
         found = find_loan_months(table, options.customer)
         month = table.find(options.month or "") if options.origin("month") != "card" else None
-        if month and not found and (keys := [table.find(options.key or ""), *key_candidates(table)]):
-            key = next(filter(None, keys), None)
+        if month and not found:
+            key = next(filter(None, [table.find(options.key or ""), *key_candidates(table)]), None)
             found = (key, month) if key and len(key.categories.keys) < len(table) else None
         if not found:
             return None
@@ -271,6 +273,7 @@ class Links:
         return self.options.is_argument(option) and not self.is_second
 
     def _is_asked_for(self, name: str) -> bool:
+        """Whether an option or the card names this column."""
         return bool(re.search(rf"(?<!\w){re.escape(fold(name))}(?!\w)", self._said))
 
     @cached_property

@@ -57,9 +57,9 @@ def open_data(data: object, arguments: Arguments) -> Book:
 def read_options(book: Book, arguments: Arguments) -> tuple[Options, list[Note]]:
     """The arguments, over what was changed on the Characteristics sheet, over the Setup sheet."""
     name, setup = setup_in(book)
-    notes = [Note(f'the options on the sheet "{name}" are used, where no argument overrides them.')] * bool(
-        setup
-    )
+    notes = []
+    if setup:
+        notes.append(Note(f'the options on the sheet "{name}" are used, where no argument overrides them.'))
     sheet = own_sheets(book).get("characteristics")
     changes = list(reclassed(book.cells(sheet), sheet)) if sheet else []
     if changes:
@@ -249,11 +249,12 @@ def model_in(book: Book) -> Model:
 
 def find_model(book: Book) -> Model | None:
     ours = own_sheets(book)
-    if (name := ours.get("scorecard") or find_sheet(book, "Scorecard")) and has_card(
-        grid := book.cells(name)
-    ):
-        return read_card(grid, name)
-    return read_regions(book.cells(name), name) if (name := ours.get("regions")) else None
+    if name := ours.get("scorecard") or find_sheet(book, "Scorecard"):
+        grid = book.cells(name)
+        if has_card(grid):
+            return read_card(grid, name)
+    name = ours.get("regions")
+    return read_regions(book.cells(name), name) if name else None
 
 
 def holds(book: Book | None, model: Model) -> bool:

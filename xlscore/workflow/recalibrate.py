@@ -32,6 +32,7 @@ from xlscore.report.card.scorecard_sheet import scorecard_sheet
 from xlscore.report.layout.page import money
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
+from xlscore.report.sheets.evidence import evidence_sheets
 from xlscore.report.sheets.recalibration import before_and_after, headline, recalibration_sheet
 from xlscore.sample.costs import ASSUMPTION, with_assumed_costs
 from xlscore.sample.counts import as_loans
@@ -52,11 +53,11 @@ from xlscore.workflow.record import data_hash, recipe_of, recorded_options
 from xlscore.workflow.score import model_sheets
 from xlscore.workflow.scored_rows import identifier_of
 from xlscore.workflow.testing import outcome_in, reported_on, tested_on
-from xlscore.workflow.validate import evidence_sheets
 
 LEAST_OF_A_CLASS = 10
 """With ten bad loans the level of the odds is known to about a third of itself."""
 _CLIFF = 0.25
+"""Booked loans have at most this many just below the cut-off, for each one just above it."""
 _LIMITS = ("min_approval", "max_bad_rate")
 _COSTS = tuple(option.name for option in OPTIONS if option.topic == "Costs")
 
@@ -225,10 +226,8 @@ def _read(card: Scorecard, book: Book, arguments: Arguments) -> _Loans:
         options = knowing_the_outcome(table)
     recipe = recipe_of(card, options)
     later = read_later(recipe, card.read(table), "testing")
-    tested, options = (
-        tested_on(card, recipe, later),
-        replace(options, horizon=later.recipe.horizon or options.horizon),
-    )
+    tested = tested_on(card, recipe, later)
+    options = replace(options, horizon=later.recipe.horizon or options.horizon)
     notes += [*table.notes, *tested.ledger.notes]
     return _Loans(table, as_loans(tested.held_out.sample), tested.ledger, options, has_costs, tuple(notes))
 

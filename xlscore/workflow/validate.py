@@ -1,6 +1,6 @@
 """Validate: held-out evidence on a card as it stands, with the edits made by hand."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -30,15 +30,9 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options, values
 from xlscore.progress import Progress, silent
 from xlscore.report import sentences
-from xlscore.report.card.scorecard_sheet import CardOnSheet
 from xlscore.report.layout.placement import Placement
-from xlscore.report.layout.sheet import Report, Sheet
-from xlscore.report.sheets.cutoff import cutoff_sheet
-from xlscore.report.sheets.fairness import fairness_sheet
-from xlscore.report.sheets.incumbent import incumbent_sheet
-from xlscore.report.sheets.policy import policy_sheet
-from xlscore.report.sheets.statistics import statistics_sheet
-from xlscore.report.sheets.validation import validation_sheet
+from xlscore.report.layout.sheet import Report
+from xlscore.report.sheets.evidence import evidence_sheets
 from xlscore.sample.counts import as_loans
 from xlscore.sample.horizon import pd_meaning
 from xlscore.sample.later import read_later, window_of
@@ -128,28 +122,6 @@ class Validated:
         return placement.report([first, *shown, *others], names, is_new_model=not is_held)
 
 
-def evidence_sheets(
-    name: Callable[[str], str],
-    validation: Validation,
-    on: CardOnSheet | None = None,
-    notes: Sequence[Note] = (),
-    development: Mapping[str, Any] | None = None,
-) -> list[Sheet]:
-    """Validation, and those of the other sheets that there is evidence for. ``name`` takes a role."""
-    sheets = [validation_sheet(name("validation"), validation, on, notes, development or {})]
-    if isinstance(card := validation.model, Scorecard):
-        sheets.append(cutoff_sheet(name("cutoff"), card, validation))
-        if validation.grades or validation.rules or card.refer_band:
-            sheets.append(policy_sheet(name("policy"), card.policy, validation))
-    if validation.incumbent:
-        sheets.append(incumbent_sheet(name("incumbent"), validation.incumbent, validation))
-    if validation.statistics:
-        sheets.append(statistics_sheet(name("statistics"), validation.statistics, validation.held_out))
-    if validation.fairness:
-        sheets.append(fairness_sheet(name("fairness"), validation.fairness, validation.held_out.by_row))
-    return sheets
-
-
 def validate(
     model: Model, book: Book, arguments: Arguments, progress: Progress = silent, *, needs_rows: bool = False
 ) -> Validated:
@@ -206,11 +178,10 @@ def _of_large_table(run: _Run, needs_rows: bool) -> Validated:
         loans = read_in_engine(recipe, terms, "testing")
         if window_of(recipe, terms.head) and _holds_training_sample(run, terms):
             outside = read_in_engine(recipe, terms, "testing", "outside")
-            loans = (
-                outside
-                if outside.rows[Fate.RATED] and not needs_rows
-                else read_in_engine(recipe, terms, "testing", "keep")
-            )
+            if outside.rows[Fate.RATED] and not needs_rows:
+                loans = outside
+            else:
+                loans = read_in_engine(recipe, terms, "testing", "keep")
         assert loans.outcome is not None
         if not loans.rows[Fate.RATED]:
             raise no_outcomes(loans.outcome, loans.ledger, large.name)
@@ -248,10 +219,8 @@ def _holds_training_sample(run: _Run, terms: Terms) -> bool:
 def _has_training_counts(card: Scorecard, held_out: HeldOut) -> bool:
     """A sample that is drawn from a large table is weighted to stand for just so many bad and good loans."""
     section, loans = card.sections[0], held_out.sample
-    learned, found = (
-        [sum(section.bad), sum(section.good)],
-        [loans.total(~loans.is_good), loans.total(loans.is_good)],
-    )
+    learned = [sum(section.bad), sum(section.good)]
+    found = [loans.total(~loans.is_good), loans.total(loans.is_good)]
     if recipe_of(card).bad_rate:  # It scales the good loans.
         learned, found = learned[:1], found[:1]
     return bool(card.record.data_hash and np.allclose(learned, found, rtol=1e-6))

@@ -96,9 +96,7 @@ class Review:
         latest = [period.performance for period in self.periods if period.performance][-1:]
         tested = [self.performance, *latest] if self.performance else []
         tested += self.segments.values()
-        if any(map(gini_cause, tested)):
-            return REFIT
-        if are_out_of_line(self.segments):
+        if any(map(gini_cause, tested)) or are_out_of_line(self.segments):
             return REFIT
         is_ranked = bool(tested) and math.isfinite(tested[0].gini_error)
         misses = (any(performance_causes(found, is_mature=found is self.performance)) for found in tested)
@@ -122,10 +120,11 @@ class Review:
             "the defaults": found and found.total.expected is not None,
         }
         done, left = ([name for name, was in tested.items() if bool(was) == side] for side in (True, False))
-        sentences = [f"nothing has changed by more than chance or a small amount in {_listed(done)}"] * bool(
-            done
-        )
-        sentences += [f"{_listed(left)} could not be tested on this table"] * bool(left)
+        sentences = []
+        if done:
+            sentences.append(f"nothing has changed by more than chance or a small amount in {_listed(done)}")
+        if left:
+            sentences.append(f"{_listed(left)} could not be tested on this table")
         return "; ".join(sentences)
 
     def to_json(self) -> dict[str, Any]:

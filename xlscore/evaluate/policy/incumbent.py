@@ -150,11 +150,15 @@ def against_incumbent(held_out: HeldOut, name: str, confidence: float) -> tuple[
 def _read(column: Column, rows: Rows) -> tuple[Floats, bool, str]:
     """Values of which the higher are better, NaN for none; whether they are decisions; and that in words."""
     codes, labels = column.categories.codes, column.categories.labels
-    if column.kind == "text" and not np.isnan(said := np.array([*map(_decision, labels), np.nan])).all():
-        if len(labels) == 2:  # Beside a word that is understood, the only other one is its opposite.
-            said[:2] = np.where(np.isnan(said[:2]), 1 - said[1::-1], said[:2])
-        accepts = ", ".join(f'"{label}"' for label, value in zip(labels, said, strict=False) if value == 1)
-        return said[codes], True, f"a decision, which accepts {accepts or 'nobody'}"
+    if column.kind == "text":
+        said = np.array([*map(_decision, labels), np.nan])  # The last is for blanks.
+        if not np.isnan(said).all():
+            if len(labels) == 2:  # Beside a word that is understood, the only other one is its opposite.
+                said[:2] = np.where(np.isnan(said[:2]), 1 - said[1::-1], said[:2])
+            accepts = ", ".join(
+                f'"{label}"' for label, value in zip(labels, said, strict=False) if value == 1
+            )
+            return said[codes], True, f"a decision, which accepts {accepts or 'nobody'}"
     values = np.where(codes < 0, np.nan, codes) if column.kind == "text" else column.checked_numbers()
     is_known: Flags = ~np.isnan(values)
     ranking = Ranking.of(values[is_known], rows.is_good[is_known], rows.weight[is_known])
@@ -165,7 +169,8 @@ def _read(column: Column, rows: Rows) -> tuple[Floats, bool, str]:
         decided = np.where(is_known, values == values[best], np.nan)
         return decided, True, f'a decision, which accepts "{labels[codes[best]]}"'
     if column.kind == "text":
-        first, last = (labels[0], labels[-1])[:: -1 if rises else 1] if labels else ("", "")
+        from_best = labels[::-1] if rises else labels
+        first, last = (from_best[0], from_best[-1]) if labels else ("", "")
         return values, False, f'grades in alphabetical order, from the best "{first}" to the worst "{last}"'
     return values, False, f"a score on which {'higher' if rises else 'lower'} is better"
 
