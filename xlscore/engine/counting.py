@@ -155,8 +155,10 @@ def _groups(card: Scorecard, loans: LoansInEngine, month: str) -> _Groups:
     rules = [f"caught_{k}" for k in range(len(card.policy.rules))]
     is_above = f"CASE WHEN score > {card.cutoff!r} THEN 1 ELSE 0 END"
     keys = ["kept_0", "kept_1", "score", "risk_score", "decision", is_above, *rules]
-    keys += ["grade"] if card.policy.grades else []
-    keys += [f"bin_{card.divider}"] if card.segments else []
+    if card.policy.grades:
+        keys.append("grade")
+    if card.segments:
+        keys.append(f"bin_{card.divider}")
     sums = _SUMS | {"pd": "kept_2 * pd" if card.has_pd else loans.terms.double("NULL")}
     selected = ", ".join([*keys, *(f"SUM({sql})" for sql in sums.values())])
     found = book.engine.rows(f"SELECT {selected} FROM {scored} GROUP BY {', '.join(keys)}")

@@ -156,7 +156,8 @@ def _timed(
     texts, *figures = zip(*own, *(() if book is terms.book else counted(terms.book)), strict=True)
     labels, weights, rows = np.array(figures, dtype=np.float64)
     table = one_column(book.name, column.name, list(texts))
-    if (opened := opening_months(table, table.columns[0])) is None:
+    opened = opening_months(table, table.columns[0])
+    if opened is None:
         return undated
     end, chosen = last_month(opened, rows), slice(len(own))
     age = (end - opened).clip(0)

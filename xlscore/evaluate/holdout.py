@@ -211,14 +211,16 @@ def out_of_time(learn: Learner, sample: Sample, options: Options, column_name: s
     """A model of the earlier loans, tested on the latest quarter of them."""
     column = sample.table.column(column_name, "for the option date")
     dates = column.checked_numbers()
-    if len(undated := np.flatnonzero(np.isnan(dates))):
+    undated = np.flatnonzero(np.isnan(dates))
+    if len(undated):
         raise InputError(
             f'"{column.name}" has no date in {len(undated):,} of the rows. Enter dates, or clear the option date.',
             sample.table.place(column, int(undated[0])),
         )
     last = last_early_date(dates, sample.weight)
     is_late: Flags = dates > last
-    if not _can_learn(earlier := sample.take(~is_late)):
+    earlier = sample.take(~is_late)
+    if not _can_learn(earlier):
         raise InputError(
             f'the loans before the latest of "{column.name}" lack good or bad customers, so there is nothing to '
             "learn from. Add older loans, or clear the option date.",

@@ -124,7 +124,8 @@ def band_numbers(values: Floats, edges: Floats) -> Ints:
 
 
 def band_labels(edges: Sequence[float]) -> list[str]:
-    if not (texts := [number_text(edge) for edge in edges]):
+    texts = [number_text(edge) for edge in edges]
+    if not texts:
         return ["all"]
     between = (f"over {low} up to {high}" for low, high in pairwise(texts))
     return [f"up to {texts[0]}", *between, f"over {texts[-1]}"]

@@ -84,7 +84,8 @@ def _logistic(rows: Rows, design: Floats, is_robust: bool) -> list[Coefficient |
     """``design`` has a row for each coefficient. A large table starts from the fit to a part of it, to save steps."""
     values = np.zeros(len(design))
     values[0] = math.log(rows.total(rows.is_good) / rows.total(~rows.is_good))
-    if (stride := len(rows) // _ROWS_TO_START_FROM) > 1:
+    stride = len(rows) // _ROWS_TO_START_FROM
+    if stride > 1:
         part = _newton(design[:, ::stride].copy(), rows.is_good[::stride], rows.weight[::stride], values)
         values = part.values if part.is_settled.all() else values
     found = _newton(design, rows.is_good, rows.weight, values)

@@ -282,7 +282,8 @@ def _latest_quarter(reading: Reading, options: Options) -> tuple[Flags | None, s
     """By the option date, or else by the table's first date that is no birthday."""
     sample = reading.sample
     dated = (name for name, why in reading.left_out.items() if why == DATE and name not in sample.protected)
-    if not (name := options.date or next(dated, None)):
+    name = options.date or next(dated, None)
+    if not name:
         return None, ""
     column = sample.table.column(name)
     is_dated = ~np.isnan(column.numbers)

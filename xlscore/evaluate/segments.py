@@ -65,7 +65,8 @@ class BySegment:
 
     @property
     def verdict(self) -> str:
-        if (split := self.split) is None:
+        split = self.split
+        if split is None:
             return ""
         cost, gini = split.one_card_cost, split.one_card_gini
         figures = (

@@ -82,7 +82,8 @@ class Dialect(ABC):
         if not cases:
             return otherwise or "NULL"
         lines = [f"WHEN {test} THEN {value}" for test, value in cases]
-        lines += [f"ELSE {otherwise}"] if otherwise else []
+        if otherwise:
+            lines.append(f"ELSE {otherwise}")
         return (
             f"CASE {' '.join(lines)} END" if len(cases) == 1 else "\n    ".join(["CASE", *lines]) + "\n  END"
         )

@@ -47,7 +47,8 @@ class Pmml(Translator[Element]):
 
     def apply(self, node: Apply) -> Element:
         """Evaluators refuse to compare a missing value, and skip one in a sum, so each is tested first."""
-        if (number := fixed_number(node)) is not None:
+        number = fixed_number(node)
+        if number is not None:
             return elements.expression(number)
         arguments, are_given = [], []
         for argument in varying_terms(node):

@@ -54,7 +54,8 @@ class Sql(Translator[str]):
         return self._written(node.value)
 
     def apply(self, node: Apply) -> str:
-        if (number := fixed_number(node)) is not None:
+        number = fixed_number(node)
+        if number is not None:
             return figure(number)
         function, dialect = node.function, self.dialect
         parts = [*map(self.translate, varying_terms(node))]

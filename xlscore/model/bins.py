@@ -248,7 +248,8 @@ class Characteristic:
     def _category_code(self, key: str) -> int:
         if key in self.keys:
             return self.keys[key]
-        if (band := _plain_band(key)) in self._bands:
+        band = _plain_band(key)
+        if band in self._bands:
             return self._bands[band]
         number = _written_number(key)
         if number is None and (days := date_readings(key)) and key[:4].isdigit():

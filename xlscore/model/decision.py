@@ -46,7 +46,8 @@ class Rule:
 
     @classmethod
     def parse(cls, text: str) -> "Rule":
-        if not (found := _RULE.fullmatch(text)):
+        found = _RULE.fullmatch(text)
+        if not found:
             raise InputError(
                 f'the option rule is "{text}". Write it as "reject if Age < 18: Too young", '
                 'or start it with "refer if" or "refer always if".'

@@ -79,7 +79,8 @@ def _writing_from_json(data: Any) -> Writing:
     flags = (data[name] is True for name in ("has_thousands", "has_thousandths", "takes_percent"))
     has_thousands, has_thousandths, takes_percent = flags
     least, most = finite(data["least"]), finite(data["most"])
-    if (first := data.get("comes_first", "")) not in ("", "day", "month"):
+    first = data.get("comes_first", "")
+    if first not in ("", "day", "month"):
         raise ValueError(f"{first!r} cannot come first in a date")
     return Writing(text(data["decimal"]), has_thousands, has_thousandths, takes_percent, least, most, first)
 

@@ -20,7 +20,8 @@ def dividing_section(items: Sequence[Characteristic]) -> int | None:
 
 def segments_of(items: Sequence[Characteristic]) -> tuple[Segment, ...]:
     """In the divider's order. A bin of it that no characteristic applies to is a segment too, with one score."""
-    if (divider := dividing_section(items)) is None:
+    divider = dividing_section(items)
+    if divider is None:
         return ()
     by_key = {key: item.segment for item in items if item.segment for key in item.segment.keys}
     found = []

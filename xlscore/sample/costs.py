@@ -139,7 +139,8 @@ def row_values(text: str, table: Table, option: str, is_needed: Flags) -> Floats
     """An option's arithmetic, which must give a number wherever it is needed."""
     computed = compute(text, table, option)
     is_number = np.abs(computed.values) < _LARGEST
-    if len(faulty := np.flatnonzero(is_needed & ~is_number)):
+    faulty = np.flatnonzero(is_needed & ~is_number)
+    if len(faulty):
         raise _no_number(computed, table, option, faulty)
     return np.where(is_number, computed.values, np.nan)
 

@@ -28,7 +28,8 @@ def with_counts(sample: Sample, options: Options) -> Sample:
     if not options.weight or (options.weight_kind or _kind(sample, options)) != "counts":
         return sample
     counts = row_weights(options.weight, sample.table)
-    if len(broken := np.flatnonzero(counts % 1)):
+    broken = np.flatnonzero(counts % 1)
+    if len(broken):
         raise InputError(
             f"the weight is {counts[broken[0]]:g}, which is no count of loans. Enter a whole number, or set the "
             "option weight_kind to sampling.",

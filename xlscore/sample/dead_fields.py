@@ -28,7 +28,8 @@ _RECORDING = names.Phrase(
 def opening_times(table: Table, named: str | None) -> Floats | None:
     """Numbers that put the loans in order: of the option date, or else of a column that is named for their start."""
     recorded = (x for x in table.columns if x.kind == "date" and _RECORDING.is_all_of(x.name))
-    if not (column := opening_column(table, named) or next(recorded, None)):
+    column = opening_column(table, named) or next(recorded, None)
+    if not column:
         return None
     months = months_if_any(table, column) if column.kind != "date" or column.problem else None
     return months.numbers if months else column.numbers

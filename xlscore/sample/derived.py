@@ -109,7 +109,8 @@ def without_derived(table: Table) -> Table:
 def check_derivations(table: Table, derivations: Sequence[Derivation]) -> None:
     """On the training table each must be new, and have its columns."""
     for place, derivation in enumerate(derivations):
-        if (column := table.find(derivation.name)) and not isinstance(column, DerivedColumn):
+        column = table.find(derivation.name)
+        if column and not isinstance(column, DerivedColumn):
             raise InputError(
                 f'the option derive makes "{derivation.name}", but the table has such a column. Give it a new name.',
                 table.place(column),
@@ -123,7 +124,8 @@ def refuse_outcome(derivations: Sequence[Derivation], outcome_columns: Collectio
     own = {fold(derivation.name) for derivation in needed_for(outcome_columns, derivations)}
     later = own | set(map(fold, raw_columns(outcome_columns, derivations)))
     for derivation in (derivation for derivation in derivations if fold(derivation.name) not in own):
-        if name := next((name for name in derivation.reads if fold(name) in later), None):
+        name = next((name for name in derivation.reads if fold(name) in later), None)
+        if name:
             raise InputError(
                 f'the derived column "{derivation}" reads "{name}", which gives the outcome and is not known when '
                 "someone applies. Remove it, or use another column."

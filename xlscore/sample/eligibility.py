@@ -98,13 +98,15 @@ def find_barred(
     barred = _as_leaks(find_leaks(sample, raw, list(amounts))) | barred
     for derivation in derivations:
         sources = set(map(fold, derivation.reads))
-        if source := next((name for name in barred if fold(name) in sources), None):
+        source = next((name for name in barred if fold(name) in sources), None)
+        if source:
             barred.setdefault(derivation.name, f'worked out from "{source}", which is {barred[source]}')
     if derived - barred.keys():  # If one tells too much beside a raw column, the derived one is to blame.
         rest = [predictor for predictor in predictors if predictor.name not in barred]
         leaks = find_leaks(sample, rest, [predictor.name for predictor in raw])
         barred |= _as_leaks({name: evidence for name, evidence in leaks.items() if name in derived})
-    if (dates := opening_times(whole, options.date)) is not None:
+    dates = opening_times(whole, options.date)
+    if dates is not None:
         barred = find_dead_fields(whole, predictors, dates) | barred
     return barred
 

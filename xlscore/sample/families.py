@@ -40,7 +40,8 @@ def find_families(sample: Sample, identifiers: Sequence[str]) -> tuple[Ints | No
         notes.append(Note(_belonging(sample.family), Place(table.name)))
     for column in map(table.column, identifiers if sample.family is None else ()):
         first = _small_sets(customers_by(column))
-        if len(later := np.flatnonzero(first != alone)):
+        later = np.flatnonzero(first != alone)
+        if len(later):
             links.append(first)
             message = f'"{column.name}" repeats: {_belonging(first)}'
             notes.append(Note(message, table.place(column, int(later[0]))))
@@ -50,7 +51,8 @@ def find_families(sample: Sample, identifiers: Sequence[str]) -> tuple[Ints | No
         links.append(alike)
         message = f"many rows agree in all that describes a person, so it seems that {_belonging(alike)}"
         notes.append(Note(f"{message} The option customer names the column that tells.", Place(table.name)))
-    if len(later := np.flatnonzero(copies != alone)):
+    later = np.flatnonzero(copies != alone)
+    if len(later):
         links.append(copies)
         message = (
             f"{len(later):,} of the rows repeat an earlier one, as this one does row "

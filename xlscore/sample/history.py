@@ -182,7 +182,8 @@ def outcome_tests(outcome: Outcome) -> list[Condition]:
     columns = outcome_columns(outcome)
     never = Junction("and", (IsBlank(columns[0]), IsBlank(columns[0], True)))
     bad: list[Condition] = [Among(outcome.column, outcome.bad)] if outcome.bad else []
-    bad += [parse_condition(outcome.condition, "bad_if")] if outcome.condition else []
+    if outcome.condition:
+        bad.append(parse_condition(outcome.condition, "bad_if"))
     return [
         Junction("or", tuple(IsBlank(name, True) for name in columns)),
         Among(outcome.column, outcome.ignored) if outcome.ignored else never,

@@ -62,7 +62,8 @@ def history_outcome(
         notes.append(Note(message, place))
     defined = replace(options, **settings)  # type: ignore[arg-type]
     causes = [defined.bad_if] if defined.bad_if else []
-    causes += [f"{defined.label} is {' or '.join(defined.bad_values)}"] if defined.bad else []
+    if defined.bad:
+        causes.append(f"{defined.label} is {' or '.join(defined.bad_values)}")
     when = f"within {months_text(horizon)}" if horizon else "in any month"
     outcome = Outcome(
         "", ("bad", "good"), ignored=defined.ignored_values,
@@ -140,7 +141,8 @@ def found_note(found: Horizon, place: Place) -> Note:
 
 def pd_meaning(settings: Mapping[str, Any]) -> str:
     """A sentence on the horizon of a card that has these settings. Empty if it has none."""
-    if not (horizon := settings.get("horizon")):
+    horizon = settings.get("horizon")
+    if not horizon:
         return ""
     return f"PD is the probability of turning bad within {months_text(int(horizon))} of opening."
 

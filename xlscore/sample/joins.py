@@ -59,7 +59,8 @@ class Join:
                 f" {len(unmatched):,} of the {rows:,} loans have no row here, such as "
                 f"{examples(self.keys, unmatched)}, and get blanks."
             )
-        if renamed := [f'"{new}"' for c, new in zip(self.columns, self._names, strict=True) if new != c.name]:
+        renamed = [f'"{new}"' for c, new in zip(self.columns, self._names, strict=True) if new != c.name]
+        if renamed:
             message += f" Those whose name the loans have too are called {', '.join(renamed)}."
         is_many = len(unmatched) >= MANY_UNMATCHED * rows
         return Note(message, self.other.place(self.pair.other), "warning" if is_many else "info")

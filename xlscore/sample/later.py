@@ -112,7 +112,8 @@ def later_outcome(
     must_apply = use == "testing" or bool(recipe.given & {"label", "bad_if"})
     if not must_apply and not all(map(head.find, needed)):  # New applicants have none yet, which is no fault.
         lack = f'the table has no outcomes under "{needed[0]}"' if needed[0] else "no outcome column is named"
-        lack += ", and the option history gives none" if recipe.month else ""
+        if recipe.month:
+            lack += ", and the option history gives none"
         message = f"Gini, defaults and the realised cost are not measured, since {lack}."
         return noted(recipe, "label", Note(message, code=NoteCode.OUTCOMES_ABSENT)), None
     if recipe.month and not all(map(head.find, needed)):
@@ -178,7 +179,8 @@ def _later_where(recipe: Recipe, head: Table, is_met: Callable[[Condition], bool
     for part in recipe.conditions:
         columns = " and ".join(f'"{name}"' for name in names(part))
         lifted = f"the fit's filter, {where}, is not applied to {columns}"
-        if missing := [name for name in names(part) if not head.find(name)]:
+        missing = [name for name in names(part) if not head.find(name)]
+        if missing:
             notes[part] = Note(f'{lifted}, since the table has no column "{missing[0]}".', place)
         elif part in dates and window == "outside":
             notes[part] = Note(

@@ -54,7 +54,8 @@ def find_model_outputs(columns: Sequence[Column], is_good: Flags) -> list[str]:
                 other for other in columns if other is not column and _follows(other.take(rows), chance)
             ]
             is_hinted = _HINTS.intersection(names.plain_words(column.name))
-            found += [column, *followers] if followers or is_hinted else []
+            if followers or is_hinted:
+                found += [column, *followers]
     return list(dict.fromkeys(column.name for column in found))
 
 

@@ -191,7 +191,8 @@ def _written_numbers(table: Table, column: Column) -> Floats:
         read[:-1] = _of_two_pairs(column.texts) or _counted(column.texts)
     numbers = np.where(np.isnan(read[column.text_codes]), numbers, read[column.text_codes])
     is_blank_word = np.array([*(fold(text) in BLANK_WORDS for text in column.texts), True])[column.text_codes]
-    if (is_unread := np.isnan(numbers) & ~is_blank_word).any():
+    is_unread = np.isnan(numbers) & ~is_blank_word
+    if is_unread.any():
         raise _no_months(table, column, int(is_unread.argmax()))
     return numbers
 

@@ -119,7 +119,8 @@ def _with_dropped_level(run: list[Column]) -> list[list[Column]]:
                 break
             has_one, chance, end = has_one | is_one, chance + expected, end + 1
         is_group = chance >= CHANCE_MEETINGS / (3 if stem else 1) and not has_one.all()
-        groups += [run[start:end]] if is_group else []
+        if is_group:
+            groups.append(run[start:end])
         start = end if is_group else start + 1
     return groups
 

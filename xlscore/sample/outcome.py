@@ -67,7 +67,8 @@ def find_outcome(
     place = table.place(column)
     bad = _spelled(whole, whole.column(column.name), "bad", options.bad_values)
     ignored = _spelled(whole, whole.column(column.name), "ignore", options.ignored_values)
-    if both := [value for value in bad if value in ignored]:
+    both = [value for value in bad if value in ignored]
+    if both:
         raise InputError(f'"{both[0]}" is in the options bad and ignore. Take it out of one.', place)
     if options.bad_if:
         return _by_condition(
@@ -186,15 +187,16 @@ def _labels_by_value(table: Table, outcome: Outcome) -> Ints:
 def _by_condition(table: Table, outcome: Outcome, notes: list[Note]) -> tuple[Outcome, list[Note]]:
     labels = read_labels(table, outcome)
     bad, good = np.count_nonzero(labels == 0), np.count_nonzero(labels == 1)
-    if stranger := next(strangers(parse_condition(outcome.condition, "bad_if"), table), None):
+    stranger = next(strangers(parse_condition(outcome.condition, "bad_if"), table), None)
+    if stranger:
         column, value = stranger
         message = f'the option bad_if has "{value}", but "{column.name}" holds {listed(counts_of(column))}.'
         if not (bad and good):
             raise InputError(f"{message} Use one of those.", table.place(column))
         notes.append(Note(f"{message} Check the spelling.", table.place(column), "warning"))
     if not (bad and good):
-        blanks = " A blank in one of its columns leaves a row's outcome open." * bool(
-            (labels == UNKNOWN).any()
+        blanks = (
+            " A blank in one of its columns leaves a row's outcome open." if (labels == UNKNOWN).any() else ""
         )
         raise InputError(
             f'the option bad_if is "{outcome.condition}", which makes no row {"good" if bad else "bad"}. '
@@ -212,7 +214,8 @@ def _spelled(table: Table, column: Column, option: str, given: tuple[str, ...]) 
     by_key = {category_key(value): value for value in column.categories.labels}
     if column.shows_labels:  # A labelled value may be named by its code.
         by_key = {category_key(code): label for code, label in column.labels.items()} | by_key
-    if (whole := category_key("; ".join(given))) in by_key:
+    whole = category_key("; ".join(given))
+    if whole in by_key:
         return (by_key[whole],)
     for value in given:
         if category_key(value) not in by_key:
@@ -267,7 +270,8 @@ def _not_two_values(table: Table, column: Column, counts: dict[str, int], is_gue
             if likely["bad"]:
                 ignore = f' and ignore "{likely["open"]}"' if likely["open"] else ""
                 remedy += f' (perhaps bad "{likely["bad"]}"{ignore})'
-            remedy += ", or use the method dipol for several classes" * (len(counts) <= MOST_CLASSES)
+            if len(counts) <= MOST_CLASSES:
+                remedy += ", or use the method dipol for several classes"
             rarest = column.categories.labels.index(min(counts, key=lambda value: counts[value]))
             place = table.place(column, int(np.argmax(column.categories.codes == rarest)))
     if is_guess:

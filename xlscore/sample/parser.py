@@ -83,7 +83,8 @@ class _Parser:
             )
         source, position = text.strip().removeprefix("="), 0
         while position < len(source):
-            if not (match := _TOKEN.match(source, position)):
+            match = _TOKEN.match(source, position)
+            if not match:
                 raise self._error(f'"{source[position:].lstrip()[:1]}" has no meaning here')
             kind, position = str(match.lastgroup), match.end()
             token = match[kind]
@@ -105,7 +106,8 @@ class _Parser:
             return parsed
         if not isinstance(parsed, str):
             raise self._error("a comparison stands where a number should")
-        if not (date := _date(parsed)):
+        date = _date(parsed)
+        if not date:
             raise self._error(f'"{parsed}" is no number, and no date such as 2024-01-31')
         return date
 
@@ -150,7 +152,8 @@ class _Parser:
         left = self._join()
         if sign := self._take("<", "<=", ">", ">="):
             return Compare(sign, self.term(left), self.term(self._join()))
-        if not (sign := self._take("=", "<>", "is", "in", "not")):
+        sign = self._take("=", "<>", "is", "in", "not")
+        if not sign:
             return left
         is_negated = sign in ("<>", "not") or (sign == "is" and bool(self._take("not")))
         if sign == "not" and not self._take("in"):
@@ -178,8 +181,10 @@ class _Parser:
             if not isinstance(left, Name):
                 raise self._error(f'"{texts[0]}" is compared with something that is no column')
             stated = tuple(text for text in texts if text.strip().lower() not in ("", "(blank)"))
-            parts += [Among(left.name, stated)] if stated else []
-            parts += [IsBlank(left.name)] if len(stated) < len(texts) else []
+            if stated:
+                parts.append(Among(left.name, stated))
+            if len(stated) < len(texts):
+                parts.append(IsBlank(left.name))
         return Junction("or", tuple(parts)) if len(parts) > 1 else parts[0]
 
     def _join(self) -> Parsed:

@@ -103,7 +103,8 @@ def require_outcome(table: Table, options: Options) -> tuple[Outcome, dict[str, 
         rows_of(table, recipe.chosen(table)), options, taken.keys() | excluded, table
     )
     defining = [*names(parse_condition(outcome.condition, "bad_if"))] if outcome.condition else []
-    defining += [outcome.column] if outcome.column else []
+    if outcome.column:
+        defining.append(outcome.column)
     refuse_outcome(recipe.derivations, defining)
     derived = [derivation.name for derivation in needed_for(defining, recipe.derivations)]
     for name in (*defining, *derived, *raw_columns(defining, recipe.derivations)):
@@ -120,7 +121,8 @@ def read_sample(table: Table, options: Options, on_card: Collection[str] = ()) -
     check_derivations(table, recipe.derivations)
     table = recipe.prepared(table)
     outcome, taken, notes = require_outcome(table, options)
-    notes += check_date(table.column(options.date), table) if options.date else []
+    if options.date:
+        notes += check_date(table.column(options.date), table)
     loans = recipe.apply(table, outcome, "learning")
     _require_each_class(loans, outcome)
     sample = loans.sample()

@@ -42,7 +42,8 @@ def read_weights(table: Table, options: Options) -> Floats:
 
 def row_weights(text: str, table: Table) -> Floats:
     weight = row_values(text, table, "weight", np.ones(len(table), dtype=bool))
-    if len(faulty := np.flatnonzero((weight < 0) | (weight > _LARGEST))):
+    faulty = np.flatnonzero((weight < 0) | (weight > _LARGEST))
+    if len(faulty):
         row, columns = int(faulty[0]), compute(text, table, "weight").columns
         raise InputError(
             f"the weight is {weight[row]:g}, which is no number of accounts. Enter how many accounts the row stands "

@@ -38,8 +38,10 @@ def base_card(book: Book, source: object) -> Scorecard | None:
             "the option base is no card. Give a card, or the .json file or workbook that holds one."
         )
     if isinstance(source, str):
-        if (sheet := find_sheet(book, source)) and has_card(cells := book.cells(sheet)):
-            return read_card(cells, sheet)
+        if sheet := find_sheet(book, source):
+            cells = book.cells(sheet)
+            if has_card(cells):
+                return read_card(cells, sheet)
         if not os.path.exists(source):  # noqa: PTH110 - Path.exists raises on a long name.
             raise InputError(
                 f'the option base is "{source}", which is neither a file nor a sheet with a card. Give a .json file, '

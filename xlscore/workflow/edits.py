@@ -131,7 +131,8 @@ def upset_formulas(book: Book, report: Report, formulas: Iterable[tuple[Place, s
     (place, read), *others = upset.items()
     also = (
         f" So it is with {', '.join(str(p) for p, _ in others[:5])}{' and more' * (len(others) > 5)}."
-        * bool(others)
+        if others
+        else ""
     )
     message = (
         f"this formula reads {read}, where another bin or figure now stands. Point it at the right row.{also}"

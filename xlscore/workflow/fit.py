@@ -105,7 +105,8 @@ class Fit:
             lines.append(
                 f"Held out by {self.validation.held_out.how}: {ledger.rows_left:,} of its {ledger.rows:,} rows."
             )
-        if (bounds := self.evaluation.bounds) and isinstance(self.model, Scorecard):
+        bounds = self.evaluation.bounds
+        if bounds and isinstance(self.model, Scorecard):
             lines.append(f"Cut-off: {self.model.cutoff:.10g}. VC bound: {bounds.bound:.3f}.")
         if incumbent := self.validation.incumbent:
             lines.append(sentences.against_incumbent(incumbent))

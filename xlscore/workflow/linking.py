@@ -99,7 +99,8 @@ class Links:
             return require(linked[table.name]) and len(linked[table.name]) == len(table)
 
         table = choose_table(book, sheet, self.options.decimal, is_preferred)
-        if (found := linked.get(table.name)) is None:
+        found = linked.get(table.name)
+        if found is None:
             return self.applied(table)
         return replace(found, notes=tuple(dict.fromkeys([*table.notes, *found.notes])))
 
@@ -255,7 +256,8 @@ class Links:
         return Layout(KeyPair(found[0], found[0]), (month or found[1]).name)
 
     def _as_loan_months(self, table: Table) -> Table | None:
-        if not (layout := self.own_layout(table)):
+        layout = self.own_layout(table)
+        if not layout:
             return None
         monthly = MonthlyInMemory(table)
         try:

@@ -63,7 +63,8 @@ class Monitored:
             lines = [f"{whole.verdict.capitalize()}: there are {len(whole.causes)} causes."]
             lines += [f"  {cause.level:<5}  {cause}" for cause in whole.causes]
         lines += [*filter(None, [whole.advice]), f"{whole.rows:,} rows: {_summary(whole)}"]
-        lines += [str(self.early.note)] if self.early else []
+        if self.early:
+            lines.append(str(self.early.note))
         if drifts := sorted(whole.characteristics, key=lambda drift: -drift.psi):
             drifts = [whole.score, *drifts] if whole.score else drifts
             width = max(len(drift.name) for drift in drifts)
@@ -73,7 +74,8 @@ class Monitored:
         lines.append(
             "Decisions: " + ", ".join(f"{share:.1%} {name}" for name, share in whole.decisions.items())
         )
-        if costs := [f"{name.lower()} {figures.mean_cost:,.5g}" for name, figures in whole.realised.items()]:
+        costs = [f"{name.lower()} {figures.mean_cost:,.5g}" for name, figures in whole.realised.items()]
+        if costs:
             lines.append(f"Realised cost per applicant: {', '.join(costs)}")
         return "\n".join(lines)
 

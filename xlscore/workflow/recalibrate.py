@@ -187,7 +187,8 @@ def recalibrate(model: Model, book: Book, arguments: Arguments, progress: Progre
 
 def _pinned_cutoff(card: Scorecard, arguments: Arguments) -> float | None:
     """What the analyst has settled stays: a cut-off given now, or one that was typed over or pinned earlier."""
-    if (given := arguments.get("cutoff")) is None:
+    given = arguments.get("cutoff")
+    if given is None:
         is_pinned = card.fitted_cutoff is not None or card.record.settings.get("cutoff") == card.cutoff
         return card.cutoff if is_pinned else None
     if not isinstance(given, int | float | np.number) or not np.isfinite(given):

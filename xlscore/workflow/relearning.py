@@ -126,7 +126,8 @@ class Relearning(Learning):
         trained = (
             self._renewed(earlier, change, sample, options) if earlier else self._plainly(sample, options)
         )
-        if isinstance(model := trained[0].model, Scorecard):
+        model = trained[0].model
+        if isinstance(model, Scorecard):
             self.learned[model.method, key] = model
         return model
 

@@ -115,7 +115,8 @@ def set_up(book: Book, arguments: Arguments, progress: Progress = silent) -> Set
     try:
         table = learning_table(book, options)
     except XlscoreError as error:
-        if not (tables := _readable_tables(book, options)):
+        tables = _readable_tables(book, options)
+        if not tables:
             return Setup(options, None, None, error)
         table = max(
             tables, key=lambda table: (table.name == find_sheet(book, options.sheet or ""), len(table))

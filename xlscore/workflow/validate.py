@@ -305,7 +305,8 @@ def _as_booked(validation: Validation) -> Validation:
         return validation
     note, ranks_as_expected = found
     false_alarms = baseline_warnings(held_out)
-    false_alarms += ranking_warnings(held_out, validation.options.confidence) if ranks_as_expected else []
+    if ranks_as_expected:
+        false_alarms += ranking_warnings(held_out, validation.options.confidence)
     return replace(validation, notes=(note, *(each for each in validation.notes if each not in false_alarms)))
 
 

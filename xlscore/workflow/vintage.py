@@ -137,7 +137,8 @@ def _of_history_in(links: Links) -> Vintage | None:
             if len(book.sheet_names()) == 1:
                 raise
             continue
-        if not (layout := links.own_layout(table)):
+        layout = links.own_layout(table)
+        if not layout:
             continue
         monthly = MonthlyInMemory(table)
         of_loans = (
@@ -227,7 +228,7 @@ def _cumulative(loans: Loans) -> Vintage:
     figures = ages.months[rows], ages.turned_bad[rows], loans.weight[rows]
     made = table.column(AGE)
     end = (made.end, made.is_calendar) if isinstance(made, HistoryColumn) else (0, False)
-    weighted = f", weighted to {figures[2].sum():,.0f}" * bool((figures[2] != 1).any())
+    weighted = f", weighted to {figures[2].sum():,.0f}" if (figures[2] != 1).any() else ""
     about = f'The {rows.sum():,} loans of "{table.name}"{weighted}. A loan is bad if {loans.outcome.name}.'
     quarters = tuple(curves_by_quarter(*figures, *end))
     return Vintage(

@@ -308,7 +308,8 @@ def _reviewed(
     score, characteristics = _drifts(card, months, reference) if reference else (None, ())
     causes, found = list(drift_causes([score, *characteristics] if score else characteristics)), None
     segments = {}
-    if (chosen := np.isin(counts.cohorts.month, counts.months[months])).any():
+    chosen = np.isin(counts.cohorts.month, counts.months[months])
+    if chosen.any():
         freedom = card.bin_count - len(card.sections)
         found = performance(
             counts.cohorts.take(chosen), bands[0][chosen], bands[1], training_rows(card), freedom

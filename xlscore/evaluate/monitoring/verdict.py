@@ -72,7 +72,8 @@ def performance_causes(found: Performance, *, is_mature: bool = True) -> Iterato
     """Loans that are not ``is_mature`` have had less time to default, so few defaults are no sign."""
     if cause := gini_cause(found):
         yield cause
-    if (ratio := found.total.ratio) is None:
+    ratio = found.total.ratio
+    if ratio is None:
         return
     levels = [level for level, least in MORE_DEFAULTS.items() if ratio >= least]
     if levels and found.total.sigmas > SURE:

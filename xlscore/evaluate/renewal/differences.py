@@ -118,7 +118,8 @@ def _bin_pairs(old: Section | None, new: Section | None) -> tuple[BinPair, ...]:
     def side(section: Section | None, code: int | None) -> tuple[str | None, float | None]:
         if section is None or code is None:
             return None, None
-        return section.labels[code] + " (referred)" * (code in section.referred), section.points[code]
+        remark = " (referred)" if code in section.referred else ""
+        return section.labels[code] + remark, section.points[code]
 
     sides = ((side(old, i), side(new, j)) for i, j in pairs)
     return tuple(BinPair(first[0], second[0], first[1], second[1]) for first, second in sides)

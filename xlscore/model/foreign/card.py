@@ -60,7 +60,8 @@ def read_foreign(
                 f'"{own[0].name}" has only this bin. If it belongs with others, spell its name as they do.'
             )
             card.notes.append(Note(message, own[0].place, "warning"))
-    if (count := sum(len(section.characteristic.bins) for section in card.sections)) > MAX_BINS:
+    count = sum(len(section.characteristic.bins) for section in card.sections)
+    if count > MAX_BINS:
         raise too_many_bins(count, sheet)
     if unknown:
         message = (
@@ -200,7 +201,8 @@ def _refuse_repeats(labels: Sequence[Label]) -> None:
         if label.is_rest:
             held.append("(all other)")
         for value in held:
-            if (key := category_key(value)) in seen:
+            key = category_key(value)
+            if key in seen:
                 raise InputError(
                     f'"{value}" of "{row.name}" overlaps with row {seen[key].place.row}. Keep it in one bin.',
                     row.place,

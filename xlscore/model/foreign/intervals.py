@@ -201,7 +201,8 @@ def _serial(day: re.Match[str]) -> str:
 
 
 def _bracketed(text: str, decimal: str | None) -> Interval | None:
-    if not (found := _BRACKETED.fullmatch(text)):
+    found = _BRACKETED.fullmatch(text)
+    if not found:
         return None
     for mark in _BETWEEN_BRACKETS:
         ends = [end.strip() for end in mark.split(found[2])]
@@ -243,7 +244,8 @@ def _end(text: str, decimal: str | None) -> _End | None:
         return _End(-math.inf if text.startswith(("-", "low", "min")) else math.inf)
     if text.endswith(("-", "+")) or text.startswith("("):  # No limit is written as an accountant's negative.
         return None
-    if (number := written_number(text, decimal)) is not None:
+    number = written_number(text, decimal)
+    if number is not None:
         return _End(number, "%", -2) if "%" in text else _End(number)
     found = _WITH_UNIT.fullmatch(text)
     if not found or found[3] in _NO_UNITS or (number := written_number(found[1], decimal)) is None:

@@ -75,7 +75,8 @@ def printed_list(
     text: str, row: Row, categories: Collection[str] = (), *, of_numbers: bool = False
 ) -> list[str]:
     """The items of a list as Python, numpy or pandas prints it, or none if it is no such list."""
-    if not (found := _LIST.fullmatch(text.partition("\nCategories (")[0])):
+    found = _LIST.fullmatch(text.partition("\nCategories (")[0])
+    if not found:
         return []
     listed = re.sub(r"""np\.\w+\(('.*?'|".*?"|[^)]*)\)""", r"\1", found[1])
     if quoted := _QUOTED.findall(listed):

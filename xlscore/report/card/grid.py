@@ -50,7 +50,8 @@ def point_columns(card: Scorecard) -> list[str]:
 def definition_columns(card: Scorecard) -> list[str]:
     has_rows = any(section.rows for section in card.sections)
     had_deal = any(section.deal_points or section.fitted_deal_points for section in card.sections)
-    optional = [*[LOG_ODDS] * card.has_pd_terms, *[FITTED_DEAL] * had_deal, *[ROWS] * has_rows]
+    is_needed = {LOG_ODDS: card.has_pd_terms, FITTED_DEAL: had_deal, ROWS: has_rows}
+    optional = [header for header in is_needed if is_needed[header]]
     return [TYPE, FROM, BELOW, VALUE, FITTED, REASON, *optional, REFERRED]
 
 
@@ -75,7 +76,8 @@ def card_rows(card: Scorecard) -> list[CardRow]:
         ),
         row("VC bound", "on the error rate", "bound", {POINTS: card.vc_bound, FITTED: card.vc_bound}),
     ]
-    if (usual := policy.usual_deal) is not None:
+    usual = policy.usual_deal
+    if usual is not None:
         cells: dict[str, Value] = {POINTS: usual, FITTED: usual, REASON: policy.deal_reason}
         rows.append(row("Usual deal", "the mean of the deal points", "deal", cells))
     for segment, sections in groupby(enumerate(card.sections), lambda x: x[1].characteristic.segment):

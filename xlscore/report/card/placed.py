@@ -203,11 +203,12 @@ def _wordings(on: CardOnSheet, index: int) -> Iterator[Content]:
     for row, default, wording in zip(rows, defaults, section.wordings, strict=False):
         cells, words = on.rows[row].cells, str(at(DEFAULT, row))
         edges = [(header, cells.get(header)) for header in (grid.FROM, grid.BELOW)]
-        if same := [
+        same = [
             f"{at(header, row)}={number_text(edge)}"
             for header, edge in edges
             if isinstance(edge, int | float)
-        ]:
+        ]
+        if same:
             # Once an edge has been moved by hand, the label is no longer true.
             words = f"IF(AND({','.join(same)}),{words},{at(grid.NAME, row)})"
         if on.rows[row].type not in ("blank", "or blank"):

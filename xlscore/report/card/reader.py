@@ -101,7 +101,8 @@ def has_card(cells: Grid) -> bool:
 def read_card(cells: Grid, sheet: str = "card", top: int = 1, left: int = 1) -> Scorecard:
     """The card in some cells, whose first is in row ``top`` and column ``left`` of ``sheet``."""
     place = Place(sheet)
-    if (header := _header_row(cells)) is None:
+    header = _header_row(cells)
+    if header is None:
         raise InputError(
             f"these cells hold no card: no row has the headers {', '.join(_REQUIRED)}. "
             "Give the whole range named xlscore_card, or the result of COSTSCORE_FIT.",
