@@ -301,3 +301,17 @@ def test_deal_points_learned_from_noisy_costs_turn_at_most_once():
     table["cost"] = np.where(table.bad, 6, ratio) * rng.gamma(2, 1, 8000)
     steps = np.sign(np.diff(section_of(card_of(table, label="bad", cost="cost"), "amount").deal_points[:-1]))
     assert np.count_nonzero(np.diff(steps[steps != 0])) <= 1
+
+
+@pytest.mark.slow
+def test_many_small_effects_get_a_card_though_none_stands_out():
+    rng = np.random.default_rng(1)
+    slopes = np.pad(rng.uniform(-0.4, 0.4, 30), (0, 170))
+
+    def loans(rows):
+        numbers = rng.normal(size=(200, rows)).round(3)
+        is_bad = slopes @ numbers + rng.logistic(size=rows) > 2.5
+        return {f"x{k}": values for k, values in enumerate(numbers)} | {"bad": is_bad.astype(int)}
+
+    card, later = xlscore.fit(loans(1200), label="bad"), loans(4000)
+    assert 2 * roc_auc_score(1 - later["bad"], card.score(later)) - 1 > 0.3

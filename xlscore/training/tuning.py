@@ -66,8 +66,10 @@ BAYES_FACTOR = (0.3, 0.6)
 """A candidate has no support up to the first inclusion probability or Bayes factor, and all of it from the second."""
 TREND_FACTOR = 1.0
 """The Bayes factor that a number's ranges need among themselves, beside what its blanks and codes tell."""
-LEAST_OVERALL_FACTOR = 5.0
-"""The Bayes factor by which a table must be more than noise to get a card."""
+LEAST_OVERALL_FACTOR = 2.0
+"""The Bayes factor by which a table must be more than noise to get a card. Noise reaches it 1 or 2 times in 100."""
+LEAST_COST_FACTOR = 5.0
+"""The Bayes factor, for each candidate tried, by which one must explain the costs."""
 SELECTION_FREEDOM = 0.7
 """Choosing k of p candidates fits as much noise as this many times k·log(p ÷ k) parameters would."""
 LEAST_REPEAT_SHARE, LEAST_CORRELATION = 0.01, 0.02

@@ -80,7 +80,7 @@ def _explaining(classings: Sequence[Classing], rows: Ints, values: Floats) -> tu
         factor = log_bayes_factor(
             classings[j], sums[j][:-1] / residual.std(), counts[j][:-1].astype(np.float64)
         )
-        if factor < np.log(tuning.LEAST_OVERALL_FACTOR * len(classings)):
+        if factor < np.log(tuning.LEAST_COST_FACTOR * len(classings)):
             break
         chosen.append(j)
         residual = residual - means[j][classings[j].codes[rows]]

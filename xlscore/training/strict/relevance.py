@@ -10,6 +10,9 @@ unrelated, by a spike-and-slab model (Scott and Berger, 2010):
 3. Averaging over π gives each candidate its *inclusion probability*. One minus that is its local false discovery rate.
 
 Where most columns predict, π is large and a weak one passes. Where few do, it takes strong evidence.
+
+Where no candidate stands out, many small effects may still add up. So before a table is called noise, it is tried once
+more, with one variance of the slab for all its candidates.
 """
 
 from collections.abc import Sequence
@@ -33,12 +36,23 @@ def supports(classings: Sequence[Classing]) -> Floats:
     Between the two its prior is narrowed in proportion, so that a few loans more or fewer do not move it from no points
     to its full points. All are 0 unless the table as a whole is clearly more than noise.
     """
-    log_factors = np.array([outcome_factor(classing) for classing in classings])
-    inclusion, log_overall_factor = inclusion_probabilities(log_factors)
-    if log_overall_factor < np.log(tuning.LEAST_OVERALL_FACTOR):
-        return np.zeros(len(classings))
-    by_inclusion = np.interp(inclusion, tuning.INCLUSION, (0, 1))
-    return by_inclusion * np.interp(log_factors, np.log(tuning.BAYES_FACTOR), (0, 1))
+    if not classings:
+        return np.zeros(0)
+    by_variance = np.array([_outcome_factors(classing) for classing in classings]).T
+    log_factors = _log_mean(by_variance)
+    by_factor = np.interp(log_factors, np.log(tuning.BAYES_FACTOR), (0, 1))
+    for inclusion, log_overall_factor in inclusion_probabilities(log_factors), _with_one_slab(by_variance):
+        found = np.interp(inclusion, tuning.INCLUSION, (0, 1)) * by_factor
+        if log_overall_factor >= np.log(tuning.LEAST_OVERALL_FACTOR) and found.any():
+            return found
+    return np.zeros(len(classings))
+
+
+def _with_one_slab(by_variance: Floats) -> tuple[Floats, float]:
+    """`inclusion_probabilities`, averaged over the slab's variance. From log factors as variances × candidates."""
+    inclusion, log_overall = map(np.array, zip(*map(inclusion_probabilities, by_variance), strict=True))
+    posterior = np.exp(log_overall - np.logaddexp.reduce(log_overall))
+    return posterior @ inclusion, float(_log_mean(log_overall))
 
 
 def inclusion_probabilities(log_factors: Floats) -> tuple[Floats, float]:
@@ -53,8 +67,16 @@ def inclusion_probabilities(log_factors: Floats) -> tuple[Floats, float]:
 
 def outcome_factor(classing: Classing) -> float:
     """The log Bayes factor for an effect of the bins on the log-odds."""
+    return float(_log_mean(_outcome_factors(classing)))
+
+
+def _outcome_factors(classing: Classing) -> Floats:
     good_rate = (classing.good.sum() + 0.5) / (classing.size.sum() + 1)
-    return log_bayes_factor(classing, classing.good - good_rate * classing.size, classing.curvature)
+    return _by_variance(classing, classing.good - good_rate * classing.size, classing.curvature)
+
+
+def _log_mean(logs: Floats) -> Floats:
+    return np.logaddexp.reduce(logs) - np.log(len(logs))
 
 
 def has_trend(classing: Classing) -> bool:
@@ -67,7 +89,12 @@ def has_trend(classing: Classing) -> bool:
 
 
 def log_bayes_factor(classing: Classing, score: Floats, information: Floats) -> float:
-    """From each bin's first derivative of the log-likelihood at no effect, and minus its second.
+    """From each bin's first derivative of the log-likelihood at no effect, and minus its second."""
+    return float(_log_mean(_by_variance(classing, score, information)))
+
+
+def _by_variance(classing: Classing, score: Floats, information: Floats) -> Floats:
+    """The `log_bayes_factor` for each of the slab's variances.
 
     Near no effect the likelihood is Gaussian. With the prior N(0, v·K) on the bins' effects, the problem splits along
     the eigenvectors of √I·K·√I: one with the eigenvalue λ and the standardised score z adds
@@ -82,5 +109,4 @@ def log_bayes_factor(classing: Classing, score: Floats, information: Floats) -> 
     detectable = tuning.DETECTABLE_CHI / max(float(information.sum()), 1.0)
     variances = np.geomspace(max(detectable, tuning.SMALLEST_SLAB), tuning.LARGEST_SLAB, _SLAB_STEPS)
     signal = variances[:, None] * np.maximum(eigenvalues, 0)
-    by_variance = (z**2 * signal / (1 + signal) - np.log1p(signal)).sum(axis=1) / 2
-    return float(np.logaddexp.reduce(by_variance) - np.log(_SLAB_STEPS))
+    return (z**2 * signal / (1 + signal) - np.log1p(signal)).sum(axis=1) / 2
