@@ -32,7 +32,7 @@ from xlscore.table.sources.opening import open_book
 from xlscore.workflow.final_model import train_job
 from xlscore.workflow.fit import fit
 from xlscore.workflow.loading import Job
-from xlscore.workflow.refit import read_refit, refit_of
+from xlscore.workflow.planning import read_refit, refit_of
 
 LARGE, SEEDS = 10_000, range(8)
 

@@ -8,8 +8,7 @@ import xlscore
 from tests.support.loans import card_cell, save_workbook, setup_cell, text_of
 from xlscore.errors import InputError
 from xlscore.table.sources.opening import open_book
-from xlscore.workflow import learning
-from xlscore.workflow import refit as refitting
+from xlscore.workflow import learning, planning
 from xlscore.workflow.fit import fit
 from xlscore.workflow.refit import with_memory
 
@@ -280,7 +279,7 @@ def test_folds_of_a_table_that_is_sorted_by_outcome_keep_cards_of_their_own():
 def test_holding_still_does_not_flatter_noise(monkeypatch):
     """Over five tables the mean held-out Gini has a standard error of about 0.02."""
     held, own, shown = [], [], {}
-    monkeypatch.setattr(refitting, "find_model", lambda book: shown.get("card"))
+    monkeypatch.setattr(planning, "find_model", lambda book: shown.get("card"))
     for seed in range(5):
         rng, names = np.random.default_rng(seed), [f"x{k}" for k in range(12)]
         loans = {name: rng.normal(size=800).round(2).tolist() for name in names}

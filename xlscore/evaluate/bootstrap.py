@@ -37,11 +37,8 @@ def bootstrap(
     """
     card = unpinned(edited.as_fitted())
     rng, options = np.random.default_rng(options.seed), replace(options, method=card.method)
-    bins, is_accepted, unit = (
-        _learned_bins(card, sample),
-        card.classify(sample.table),
-        _points_per_log_odds(card, sample),
-    )
+    bins, is_accepted = _learned_bins(card, sample), card.classify(sample.table)
+    unit = _points_per_log_odds(card, sample)
     squares = [np.zeros(len(section.points)) for section in card.sections]
     flips: list[float] = []
     for number in range(options.bootstrap):
@@ -60,9 +57,8 @@ def bootstrap(
             for section, codes in zip(refit.sections, _learned_bins(refit, sample), strict=True)
         }
         for section, codes, total in zip(card.sections, bins, squares, strict=True):
-            total += (
-                _gaps(section, codes, refitted.get(section.name, np.zeros(len(sample))), sample.weight) ** 2
-            )
+            points = refitted.get(section.name, np.zeros(len(sample)))
+            total += _gaps(section, codes, points, sample.weight) ** 2
     z = NormalDist().inv_cdf((1 + options.confidence) / 2)
     sections = tuple(
         _with_interval(section, np.array(learned.points), z * np.sqrt(total / len(flips)))
@@ -115,8 +111,10 @@ def resampled(sample: Sample, rng: np.random.Generator) -> Sample:
     strata = [np.flatnonzero(has_bad == side) for side in (True, False)]
     drawn = np.concatenate([rng.choice(customers, len(customers)) for customers in strata])
     sizes = np.bincount(customer)
-    starts, ends = (sizes.cumsum() - sizes)[drawn], sizes[drawn].cumsum()
-    draw = np.repeat(np.arange(len(drawn)), sizes[drawn])
-    loan = np.arange(len(draw)) - (ends - sizes[drawn])[draw]
+    in_order, starts = np.argsort(customer, kind="stable"), sizes.cumsum() - sizes
+    # For each new row, which draw it belongs to, and which of that customer's loans it is.
+    lengths = sizes[drawn]
+    draw = np.repeat(np.arange(len(drawn)), lengths)
+    loan = np.arange(len(draw)) - (lengths.cumsum() - lengths)[draw]
     # A customer who is drawn twice stands for two.
-    return replace(sample.take(np.argsort(customer, kind="stable")[starts[draw] + loan]), family=draw)
+    return replace(sample.take(in_order[starts[drawn][draw] + loan]), family=draw)

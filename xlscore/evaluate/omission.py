@@ -92,7 +92,8 @@ def _own_parts(card: Scorecard, held_out: HeldOut, bins: Ints) -> tuple[Floats, 
     weight = sample.weight if held_out.pd is None else sample.weight * held_out.pd * (1 - held_out.pd)
     basis = np.sort(np.random.default_rng(0).permutation(len(sample))[:_ROWS_TO_PREDICT_FROM])
     has_deal = any(each and each.has_deal for each in (card, *held_out.cards))
-    own = {kind: np.zeros((len(place), len(sample))) for kind in ("points", "risk_points")[: 1 + has_deal]}
+    kinds = ("points", "risk_points") if has_deal else ("points",)
+    own = {kind: np.zeros((len(place), len(sample))) for kind in kinds}
     for fold in _folds(card, held_out, bins, basis):
         count = len(fold.rows)
         for kind, lost in own.items():

@@ -17,7 +17,10 @@ _GOOD_PART = 0.25
 
 
 def sketch(model: Model, table: Table) -> tuple[int, ...]:
-    """The hashes of a fair sample of the rows. Rows that have a twin are passed over: any table may have those."""
+    """The smallest of the rows' hashes, which are a fair sample of the rows (a bottom-k sketch).
+
+    Rows that have a twin are passed over: any table may have those.
+    """
     hashes, counts = np.unique(_row_hashes(model, table), return_counts=True)
     return tuple(hashes[counts == 1][:_SKETCHED_ROWS].astype(np.uint32).tolist())
 

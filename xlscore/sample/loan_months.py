@@ -39,9 +39,9 @@ def find_loan_months(table: Table, customer: str | None = None) -> tuple[Column,
     own, or the option ``customer`` says whose they are.
     """
     candidates = key_candidates(table)
-    for key in (
-        column for column in _possible_keys(table, candidates) if column is not table.find(customer or "")
-    ):
+    for key in _possible_keys(table, candidates):
+        if key is table.find(customer or ""):
+            continue
         rows = _rows_of_some_accounts(key)
         if not len(rows):
             continue
@@ -128,9 +128,8 @@ def _rows_of_some_accounts(key: Column) -> Ints:
     """None at all, unless the key repeats as an account's does."""
     cells = _cells(key)
     distinct = np.unique(cells)
-    if len(distinct) < (2 if names.is_owner(key.name) else _LEAST_ACCOUNTS) or len(
-        cells
-    ) < _LEAST_MONTHS * len(distinct):
+    fewest_accounts = 2 if names.is_owner(key.name) else _LEAST_ACCOUNTS
+    if len(distinct) < fewest_accounts or len(cells) < _LEAST_MONTHS * len(distinct):
         return np.empty(0, dtype=np.intp)
     return np.flatnonzero(np.isin(cells, distinct[:: 1 + len(cells) // _MOST_ROWS]))
 
@@ -152,12 +151,10 @@ def _months_in_step(part: Table, key: Column) -> Iterator[Column]:
         # A running number of the rows is in step too, but accounts do not share its values.
         elif is_in_step and (is_named_month(column.name) or (is_long and _repeats(column))):
             plain.append(
-                (
-                    (not _is_shared_count(column, account, months.numbers), not is_named_month(column.name)),
-                    column,
-                )
+                ((_is_shared_count(column, account, months.numbers), is_named_month(column.name)), column)
             )
-    yield from (column for _, column in sorted(plain, key=lambda each: each[0]))
+    # Of plain numbers, a count that all accounts share comes first, and then one that is named as a month.
+    yield from (column for _, column in sorted(plain, key=lambda each: each[0], reverse=True))
 
 
 def _steps(account: Floats, months: Floats) -> Floats:

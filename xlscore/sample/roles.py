@@ -162,7 +162,8 @@ def role_notes(roles: Roles, table: Table, taken: Collection[str]) -> list[Note]
     for name, why in roles.left_out.items():
         if (name not in taken and why != EXCLUDED) or why == "part of the outcome":
             remedy = " The option include brings it back." if name in roles.barred else ""
-            place = table.place(column) if (column := table.find(name)) else Place(table.name)
+            column = table.find(name)
+            place = table.place(column) if column else Place(table.name)
             level: Literal["info", "warning"] = "warning" if why == LIKE_WEIGHTS else "info"
             notes.append(Note(f'"{name}" is left out: it is {why}.{remedy}', place, level, NoteCode.LEFT_OUT))
     for predictor in roles.predictors:
@@ -237,7 +238,7 @@ def _useless(column: Column) -> str | None:
 
 
 def _suspect(column: Column, table: Table, is_good: Flags) -> str | None:
-    if _holds_serials(column) or _is_named_date(column, 19e6, 21e6):
+    if _holds_serials(column) or _is_named_date(column, 19e6, 21e6):  # As in 20240131.
         return DATE
     if names.is_weight(column.name) and column.kind == "number" and len(np.unique(column.numbers)) <= 10:
         return LIKE_WEIGHTS
@@ -277,9 +278,9 @@ def _is_too_fine(column: Column) -> bool:
     if not names.is_nested_code(column.name) or len(column.categories.keys) <= 20:
         return False
     codes = column.categories.codes
-    return _are_too_many(column) or bool(
-        np.mean(np.bincount(codes[codes >= 0])[codes[codes >= 0]] == 1) > 0.01
-    )
+    filled = codes[codes >= 0]
+    share_alone = np.mean(np.bincount(filled)[filled] == 1)
+    return _are_too_many(column) or bool(share_alone > 0.01)
 
 
 def _holds_serials(column: Column) -> bool:

@@ -190,6 +190,11 @@ def _divider(parts: Sequence[_Part]) -> Characteristic:
 def _joined(
     parts: Sequence[_Part], by: Characteristic, sample: Sample, options: Options, curve: OddsCurve
 ) -> tuple[Scorecard, list[Note]]:
+    """The segments' characteristics, centred, after one for the segment that makes up what centring took off.
+
+    For each loan, ``level`` is the risk points that it then lacks, and ``deal`` the deal points that it needs to stand
+    as far from the common cut-off as it did from its segment's own.
+    """
     cutoffs = [_own_cutoff(part, sample, curve) for part in parts]
     cutoff = math.floor(np.average(cutoffs, weights=[sample.total(part.rows) for part in parts])) + 0.5
     sections, level, deal = [], np.zeros(len(sample)), np.zeros(len(sample))
@@ -232,9 +237,9 @@ def _sum(sections: Sequence[Section], loans: Sample, kind: str) -> Floats:
 
 
 def _score_at(odds: float, curve: OddsCurve) -> float:
-    return curve.scores[0] + (curve.scores[1] - curve.scores[0]) * (
-        math.log(odds) - curve.log_odds[0]
-    ) / math.log(2)
+    """The curve's first two knots lie one doubling of the odds apart."""
+    points_to_double = curve.scores[1] - curve.scores[0]
+    return curve.scores[0] + points_to_double * (math.log(odds) - curve.log_odds[0]) / math.log(2)
 
 
 def _own_cutoff(part: _Part, sample: Sample, curve: OddsCurve) -> float:
@@ -287,10 +292,14 @@ def _notes(parts: Sequence[_Part]) -> Iterator[Note]:
     """Each once, with the segments that it is about. Those on a segment's own cut-off no longer hold."""
     found: dict[Note, list[str]] = {}
     for part in parts:
-        notes = [*(part.trained.notes if part.trained and part.card else ())]
-        notes += [Note(part.remark, level="warning")] if part.remark else []
+        notes = list(part.trained.notes) if part.trained and part.card else []
+        if part.remark:
+            notes.append(Note(part.remark, level="warning"))
         for note in (note for note in notes if note.code is not NoteCode.CUTOFF):
             found.setdefault(note, []).append(quoted(part.segment.label))
     for note, names in found.items():
-        where = f"in the segment{'s' * (len(names) > 1)} {listed(names)}, " * (len(names) < len(parts))
-        yield replace(note, message=where + note.message)
+        if len(names) == len(parts):
+            yield note
+        else:
+            segments = "segments" if len(names) > 1 else "segment"
+            yield replace(note, message=f"in the {segments} {listed(names)}, {note.message}")

@@ -129,11 +129,10 @@ def upset_formulas(book: Book, report: Report, formulas: Iterable[tuple[Place, s
     if not upset:
         return []
     (place, read), *others = upset.items()
-    also = (
-        f" So it is with {', '.join(str(p) for p, _ in others[:5])}{' and more' * (len(others) > 5)}."
-        if others
-        else ""
-    )
+    also = ""
+    if others:
+        more = " and more" if len(others) > 5 else ""
+        also = f" So it is with {', '.join(str(p) for p, _ in others[:5])}{more}."
     message = (
         f"this formula reads {read}, where another bin or figure now stands. Point it at the right row.{also}"
     )

@@ -51,7 +51,8 @@ from xlscore.workflow.loading import (
     read_test,
     sheet_to_test,
 )
-from xlscore.workflow.refit import Refit, lost_edits, read_refit, with_memory
+from xlscore.workflow.planning import lost_edits, read_refit
+from xlscore.workflow.refit import Refit, with_memory
 from xlscore.workflow.relearning import Memory
 from xlscore.workflow.score import model_sheets
 from xlscore.workflow.setup import setup_of

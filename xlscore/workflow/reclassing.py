@@ -41,7 +41,8 @@ class Change:
 
 
 def changed_characteristics(card: Scorecard, change: Change, sample: Sample, options: Options) -> Changed:
-    if sample.segments and fold(column := sample.segments[0].column) in change.reclassed:
+    if sample.segments and fold(sample.segments[0].column) in change.reclassed:
+        column = sample.segments[0].column
         divider = Characteristic(column, "category", tuple(map(segment_bin, sample.segments)))
         segments = sample.segments
     elif card.divider is not None:

@@ -57,8 +57,8 @@ from xlscore.workflow.loading import (
     replaced_edits,
     require_card,
 )
+from xlscore.workflow.planning import as_fitted
 from xlscore.workflow.record import data_hash, recipe_of, recorded_options
-from xlscore.workflow.refit import as_fitted
 from xlscore.workflow.score import model_sheets
 from xlscore.workflow.scored_rows import identifier_of
 from xlscore.workflow.testing import Tested, outcome_in, reported_on, tested_on

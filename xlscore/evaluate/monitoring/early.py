@@ -48,16 +48,19 @@ def development_curve(loans: Loans) -> dict[str, Any]:
 
 
 def _isotonic(bad: Floats, total: Floats) -> Floats:
-    """The nearest rates that never fall: at each age, the max over starts of the min over ends of the pooled rate."""
+    """Isotonic regression: the rates that never fall with age, and are nearest by weighted least squares.
+
+    By the max-min formula, the rate at an age is the greatest, over the runs of ages that start at or before it, of
+    the least pooled rate of such a run that ends at or after it.
+    """
     bads, totals = (np.concatenate([[0], np.cumsum(each)]) for each in (bad, total))
-    return np.array(
-        [
-            ((bads[k + 1 :] - bads[: k + 1, None]) / (totals[k + 1 :] - totals[: k + 1, None]))
-            .min(axis=1)
-            .max()
-            for k in range(len(bad))
-        ]
-    )
+    rates = np.empty(len(bad))
+    for k in range(len(bad)):
+        pooled = (bads[k + 1 :] - bads[: k + 1, None]) / (
+            totals[k + 1 :] - totals[: k + 1, None]
+        )  # Starts × ends.
+        rates[k] = pooled.min(axis=1).max()
+    return rates
 
 
 @dataclass(frozen=True)
@@ -118,6 +121,11 @@ def young_loans(card: Scorecard, loans: Loans) -> YoungLoans | None:
 
 
 def early_warning(card: Scorecard, young: YoungLoans) -> Early:
+    """A loan is expected to be bad by now with its PD times the development curve's share at its age.
+
+    The variance of actual − expected is that of a Poisson count, with one more bad loan for safety, plus that of the
+    curve, whose relative variance is 1 ÷ the bad loans that it rests on.
+    """
     curve, weight, is_bad = card.record.figures["vintage"], young.weight, young.is_bad
     shares = np.array(curve["shares"])
     share = shares[young.age.astype(np.intp).clip(max=len(shares) - 1)]
@@ -125,6 +133,7 @@ def early_warning(card: Scorecard, young: YoungLoans) -> Early:
     # The curve is least sure in its first months, where few of the development's loans were bad.
     earliness = min(1, float(np.average(share, weights=weight) / shares.mean()))
     evidence = max(curve["bad_loans"] * earliness**2, 1)
-    each = actual / young.rows[is_bad].sum() if is_bad.any() else 1.0
-    error = math.sqrt(each * (expected + actual) / 2 + each**2 + expected**2 / evidence)
+    weight_of_a_row = actual / young.rows[is_bad].sum() if is_bad.any() else 1.0
+    of_count = weight_of_a_row * (expected + actual) / 2 + weight_of_a_row**2
+    error = math.sqrt(of_count + expected**2 / evidence)
     return Early(young.horizon, int(young.rows.sum()), actual, expected, error)

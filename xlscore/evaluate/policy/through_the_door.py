@@ -7,7 +7,9 @@ import numpy as np
 
 from xlscore.arrays import Flags
 from xlscore.evaluate.holdout import HeldOut
+from xlscore.model.scorecard import Scorecard
 from xlscore.sample.recipe import Loans
+from xlscore.table.table import Table
 from xlscore.training.rejects import Inference
 
 
@@ -41,6 +43,13 @@ class ThroughTheDoor:
             "inferred_bad_rate": self.inferred_bad_rate,
             **{name.lower().replace(" ", "_"): asdict(rates) for name, rates in self.rates.items()},
         }
+
+
+def _accepts_of_refused(card: Scorecard, refused: Table) -> Flags:
+    """Their table has only the columns that are binned, filled in. So a derived one is not worked out again."""
+    table = card.as_known(refused)
+    points = [np.array(section.points)[section.characteristic.codes(table)] for section in card.sections]
+    return np.sum(points, axis=0) > card.cutoff
 
 
 def through_the_door(
@@ -78,6 +87,6 @@ def through_the_door(
     ):
         decided = card.classify(known.table) if held_out.is_test_table else held_out.decided
         accepted = card.predict(unknown) if len(unknown) else others
-        found[name] = rates(decided > 0, accepted, card.predict(inference.refused), held_out)
+        found[name] = rates(decided > 0, accepted, _accepts_of_refused(card, inference.refused), held_out)
     inferred_bad_rate = float(np.average(pd, weights=weight))
     return ThroughTheDoor(inference, known.mean(~known.is_good), inferred_bad_rate, found, len(unknown))

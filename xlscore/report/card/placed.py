@@ -1,4 +1,12 @@
-"""Where each part of a card lies on its sheet, and the cells there that work out its reasons."""
+"""Where each part of a card lies on its sheet, and the cells there that work out its reasons.
+
+The reasons must follow an edit of the points, so hidden columns repeat in formulas what `Reasons` does in Python:
+
+1. Each characteristic's first row has its baselines: the points of its best answer, and of the average applicant.
+2. Each answer's strength is its shortfall from those.
+3. The strengths of all answers are ranked together. An applicant's reasons are then the highest ranks among their own
+   answers, and each rank leads back to its wording.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -147,9 +155,11 @@ def _unseen(on: CardOnSheet, index: int) -> Iterator[Content]:
 
 def _shortfalls(on: CardOnSheet, index: int) -> Iterator[Content]:
     card, section, rows = on.card, on.card.sections[index], on.rows_of(section=index)
-    best = [*_best(on, index)] if section.stated else []
-    average = [*_averages(on, index)] if card.reasons_from_average and section.within.accounts.any() else best
-    yield from best if average is best else (*best, *average)
+    best = average = list(_best(on, index)) if section.stated else []
+    yield from best
+    if card.reasons_from_average and section.within.accounts.any():
+        average = list(_averages(on, index))
+        yield from average
 
     def shortfall(row: int, baselines: list[Content]) -> str:
         if not baselines:
@@ -182,6 +192,7 @@ def _best(on: CardOnSheet, index: int) -> Iterator[Content]:
     ranges = on.rows_of(*grid.RANGES, section=index)
     among = ranges if any(on.rows[row].code in section.stated for row in ranges) else rows
     types, referred = (on.local(header, among[0], among[-1]) for header in (grid.TYPE, grid.REFERRED))
+    # Excel 2007 has no MAXIFS, so the rows that must not count are pushed far below the others.
     barred = f'1E+10*(({referred}<>"")+({types}="blank")+({types}="or blank"))'
     parts = (BEST, BEST_RISK), _points(on, among[0], among[-1]), section.baselines(from_average=False)
     for header, points, value in zip(*parts, strict=False):

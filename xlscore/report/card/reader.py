@@ -156,7 +156,10 @@ def _header_row(cells: Grid) -> int | None:
 def _card(settings: dict[str, list[_Row]], sections: list[list[_Row]], about: Any, version: int) -> Scorecard:
     cutoff = settings["cutoff"][0].number(POINTS)
     fitted_cutoff = settings["cutoff"][0].number(FITTED, cutoff)
-    odds = settings["odds"]
+    knots = settings["odds"]
+    curve = None
+    if knots:
+        curve = OddsCurve(tuple(row.number(FROM) for row in knots), tuple(row.number(VALUE) for row in knots))
     stored = {"rules": about.get("rules", []), **about.get("policy", {})}
     policy, record = policy_from_json(stored, record_from_json(about["record"]))
     _check_derived(settings["derived"], record)
@@ -164,9 +167,7 @@ def _card(settings: dict[str, list[_Row]], sections: list[list[_Row]], about: An
     return Scorecard(
         tuple(section if version == 1 else replace(section, terms=None) for section in read),
         cutoff,
-        OddsCurve(tuple(row.number(FROM) for row in odds), tuple(row.number(VALUE) for row in odds))
-        if odds
-        else None,
+        curve,
         text(about["method"]),
         refer_band=next((row.whole(POINTS, 0) for row in settings["refer"]), 0),
         dimension=whole(about["dimension"]),
@@ -276,7 +277,11 @@ def _section(rows: list[_Row], traits: Any, is_whole: bool) -> Section:
 
 def _characteristic(rows: list[_Row], bins: list[Bin], other: _Row, traits: Any) -> Characteristic:
     types = {row.type for row in rows}
-    kind: Kind = "number" if types & set(grid.RANGES) else "group" if "column" in types else "category"
+    kind: Kind = "category"
+    if types & set(grid.RANGES):
+        kind = "number"
+    elif "column" in types:
+        kind = "group"
     known = _range(other) if kind == "number" else Range()
     characteristic = Characteristic(
         rows[0].text(NAME), kind, tuple(bins), known=known, **traits_from_json(traits)
@@ -296,17 +301,24 @@ def _bins(rows: list[_Row], is_whole: bool) -> tuple[list[Bin], list[_Row]]:
     firsts: list[_Row] = []
     for row in rows:
         bin, last = _bin(row), bins[-1] if bins else None
-        if row.type in ("or", "or blank") and isinstance(last, Values):
-            # The hidden rows of a long bin are formulas, which a file may hold without their values.
-            is_following = row.get(POINTS) is None and row.get(grid.RISK) is None
-            is_same = is_following or firsts[-1].points(is_whole) == row.points(is_whole)
-            if is_same and (is_following or firsts[-1].get(grid.REFERRED) == row.get(grid.REFERRED)):
-                more = bin.values if isinstance(bin, Values) else ()
-                bins[-1] = replace(last, values=last.values + more, with_blank=last.with_blank or not more)
-                continue
+        if isinstance(last, Values) and _shares_the_bin_of(firsts[-1], row, is_whole):
+            more = bin.values if isinstance(bin, Values) else ()
+            bins[-1] = replace(last, values=last.values + more, with_blank=last.with_blank or not more)
+            continue
         bins.append(bin)
         firsts.append(row)
     return bins, firsts
+
+
+def _shares_the_bin_of(first: _Row, row: _Row, is_whole: bool) -> bool:
+    """Whether a row that is marked "or" still has the points, and the referral, of its bin's first row."""
+    if row.type not in ("or", "or blank"):
+        return False
+    # The hidden rows of a long bin are formulas, which a file may hold without their values.
+    if row.get(POINTS) is None and row.get(grid.RISK) is None:
+        return True
+    has_same_points = first.points(is_whole) == row.points(is_whole)
+    return has_same_points and first.get(grid.REFERRED) == row.get(grid.REFERRED)
 
 
 def _range(row: _Row) -> Range:
@@ -322,6 +334,5 @@ def _bin(row: _Row) -> Bin:
         return Blank()
     # The label keeps the spelling of a category that is held as a number, such as TRUE.
     label = str(row.get(grid.BIN)).removeprefix(grid.SAME_BIN if row.type == "or" else "")
-    return Values(
-        (label if grid.value_cell(label) == row.get(VALUE) else row.text(VALUE),), is_split=row.type == "or"
-    )
+    value = label if grid.value_cell(label) == row.get(VALUE) else row.text(VALUE)
+    return Values((value,), is_split=row.type == "or")
