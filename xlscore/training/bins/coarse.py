@@ -134,25 +134,19 @@ def _is_thin_end(good: Floats, size: Floats, is_solid: Flags) -> Flags:
     return is_thin
 
 
-def _barriers(good: Floats, size: Floats, is_solid: Flags, ways: tuple[int, ...]) -> list[list[Floats]]:
-    """For each way and inner bound: the spans that end there × those that start there, with −∞ for no neighbours.
+def _barriers(good: Floats, size: Floats, is_solid: Flags, ways: tuple[int, ...]) -> list[Floats]:
+    """For each way, at [a, b, c]: 0 if the spans from a to b and from b to c may be neighbours, and else −∞.
 
     Neighbours are both solid, or their bad rates differ. Their share of good customers goes the way, if not 0.
     """
+    left, right = np.s_[:, :, None], np.s_[None]
+    is_sound = (is_solid[left] & is_solid[right]) | _differ(good[left], size[left], good[right], size[right])
     rate = good / size
-    barriers: list[list[Floats]] = [[] for _ in ways]
-    for middle in range(1, len(good) - 1):
-        left, right = np.s_[:middle, middle, None], np.s_[middle, middle + 1 :]
-        rise = rate[right] - rate[left]
-        is_sound = (is_solid[left] & is_solid[right]) | _differ(
-            good[left], size[left], good[right], size[right]
-        )
-        for own, way in zip(barriers, ways, strict=True):
-            own.append(np.where(is_sound & (way * rise > 0) if way else is_sound, 0.0, -math.inf))
-    return barriers
+    allowed = (is_sound & (way * rate[right] > way * rate[left]) if way else is_sound for way in ways)
+    return [np.where(own, 0.0, -math.inf) for own in allowed]
 
 
-def _best_bounds(merit: Floats, barriers: list[list[Floats]]) -> list[int]:
+def _best_bounds(merit: Floats, barriers: list[Floats]) -> list[int]:
     """The bounds of the spans with the greatest total merit, by dynamic programming over pairs of neighbours.
 
     From span to span the first of the `_barriers` holds, and from some span on the second, if there is one.
@@ -162,13 +156,13 @@ def _best_bounds(merit: Floats, barriers: list[list[Floats]]) -> list[int]:
     best[0, 0] = merit[0]
     for middle in range(1, end):
         for phase, own in enumerate(barriers):
-            totals = best[: phase + 1, :middle, middle, None] + own[middle - 1]
+            totals = best[: phase + 1, :middle, middle, None] + own[:middle, middle, middle + 1 :]
             best[phase, middle, middle + 1 :] = totals.max(axis=(0, 1)) + merit[middle, middle + 1 :]
 
     phase, first = divmod(int(best[:, :, end].argmax()), end + 1)
     bounds = [end, first]
     while first:
-        totals = best[: phase + 1, :first, first] + barriers[phase][first - 1][:, bounds[-2] - first - 1]
+        totals = best[: phase + 1, :first, first] + barriers[phase][:first, first, bounds[-2]]
         phase, first = divmod(int(totals.argmax()), first)
         bounds.append(first)
     return bounds[::-1]
