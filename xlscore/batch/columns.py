@@ -48,7 +48,8 @@ def spell(
             )
     if column.text_codes is not None:
         codes = column.text_codes[rows]
-        if len(with_text := np.flatnonzero(codes >= 0)):
+        with_text = np.flatnonzero(codes >= 0)
+        if len(with_text):
             cells[with_text] = _look_up(
                 codes[with_text], lambda used: [text(column.texts[int(k)]) for k in used.tolist()]
             )

@@ -94,7 +94,8 @@ def _lacking(lost: set[tuple[str, str]]) -> str:
 def _next_settings(source: Book | None, report: Report) -> dict[str, Any]:
     """Those of the Setup sheet that the new workbook will have."""
     name = report.names.get(MARK + "setup", [None])[0]
-    if not (sheet := next((sheet for sheet in report.sheets if sheet.name == name), None)):
+    sheet = next((sheet for sheet in report.sheets if sheet.name == name), None)
+    if not sheet:
         return setup_in(source)[1] if source else {}
     height, width = map(max, zip(*sheet.cells, strict=True))
     grid: list[list[Any]] = [[None] * width for _ in range(height)]

@@ -256,7 +256,8 @@ def _score_to_file(
     check_not_input(target, _path(data), *_other_tables(None, arguments))
     options, tally = resolve(arguments), ScoreCounts()
     tables: Iterable[Table]
-    if isinstance(book := open_data(data, arguments), CsvBook | TypedBook):
+    book = open_data(data, arguments)
+    if isinstance(book, CsvBook | TypedBook):
         needed = [*model.columns, *model.optional_columns, model.record.identifier]
         tables = book.stream(options.decimal, None if options.join else needed)
         if options.join:

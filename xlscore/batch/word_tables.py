@@ -130,7 +130,7 @@ class _Rows:
         return f"<w:tr><w:trPr><w:cantSplit/>{height}</w:trPr>{cells}</w:tr>"
 
     def _run(self, text: str, is_bold: bool, colour: str | None) -> str:
-        look = "<w:b/>" * is_bold + (f'<w:color w:val="{colour}"/>' if colour else "")
+        look = ("<w:b/>" if is_bold else "") + (f'<w:color w:val="{colour}"/>' if colour else "")
         return (
             f'<w:r><w:rPr>{look}<w:sz w:val="{round(2 * self.size)}"/></w:rPr>'
             f'<w:t xml:space="preserve">{escape(NOT_XML.sub(" ", text))}</w:t></w:r>'
@@ -144,7 +144,8 @@ class _Rows:
     @staticmethod
     def _cell(width: int, paragraph: str, fill: str | None, vertical: str = "center", span: int = 1) -> str:
         look = f'<w:tcW w:w="{width}" w:type="dxa"/>' + (f'<w:gridSpan w:val="{span}"/>' if span > 1 else "")
-        look += f'<w:shd w:val="clear" w:color="auto" w:fill="{fill}"/>' if fill else ""
+        if fill:
+            look += f'<w:shd w:val="clear" w:color="auto" w:fill="{fill}"/>'
         return f'<w:tc><w:tcPr>{look}<w:vAlign w:val="{vertical}"/></w:tcPr>{paragraph}</w:tc>'
 
 

@@ -65,7 +65,8 @@ def program(name: str) -> Path:
         *(root / "Applications/LibreOffice.app/Contents/MacOS" for root in (Path("/"), Path.home())),
         *sorted(Path("/opt").glob("libreoffice*/program"), reverse=True),
     ]
-    if not (found := shutil.which(name, path=os.pathsep.join(map(str, folders)))):
+    found = shutil.which(name, path=os.pathsep.join(map(str, folders)))
+    if not found:
         raise FileError(
             f"LibreOffice was not found. Install it, or put the folder of its {name} on the path."
         )
@@ -124,7 +125,8 @@ def _bridge() -> dict[Path, Path]:
     if sys.platform != "linux" or sys.prefix == "/usr" or not os.access(sys.prefix, os.W_OK):
         return {}
     question = "import sysconfig, unohelper; print(sysconfig.get_python_version(), unohelper.__file__)"
-    if not (python := shutil.which("python3", path=os.defpath)):
+    python = shutil.which("python3", path=os.defpath)
+    if not python:
         return {}
     answer = subprocess.run([python, "-I", "-c", question], capture_output=True, text=True).stdout
     version, _, helper = answer.strip().partition(" ")

@@ -50,7 +50,8 @@ def _cells(value: Any) -> list[Cell]:
 
 
 def _single(value: Any, name: str) -> Cell:
-    if len(cells := _cells(value)) != 1:
+    cells = _cells(value)
+    if len(cells) != 1:
         raise InputError(f"the argument {name} has {len(cells)} cells. Give one.")
     return cells[0]
 
@@ -71,6 +72,7 @@ def _is_bad(cell: Cell) -> bool:
 
 
 def output_name(output: Any) -> str:
-    if (name := text(output, "output") or "score") not in OUTPUTS:
+    name = text(output, "output") or "score"
+    if name not in OUTPUTS:
         raise InputError(f'the argument output is "{name}". Enter one of: {", ".join(OUTPUTS)}.')
     return name

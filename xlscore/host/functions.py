@@ -101,7 +101,8 @@ def COSTSCORE_VCBOUND(rows: Any, dimension: Any, error_rate: Any = None, confide
 
 def card_in(block: CellRange) -> Scorecard:
     """Remembered, since a formula that is filled down passes the same card in every row."""
-    if isinstance(first := block.rows[0][0], str) and first.startswith(_PROBLEM):
+    first = block.rows[0][0]
+    if isinstance(first, str) and first.startswith(_PROBLEM):
         raise InputError(first.removeprefix(_PROBLEM))
     return _remembered(
         _cards,
@@ -184,7 +185,8 @@ def _with_short_texts(grid: Spill) -> Spill:
 def _with_whole_texts(grid: Spill) -> Spill:
     headers = grid[0]
     for column, header in reversed(list(enumerate(headers))):
-        if (earlier := str(header).removesuffix(_CONTINUED)) != header and earlier in headers:
+        earlier = str(header).removesuffix(_CONTINUED)
+        if earlier != header and earlier in headers:
             for row in grid[1:]:
                 if row[column]:
                     row[headers.index(earlier)] = f"{row[headers.index(earlier)]}{str(row[column])[1:]}"

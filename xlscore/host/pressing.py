@@ -53,7 +53,8 @@ def press(name: str, host: ButtonHost) -> None:
         return
     host.progress("Laying out the sheets")
     report = recorded(result.report(Placement(book)), book)
-    if (question := _question(host, book, report)) and not host.confirm(question):
+    question = _question(host, book, report)
+    if question and not host.confirm(question):
         return
     notes = upset_formulas(book, report, _users_formulas(host, book))
     host.draw(report)

@@ -93,7 +93,8 @@ def styled_areas(sheet: Sheet, name: str) -> Iterator[tuple[Any, Area]]:
     for value, cells in places.items():
         for area in rectangles(cells):
             yield value, area
-    if (bulk := sheet.bulk) and bulk.rows:
+    bulk = sheet.bulk
+    if bulk and bulk.rows:
         right = 0
         for value, columns in groupby(getattr(column.style, name) for column in bulk.columns):
             left, right = right + 1, right + len(list(columns))

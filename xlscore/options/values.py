@@ -72,7 +72,8 @@ def separator(value: Any) -> str:
 
 def choice(*choices: str) -> Reader:
     def read(value: Any) -> str:
-        if (word := text(value).lower()) not in choices:
+        word = text(value).lower()
+        if word not in choices:
             raise ValueError("one of " + ", ".join(f'"{choice}"' for choice in choices))
         return word
 
@@ -94,7 +95,8 @@ def _float(value: Any) -> float:
 
 def number(expected: str, accepts: Callable[[float], bool]) -> Reader:
     def read(value: Any) -> float:
-        if not accepts(result := _float(value)):
+        result = _float(value)
+        if not accepts(result):
             raise ValueError(expected)
         return result
 
@@ -147,7 +149,8 @@ def joined(value: Any) -> str:
 
 
 def order(value: Any) -> tuple[str, ...]:
-    if len(listed := items(value)) < 2 or len({item.lower() for item in listed}) < len(listed):
+    listed = items(value)
+    if len(listed) < 2 or len({item.lower() for item in listed}) < len(listed):
         raise ValueError("two or more categories, each once, such as low; middle; high")
     return listed
 
@@ -174,7 +177,8 @@ def groups(value: Any) -> tuple[tuple[str, ...], ...]:
     parts = (
         _split(value, ";") if isinstance(value, str) else value if isinstance(value, Iterable) else [value]
     )
-    if not (result := tuple(group for part in parts if (group := items(part)))):
+    result = tuple(group for part in parts if (group := items(part)))
+    if not result:
         raise ValueError(
             "categories with commas within a group and semicolons between, such as own, free; rent"
         )

@@ -47,7 +47,8 @@ def what_was_learned(evaluation: Evaluation) -> str:
     what = f"A model of {_counted(len(model.characteristics), 'characteristic')}"
     if isinstance(model, Scorecard):
         what = f"A card of {_counted(len(model.sections), 'characteristic')} in {_counted(model.bin_count, 'bin')}"
-        what += f", for {_counted(len(model.segments), 'segment')}" if model.segments else ""
+        if model.segments:
+            what += f", for {_counted(len(model.segments), 'segment')}"
     classes = f"{len(sample.outcome.classes)} classes"
     if sample.outcome.has_bad:
         classes = f"{sample.loans(sample.is_good):,} good, {sample.loans(~sample.is_good):,} bad"

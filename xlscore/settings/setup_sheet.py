@@ -110,7 +110,8 @@ def _column_argument(name: str, header: str, cell: Cell, place: Place) -> Iterat
         for word in str(_checked(cell, place)).split(
             ","
         ):  # A column may have several, as "include, protected".
-            if (role := _one_of((*ROLES, "keep"), word.strip(), "the role is", place)) != "automatic":
+            role = _one_of((*ROLES, "keep"), word.strip(), "the role is", place)
+            if role != "automatic":
                 yield role, name, place
     elif header == fold(KEEP):
         if cell is True or (cell is not False and _one_of(("yes", "no"), cell, "Keep is", place) == "yes"):
@@ -120,7 +121,8 @@ def _column_argument(name: str, header: str, cell: Cell, place: Place) -> Iterat
 
 
 def _one_of(choices: tuple[str, ...], cell: Cell, subject: str, place: Place) -> str:
-    if (word := fold(str(_checked(cell, place)))) not in choices:
+    word = fold(str(_checked(cell, place)))
+    if word not in choices:
         raise InputError(f'{subject} "{cell}". Enter one of: {", ".join(choices)}.', place)
     return word
 

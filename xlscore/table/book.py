@@ -71,7 +71,8 @@ def choose_table(
     Among several, ``require`` prefers one by returning a true value for it alone.
     """
     if sheet is not None:
-        if (found := find_sheet(book, sheet)) is None:
+        found = find_sheet(book, sheet)
+        if found is None:
             raise InputError(
                 f'there is no sheet "{sheet}". Use one of: {", ".join(book.sheet_names())}.', Place(book.name)
             )

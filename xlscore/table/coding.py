@@ -113,7 +113,8 @@ def _names_labels(by_code: Mapping[str | float, str], keys: Container[str]) -> b
 
 def missing_apart(column: Column, wanted: Container[str] | None = None) -> Column:
     """Its missing codes as words: all of them, or those whose `category_key` is ``wanted``."""
-    if (missing := column.missing) is None:
+    missing = column.missing
+    if missing is None:
         return column
     is_wanted = [wanted is None or category_key(text) in wanted for text in missing.texts]
     rows = np.array([*is_wanted, False])[missing.text_codes]

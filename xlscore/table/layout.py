@@ -78,7 +78,8 @@ def find_layout(name: str, block: Block, hints: Hints) -> Layout:
         notes.append(
             Note("this row was left out as a second header, of units or descriptions.", Place(name, last_row))
         )
-    if unnamed := [position for position in positions if position not in names]:
+    unnamed = [position for position in positions if position not in names]
+    if unnamed:
         notes.append(_left_out(name, unnamed, _UNNAMED))
     if strays:
         notes.append(_left_out(name, strays, "stands apart from the table"))
@@ -112,7 +113,8 @@ def distinct_names(header: Place, names: Mapping[int, str], headings: Mapping[in
     }
     seen: dict[str, int] = {}
     for position, name in full.items():
-        if (first := seen.setdefault(fold(name), position)) != position:
+        first = seen.setdefault(fold(name), position)
+        if first != position:
             raise InputError(
                 f'the column "{name}" has the same name as the one at {Place(header.sheet, header.row, first)}. '
                 "Rename or remove one of them.",
@@ -173,7 +175,8 @@ def _runs(block: Block, hints: Hints) -> list[list[int]]:
 
 def _main_columns(name: str, block: Block, hints: Hints) -> list[int]:
     """The well filled columns under the cursor, or else of the largest run, and of runs that end with it."""
-    if not (runs := _runs(block, hints)):
+    runs = _runs(block, hints)
+    if not runs:
         raise _no_table(name)
     counts = {position: np.count_nonzero(cells.kinds) for position, cells in block.columns.items()}
     under_cursor = [run for run in runs if hints.at and hints.at[1] in run]

@@ -57,7 +57,8 @@ _PADDED = re.compile(r"0+(?:[-/ ]0+)*")
 def _digits(mark: str, thousands: str) -> re.Pattern[str]:
     """Thousands come in threes, or in twos and a last three as in India."""
     grouped = rf"[1-9][0-9]{{0,2}}([{thousands}' ])[0-9]{{3}}(?:\2[0-9]{{3}})*"
-    grouped += r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" * (thousands == ",")
+    if thousands == ",":
+        grouped += r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
     return re.compile(rf"([0-9]*|{grouped})(?:[{mark}]([0-9]*))?")
 
 
@@ -73,7 +74,8 @@ def number_readings(text: str) -> tuple[float, float] | None:
     if side := CREDIT_OR_DEBIT.fullmatch(text):
         amount = side["amount"] or side["later"]
         text = f"-{amount}" if (side["side"] or side["first"]).lower() in _DEBITS else amount
-    if not (written := _WRITTEN.fullmatch(text)):
+    written = _WRITTEN.fullmatch(text)
+    if not written:
         value = 0 if _ACCOUNTING_ZERO.fullmatch(text) else BOOLEANS.get(text.lower())
         return None if value is None else (float(value), float(value))
     sign = _SIGNS.get(_NOT_SIGNS.sub("", written["before"] + written["after"]))
@@ -90,7 +92,8 @@ def number_readings(text: str) -> tuple[float, float] | None:
 
 def _magnitude(written: re.Match[str], pattern: re.Pattern[str]) -> float:
     """Without its sign, by the pattern of one decimal mark. NaN if its digits do not fit that."""
-    if not (digits := pattern.fullmatch(written["digits"])):
+    digits = pattern.fullmatch(written["digits"])
+    if not digits:
         return math.nan
     exponent = int(written["exponent"] or 0) - (2 if "%" in written["after"] else 0)
     return float(f"0{digits[1].translate(_GROUPING)}.{digits[3] or 0}e{exponent}")

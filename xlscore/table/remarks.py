@@ -27,13 +27,15 @@ def remarks(name: str, readings: Sequence[ColumnReading], decimal: str | None) -
     }
     yield from (Note(f"{what} {listed(where)}.", Place(name)) for what, where in found.items() if where)
     for kind, code in (("number", NoteCode.DECIMAL_GUESSED), ("date", None)):
-        if guesses := [_guess(reading) for reading in readings if reading.is_guess and reading.kind == kind]:
+        guesses = [_guess(reading) for reading in readings if reading.is_guess and reading.kind == kind]
+        if guesses:
             message = f"what could be read in two ways was read as in the other columns: {listed(guesses)}."
             yield Note(message, Place(name), code=code)
 
 
 def _errors(name: str, censuses: Sequence[Census]) -> Iterator[Note]:
-    if errors := [_cell(census, example) for census in censuses for example in census.errors]:
+    errors = [_cell(census, example) for census in censuses for example in census.errors]
+    if errors:
         total = sum(int(census.counts[ERROR]) for census in censuses)
         message = f"error values were read as blanks: {listed(errors, total)}. Mend them if a value is known."
         yield Note(message, Place(name), "warning")
@@ -57,9 +59,10 @@ def _numbers_from_text(numeric: Sequence[Census]) -> dict[str, list[str]]:
 def _stray_dates(reading: ColumnReading) -> Note | None:
     census = reading.census
     rows = [row for row, word in census.words.values() if DAY_AND_MONTH.fullmatch(word.strip())]
-    if not (row := min(filter(None, [census.date_row, *rows]), default=None)):
+    row = min(filter(None, [census.date_row, *rows]), default=None)
+    if not row:
         return None
-    count = f", in {census.counts[DATE]:,} of the rows" * (not rows)
+    count = f", in {census.counts[DATE]:,} of the rows" if not rows else ""
     return Note(
         f"{quoted(census.name)} has dates among its {'numbers' if reading.kind == 'number' else 'words'}{count}. "
         "Correct them: Excel makes a date of an entry such as 1.5 or 5-9, unless the cell is formatted as text.",
@@ -96,7 +99,8 @@ def _first(censuses: Sequence[Census], kind: int) -> list[str]:
 def _spellings(census: Census) -> str | None:
     seen: dict[str, Example] = {}
     for word, example in census.words.items():
-        if (first := seen.setdefault(fold(word), example)) != example:
+        first = seen.setdefault(fold(word), example)
+        if first != example:
             return f"{census.name} ({_cell(census, first)}, {_cell(census, example)})"
     return None
 

@@ -149,7 +149,8 @@ class Table:
 
     def column(self, name: str, purpose: str = "") -> Column:
         """The column of this name, whatever its case. ``purpose`` says in the message what it was for."""
-        if (column := self.find(name)) is not None:
+        column = self.find(name)
+        if column is not None:
             return column
         names = [column.name for column in self.columns]
         close = get_close_matches(fold(name), self._by_name, n=1)

@@ -67,7 +67,8 @@ def draw_chart(chart: Chart, sheet: Sheet) -> Any:
         drawn.type, x.scaling.orientation, x.tickLblSkip = "bar", "maxMin", 1
         x.axPos, y.axPos, y.crosses, y.tickLblPos = "l", "b", "max", "nextTo"
     uprights = [x if chart.kind == "bar" else y]
-    if seconds := [_series(chart, index, sheet) for index, s in enumerate(chart.series) if s.is_second]:
+    seconds = [_series(chart, index, sheet) for index, s in enumerate(chart.series) if s.is_second]
+    if seconds:
         lines = LineChart(ser=seconds, varyColors=False, marker=True)
         under, right = lines.x_axis, lines.y_axis
         _dress(right, chart.second_title, chart.second_format, None)

@@ -103,7 +103,8 @@ def graft(report: Report, book: Workbook) -> None:
         drawn_part = draft.link(drawn).target
         root = draft.package.read(drawn_part)
         root.find(_VIEW).attrib.pop("tabSelected", None)
-        if (entry := existing.get(sheet.name.lower())) is None:
+        entry = existing.get(sheet.name.lower())
+        if entry is None:
             entry = added[sheet.name]
         else:
             _take_over(book, entry, root)
@@ -171,10 +172,12 @@ def _take_over(book: Workbook, entry: Element, root: Element) -> None:
     keep_notes(book.package, link.target, old, root)
     if is_on(old.find(_VIEW), "tabSelected"):
         root.find(_VIEW).set("tabSelected", "1")
-    if (properties := old.find(main("sheetPr"))) is not None:
+    properties = old.find(main("sheetPr"))
+    if properties is not None:
         if code_name := properties.get("codeName"):  # By which macros know the sheet.
             root.find(main("sheetPr")).set("codeName", code_name)
-        if (colour := properties.find(main("tabColor"))) is not None:
+        colour = properties.find(main("tabColor"))
+        if colour is not None:
             own = child(root.find(main("sheetPr")), "tabColor", ["tabColor"])
             own.attrib.clear()
             own.attrib.update(colour.attrib)

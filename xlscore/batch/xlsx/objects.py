@@ -65,7 +65,8 @@ def check_replaceable(package: Package, part: str, old: Element, name: str) -> N
 
 def keep_notes(package: Package, part: str, old: Element, new: Element) -> None:
     """Notes and comments are parts of their own, and stay if the sheet still leads to their boxes."""
-    if (boxes := old.find(main("legacyDrawing"))) is not None:
+    boxes = old.find(main("legacyDrawing"))
+    if boxes is not None:
         child(new, "legacyDrawing", ORDER).set(LINK_ID, boxes.get(LINK_ID, ""))
     for link in package.links(part):
         if link.kind in _DROPPED_LINKS:

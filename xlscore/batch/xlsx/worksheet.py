@@ -31,7 +31,8 @@ def finish(root: Element, sheet: Sheet, formats: Mapping[Style, str]) -> Iterato
     streamed: Iterator[bytes] = iter(())
     bottom = max((row for row, _ in sheet.cells), default=1)
     right = max((column for _, column in sheet.cells), default=1)
-    if (bulk := sheet.bulk) and bulk.columns:
+    bulk = sheet.bulk
+    if bulk and bulk.columns:
         streamed = bulk_rows(bulk, [formats[column.style] for column in bulk.columns])
         bottom, right = max(bottom, bulk.top + bulk.rows - 1), max(right, len(bulk.columns))
     extent = f"A1:{column_letters(right)}{bottom}"
@@ -78,7 +79,8 @@ def outline(package: Package, part: str, *, only_head: bool = False) -> Element:
     """A sheet without its cells, which may be far too many to parse, or only what comes before them."""
     with package.open(part) as file:
         head = file.read(_BLOCK * 32)
-        if not (start := _CELLS_START.search(head)):
+        start = _CELLS_START.search(head)
+        if not start:
             return package.read(part)  # A chart sheet, or an unusual encoding.
         if only_head:
             parser = etree.XMLPullParser(["start"], resolve_entities=False)

@@ -73,7 +73,8 @@ def evaluate(argument: str, sheet: Any) -> CellRange | None:
     """What an argument holds, if it is left out, a text, a reference, a name or a call of COSTSCORE_FIT."""
     if not argument or re.fullmatch(TEXT, argument):
         return CellRange.of(argument[1:-1].replace('""', '"'))
-    if (inner := arguments_of(argument, "COSTSCORE_FIT")) is not None:
+    inner = arguments_of(argument, "COSTSCORE_FIT")
+    if inner is not None:
         blocks = [evaluate(text, sheet) for text in inner]
         return None if None in blocks else CellRange(COSTSCORE_FIT(*blocks))
     try:

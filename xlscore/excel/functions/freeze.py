@@ -150,7 +150,8 @@ def _results(formulas: list[CellFormula]) -> Iterator[tuple[CellFormula, Area]]:
 
 def _present_values(formula: CellFormula, area: Area) -> Spill:
     rows: Any = read_range(range_of(formula.sheet, area)).rows
-    if error := next((cell for row in rows for cell in row if isinstance(cell, CellError)), None):
+    error = next((cell for row in rows for cell in row if isinstance(cell, CellError)), None)
+    if error:
         raise InputError(
             f"this formula gives {error.text}, so nothing was frozen. Mend it first.", formula.place
         )

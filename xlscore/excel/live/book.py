@@ -97,7 +97,8 @@ def _with_excel_table(hints: Hints, sheet: Any, rows: int) -> Hints:
     tables = {astuple(area_of(table.range)): table for table in sheet.tables}
     under_cursor = [a for a in tables if a[0] <= row <= a[2] and a[1] <= column <= a[3]]
     large = [a for a in tables if 2 * (a[2] - a[0] + 1) > rows]
-    if not (areas := under_cursor or large):
+    areas = under_cursor or large
+    if not areas:
         return hints
     area = max(areas, key=lambda a: (a[2] - a[0]) * (a[3] - a[1] + 1))
     return replace(hints, excel_table=area, totals_row=area[2] if tables[area].show_totals else None)

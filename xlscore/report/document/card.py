@@ -38,7 +38,7 @@ def the_card(dossier: Dossier) -> Iterator[Block]:
     yield from (Paragraph(text, "bullet", lead) for lead, text in _ladder(card))
     below = "the average applicant's" if card.reasons_from_average else "those of the best answer"
     text = f"A refusal comes with up to {MOST_REASONS} reasons: the answers whose points fall furthest below {below}."
-    yield Paragraph(text + " A rule that was broken is named first." * bool(card.policy.rules))
+    yield Paragraph(text + (" A rule that was broken is named first." if card.policy.rules else ""))
     if card.derivations:
         rows = ([derivation.name, derivation.formula] for derivation in card.derivations)
         yield text_table("Columns that are worked out from others", ["Column", "Formula"], rows)
@@ -54,8 +54,10 @@ def _ladder(card: Scorecard) -> Iterator[tuple[str, str]]:
     if rejecting := rules("reject"):
         yield "Reject", f"if {joined(rejecting, 'or')}."
     doubts = [*rules("refer always"), "an answer is one that the card has no bin for"]
-    doubts += ["the applicant is outside its scope"] if card.policy.scope else []
-    doubts += [f"the score is less than {card.refer_band} points from the cut-off"] if card.refer_band else []
+    if card.policy.scope:
+        doubts.append("the applicant is outside its scope")
+    if card.refer_band:
+        doubts.append(f"the score is less than {card.refer_band} points from the cut-off")
     yield "Refer", f"if {joined(doubts, 'or')}."
     yield "Reject", f"if the score is {points(card.cutoff)} or less."
     if referring := rules("refer"):
@@ -105,15 +107,17 @@ def _rows(section: Section, codes: Ints, sample: Sample, widest: float, has_deal
     every = BinCounts.of(sample, codes, len(section.points))
     counts = BinCounts(every.good * section.applies, every.bad * section.applies)
     reason = f". As a reason: {named(section.reason)}" if section.reason else ""
-    other = f". Any other answer gets {points(section.points[-1])} and is referred" * bool(
-        section.is_unseen[-1]
+    other = (
+        f". Any other answer gets {points(section.points[-1])} and is referred"
+        if section.is_unseen[-1]
+        else ""
     )
     yield Row([section.name, f"IV {written(counts.iv, '.3f')}{other}{reason}."], "group")
     least, woe, bad_rate = min(section.within.points[:-1], default=0), counts.woe, counts.bad_rate
     shown = section.applies.copy()
     shown[-1] = not section.is_unseen[-1]
     for code in np.flatnonzero(shown).tolist():
-        label = section.labels[code] + " (referred)" * (code in section.referred)
+        label = section.labels[code] + (" (referred)" if code in section.referred else "")
         loans, own = counts.accounts[code], section.points[code]
         seen = [percent(loans / (counts.accounts.sum() or 1)), percent(bad_rate[code])]
         seen.append(written(woe[code] if counts.good[code] and counts.bad[code] else None, ".2f"))

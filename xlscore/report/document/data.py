@@ -58,7 +58,8 @@ def _the_loans(dossier: Dossier) -> str:
     opening = f"The card was learned from {dossier.source}."
     if not dossier.making:
         opening = f"This document tests the card on {dossier.source}, which is not its training table."
-        if (then := dossier.kept("development")) and then.get("gini") is not None:
+        then = dossier.kept("development")
+        if then and then.get("gini") is not None:
             opening += (
                 f" Its own record says that in development it was tested on {counted(then['rows'], 'loan')}, with a "
                 f"Gini of {then['gini']:.3f} and an approval rate of {percent(then['approval_rate'])}."
@@ -108,7 +109,8 @@ def _bad(outcome: Outcome) -> str:
     bad, good = outcome.bad, outcome.good
     if outcome.column:
         bad, good = (bad, good) if bad or causes else (outcome.classes[:1], outcome.classes[1:])
-        causes += [f"{named(outcome.column)} is {among(bad)}"] if bad else []
+        if bad:
+            causes.append(f"{named(outcome.column)} is {among(bad)}")
     text = f"A loan is bad if {', or if '.join(causes)}."
     text += (
         f" It is good if that is {among(good)}." if good and not outcome.condition else " Any other is good."

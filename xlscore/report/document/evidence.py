@@ -42,11 +42,11 @@ def evidence(dossier: Dossier) -> Iterator[Block]:
     yield Paragraph(
         f"Intervals have {dossier.first.confidence:.0%} confidence, and a difference is called clear if it is over two "
         "standard errors. A referred applicant counts by their side of the cut-off."
-        + " Approvals and money allow for the rules that reject."
-        * bool(dossier.card.policy.rules)
+        + (" Approvals and money allow for the rules that reject." if dossier.card.policy.rules else "")
     )
     yield from _money(dossier)
-    if ranked := [trial for trial in dossier.trials if trial.gini]:
+    ranked = [trial for trial in dossier.trials if trial.gini]
+    if ranked:
         yield from _ranking(dossier, ranked)
     if dossier.card.has_pd:
         yield from _calibration(dossier)
@@ -70,7 +70,7 @@ def _how(dossier: Dossier, trial: Trial) -> str:
     text = f"The card decided the loans of {named(trial.sample.table.name)} as it stands."
     if trial.is_flattered:
         return f"{text} It was learned from some of them or recalibrated on them, so this is not held out."
-    return text + " This is held out only if its maker did not use them." * dossier.is_imported
+    return text + (" This is held out only if its maker did not use them." if dossier.is_imported else "")
 
 
 def _money(dossier: Dossier) -> Iterator[Block]:
@@ -121,7 +121,7 @@ def _ranking(dossier: Dossier, trials: list[Trial]) -> Iterator[Block]:
         curves.append(Line(trial.name, good[kept].tolist(), bad[kept].tolist(), colour))
     yield Heading("Ranking")
     yield Paragraph(text)
-    yield table("Ranking", headers + ["Gini of the deciding score"] * dossier.card.has_deal, rows)
+    yield table("Ranking", headers + (["Gini of the deciding score"] if dossier.card.has_deal else []), rows)
     axes = share_axis("Good loans refused"), share_axis("Bad loans refused")
     roc = Plot("ROC curve", *axes, [*curves, Line("Chance", (0, 1), (0, 1), MID_GREY, "dashed")])
     caption = (
@@ -164,7 +164,7 @@ def _tenths(trial: Trial, score: str) -> Table:
         score,
         "Accounts" if sample.is_sampled else "Loans",
         "Bad rate",
-        *["Mean PD"] * (pd is not None),
+        *(["Mean PD"] if pd is not None else []),
     ]
     return table(
         f"Tenths of the loans by score, {trial.where}",

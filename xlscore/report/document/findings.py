@@ -146,11 +146,13 @@ def _on_pd(dossier: Dossier, trial: Trial) -> Iterator[Finding]:
 
 def _on_policy(dossier: Dossier, trial: Trial, validation: Validation) -> Iterator[Finding]:
     where = trial.opening
-    if failed := [grade for grade in validation.grades if grade.verdict == TOO_LOW]:
+    failed = [grade for grade in validation.grades if grade.verdict == TOO_LOW]
+    if failed:
         each = (f"{x.name} has {percent(x.bad_rate)} bad for a PD of {percent(x.mean_pd)}" for x in failed)
         text = f"{where}, grade {joined(each)}. Recalibrate, or price by the observed rates."
         yield Finding(Severity.MEDIUM, "A grade has more bad loans than its PD allows.", text)
-    if (rival := validation.incumbent) and (rival.gini_gain.high < 0 or rival.at_equal_approval.gain < 0):
+    rival = validation.incumbent
+    if rival and (rival.gini_gain.high < 0 or rival.at_equal_approval.gain < 0):
         gain = rival.at_equal_approval
         is_clear = rival.gini_gain.high < 0 or gain.gain < -CLEAR * gain.standard_error
         text = (
@@ -159,7 +161,8 @@ def _on_policy(dossier: Dossier, trial: Trial, validation: Validation) -> Iterat
         )
         title = f"The card does not beat {named(rival.column)}, which decides today."
         yield Finding(Severity.HIGH if is_clear else Severity.MEDIUM, title, text)
-    if (by := validation.segments) and by.split and not by.split.pays:
+    by = validation.segments
+    if by and by.split and not by.split.pays:
         text = "One card for all segments does as well on held-out loans, and is simpler to keep."
         yield Finding(Severity.LOW, f"The split by {named(by.column)} does not pay.", text)
     for rule in validation.rules:
@@ -198,7 +201,8 @@ def _on_replacement(dossier: Dossier) -> Iterator[Finding]:
 def _on_fairness(dossier: Dossier) -> Iterator[Finding]:
     for name in dict.fromkeys(x.name for _, validation in dossier.validated for x in validation.fairness):
         tested = [(trial, x) for trial, found in dossier.validated for x in found.fairness if x.name == name]
-        if adverse := [(trial, x) for trial, x in tested if x.gap and x.gap.is_adverse]:
+        adverse = [(trial, x) for trial, x in tested if x.gap and x.gap.is_adverse]
+        if adverse:
             yield _adverse(*adverse[0])
         elif best := tested[0][1].alternative:
             text = (
@@ -223,7 +227,8 @@ def _adverse(trial: Trial, fairness: Fairness) -> Finding:
 
 
 def _on_drift(trial: Trial) -> Iterator[Finding]:
-    if moved := [drift for drift in trial.drifts if drift.verdict != "stable"]:
+    moved = [drift for drift in trial.drifts if drift.verdict != "stable"]
+    if moved:
         each = (f"{named(drift.name)} (PSI {written(drift.psi, '.2f')})" for drift in moved)
 
         text = f"They differ in {joined(each)}. Check whether the applicants changed, or the data."
@@ -231,7 +236,8 @@ def _on_drift(trial: Trial) -> Iterator[Finding]:
 
 
 def _on_the_tests(dossier: Dossier) -> Iterator[Finding]:
-    if flattered := [trial for trial in dossier.trials if trial.is_flattered]:
+    flattered = [trial for trial in dossier.trials if trial.is_flattered]
+    if flattered:
         text = (
             f"The card has seen loans of {joined(named(trial.sample.table.name) for trial in flattered)}, so the "
             "figures on them flatter it. Test it on loans that it has not seen."
@@ -279,12 +285,15 @@ def _on_statistics(dossier: Dossier) -> Iterator[Finding]:
     items = dossier.statistics.characteristics if dossier.statistics else ()
     for_deal = {section.name for section in dossier.card.sections if section.deal_points}
     tested = [(x.name, x.coefficient) for x in items if x.coefficient and x.name not in for_deal]
-    if reversed_ := [named(name) for name, x in tested if x.value < 0 and x.p_value <= SIGNIFICANCE]:
+    reversed_ = [named(name) for name, x in tested if x.value < 0 and x.p_value <= SIGNIFICANCE]
+    if reversed_:
         text = f"Beside the others, {joined(reversed_)} clearly points the other way than it does alone."
         yield Finding(Severity.MEDIUM, "Some evidence is reversed.", text, STATISTICS)
-    if inflated := [named(x.name) for x in items if (x.vif or 0) > HIGH_INFLATION]:
+    inflated = [named(x.name) for x in items if (x.vif or 0) > HIGH_INFLATION]
+    if inflated:
         text = f"The variance inflation is over {HIGH_INFLATION:g} for {joined(inflated)}, whose points are unsteady."
         yield Finding(Severity.LOW, "Characteristics repeat each other.", text, STATISTICS)
-    if weak := [named(name) for name, x in tested if x.p_value > SIGNIFICANCE]:
+    weak = [named(name) for name, x in tested if x.p_value > SIGNIFICANCE]
+    if weak:
         text = f"Beside the others, {joined(weak)} {'are' if weak[1:] else 'is'} not significant at {SIGNIFICANCE:.0%}."
         yield Finding(Severity.LOW, "Some characteristics add little.", text, STATISTICS)

@@ -133,7 +133,8 @@ def _pins(dossier: Dossier) -> Iterator[Block]:
         yield table("Pins", ["Pin", "Pinned at", "From the data", "Cost", "Its standard error"], rows)
         return
     pins = [[f"{name}: {label}", points(x)] for name, own in options.points.items() for label, x in own]
-    pins += [["Cut-off", points(options.cutoff)]] if options.cutoff is not None else []
+    if options.cutoff is not None:
+        pins.append(["Cut-off", points(options.cutoff)])
     if pins:
         yield Paragraph(
             "The analyst has fixed these figures. What that costs can be seen only on the training loans."
@@ -144,7 +145,7 @@ def _pins(dossier: Dossier) -> Iterator[Block]:
 def _edits(dossier: Dossier) -> Iterator[Block]:
     card = dossier.card
     if card.changes:
-        reshaped = " Its bins or characteristics were changed too." * card.is_reshaped
+        reshaped = " Its bins or characteristics were changed too." if card.is_reshaped else ""
         yield Paragraph(
             f"The card was edited by hand, and the results in this document include the edits.{reshaped}"
         )
@@ -164,7 +165,7 @@ def lineage(dossier: Dossier) -> Iterator[Block]:
     if found is None:
         if rival := dossier.validation.incumbent:
             text += f" It would take the place of {named(rival.column)}, which the evidence compares it with."
-        yield Paragraph(text + " That card was not at hand to compare with." * bool(card.parent))
+        yield Paragraph(text + (" That card was not at hand to compare with." if card.parent else ""))
         return
     compared = "The two are compared here."
     if found.old.id != card.parent:
@@ -184,8 +185,10 @@ def record(dossier: Dossier) -> Iterator[Block]:
     kept = dossier.card.record
     yield Paragraph(_reproducing(dossier))
     rows = [["Made by", f"xlscore {kept.version}"]] if kept.version else []
-    rows += [["Training table, SHA-256", kept.data_hash]] if kept.data_hash else []
-    rows += [["Recalibration table, SHA-256", kept.recalibration]] if kept.recalibration else []
+    if kept.data_hash:
+        rows.append(["Training table, SHA-256", kept.data_hash])
+    if kept.recalibration:
+        rows.append(["Recalibration table, SHA-256", kept.recalibration])
     for option in OPTIONS:
         value = kept.settings.get(option.name)
         is_usual = value == option.default and option.name != "seed"
@@ -197,9 +200,10 @@ def record(dossier: Dossier) -> Iterator[Block]:
     yield text_table(
         "The card's record. Settings at their defaults, rules and overrides are not repeated", ["", ""], rows
     )
-    if notes := [
+    notes = [
         note for note in dossier.remarks if note.level == "info" and not FOR_THE_ANALYST.search(note.message)
-    ]:
+    ]
+    if notes:
         yield Heading("Notes from reading the table and fitting")
         yield from (Paragraph(note.message, "bullet") for note in notes)
 

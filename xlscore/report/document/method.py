@@ -143,7 +143,8 @@ def _segments(card: Scorecard) -> str:
         "The steps below were run for each segment, on one scale. Each characteristic's risk points were then moved to "
         "average 0 in its segment, and the segment itself was given what was taken off."
     )
-    if thin := [named(segment.label) for segment in card.segments if segment.is_thin]:
+    thin = [named(segment.label) for segment in card.segments if segment.is_thin]
+    if thin:
         text += f" For {joined(thin)} the loans bear out no points of their own, so these were learned from all loans."
     return text
 
@@ -312,7 +313,8 @@ def _pins(dossier: Dossier) -> str:
 
 def _limits_of(options: Options) -> str:
     limits = [f"an approval rate of at least {percent(options.min_approval)}"] if options.min_approval else []
-    limits += [f"a bad rate of at most {percent(options.max_bad_rate)}"] if options.max_bad_rate else []
+    if options.max_bad_rate:
+        limits.append(f"a bad rate of at most {percent(options.max_bad_rate)}")
     return f" It had to keep {joined(limits)}." if limits else ""
 
 

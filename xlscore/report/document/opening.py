@@ -67,7 +67,8 @@ def _what_it_does(dossier: Dossier) -> str:
             f" At the same approval rate it earns {money(abs(gain))} {'more' if gain >= 0 else 'less'} than "
             f"{named(rival.column)}, which decides today."
         )
-    if (last := dossier.trials[-1]) is not first:
+    last = dossier.trials[-1]
+    if last is not first:
         text += (
             f" {last.opening} it accepts {percent(last.policy.figures.approval_rate)} and "
             f"{_earns(dossier, last.profit)}, where accepting everyone {_earns(dossier, last.profit_of_all)}."
@@ -120,7 +121,8 @@ def _how_to_read(dossier: Dossier) -> str:
             f" {dossier.first.opening}, {percent(referred)} of the applicants are referred to an underwriter. They "
             "count here as their score decides."
         )
-    if booked := [trial for trial in dossier.trials if trial.is_booked]:
+    booked = [trial for trial in dossier.trials if trial.is_booked]
+    if booked:
         text += (
             f" The loans of {named(booked[0].sample.table.name)} look like booked loans, among which the card's "
             "refusals, and so its gain, cannot be seen."

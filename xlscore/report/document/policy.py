@@ -120,7 +120,8 @@ def rules(dossier: Dossier) -> Iterator[Block]:
         return
     sample, steps = trial.sample, waterfall(dossier.card, trial.held_out)
     text = "Each applicant leaves at the first step that catches them."
-    if (is_referred := decided_as(steps, "refer")).any():
+    is_referred = decided_as(steps, "refer")
+    if is_referred.any():
         text += (
             f" If underwriters refused all of the {percent(sample.mean(is_referred))} who are referred, the profit per "
             f"applicant would be {money(sample.mean(earnings(sample) * decided_as(steps, 'accept')))} and not "

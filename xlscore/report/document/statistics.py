@@ -94,7 +94,7 @@ def _without_each(dossier: Dossier, found: Statistics) -> Iterator[Block]:
         )
     )
     whole = ["(nothing)", ratio(gini), "", money(trial.held_out.figures.mean_cost), "", ""]
-    rows = [Row([*whole, *[""] * bool(folds)], "stressed")]
+    rows = [Row([*whole, *([""] if folds else [])], "stressed")]
     for x in each:
         change = None if gini is None or x.gini is None else x.gini - gini
         amounts = money(x.mean_cost), money(x.extra_cost, "+"), money(x.extra_cost_error)
@@ -109,7 +109,7 @@ def _without_each(dossier: Dossier, found: Statistics) -> Iterator[Block]:
         "Its standard error",
     ]
     yield table(
-        "Gini and cost without each characteristic", headers + ["Folds that use it"] * bool(folds), rows
+        "Gini and cost without each characteristic", headers + (["Folds that use it"] if folds else []), rows
     )
 
 
@@ -225,7 +225,7 @@ def _carriers(dossier: Dossier, trial: Trial, found: Fairness, gap: Gap) -> Iter
         rows.append(Row([x.name, *gaps, *costs], "alert" if x.is_alternative else "plain"))
     headers = ["Characteristic", "Gap in points", "Gap in approval without it", "Ratio without it"]
     yield table(
-        f"What carries the gap by {found.name}" + ". Alternatives are marked" * bool(found.alternative),
+        f"What carries the gap by {found.name}" + (". Alternatives are marked" if found.alternative else ""),
         [*headers, "Extra cost per applicant", "Its standard error"],
         rows,
     )

@@ -204,7 +204,8 @@ class Page:
 
     def notes(self, notes: Sequence[Note], most: int = 25) -> None:
         for heading, level, style in (("Warnings", "warning", WARNING), ("Notes", "info", QUIET)):
-            if chosen := [note for note in dict.fromkeys(notes) if note.level == level]:
+            chosen = [note for note in dict.fromkeys(notes) if note.level == level]
+            if chosen:
                 self.heading(heading)
                 for note in chosen[:most]:
                     self.say(f"•  {note}", style)

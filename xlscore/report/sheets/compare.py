@@ -36,7 +36,8 @@ def compare_sheet(name: str, comparison: Comparison, notes: Sequence[Note] = ())
     area = table([entry for entry in comparison.as_shown if entry.costs in (AS_GIVEN, "")], [0])
     costs, over = plotted("Cost per applicant", area, 1, 3), page.room(14)
     page.chart("bar", ("Held-out cost by method", "Method", costs.name), over, costs)
-    if variants := [entry for entry in comparison.entries if entry.costs not in (AS_GIVEN, "")]:
+    variants = [entry for entry in comparison.entries if entry.costs not in (AS_GIVEN, "")]
+    if variants:
         about = "The same learners given only each class's mean cost, or no costs, and still charged the real ones."
         page.heading("What the costs are worth", about)
         table(variants)

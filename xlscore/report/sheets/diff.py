@@ -60,18 +60,21 @@ def _worth(found: Replacement, outcomes: Outcomes) -> list[str]:
         return "better" if gap.low > 0 else "worse" if gap.high < 0 else "within noise"
 
     sentences = []
-    if (gain := outcomes.gain) and (gain.value or gain.standard_error):
+    gain = outcomes.gain
+    if gain and (gain.value or gain.standard_error):
         sentences.append(
             f"It {'gains' if gain.value >= 0 else 'loses'} {money(abs(gain.value))} per applicant "
             f"({verdict(gain, not found.not_held_out)})."
         )
-        if abs(referred := outcomes.referred_gain) > _NOTABLE_SHARE * abs(gain.value):
+        referred = outcomes.referred_gain
+        if abs(referred) > _NOTABLE_SHARE * abs(gain.value):
             rest = round(gain.value - referred, 9)
             sentences.append(
                 "That counts a referral as no loan. Without the applicants whom either card refers, it "
                 f"{'gains' if rest >= 0 else 'loses'} {money(abs(rest))}."
             )
-    if (gap := outcomes.gini_gain) and (old := outcomes.old.gini) and (new := outcomes.new.gini):
+    gap = outcomes.gini_gain
+    if gap and (old := outcomes.old.gini) and (new := outcomes.new.gini):
         said = verdict(gap, LEARNED not in found.not_held_out.values())
         moved = f"Gini goes from {old.value:z.3f} to {new.value:z.3f} ({said})."
         sentences.append(moved if gap.value or gap.standard_error else f"Gini stays {new.value:z.3f}.")
@@ -180,8 +183,10 @@ def _policy(page: Page, found: Replacement) -> None:
 def _points(page: Page, characteristics: Sequence[CharacteristicChange]) -> None:
     changed = [item for item in characteristics if item.change != SAME]
     same = ", ".join(item.name for item in characteristics if item.change == SAME)
-    about = "A row is the applicants who fall in that bin of the old card and that bin of the new. " * bool(
-        changed
+    about = (
+        "A row is the applicants who fall in that bin of the old card and that bin of the new. "
+        if changed
+        else ""
     )
     page.heading(
         "Characteristics, bins and points", about + (f"The same on both cards: {same}." if same else "")

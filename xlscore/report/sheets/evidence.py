@@ -25,7 +25,8 @@ def evidence_sheets(
 ) -> list[Sheet]:
     """Validation, and those of the other sheets that there is evidence for. ``name`` takes a role."""
     sheets = [validation_sheet(name("validation"), validation, on, notes, development or {})]
-    if isinstance(card := validation.model, Scorecard):
+    card = validation.model
+    if isinstance(card, Scorecard):
         sheets.append(cutoff_sheet(name("cutoff"), card, validation))
         if validation.grades or validation.rules or card.refer_band:
             sheets.append(policy_sheet(name("policy"), card.policy, validation))

@@ -13,7 +13,7 @@ def validation_by_segment(page: Page, found: BySegment) -> None:
     if any(row.is_thin for row in rows):
         about += " A thin segment has the points that were learned from all segments together."
     page.heading(f"Segments by {found.column}", about)
-    names = [row.name + " (thin)" * row.is_thin for row in rows]
+    names = [row.name + (" (thin)" if row.is_thin else "") for row in rows]
     amount = money_format(max(abs(row.mean_cost) for row in rows))
     page.listing(
         ("Segment", None, names),

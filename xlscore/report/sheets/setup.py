@@ -189,7 +189,8 @@ class _Lists:
     def offer(self, cells: Area, choices: Sequence[str]) -> None:
         if not choices:
             return
-        if (key := tuple(choices)) not in self._areas:
+        key = tuple(choices)
+        if key not in self._areas:
             column = self.page.span + 2 + len(self._areas)
             self.page.widths[column] = 0
             for row, choice in enumerate(choices, 1):

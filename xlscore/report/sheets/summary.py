@@ -203,7 +203,8 @@ def _ranking(page: Page, validation: Validation) -> None:
     if of_score:
         meaning = "The score that decides weighs the deal too, and not only risk."
         page.fact("Gini of the deciding score", of_score[0], RATIO, meaning)
-    if (late := validation.out_of_time) and late.ranking:
+    late = validation.out_of_time
+    if late and late.ranking:
         baseline = min(figures.mean_cost for figures in late.baselines.values())
         gain = baseline - late.figures.mean_cost
         meaning = (
@@ -218,7 +219,8 @@ def _ranking(page: Page, validation: Validation) -> None:
     if held_out.pd is not None:
         rows = held_out.sample
         meaning = f"The bad rate is {rows.mean(~rows.is_good):.1%}."
-        meaning += " Reject inference raises the PD." if "rejects" in record.figures else ""
+        if "rejects" in record.figures:
+            meaning += " Reject inference raises the PD."
         page.fact("Mean probability of default (PD)", rows.mean(held_out.pd), PERCENT, meaning)
         page.fact(
             "Horizon",
@@ -249,7 +251,8 @@ def _method(page: Page, evaluation: Evaluation) -> None:
         page.fact("Shape", sentences.SHAPES[options.shape])
     if options.inputs:
         page.fact("Inputs", sentences.INPUTS[options.inputs])
-    if isinstance(card := evaluation.model, Scorecard) and card.has_pd:
+    card = evaluation.model
+    if isinstance(card, Scorecard) and card.has_pd:
         is_promised = is_scaled(validation.held_out.sample, options)
         page.fact("Scale", sentences.scale(card, validation.held_out.risk, is_promised))
     held_out, training = validation.held_out.figures, evaluation.training
@@ -285,10 +288,10 @@ def _rows(page: Page, reading: Reading) -> None:
         if outcome.is_binary:
             name, values = (("Bad", outcome.bad), ("Good", outcome.good))[label]
             causes = [outcome.name] if (outcome.condition or outcome.over_time) and not label else []
-            causes += (
-                [f'"{outcome.column}" is ' + ", ".join(f'"{value}"' for value in values)] if values else []
-            )
-            meaning += f" {', or '.join(causes)}." if causes else ""
+            if values:
+                causes.append(f'"{outcome.column}" is ' + ", ".join(f'"{value}"' for value in values))
+            if causes:
+                meaning += f" {', or '.join(causes)}."
         page.fact(name, sample.loans(among), COUNT, meaning, is_stressed=False)
 
 

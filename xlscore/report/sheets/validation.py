@@ -123,7 +123,8 @@ def _performance(
 ) -> None:
     page.heading(heading, f"{about} The cost is the profit that wrong decisions forgo or lose.".strip())
     rules = {sentences.noun(validation.model).capitalize(): held_out.figures}
-    if (whole := under_rules(validation.model, held_out)) is not held_out:
+    whole = under_rules(validation.model, held_out)
+    if whole is not held_out:
         rules = {"Card, with its rules": whole.figures, "The score alone": held_out.figures}
     figures_table(page, rules | held_out.baselines)
     if not held_out.ranking:

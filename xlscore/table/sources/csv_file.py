@@ -82,7 +82,8 @@ class CsvBook(OneSheet):
             held.append(block)
             if len(held) > 2 and len(loans := body.sift(held.pop(0), is_last=False)):
                 yield loans
-        if len(loans := body.sift(join(self.name, held), is_last=True)):
+        loans = body.sift(join(self.name, held), is_last=True)
+        if len(loans):
             yield loans
 
     def _blocks(self, skipped: Container[int] = ()) -> Iterator[Block]:

@@ -78,7 +78,8 @@ def database_book(data: Any, table: str | None, query: str | None) -> DatabaseBo
     if hasattr(type(data), "createOrReplaceTempView"):
         view = fresh_name()
         return DatabaseBook(SparkEngine(data.sparkSession, **{view: data}), view, "data")
-    if (engine := engine_of(data)) is None:
+    engine = engine_of(data)
+    if engine is None:
         if table or query:
             raise InputError(
                 "the options table and query are for a database, such as sqlite:///loans.db. "

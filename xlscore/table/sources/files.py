@@ -97,7 +97,8 @@ def check_unzipped(path: Path, package: zipfile.ZipFile) -> None:
     parts = package.infolist()
     if any(part.flag_bits & 1 for part in parts):
         raise protected(path)
-    if (size := sum(part.file_size for part in parts)) > MAX_UNZIPPED_BYTES:
+    size = sum(part.file_size for part in parts)
+    if size > MAX_UNZIPPED_BYTES:
         raise _too_large(path, f"{size // 2**20:,} MB, and the limit is {MAX_UNZIPPED_BYTES // 2**20:,} MB")
     for part in parts:
         if part.file_size > max(MAX_ROW_BYTES, MAX_COMPRESSION * part.compress_size):

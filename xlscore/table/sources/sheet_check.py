@@ -74,7 +74,11 @@ class SheetCheck:
 
     def _has_odd_cells(self, xml: bytes) -> bool:
         # Looking for one byte is far quicker than for a pattern.
-        patterns = [_ERROR, *[_CDATA] * (b"!" in xml), *[_NO_VALUE, _ENDS_AT_FORMULA] * (b"f" in xml)]
+        patterns = [
+            _ERROR,
+            *([_CDATA] if b"!" in xml else []),
+            *([_NO_VALUE, _ENDS_AT_FORMULA] if b"f" in xml else []),
+        ]
         is_padded = self.padded and not self.padded.keys().isdisjoint(_STYLE.findall(xml))
         return bool(is_padded) or any(pattern.search(xml) for pattern in patterns)
 

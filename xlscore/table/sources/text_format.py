@@ -114,7 +114,8 @@ def _separator(text: str) -> str:
     header, *lines = [row[0] for row in _rows(text, "\x1f")] or [""]
     if "," not in header and lines and all(map(number_readings, lines)):
         return ";"  # One column, perhaps with decimal commas.
-    if clean_fields(best := max(_SEPARATORS, key=clean_fields)):
+    best = max(_SEPARATORS, key=clean_fields)
+    if clean_fields(best):
         return best
     widths = list(map(len, _rows(text, " ")))
     return " " if len(widths) > 2 and min(widths) > 2 and max(widths) - min(widths) <= 1 else ","

@@ -25,7 +25,8 @@ def relationships(package: zipfile.ZipFile, part: str) -> dict[str, tuple[str, s
     """By identifier, the kind and the name of each part that this one refers to. The root is ``""``."""
     folder, name = posixpath.split(part)
     names = {name.replace("\\", "/").lower(): name for name in package.namelist()}
-    if not (listing := names.get(posixpath.join(folder, "_rels", f"{name}.rels").lower())):
+    listing = names.get(posixpath.join(folder, "_rels", f"{name}.rels").lower())
+    if not listing:
         return {}
     found = {}
     for link in ElementTree.fromstring(package.read(listing)):
