@@ -1,5 +1,7 @@
 import tempfile
+from datetime import date
 
+import openpyxl
 import pytest
 import xlwings
 
@@ -20,7 +22,15 @@ def outcomes(excel, windows):
 def test_every_button_and_function_passes(open_live, loans_file, excel, windows, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     excel.use_signs(",", ".", "JMT")  # As in German, which is the harder case.
-    run_self_test(open_live(loans_file).app, silent, loans_file)
+    book = openpyxl.load_workbook(loans_file)
+    loans = book["Loans"]
+    loans.insert_cols(2)  # Vintage needs a date.
+    loans["B1"] = "opened"
+    for row in range(2, loans.max_row + 1):
+        loans.cell(row, 2, date(2020 + row % 3, 1 + row // 3 % 12, 1))
+    (tmp_path / "dated").mkdir()
+    book.save(dated := tmp_path / "dated" / loans_file.name)
+    run_self_test(open_live(dated).app, silent, dated)
     found = outcomes(excel, windows)
     assert {step: outcome for step, outcome in found.items() if outcome[0] != "passed"} == {}
     tried = {step.partition(",")[0] for step in found}

@@ -13,6 +13,7 @@ from xlscore.report.layout.page import Page
 from xlscore.report.layout.sheet import Area, Sheet
 from xlscore.table.book import Book, own_sheets
 from xlscore.training.scale.cutoff import best_cutoff
+from xlscore.workflow.fit import fit_model
 from xlscore.workflow.loading import model_in, read_job, require_card
 
 _APPLICANTS = 20
@@ -64,12 +65,14 @@ def probes_for(book: Book, name: str) -> tuple[Sheet, list[Probe]]:
         return list(map(list, zip(*columns, strict=True)))
 
     outputs = [name for name in OUTPUTS if name != "grade" or card.policy.grades]
-    grid = card_grid(card)  # Its last rows record held-out figures, which the function does not work out.
+    # The function knows nothing of the workbook's card, which has been held and recalibrated since its first fit.
+    fresh = require_card(fit_model(book, {"base": "none"})[0], "tested")
+    grid, fresh_scores = card_grid(fresh), fresh.score(table)[:_APPLICANTS].tolist()
     calls: dict[str, tuple[str, list[list[Any]]]] = {
         **{f"COSTSCORE, {out}": (f'COSTSCORE({some},{_CARD},"{out}")', results(out)) for out in outputs},
         "COSTSCORE, one row": (f"COSTSCORE({first},{_CARD},,{header})", results("score")[:1]),
         "COSTSCORE_FIT": (fit, [row for row in grid if row[grid[0].index(TYPE)] != "record"]),
-        "COSTSCORE of COSTSCORE_FIT": (f"COSTSCORE({some},{fit})", results("score")),
+        "COSTSCORE of COSTSCORE_FIT": (f"COSTSCORE({some},{fit})", [[own] for own in fresh_scores]),
         "COSTSCORE_CUTOFF": (
             f"COSTSCORE_CUTOFF({score},{is_bad},{cost})",
             [[best_cutoff(scores, sample.is_good, sample.cost)]],
