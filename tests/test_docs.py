@@ -1,6 +1,7 @@
 """The docs' commands run, and their links lead somewhere."""
 
 import re
+import shlex
 import shutil
 
 import pytest
@@ -21,6 +22,25 @@ def test_the_python_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(blocks("docs/reference.md", "python")[0], {})
     assert len(read_csv(tmp_path / "applicants.csv")) == 8
+
+
+# A test of its own runs the guide. The other pages start from Excel, a database or the checks.
+WITH_AN_EXAMPLE = (
+    "card deploy history importing keeping learners monitoring reference sample tables validation workbooks"
+)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", WITH_AN_EXAMPLE.split())
+def test_the_first_commands_of_a_page_run(name, run, tmp_path):
+    page = f"docs/{name}.md"
+    shutil.copytree(WORKBOOKS, tmp_path / "workbooks")
+    if name == "importing":
+        (tmp_path / "card.csv").write_text(blocks(page, "")[0], encoding="utf-8")
+    for line in blocks(page, "sh")[0].replace("\\\n", " ").splitlines():
+        program, *arguments = shlex.split(line)
+        assert program == "xlscore"
+        run(*arguments, status=0)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
