@@ -19,7 +19,7 @@ from benchmarks.peers import PEERS
 from benchmarks.rules import breaches
 from xlscore.arrays import Flags, Floats
 from xlscore.sample.rows import fold_numbers
-from xlscore.workflow.learning import Learning
+from xlscore.workflow.making.learning import Learning
 
 FOLDS = 5
 SMALL_TABLE = 2000

@@ -19,7 +19,7 @@ import pandas as pd
 from xlscore.evaluate.holdout import HeldOut, on_test_table
 from xlscore.table.sources.opening import open_book
 from xlscore.workflow.fit import fit
-from xlscore.workflow.loading import read_job
+from xlscore.workflow.inputs.loading import read_job
 
 CUSTOMERS, LOANS_EACH, CONFIDENCE = 600, 5, 0.9
 EFFECTS = np.array([0.8, 0.6, 0.5, 0.4, 0.3, 0, 0])

@@ -16,7 +16,7 @@ from benchmarks.cost import table
 from benchmarks.datasets import DATA_SETS, HEADLINE_SETS
 from xlscore.options import Options
 from xlscore.sample.sample import Sample
-from xlscore.workflow.learning import Learning
+from xlscore.workflow.making.learning import Learning
 
 EFFECTS = (0.8, 0.6, 0.5, 0.4, 0.3)
 UNRELATED = 30

@@ -21,10 +21,10 @@ import xlscore
 from benchmarks.large import measured
 from tests.support import databases
 from xlscore.options import resolve
-from xlscore.sample.history import AGE, TURNED_BAD
-from xlscore.sample.maturity import ByAge
+from xlscore.sample.timing.history import AGE, TURNED_BAD
+from xlscore.sample.timing.maturity import ByAge
 from xlscore.table.sources.opening import open_book
-from xlscore.workflow.linking import Links
+from xlscore.workflow.inputs.linking import Links
 
 MONTHS, PART, HORIZON = 60, 50_000, 12
 OPTIONS = {"bad": "90+", "horizon": HORIZON}

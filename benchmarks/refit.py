@@ -27,12 +27,12 @@ from tests.support.segments import product_loans
 from xlscore.model.bins import Characteristic, Values
 from xlscore.model.scorecard import Scorecard
 from xlscore.progress import silent
-from xlscore.sample.shaping import shaped
+from xlscore.sample.candidates.shaping import shaped
 from xlscore.table.sources.opening import open_book
-from xlscore.workflow.final_model import train_job
 from xlscore.workflow.fit import fit
-from xlscore.workflow.loading import Job
-from xlscore.workflow.planning import read_refit, refit_of
+from xlscore.workflow.inputs.loading import Job
+from xlscore.workflow.making.final_model import train_job
+from xlscore.workflow.refitting.planning import read_refit, refit_of
 
 LARGE, SEEDS = 10_000, range(8)
 

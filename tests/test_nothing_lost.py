@@ -16,7 +16,7 @@ from xlscore.report.layout.placement import Placement
 from xlscore.saving import atomic_write, copies_kept
 from xlscore.table.sources.opening import open_book
 from xlscore.workflow.cases import CASES
-from xlscore.workflow.edits import FORMULA, edited_cells
+from xlscore.workflow.results.edits import FORMULA, edited_cells
 
 QUICK = ["--method", "bayes", "--folds", 2]
 COMMANDS = [

@@ -17,11 +17,11 @@ from xlscore.workflow.diff import Diff
 from xlscore.workflow.document import Document
 from xlscore.workflow.export import export
 from xlscore.workflow.fit import Fit, fit_model
-from xlscore.workflow.loading import load as load
-from xlscore.workflow.loading import open_data
+from xlscore.workflow.inputs.loading import load as load
+from xlscore.workflow.inputs.loading import open_data
 from xlscore.workflow.monitor import Monitored
 from xlscore.workflow.recalibrate import Recalibrated
-from xlscore.workflow.scored_rows import ScoreCounts
+from xlscore.workflow.results.scored_rows import ScoreCounts
 from xlscore.workflow.screen import Screened
 from xlscore.workflow.setup import Check
 from xlscore.workflow.validate import Validated

@@ -18,10 +18,10 @@ from xlscore.engine.large import in_engine
 from xlscore.engine.loans import read_in_engine
 from xlscore.engine.terms import Terms
 from xlscore.export.sql import scoring_steps
-from xlscore.sample.tree import Name
+from xlscore.sample.language.tree import Name
 from xlscore.table.sources import typed
 from xlscore.table.sources.opening import open_book
-from xlscore.workflow.record import recipe_of
+from xlscore.workflow.making.record import recipe_of
 
 COLUMNS = {
     "single": pa.array([0.7, None, 0.1], pa.float32()),

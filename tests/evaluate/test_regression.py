@@ -10,7 +10,7 @@ from tests.support.cards import rows_of
 from tests.support.segments import product_loans
 from xlscore.evaluate.regression import regress
 from xlscore.workflow.fit import fit
-from xlscore.workflow.loading import open_data
+from xlscore.workflow.inputs.loading import open_data
 
 NAMES = ["income", "savings", "years", "housing"]
 

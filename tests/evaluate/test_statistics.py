@@ -28,7 +28,7 @@ from xlscore.model.decision import Policy, Rule
 from xlscore.options import resolve
 from xlscore.progress import silent
 from xlscore.sample.rows import Rows
-from xlscore.workflow.learning import Learning
+from xlscore.workflow.making.learning import Learning
 
 
 def cohorts(pd, is_bad, weight=None):

@@ -15,7 +15,7 @@ from xlscore.batch.jobs import write_result
 from xlscore.excel import macros
 from xlscore.workflow import compare, fit, monitor, score, screen, setup, validate
 from xlscore.workflow.export import export
-from xlscore.workflow.loading import load, model_in
+from xlscore.workflow.inputs.loading import load, model_in
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ from xlscore.evaluate.comparison import AS_GIVEN, Comparison, Entry
 from xlscore.evaluate.figures import Figures
 from xlscore.report.layout.sheet import Report, Sheet
 from xlscore.report.sheets.compare import compare_sheet
-from xlscore.sample.amount import amount_lent
+from xlscore.sample.weighing.amount import amount_lent
 from xlscore.table.sources.opening import open_book
 from xlscore.workflow.fit import fit
 

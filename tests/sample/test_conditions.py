@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support.loans import table_of
 from xlscore.errors import XlscoreError
-from xlscore.sample.expression import check, holds, names, negated, parse_condition
+from xlscore.sample.language.expression import check, holds, names, negated, parse_condition
 
 COLUMNS = {
     "dpd": [0, 30, 90, None, 120, 90],

@@ -10,7 +10,7 @@ from xlscore.errors import XlscoreError
 from xlscore.options import resolve
 from xlscore.sample.outcome import statuses
 from xlscore.table.sources.opening import open_book
-from xlscore.workflow.loading import read_job
+from xlscore.workflow.inputs.loading import read_job
 
 STATUS = ["Repaid"] * 5 + ["Default", "Default", "Written off, sold", "Running", None]
 

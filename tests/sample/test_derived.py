@@ -10,7 +10,7 @@ import pytest
 
 import xlscore
 from xlscore.engine import large
-from xlscore.sample.derived import parse_derivations, with_derived
+from xlscore.sample.language.derived import parse_derivations, with_derived
 from xlscore.table.sources.memory import MemoryBook
 
 LTV = {"label": "bad", "derive": "LTV = amount / value", "gain": "0.2 * amount", "loss": "0.6 * amount"}

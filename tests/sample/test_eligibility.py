@@ -9,7 +9,7 @@ from tests.support.loans import reading_of
 from tests.support.reference import reference
 from xlscore.errors import InputError, XlscoreWarning
 from xlscore.options import resolve
-from xlscore.sample.eligibility import LEAK, MODEL_OUTPUT, find_protected
+from xlscore.sample.candidates.eligibility import LEAK, MODEL_OUTPUT, find_protected
 
 ROWS = 3000
 RNG = np.random.default_rng(0)

@@ -13,8 +13,8 @@ from xlscore.errors import InputError
 from xlscore.evaluate.bootstrap import resampled
 from xlscore.evaluate.calibration import training_rows
 from xlscore.evaluate.ranking import Ranking, gini_gap
-from xlscore.sample.counts import as_loans
 from xlscore.sample.rows import Rows
+from xlscore.sample.weighing.counts import as_loans
 from xlscore.table.sources.opening import open_book
 from xlscore.workflow.fit import fit
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.loans import table_of
 from xlscore.errors import XlscoreError
-from xlscore.sample.expression import compute
+from xlscore.sample.language.expression import compute
 
 TABLE = table_of({"duration": [12, 24], "Credit amount": [1000, 500], "a-b": [3, 4], "x]": [1, 2]})
 

@@ -9,7 +9,7 @@ from tests.support.loans import loans, reading_of
 from tests.support.reference import WORKBOOKS, reference
 from xlscore.errors import XlscoreError
 from xlscore.table.sources.opening import open_book
-from xlscore.workflow.loading import read_job
+from xlscore.workflow.inputs.loading import read_job
 
 
 def changed(column, row, value, **more):

@@ -9,7 +9,7 @@ from xlscore.model.bins import Blank, Range
 from xlscore.model.decision import Rule
 from xlscore.model.inputs import Input
 from xlscore.model.scorecard import Section
-from xlscore.sample.expression import Among
+from xlscore.sample.language.expression import Among
 
 NUMBERS = ["age", "income", "debts", "judgments", "[Loan amount]", "term"]
 DATES = ["opened", "applied", "2020-03-31"]

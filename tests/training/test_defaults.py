@@ -14,7 +14,7 @@ import xlscore
 from tests.support.cards import card_of, rows_of, section_of, trained
 from tests.support.loans import reading_of
 from xlscore.options import CARD_METHODS
-from xlscore.sample.deal_ratio import RATIO
+from xlscore.sample.weighing.deal_ratio import RATIO
 from xlscore.training import tuning
 from xlscore.training.bins.fine import fine_classings
 from xlscore.training.customers import intraclass_correlation, weighed_by_customer

@@ -8,9 +8,10 @@ import xlscore
 from tests.support.loans import card_cell, save_workbook, setup_cell, text_of
 from xlscore.errors import InputError
 from xlscore.table.sources.opening import open_book
-from xlscore.workflow import learning, planning
 from xlscore.workflow.fit import fit
-from xlscore.workflow.refit import with_memory
+from xlscore.workflow.making import learning
+from xlscore.workflow.refitting import planning
+from xlscore.workflow.refitting.refit import with_memory
 
 pytestmark = pytest.mark.filterwarnings("ignore::xlscore.errors.XlscoreWarning")
 

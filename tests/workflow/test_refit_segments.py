@@ -10,7 +10,7 @@ from tests.support.loans import card_cell, save_workbook, setup_cell, text_of
 from tests.support.segments import product_loans
 from tests.workflow.test_refit import bins, points, points_cell, refit, type_over
 from xlscore.errors import InputError
-from xlscore.workflow import learning
+from xlscore.workflow.making import learning
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::xlscore.errors.XlscoreWarning")]
 

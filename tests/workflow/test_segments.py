@@ -16,7 +16,7 @@ from xlscore.report.card.grid import card_grid
 from xlscore.report.card.reader import read_card
 from xlscore.table.sources.opening import open_book
 from xlscore.workflow.fit import fit
-from xlscore.workflow.learning import Learning
+from xlscore.workflow.making.learning import Learning
 
 pytestmark = pytest.mark.filterwarnings("ignore::xlscore.errors.XlscoreWarning")
 

@@ -6,7 +6,7 @@ import pytest
 import xlscore
 from tests.support.histories import dated
 from xlscore.engine import large
-from xlscore.sample.maturity import ByAge
+from xlscore.sample.timing.maturity import ByAge
 
 pytestmark = pytest.mark.filterwarnings("ignore::xlscore.XlscoreWarning")
 

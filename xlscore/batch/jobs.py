@@ -34,9 +34,16 @@ from xlscore.table.sources.csv_file import CsvBook
 from xlscore.table.sources.typed import TypedBook
 from xlscore.table.table import Table
 from xlscore.workflow.cases import CASES, Result
-from xlscore.workflow.edits import recorded, upset_formulas
-from xlscore.workflow.loading import Arguments, applicants_table, load, open_data, require_card, scoring_links
-from xlscore.workflow.scored_rows import ScoreCounts, scored_chunks
+from xlscore.workflow.inputs.loading import (
+    Arguments,
+    applicants_table,
+    load,
+    open_data,
+    require_card,
+    scoring_links,
+)
+from xlscore.workflow.results.edits import recorded, upset_formulas
+from xlscore.workflow.results.scored_rows import ScoreCounts, scored_chunks
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from xlscore.progress import Progress
 from xlscore.report.layout.functions import function_names
 from xlscore.report.layout.sheet import FONT, Area, Bulk, BulkColumn, Formula, Report, Sheet, Style, Value
 from xlscore.table.book import MARK
-from xlscore.workflow.edits import RECORD
+from xlscore.workflow.results.edits import RECORD
 
 _CHARACTER, _POINT, _INDENT = 196, 2540 / 72, 265
 _CELLS_PER_WRITE = 100_000

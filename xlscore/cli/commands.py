@@ -180,7 +180,7 @@ def export(model: Path, to: str, dialect: str, table: str, output: Path | None) 
     """Write a card as one SQL SELECT, or as a PMML Scorecard."""
     from xlscore.batch.destination import check_text_output
     from xlscore.workflow.export import export
-    from xlscore.workflow.loading import load
+    from xlscore.workflow.inputs.loading import load
 
     content = export(load(model), to.lower(), dialect.lower(), table).encode()
     if output is None:

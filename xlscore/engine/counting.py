@@ -30,12 +30,12 @@ from xlscore.model.bins import Values
 from xlscore.model.decision import DECISIONS
 from xlscore.model.scorecard import Scorecard
 from xlscore.progress import announce
-from xlscore.sample.amount import amount_lent
-from xlscore.sample.expression import Name
+from xlscore.sample.language.expression import Name
 from xlscore.sample.later import without_costs
 from xlscore.sample.ledger import Fate
-from xlscore.sample.months import months_if_any
-from xlscore.sample.weights import at_bad_rate
+from xlscore.sample.timing.months import months_if_any
+from xlscore.sample.weighing.amount import amount_lent
+from xlscore.sample.weighing.weights import at_bad_rate
 from xlscore.table.block import no_codes
 from xlscore.table.sources.database import DatabaseBook
 from xlscore.table.table import Column, Table

@@ -20,12 +20,12 @@ from xlscore.arrays import Floats, Ints
 from xlscore.engine.terms import Terms
 from xlscore.errors import InputError, NoTableError, Place
 from xlscore.progress import announce
-from xlscore.sample.expression import Condition, names
-from xlscore.sample.history import History, extent, row_states
-from xlscore.sample.keys import Keys
-from xlscore.sample.loan_months import find_loan_months, key_candidates
-from xlscore.sample.months import Months, read_months, year_beside
+from xlscore.sample.joining.keys import Keys
+from xlscore.sample.language.expression import Condition, names
 from xlscore.sample.names import is_key
+from xlscore.sample.timing.history import History, extent, row_states
+from xlscore.sample.timing.loan_months import find_loan_months, key_candidates
+from xlscore.sample.timing.months import Months, read_months, year_beside
 from xlscore.table.block import Cells
 from xlscore.table.sources.database import DatabaseBook
 from xlscore.table.sources.engines import Driver

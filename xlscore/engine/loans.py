@@ -12,16 +12,16 @@ import numpy as np
 from xlscore.engine.terms import Terms
 from xlscore.errors import InputError, Note, Place, XlscoreError
 from xlscore.evaluate.monitoring.counts import BAD, GOOD
-from xlscore.sample.costs import read_costs
-from xlscore.sample.expression import Among, Condition, Junction, negated
+from xlscore.sample.language.expression import Among, Condition, Junction, negated
 from xlscore.sample.later import Window, for_later, later_outcome, without, without_costs
 from xlscore.sample.ledger import Fate, Ledger, Use
-from xlscore.sample.maturity import ByAge
-from xlscore.sample.months import last_month, opening_column, opening_months
 from xlscore.sample.outcome import IGNORED, MOST_STATUSES, UNKNOWN, YOUNG
 from xlscore.sample.recipe import Recipe, fates
 from xlscore.sample.sample import Outcome
-from xlscore.sample.weights import SAMPLING_WEIGHT
+from xlscore.sample.timing.maturity import ByAge
+from xlscore.sample.timing.months import last_month, opening_column, opening_months
+from xlscore.sample.weighing.costs import read_costs
+from xlscore.sample.weighing.weights import SAMPLING_WEIGHT
 from xlscore.table.coding import labels_of
 from xlscore.table.sources.database import DatabaseBook
 from xlscore.table.sources.memory import MemoryBook

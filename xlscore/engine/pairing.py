@@ -14,7 +14,7 @@ from xlscore.export.sql import scoring_steps
 from xlscore.model.decision import DECISIONS
 from xlscore.model.scorecard import Scorecard
 from xlscore.progress import announce
-from xlscore.sample.weights import at_bad_rate
+from xlscore.sample.weighing.weights import at_bad_rate
 
 # The second card hands on the label, weight and cost as kept_0 to kept_2, and the first one's results after them.
 _SUMS = {

@@ -11,12 +11,12 @@ from xlscore.engine.terms import Terms
 from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
 from xlscore.progress import announce
-from xlscore.sample.derived import parse_derivations
-from xlscore.sample.expression import negated
+from xlscore.sample.language.derived import parse_derivations
+from xlscore.sample.language.expression import negated
 from xlscore.sample.outcome import MOST_STATUSES, outcome_column
 from xlscore.sample.reading import require_outcome
 from xlscore.sample.recipe import Recipe
-from xlscore.sample.weights import SAMPLING_WEIGHT
+from xlscore.sample.weighing.weights import SAMPLING_WEIGHT
 from xlscore.table.block import no_codes
 from xlscore.table.sources.database import DatabaseBook
 from xlscore.table.table import Column, Table

@@ -7,9 +7,9 @@ from xlscore.engine.large import dialect_of
 from xlscore.export.sql import expression
 from xlscore.model.base import Labels
 from xlscore.model.scorecard import Scorecard
-from xlscore.sample.derived import Derivation, possible_in, with_derived
-from xlscore.sample.expression import Condition, Name, Term, check, compute, parse_condition
-from xlscore.sample.parser import parse_arithmetic
+from xlscore.sample.language.derived import Derivation, possible_in, with_derived
+from xlscore.sample.language.expression import Condition, Name, Term, check, compute, parse_condition
+from xlscore.sample.language.parser import parse_arithmetic
 from xlscore.table.sources.database import DatabaseBook
 from xlscore.table.text import fold
 

@@ -20,7 +20,7 @@ from xlscore.evaluate.figures import figures
 from xlscore.evaluate.groups import OTHERS, Group, groups_of
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.omission import Omission, Omissions
-from xlscore.sample.protected import AGE
+from xlscore.sample.candidates.protected import AGE
 from xlscore.sample.rows import Rows
 from xlscore.sample.sample import BLANK
 

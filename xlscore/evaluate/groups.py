@@ -11,9 +11,9 @@ from xlscore.arrays import Flags, Floats, Ints
 from xlscore.evaluate.ranking import band_edges, band_labels, band_numbers
 from xlscore.options import Options
 from xlscore.program.arrays import DerivedColumn
-from xlscore.sample.age import SENIOR_AGE, ages_in_years, holds_age
-from xlscore.sample.eligibility import find_protected
-from xlscore.sample.one_hot import find_groups
+from xlscore.sample.candidates.age import SENIOR_AGE, ages_in_years, holds_age
+from xlscore.sample.candidates.eligibility import find_protected
+from xlscore.sample.candidates.one_hot import find_groups
 from xlscore.sample.sample import BLANK, Predictor
 from xlscore.table.table import Column, Table
 from xlscore.table.text import fold

@@ -8,10 +8,10 @@ import numpy as np
 
 from xlscore.arrays import Floats
 from xlscore.options import values
-from xlscore.sample.expression import Among, Compare, Condition, IsBlank, Junction, Name, Number
-from xlscore.sample.history import History, arrears_in
+from xlscore.sample.language.expression import Among, Compare, Condition, IsBlank, Junction, Name, Number
 from xlscore.sample.outcome import MOST_STATUSES
 from xlscore.sample.outcome_column import counts_of
+from xlscore.sample.timing.history import History, arrears_in
 from xlscore.table.table import Column
 
 _DAYS, _MONTHS = (1, 30, 60, 90, 120), (1, 2, 3, 4, 5, 6)

@@ -16,8 +16,8 @@ from xlscore.model.bins import Characteristic, Range, Values, in_segment
 from xlscore.model.known import as_seen
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options
+from xlscore.sample.candidates.roles import DATE
 from xlscore.sample.reading import Reading
-from xlscore.sample.roles import DATE
 from xlscore.sample.rows import Rows
 from xlscore.sample.sample import Predictor
 from xlscore.sample.segment import Segment

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlscore.arrays import Flags, Floats
-from xlscore.sample.maturity import from_oldest, sums_by
+from xlscore.sample.timing.maturity import from_oldest, sums_by
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from xlscore.model.scorecard import Scorecard
 from xlscore.program.expressions import Named
-from xlscore.sample.derived import raw_columns
+from xlscore.sample.language.derived import raw_columns
 from xlscore.table.text import fold
 
 

@@ -13,7 +13,7 @@ from xlscore.model.decision import MOST_REASONS
 from xlscore.model.identity import ID_COLUMN
 from xlscore.model.scorecard import Scorecard
 from xlscore.program.expressions import Constant
-from xlscore.sample.horizon import pd_meaning
+from xlscore.sample.timing.horizon import pd_meaning
 from xlscore.table.text import fold, number_text
 from xlscore.version import __version__
 

@@ -9,10 +9,10 @@ from xlscore.export.sql_program import Sql, SqlSteps
 from xlscore.model.decision import MOST_REASONS
 from xlscore.model.scorecard import Scorecard
 from xlscore.program.expressions import Expression, Lookup, choice, named
-from xlscore.sample.compiler import Compiler
-from xlscore.sample.derived import Derivation, needed_for
-from xlscore.sample.expression import Condition, Term, names
-from xlscore.sample.horizon import pd_meaning
+from xlscore.sample.language.compiler import Compiler
+from xlscore.sample.language.derived import Derivation, needed_for
+from xlscore.sample.language.expression import Condition, Term, names
+from xlscore.sample.timing.horizon import pd_meaning
 from xlscore.table.coding import ValueLabels
 from xlscore.table.sources.database import name_parts
 

@@ -9,7 +9,7 @@ from xlscore.progress import Progress
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book, find_sheet, own_sheets
 from xlscore.workflow.cases import CASES, Result, UseCase
-from xlscore.workflow.loading import Arguments
+from xlscore.workflow.inputs.loading import Arguments
 
 _GUIDED = (
     "On a table of 0/1 attributes it is the published one. On others it is guided by a Bayes card, "

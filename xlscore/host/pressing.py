@@ -14,7 +14,7 @@ from xlscore.report.layout.sheet import Report
 from xlscore.saving import copies_kept
 from xlscore.table.book import Book, own_sheets
 from xlscore.table.cells import Grid
-from xlscore.workflow.edits import FORMULA, edited_cells, recorded, upset_formulas
+from xlscore.workflow.results.edits import FORMULA, edited_cells, recorded, upset_formulas
 
 _MOST_LINES = 6
 _ONE_SHEET_ONLY = (".csv", ".tsv", ".txt", ".prn")

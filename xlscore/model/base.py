@@ -21,8 +21,14 @@ from xlscore.model.identity import short_id
 from xlscore.program.arrays import Arrays
 from xlscore.program.cells import Words as Words
 from xlscore.program.expressions import Named
-from xlscore.sample.compiler import Compiler
-from xlscore.sample.derived import Derivation, needed_for, parse_derivations, possible_in, raw_columns
+from xlscore.sample.language.compiler import Compiler
+from xlscore.sample.language.derived import (
+    Derivation,
+    needed_for,
+    parse_derivations,
+    possible_in,
+    raw_columns,
+)
 from xlscore.saving import atomic_write
 from xlscore.table.book import choose_table
 from xlscore.table.coding import ValueLabels

@@ -12,7 +12,7 @@ import numpy as np
 
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.model.labels import range_labels
-from xlscore.sample.one_hot import member_codes
+from xlscore.sample.candidates.one_hot import member_codes
 from xlscore.sample.sample import Kind
 from xlscore.sample.segment import Segment
 from xlscore.table.coding import as_named, missing_apart, with_codes

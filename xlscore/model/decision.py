@@ -10,8 +10,8 @@ from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError
 from xlscore.model.inputs import Input, InputCompiler
 from xlscore.program.arrays import Arrays
-from xlscore.sample.expression import Among, Condition, Term, names, parse_condition
-from xlscore.sample.parser import parse_arithmetic
+from xlscore.sample.language.expression import Among, Condition, Term, names, parse_condition
+from xlscore.sample.language.parser import parse_arithmetic
 from xlscore.table.table import Table
 
 DECISIONS = ("reject", "accept", "refer")

@@ -10,8 +10,8 @@ from xlscore.model.bins import Characteristic, Range
 from xlscore.model.known import unit_spellings
 from xlscore.program.cells import IsEmpty, NumberReader
 from xlscore.program.expressions import FALSE, Expression, all_of, any_of, call, is_blank, opposite
-from xlscore.sample.compiler import Compiler
-from xlscore.sample.derived import Derivation, raw_columns
+from xlscore.sample.language.compiler import Compiler
+from xlscore.sample.language.derived import Derivation, raw_columns
 from xlscore.table.coding import ValueLabels
 from xlscore.table.table import Table
 from xlscore.table.text import BLANK_WORDS, fold

@@ -9,8 +9,8 @@ from xlscore.model.base import Record
 from xlscore.model.bins_json import finite, text
 from xlscore.model.decision import DEAL_REASON, Grade, Policy, Rule, as_refer_always
 from xlscore.model.inputs import Input
-from xlscore.sample.expression import Among
-from xlscore.sample.parser import bracketed, parse_arithmetic
+from xlscore.sample.language.expression import Among
+from xlscore.sample.language.parser import bracketed, parse_arithmetic
 
 
 def policy_from_json(data: Any, record: Record) -> tuple[Policy, Record]:

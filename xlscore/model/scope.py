@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from xlscore.sample import names as column_names
-from xlscore.sample.tree import Among, Compare, Condition, Junction, Name, Number
+from xlscore.sample.language.tree import Among, Compare, Condition, Junction, Name, Number
 from xlscore.table.text import fold, number_text
 
 _NOT_AN_ANSWER = column_names.vocabulary(

@@ -22,13 +22,13 @@ from xlscore.model.reasons import Reasons
 from xlscore.model.section import Section as Section
 from xlscore.model.segments import dividing_section, segments_of
 from xlscore.program.arrays import Arrays
-from xlscore.sample.compiler import Compiler
-from xlscore.sample.deal_ratio import RATIO, ratio_of
-from xlscore.sample.derived import Derivation, needed_for, raw_columns
-from xlscore.sample.expression import Name
-from xlscore.sample.horizon import pd_meaning
+from xlscore.sample.language.compiler import Compiler
+from xlscore.sample.language.derived import Derivation, needed_for, raw_columns
+from xlscore.sample.language.expression import Name
+from xlscore.sample.language.tree import nodes
 from xlscore.sample.segment import Segment
-from xlscore.sample.tree import nodes
+from xlscore.sample.timing.horizon import pd_meaning
+from xlscore.sample.weighing.deal_ratio import RATIO, ratio_of
 from xlscore.table.table import Table
 from xlscore.table.text import fold
 

@@ -19,7 +19,7 @@ from typing import Literal
 import numpy as np
 
 from xlscore.errors import InputError, Note, NoteCode, Place, XlscoreError
-from xlscore.sample.expression import (
+from xlscore.sample.language.expression import (
     Among,
     Condition,
     IsBlank,
@@ -30,15 +30,15 @@ from xlscore.sample.expression import (
     names,
     parse_condition,
 )
-from xlscore.sample.horizon import has_history
+from xlscore.sample.language.tree import nodes
 from xlscore.sample.ledger import NotApplied, Use
 from xlscore.sample.names import is_time
 from xlscore.sample.outcome import read_labels, recorded_outcome
 from xlscore.sample.outcome_column import counts_of, listed
 from xlscore.sample.recipe import Loans, Recipe, rows_of
 from xlscore.sample.sample import Outcome
-from xlscore.sample.tree import nodes
-from xlscore.sample.weights import weight_columns
+from xlscore.sample.timing.horizon import has_history
+from xlscore.sample.weighing.weights import weight_columns
 from xlscore.table.table import Table
 from xlscore.table.text import category_key
 

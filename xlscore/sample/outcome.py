@@ -9,7 +9,7 @@ from xlscore.arrays import Flags, Ints
 from xlscore.errors import InputError, Note, Place, XlscoreError
 from xlscore.options import Options
 from xlscore.sample import names
-from xlscore.sample.expression import check, holds, negated, parse_condition, strangers
+from xlscore.sample.language.expression import check, holds, negated, parse_condition, strangers
 from xlscore.sample.outcome_column import counts_of, find_column, listed
 from xlscore.sample.sample import Outcome
 from xlscore.table.table import Column, Table

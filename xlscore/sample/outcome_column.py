@@ -7,7 +7,7 @@ import numpy as np
 from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
 from xlscore.sample import names
-from xlscore.sample.one_hot import find_groups
+from xlscore.sample.candidates.one_hot import find_groups
 from xlscore.table.table import Column, Table
 from xlscore.table.text import BLANK_WORDS, category_key, fold, key_number
 

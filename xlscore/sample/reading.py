@@ -6,7 +6,26 @@ from dataclasses import dataclass, replace
 from xlscore.errors import InputError, Note, Place
 from xlscore.options import Options
 from xlscore.progress import announce
-from xlscore.sample.costs import (
+from xlscore.sample.candidates.roles import IDENTIFIER, Roles, check_date, find_roles, role_notes
+from xlscore.sample.candidates.shaping import oddities
+from xlscore.sample.language.derived import (
+    check_derivations,
+    needed_for,
+    raw_columns,
+    refuse_outcome,
+    with_derived,
+    without_derived,
+)
+from xlscore.sample.language.expression import check, names, parse_condition, strangers
+from xlscore.sample.ledger import Fate, Ledger
+from xlscore.sample.outcome import find_outcome
+from xlscore.sample.outcome_column import counts_of, listed
+from xlscore.sample.recipe import Loans, Recipe, no_outcomes, rows_of
+from xlscore.sample.sample import Outcome, Sample
+from xlscore.sample.segmenting import find_segments, for_whole_table, segment_notes, segmented
+from xlscore.sample.timing.history import COLUMNS as HISTORY_COLUMNS
+from xlscore.sample.timing.horizon import has_history, outcome_like
+from xlscore.sample.weighing.costs import (
     ASSUMPTION,
     amount_columns,
     check_costs,
@@ -16,29 +35,10 @@ from xlscore.sample.costs import (
     read_costs,
     with_assumed_costs,
 )
-from xlscore.sample.counts import as_loans, kind_notes
-from xlscore.sample.deal_ratio import offered_ratio, without_ratio_on_plain_inputs
-from xlscore.sample.derived import (
-    check_derivations,
-    needed_for,
-    raw_columns,
-    refuse_outcome,
-    with_derived,
-    without_derived,
-)
-from xlscore.sample.expression import check, names, parse_condition, strangers
-from xlscore.sample.families import find_families, identifiers_of
-from xlscore.sample.history import COLUMNS as HISTORY_COLUMNS
-from xlscore.sample.horizon import has_history, outcome_like
-from xlscore.sample.ledger import Fate, Ledger
-from xlscore.sample.outcome import find_outcome
-from xlscore.sample.outcome_column import counts_of, listed
-from xlscore.sample.recipe import Loans, Recipe, no_outcomes, rows_of
-from xlscore.sample.roles import IDENTIFIER, Roles, check_date, find_roles, role_notes
-from xlscore.sample.sample import Outcome, Sample
-from xlscore.sample.segmenting import find_segments, for_whole_table, segment_notes, segmented
-from xlscore.sample.shaping import oddities
-from xlscore.sample.weights import (
+from xlscore.sample.weighing.counts import as_loans, kind_notes
+from xlscore.sample.weighing.deal_ratio import offered_ratio, without_ratio_on_plain_inputs
+from xlscore.sample.weighing.families import find_families, identifiers_of
+from xlscore.sample.weighing.weights import (
     SAMPLING_WEIGHT,
     weight_columns,
     weight_note,

@@ -23,12 +23,12 @@ import numpy as np
 from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, Note, Place
 from xlscore.options import OPTIONS, Options
-from xlscore.sample.costs import read_costs
-from xlscore.sample.counts import with_counts
-from xlscore.sample.derived import Derivation, parse_derivations, with_derived
-from xlscore.sample.expression import Condition, Junction, compute, holds, parse_condition
-from xlscore.sample.families import customers_by, named_customers
-from xlscore.sample.horizon import (
+from xlscore.sample.language.derived import Derivation, parse_derivations, with_derived
+from xlscore.sample.language.expression import Condition, Junction, compute, holds, parse_condition
+from xlscore.sample.ledger import Fate, Ledger, NotApplied, SetAside, Use
+from xlscore.sample.outcome import IGNORED, UNKNOWN, YOUNG, read_labels
+from xlscore.sample.sample import Outcome, Sample
+from xlscore.sample.timing.horizon import (
     Ages,
     dated_ages,
     dated_horizon,
@@ -37,11 +37,11 @@ from xlscore.sample.horizon import (
     history_outcome,
     months_text,
 )
-from xlscore.sample.ledger import Fate, Ledger, NotApplied, SetAside, Use
-from xlscore.sample.maturity import ByAge
-from xlscore.sample.outcome import IGNORED, UNKNOWN, YOUNG, read_labels
-from xlscore.sample.sample import Outcome, Sample
-from xlscore.sample.weights import SAMPLING_WEIGHT, at_bad_rate, read_weights
+from xlscore.sample.timing.maturity import ByAge
+from xlscore.sample.weighing.costs import read_costs
+from xlscore.sample.weighing.counts import with_counts
+from xlscore.sample.weighing.families import customers_by, named_customers
+from xlscore.sample.weighing.weights import SAMPLING_WEIGHT, at_bad_rate, read_weights
 from xlscore.table.coding import as_named
 from xlscore.table.table import Table
 from xlscore.table.text import category_key

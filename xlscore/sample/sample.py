@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 
 from xlscore.arrays import Flags, Ints
 from xlscore.options import Options, values
-from xlscore.sample.age import Seniors
-from xlscore.sample.one_hot import is_binary, member_codes
+from xlscore.sample.candidates.age import Seniors
+from xlscore.sample.candidates.one_hot import is_binary, member_codes
 from xlscore.sample.rows import Rows
 from xlscore.sample.segment import Segment
 from xlscore.table.table import Table

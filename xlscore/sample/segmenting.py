@@ -9,10 +9,10 @@ import numpy as np
 
 from xlscore.errors import InputError, Note
 from xlscore.options import Options
-from xlscore.sample.roles import EXCLUDED, Roles
+from xlscore.sample.candidates.roles import EXCLUDED, Roles
+from xlscore.sample.candidates.shaping import BY_COLUMN, shaped
 from xlscore.sample.sample import BLANK, Predictor, Sample
 from xlscore.sample.segment import Segment
-from xlscore.sample.shaping import BY_COLUMN, shaped
 from xlscore.table.table import Column, Table
 from xlscore.table.text import category_key, fold, key_number
 from xlscore.table.wording import listed, quoted

@@ -10,8 +10,8 @@ from xlscore.arrays import Floats
 from xlscore.learn.resample import resample
 from xlscore.model.bins import Characteristic
 from xlscore.options import Options
-from xlscore.sample.deal_ratio import RATIO
 from xlscore.sample.sample import Predictor, Sample
+from xlscore.sample.weighing.deal_ratio import RATIO
 from xlscore.table.text import fold
 from xlscore.training.bins.binning import make_characteristics
 from xlscore.training.bins.classing import Classing, classing_of

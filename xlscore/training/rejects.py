@@ -11,7 +11,7 @@ from xlscore.model.bins import Characteristic
 from xlscore.model.scorecard import Scorecard, Section
 from xlscore.options import Options
 from xlscore.sample.sample import Sample
-from xlscore.sample.weights import read_weights
+from xlscore.sample.weighing.weights import read_weights
 from xlscore.table.coding import missing_apart
 from xlscore.table.table import Column, Table
 from xlscore.training.card import train_card

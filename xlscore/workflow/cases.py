@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from xlscore.report.layout.placement import Placement
     from xlscore.report.layout.sheet import Report
     from xlscore.table.book import Book
-    from xlscore.workflow.loading import Arguments
+    from xlscore.workflow.inputs.loading import Arguments
 
 
 class Result(Protocol):
@@ -57,7 +57,7 @@ class UseCase:
         with watched_by(progress):
             if not self.needs_model:
                 return function(book, arguments, progress)
-            model = model or resolve_name("xlscore.workflow.loading:model_in")(book)
+            model = model or resolve_name("xlscore.workflow.inputs.loading:model_in")(book)
             return function(model, book, arguments, progress)
 
 

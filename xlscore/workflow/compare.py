@@ -12,8 +12,8 @@ from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
 from xlscore.report.sheets.compare import compare_sheet
 from xlscore.table.book import Book
-from xlscore.workflow.learning import Learning
-from xlscore.workflow.loading import Arguments, read_job, read_rejects, read_test
+from xlscore.workflow.inputs.loading import Arguments, read_job, read_rejects, read_test
+from xlscore.workflow.making.learning import Learning
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -24,19 +24,19 @@ from xlscore.progress import Progress, silent
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
 from xlscore.report.sheets.diff import diff_sheet, findings
-from xlscore.sample.costs import ASSUMPTION, with_assumed_costs
-from xlscore.sample.derived import without_derived
+from xlscore.sample.language.derived import without_derived
 from xlscore.sample.later import read_later, without_costs
 from xlscore.sample.ledger import Ledger
 from xlscore.sample.recipe import Loans, Recipe, rows_of
 from xlscore.sample.rows import Rows
+from xlscore.sample.weighing.costs import ASSUMPTION, with_assumed_costs
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book
 from xlscore.table.table import Table
-from xlscore.workflow.loading import Arguments, is_for_engine, later_table, load, require_card
+from xlscore.workflow.inputs.loading import Arguments, is_for_engine, later_table, load, require_card
+from xlscore.workflow.making.record import recipe_of, recorded_options
 from xlscore.workflow.monitor import with_outcome
-from xlscore.workflow.previous import previous_card
-from xlscore.workflow.record import recipe_of, recorded_options
+from xlscore.workflow.results.previous import previous_card
 
 _COSTS = tuple(option.name for option in OPTIONS if option.topic == "Costs")
 

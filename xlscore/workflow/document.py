@@ -30,7 +30,7 @@ from xlscore.report.document.dossier import Dossier, Making, Trial, Vintages, on
 from xlscore.report.document.findings import Finding, findings_of
 from xlscore.report.document.parts import Chapter, named
 from xlscore.sample.reading import Reading, read_sample
-from xlscore.sample.weights import weight_note
+from xlscore.sample.weighing.weights import weight_note
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book, find_sheet
 from xlscore.training.holding.pins import unpinned
@@ -38,8 +38,7 @@ from xlscore.training.holding.scale import pdo_of, scale_of
 from xlscore.training.train import settled
 from xlscore.training.trained import Trained
 from xlscore.workflow.diff import diff
-from xlscore.workflow.learning import Learning
-from xlscore.workflow.loading import (
+from xlscore.workflow.inputs.loading import (
     Arguments,
     Job,
     load,
@@ -48,11 +47,12 @@ from xlscore.workflow.loading import (
     require_card,
     sheet_to_test,
 )
-from xlscore.workflow.previous import previous_card
-from xlscore.workflow.reclassing import Change
-from xlscore.workflow.record import completion_notes, data_hash, recorded_options
-from xlscore.workflow.refit import HELD
-from xlscore.workflow.relearning import Memory, Relearning
+from xlscore.workflow.making.learning import Learning
+from xlscore.workflow.making.record import completion_notes, data_hash, recorded_options
+from xlscore.workflow.refitting.reclassing import Change
+from xlscore.workflow.refitting.refit import HELD
+from xlscore.workflow.refitting.relearning import Memory, Relearning
+from xlscore.workflow.results.previous import previous_card
 from xlscore.workflow.validate import Validated, validate
 from xlscore.workflow.vintage import vintage_of
 

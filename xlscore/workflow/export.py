@@ -11,7 +11,7 @@ from xlscore.report.layout.page import Page
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report, Style
 from xlscore.table.book import Book
-from xlscore.workflow.loading import Arguments, require_card
+from xlscore.workflow.inputs.loading import Arguments, require_card
 
 FORMATS = ("sql", "pmml")
 

@@ -35,28 +35,28 @@ from xlscore.report.sheets.evidence import evidence_sheets
 from xlscore.report.sheets.rejects import rejects_sheet
 from xlscore.report.sheets.screen import screen_sheets
 from xlscore.report.sheets.summary import summary_sheet
-from xlscore.sample.costs import ASSUMPTION
-from xlscore.sample.horizon import pd_meaning
 from xlscore.sample.reading import Reading
 from xlscore.sample.recipe import Loans
+from xlscore.sample.timing.horizon import pd_meaning
+from xlscore.sample.weighing.costs import ASSUMPTION
 from xlscore.table.book import Book, find_sheet
 from xlscore.table.table import Table
 from xlscore.table.text import fold
 from xlscore.training.holding.pins import PINS, unpinned
 from xlscore.training.train import settled
-from xlscore.workflow.final_model import Fitted, remembering, train_job
-from xlscore.workflow.loading import (
+from xlscore.workflow.inputs.loading import (
     Arguments,
     Job,
     read_test,
     sheet_to_test,
 )
-from xlscore.workflow.planning import lost_edits, read_refit
-from xlscore.workflow.refit import Refit, with_memory
-from xlscore.workflow.relearning import Memory
+from xlscore.workflow.making.final_model import Fitted, remembering, train_job
+from xlscore.workflow.refitting.planning import lost_edits, read_refit
+from xlscore.workflow.refitting.refit import Refit, with_memory
+from xlscore.workflow.refitting.relearning import Memory
+from xlscore.workflow.results.testing import reported_on, tested_on
 from xlscore.workflow.score import model_sheets
 from xlscore.workflow.setup import setup_of
-from xlscore.workflow.testing import reported_on, tested_on
 
 # Writing more cells than this takes longer than all the learning.
 _MOST_CELLS_COPIED = 5_000_000

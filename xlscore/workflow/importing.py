@@ -18,24 +18,24 @@ from xlscore.progress import Progress, silent
 from xlscore.report.card.scorecard_sheet import scorecard_sheet
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
-from xlscore.sample.costs import ASSUMPTION, with_assumed_costs
-from xlscore.sample.counts import as_loans, kind_notes
 from xlscore.sample.reading import require_outcome
 from xlscore.sample.recipe import Recipe
 from xlscore.sample.sample import Sample
+from xlscore.sample.weighing.costs import ASSUMPTION, with_assumed_costs
+from xlscore.sample.weighing.counts import as_loans, kind_notes
 from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.table.text import number_text
 from xlscore.training.scale.cutoff import best_cutoff
 from xlscore.training.scale.odds import odds_curve
 from xlscore.version import __version__
-from xlscore.workflow.card_table import CardTable, find_card
-from xlscore.workflow.lawfulness import unlawful_points
-from xlscore.workflow.linking import Links, sheet_named
-from xlscore.workflow.loading import Arguments, open_data, replaced_edits
-from xlscore.workflow.policy import with_policy
-from xlscore.workflow.previous import outgoing_card
-from xlscore.workflow.record import with_writing
+from xlscore.workflow.inputs.card_table import CardTable, find_card
+from xlscore.workflow.inputs.linking import Links, sheet_named
+from xlscore.workflow.inputs.loading import Arguments, open_data, replaced_edits
+from xlscore.workflow.making.lawfulness import unlawful_points
+from xlscore.workflow.making.policy import with_policy
+from xlscore.workflow.making.record import with_writing
+from xlscore.workflow.results.previous import outgoing_card
 
 _OWN = ("cutoff", "data")
 

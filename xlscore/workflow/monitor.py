@@ -31,10 +31,10 @@ from xlscore.sample.recipe import Loans, Recipe
 from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.table.text import fold
-from xlscore.workflow.loading import Arguments, is_for_engine, later_table, require_card
-from xlscore.workflow.record import recipe_of, recorded_options
-from xlscore.workflow.scored_rows import ScoreCounts
-from xlscore.workflow.testing import outcome_in
+from xlscore.workflow.inputs.loading import Arguments, is_for_engine, later_table, require_card
+from xlscore.workflow.making.record import recipe_of, recorded_options
+from xlscore.workflow.results.scored_rows import ScoreCounts
+from xlscore.workflow.results.testing import outcome_in
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -34,25 +34,25 @@ from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
 from xlscore.report.sheets.evidence import evidence_sheets
 from xlscore.report.sheets.recalibration import before_and_after, headline, recalibration_sheet
-from xlscore.sample.costs import ASSUMPTION, with_assumed_costs
-from xlscore.sample.counts import as_loans
-from xlscore.sample.horizon import pd_meaning
 from xlscore.sample.later import read_later
 from xlscore.sample.ledger import Ledger
 from xlscore.sample.recipe import RECIPE_OPTIONS
 from xlscore.sample.sample import Sample
+from xlscore.sample.timing.horizon import pd_meaning
+from xlscore.sample.weighing.costs import ASSUMPTION, with_assumed_costs
+from xlscore.sample.weighing.counts import as_loans
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.table.text import fold, number_text
-from xlscore.workflow.learning import Learning
-from xlscore.workflow.loading import Arguments, is_for_engine, later_table, require_card
-from xlscore.workflow.policy import with_policy
-from xlscore.workflow.previous import outgoing_card
-from xlscore.workflow.record import data_hash, recipe_of, recorded_options
+from xlscore.workflow.inputs.loading import Arguments, is_for_engine, later_table, require_card
+from xlscore.workflow.making.learning import Learning
+from xlscore.workflow.making.policy import with_policy
+from xlscore.workflow.making.record import data_hash, recipe_of, recorded_options
+from xlscore.workflow.results.previous import outgoing_card
+from xlscore.workflow.results.scored_rows import identifier_of
+from xlscore.workflow.results.testing import outcome_in, reported_on, tested_on
 from xlscore.workflow.score import model_sheets
-from xlscore.workflow.scored_rows import identifier_of
-from xlscore.workflow.testing import outcome_in, reported_on, tested_on
 
 LEAST_OF_A_CLASS = 10
 """With ten bad loans the level of the odds is known to about a third of itself."""

@@ -17,9 +17,9 @@ from xlscore.report.layout.sheet import Area, Report, Sheet
 from xlscore.report.sheets.regions import regions_sheet
 from xlscore.table.book import Book
 from xlscore.table.table import Table
-from xlscore.workflow.loading import Arguments, applicants_table, holds, replaced_edits
-from xlscore.workflow.previous import outgoing_card
-from xlscore.workflow.scored_rows import ScoreCounts, identifier_of
+from xlscore.workflow.inputs.loading import Arguments, applicants_table, holds, replaced_edits
+from xlscore.workflow.results.previous import outgoing_card
+from xlscore.workflow.results.scored_rows import ScoreCounts, identifier_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from xlscore.report.layout.sheet import Report
 from xlscore.report.sheets.screen import screen_sheets
 from xlscore.table.book import Book
 from xlscore.training.bins.coarse import characteristics_of
-from xlscore.workflow.loading import Arguments, Job, read_job
+from xlscore.workflow.inputs.loading import Arguments, Job, read_job
 from xlscore.workflow.setup import setup_of
 
 MOST_CELLS_TO_COPY = 2_000_000

@@ -15,14 +15,14 @@ from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report, Sheet
 from xlscore.report.sheets.check import check_sheet
 from xlscore.report.sheets.setup import setup_sheet
-from xlscore.sample.costs import are_assumed
-from xlscore.sample.horizon import has_history
 from xlscore.sample.outcome import outcome_column, statuses
 from xlscore.sample.reading import Reading, read_sample
+from xlscore.sample.timing.horizon import has_history
+from xlscore.sample.weighing.costs import are_assumed
 from xlscore.table.book import Book, find_sheet, own_sheets
 from xlscore.table.table import Table
-from xlscore.workflow.linking import Links, linked_sheets
-from xlscore.workflow.loading import Arguments, learning_table, read_options
+from xlscore.workflow.inputs.linking import Links, linked_sheets
+from xlscore.workflow.inputs.loading import Arguments, learning_table, read_options
 
 _USES = {"number": "numbers", "category": "categories", "group": "0/1 group"}
 _NAMING_A_COLUMN = [x.name for x in OPTIONS if x.form == "single" and x.metavar in ("COLUMN", "EXPR")]

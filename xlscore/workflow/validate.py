@@ -33,20 +33,19 @@ from xlscore.report import sentences
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report
 from xlscore.report.sheets.evidence import evidence_sheets
-from xlscore.sample.counts import as_loans
-from xlscore.sample.horizon import pd_meaning
 from xlscore.sample.later import read_later, window_of
 from xlscore.sample.ledger import Fate
 from xlscore.sample.reading import read_sample
 from xlscore.sample.recipe import Loans, no_outcomes, rows_of
 from xlscore.sample.sample import Sample
+from xlscore.sample.timing.horizon import pd_meaning
+from xlscore.sample.weighing.counts import as_loans
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book
 from xlscore.table.table import Table
 from xlscore.training.holding.pins import PINS, unpinned
 from xlscore.training.train import settled
-from xlscore.workflow.learning import Learning
-from xlscore.workflow.loading import (
+from xlscore.workflow.inputs.loading import (
     Arguments,
     Job,
     find_model,
@@ -57,11 +56,12 @@ from xlscore.workflow.loading import (
     replaced_edits,
     require_card,
 )
-from xlscore.workflow.planning import as_fitted
-from xlscore.workflow.record import data_hash, recipe_of, recorded_options
+from xlscore.workflow.making.learning import Learning
+from xlscore.workflow.making.record import data_hash, recipe_of, recorded_options
+from xlscore.workflow.refitting.planning import as_fitted
+from xlscore.workflow.results.scored_rows import identifier_of
+from xlscore.workflow.results.testing import Tested, outcome_in, reported_on, tested_on
 from xlscore.workflow.score import model_sheets
-from xlscore.workflow.scored_rows import identifier_of
-from xlscore.workflow.testing import Tested, outcome_in, reported_on, tested_on
 
 # A table with this share of the training rows is the training table, perhaps with loans added or removed.
 _SAME_TABLE = 0.75

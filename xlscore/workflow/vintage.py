@@ -16,18 +16,18 @@ from xlscore.progress import Progress, silent
 from xlscore.report.layout.placement import Placement
 from xlscore.report.layout.sheet import Report, Sheet
 from xlscore.report.sheets.vintage import vintage_sheet
-from xlscore.sample.expression import names, parse_condition
-from xlscore.sample.history import AGE, HistoryColumn, Monthly, MonthlyInMemory
-from xlscore.sample.horizon import dated_ages, has_history, history_ages, months_text
-from xlscore.sample.keys import KeyPair, Keys, NoMatchError, positions
-from xlscore.sample.maturity import ByAge, Horizon, horizon_by_history
+from xlscore.sample.joining.keys import KeyPair, Keys, NoMatchError, positions
+from xlscore.sample.language.expression import names, parse_condition
 from xlscore.sample.reading import require_outcome
 from xlscore.sample.recipe import Loans, Recipe
+from xlscore.sample.timing.history import AGE, HistoryColumn, Monthly, MonthlyInMemory
+from xlscore.sample.timing.horizon import dated_ages, has_history, history_ages, months_text
+from xlscore.sample.timing.maturity import ByAge, Horizon, horizon_by_history
 from xlscore.settings.setup_sheet import setup_in
 from xlscore.table.book import Book, choose_table, find_sheet, own_sheets
 from xlscore.table.table import Table
-from xlscore.workflow.linking import Layout, Links
-from xlscore.workflow.loading import Arguments, learning_table, read_options
+from xlscore.workflow.inputs.linking import Layout, Links
+from xlscore.workflow.inputs.loading import Arguments, learning_table, read_options
 
 
 @dataclass(frozen=True, eq=False, repr=False)

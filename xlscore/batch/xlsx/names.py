@@ -9,7 +9,7 @@ from xlscore.batch.xlsx.package import Element, main, whole
 from xlscore.report.layout.functions import HELPER, as_stored, function_names
 from xlscore.report.layout.sheet import Report, quoted
 from xlscore.table.book import MARK
-from xlscore.workflow.edits import RECORD
+from xlscore.workflow.results.edits import RECORD
 
 _PRINT_AREA, _PRINT_TITLES, _FILTER = "_xlnm.Print_Area", "_xlnm.Print_Titles", "_xlnm._FilterDatabase"
 

@@ -22,10 +22,10 @@ from xlscore.evaluate.monitoring.segments import segment_numbers
 from xlscore.model.base import Scored
 from xlscore.model.decision import DECISIONS
 from xlscore.model.scorecard import Scorecard
-from xlscore.sample.families import customers_by, named_customers
 from xlscore.sample.later import without_costs
 from xlscore.sample.recipe import Loans, rows_of
 from xlscore.sample.rows import Rows
+from xlscore.sample.weighing.families import customers_by, named_customers
 from xlscore.table.table import Table
 
 

@@ -11,8 +11,8 @@ from xlscore.errors import Note
 from xlscore.evaluate.monitoring.verdict import AMBER, RED, SURE, Cause
 from xlscore.model.scorecard import Scorecard
 from xlscore.sample.ledger import Fate
-from xlscore.sample.maturity import sums_by
 from xlscore.sample.recipe import Loans
+from xlscore.sample.timing.maturity import sums_by
 
 MORE_EARLY_DEFAULTS = {RED: 1.6, AMBER: 1.25}
 """Actual over expected. They are wider than for mature loans, since defaults may also just come sooner."""

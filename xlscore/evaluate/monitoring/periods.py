@@ -6,8 +6,8 @@ from xlscore.arrays import Flags, Floats, Ints
 from xlscore.errors import InputError, Note, XlscoreError
 from xlscore.evaluate.monitoring.counts import UNDATED, Counts
 from xlscore.sample.later import without
-from xlscore.sample.months import months_if_any, read_months
 from xlscore.sample.recipe import Recipe
+from xlscore.sample.timing.months import months_if_any, read_months
 from xlscore.table.table import Column, Table
 
 MOST_MONTHS = 24

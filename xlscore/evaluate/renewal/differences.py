@@ -10,7 +10,7 @@ import numpy as np
 from xlscore.model.bins import Characteristic, Member, Range
 from xlscore.model.scorecard import Scorecard
 from xlscore.model.section import Section
-from xlscore.sample.derived import needed_for
+from xlscore.sample.language.derived import needed_for
 from xlscore.table.text import fold, key_number, number_text
 
 SAME, ADDED, REMOVED = "the same", "added", "removed"

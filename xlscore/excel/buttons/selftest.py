@@ -29,7 +29,7 @@ from xlscore.report.layout.sheet import Formula, Sheet, Style
 from xlscore.table.sources.opening import open_book
 from xlscore.version import __version__
 from xlscore.workflow.example import example_path
-from xlscore.workflow.loading import read_job
+from xlscore.workflow.inputs.loading import read_job
 
 _BUTTONS = sorted(
     (name for name in BUTTONS if name not in ("import", "report")), key=lambda name: name != "dipol"

@@ -14,7 +14,7 @@ from xlscore.report.layout.sheet import Area, Sheet
 from xlscore.table.book import Book, own_sheets
 from xlscore.training.scale.cutoff import best_cutoff
 from xlscore.workflow.fit import fit_model
-from xlscore.workflow.loading import model_in, read_job, require_card
+from xlscore.workflow.inputs.loading import model_in, read_job, require_card
 
 _APPLICANTS = 20
 _TOP = 4

@@ -14,7 +14,7 @@ from xlscore.progress import Progress, silent
 from xlscore.report.layout.functions import FUNCTION, HELPER, function_names
 from xlscore.report.layout.sheet import Area, Report, Sheet
 from xlscore.table.book import MARK
-from xlscore.workflow.edits import RECORD
+from xlscore.workflow.results.edits import RECORD
 
 _QUIET = {"screen_updating": False, "enable_events": False, "calculation": "manual"}
 _ANY_LENGTH = 9999

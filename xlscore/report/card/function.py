@@ -19,7 +19,7 @@ from xlscore.report.card.formulas import LONGEST_OPERAND, Formulas, reference, t
 from xlscore.report.card.function_cells import CELL, DATE, KEY, NUMBER, READERS, TIDY, AnswerPlaces
 from xlscore.report.card.placed import CardOnSheet
 from xlscore.report.layout.functions import FUNCTION, HELPER, LONGEST_FORMULA, as_stored
-from xlscore.sample.derived import raw_columns
+from xlscore.sample.language.derived import raw_columns
 from xlscore.table.text import BLANK_WORDS, fold, key_number
 
 _MAIN = HELPER + "main"

@@ -26,7 +26,7 @@ from xlscore.model.scorecard import IMPORTED, OddsCurve, Scorecard
 from xlscore.model.section import Section, plain
 from xlscore.report.card import grid
 from xlscore.report.card.grid import BELOW, BIN_TYPES, FITTED, FROM, NAME, POINTS, REASON, TYPE, VALUE
-from xlscore.sample.derived import parse_derivations
+from xlscore.sample.language.derived import parse_derivations
 from xlscore.sample.sample import Kind
 from xlscore.table.cells import UNCACHED, Cell, CellError, Grid
 from xlscore.table.text import fold, number_text

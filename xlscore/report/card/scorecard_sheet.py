@@ -29,7 +29,7 @@ from xlscore.report.card.placed import CardOnSheet as CardOnSheet
 from xlscore.report.layout.page import HEADER, MID_GREY, QUIET, Page, text_height
 from xlscore.report.layout.sheet import Area, Formula, Sheet, Value
 from xlscore.report.sentences import METHOD_NAMES
-from xlscore.sample.horizon import pd_meaning
+from xlscore.sample.timing.horizon import pd_meaning
 
 MOST_LISTED = 3
 """A bin of more categories is printed as one row."""

@@ -10,7 +10,7 @@ from xlscore.report.card.score_formulas import Addresses, ScoreFormulas
 from xlscore.report.card.scored_columns import identifier_column, result_format, result_header, scored_columns
 from xlscore.report.layout.page import TEXT, Page, cell_style, fitting_width
 from xlscore.report.layout.sheet import SHEET_ROWS, Area, Bulk, BulkColumn, Sheet, quoted
-from xlscore.sample.horizon import pd_meaning
+from xlscore.sample.timing.horizon import pd_meaning
 from xlscore.table.table import Column, Table
 
 MOST_FORMULA_ROWS = 20_000

@@ -27,9 +27,9 @@ from xlscore.report.document.parts import (
     written,
 )  # fmt: skip
 from xlscore.report.layout.page import ALERT
-from xlscore.sample.horizon import months_text
 from xlscore.sample.ledger import Ledger
 from xlscore.sample.sample import Outcome
+from xlscore.sample.timing.horizon import months_text
 from xlscore.table.dates import date_text
 
 _MOST_CURVES, _MOST_AGES, _MOST_STATES = 5, 8, 10

@@ -29,10 +29,10 @@ from xlscore.model.scorecard import IMPORTED, Scorecard
 from xlscore.options import Options
 from xlscore.report.document.parts import named, sentence, typeset, written
 from xlscore.report.layout.page import money
-from xlscore.sample.costs import ASSUMED_GAIN, ASSUMED_LOSS
 from xlscore.sample.ledger import Ledger
-from xlscore.sample.maturity import Horizon
 from xlscore.sample.sample import Sample
+from xlscore.sample.timing.maturity import Horizon
+from xlscore.sample.weighing.costs import ASSUMED_GAIN, ASSUMED_LOSS
 from xlscore.table.table import Table
 
 FOR_THE_ANALYST = re.compile(r"\b(?:[Ss]heet|options?|yellow|[Pp]ress|Setup|Summary)\b")

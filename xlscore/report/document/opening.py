@@ -19,7 +19,7 @@ from xlscore.report.document.parts import (
     ratio,
     table,
 )  # fmt: skip
-from xlscore.sample.horizon import months_text
+from xlscore.sample.timing.horizon import months_text
 
 
 def summary(dossier: Dossier, findings: Sequence[Finding], numbers: Mapping[str, int]) -> Iterator[Block]:

@@ -10,7 +10,7 @@ import numpy as np
 from xlscore.report.layout.contents import TABS, VERDICT_CELL, WITH_VERDICT, WORKING, contents_sheet
 from xlscore.report.layout.page import HEADER, Page, fitting_width
 from xlscore.report.layout.sheet import SHEET_ROWS, Area, Bulk, BulkColumn, Formula, Report, Sheet, Style
-from xlscore.sample.derived import without_derived
+from xlscore.sample.language.derived import without_derived
 from xlscore.table.book import MARK, Book, own_sheets
 from xlscore.table.table import Table
 

@@ -31,8 +31,8 @@ from xlscore.report.layout.page import (
     round_range,
 )  # fmt: skip
 from xlscore.report.layout.sheet import Area, Formula, Sheet
-from xlscore.sample.amount import amount_lent
 from xlscore.sample.sample import Sample
+from xlscore.sample.weighing.amount import amount_lent
 
 _STEPS = 50
 # A typed cut-off is looked up among all the scores, or among this many steps where there are more scores.

@@ -34,9 +34,9 @@ from xlscore.report.layout.page import (
 )
 from xlscore.report.layout.sheet import Area, Formula, Sheet
 from xlscore.report.sheets.refit import refit_parts
-from xlscore.sample.costs import ASSUMPTION
-from xlscore.sample.horizon import pd_meaning
 from xlscore.sample.reading import Reading
+from xlscore.sample.timing.horizon import pd_meaning
+from xlscore.sample.weighing.costs import ASSUMPTION
 from xlscore.table.wording import listed, quoted
 from xlscore.training.defaults import is_scaled
 

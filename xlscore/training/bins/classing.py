@@ -9,9 +9,9 @@ import numpy as np
 
 from xlscore.arrays import Floats, Ints
 from xlscore.model.bins import Bin, Blank, Characteristic, Member, Range, Values, holds_blanks
-from xlscore.sample.age import Seniors
-from xlscore.sample.deal_ratio import RATIO
+from xlscore.sample.candidates.age import Seniors
 from xlscore.sample.sample import Predictor, Sample
+from xlscore.sample.weighing.deal_ratio import RATIO
 from xlscore.table.text import category_key, key_number
 from xlscore.training.bins.binning import reading_order
 from xlscore.training.bins.trends import TURNS, along, one_way, trend_fits

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from xlscore.arrays import Floats, Ints
-from xlscore.sample.deal_ratio import log_ratios
 from xlscore.sample.sample import Sample
+from xlscore.sample.weighing.deal_ratio import log_ratios
 from xlscore.training import tuning
 from xlscore.training.bins.classing import Classing
 from xlscore.training.strict.full import FullModel

@@ -1,0 +1,1 @@
+"""Which columns may get points, and why each of the others may not."""

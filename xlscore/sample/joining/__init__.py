@@ -1,0 +1,1 @@
+"""Another table's rows, matched to the loans by a key."""

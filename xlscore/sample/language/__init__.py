@@ -1,0 +1,1 @@
+"""The small language of costs, weights, rules, filters and derived columns."""

@@ -1,0 +1,1 @@
+"""What a use case starts from: its options, its tables and its card."""

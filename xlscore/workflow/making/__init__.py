@@ -1,0 +1,1 @@
+"""From a sample to a finished model, with its policy and its record."""
