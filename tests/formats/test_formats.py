@@ -29,6 +29,10 @@ def test_a_stored_model_and_its_workbook_score_as_they_did(path):
             assert scored.grade.tolist() == [row["grade"] for row in expected]
             for k, reasons in enumerate(scored.reasons, 1):
                 assert reasons.tolist() == [row[f"reason_{k}"] for row in expected]
+        if model.version > 2:
+            profits = [float(row["expected_profit"] or "nan") for row in expected]
+            assert scored.profit.tolist() == pytest.approx(profits, nan_ok=True)
+            assert {row["model_id"] for row in expected} == {model.id}
         assert model.changes == ""
         assert xlscore.monitor(model, workbook).to_json()["score_psi"] == 0
 
