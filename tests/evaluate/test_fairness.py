@@ -10,7 +10,7 @@ import pytest
 import xlscore
 from tests.evaluate.test_regression import evaluated, saved
 from tests.support.loans import table_of
-from xlscore.evaluate.fairness import GroupRates, widest_gap
+from xlscore.evaluate.fairness import Carrier, Fairness, Gap, GroupRates, widest_gap
 from xlscore.evaluate.groups import groups_of
 
 
@@ -100,6 +100,20 @@ def test_many_groups_that_are_treated_alike_seldom_raise_an_alarm():
 
 
 AGES = [24, 25, 40, 61, 62, 70, 70, 70]
+
+
+def test_the_words_on_a_gap_give_its_groups_their_risk_and_the_remedys_cost():
+    low = GroupRates("few", 40, 0.2, 0.1, None, 0.01)
+    middle, high = (GroupRates(x, 500, rate, 0.3, None, 0.01) for x, rate in (("some", 0.39), ("many", 0.5)))
+    carrier = Carrier("trade", 5, 0.1, 0.7951, 0.4, 0.11, 0.2, is_alternative=True)
+    found = Fairness("Age", "age", (low, middle, high), Gap(low, high), (carrier,), 1.0, is_read_by_rule=True)
+    assert found.failing == [low, middle]
+    message = found.warnings[0].message
+    assert "justify" not in message
+    for words in ('"few" has only 40', "0.795, which still fails", "11.0% of the profit", "score alone"):
+        assert words in message
+
+
 THIS_YEAR = date.today().year
 
 

@@ -16,6 +16,7 @@ from xlscore.report.layout.sheet import Report, Sheet
 from xlscore.report.sheets.compare import compare_sheet
 from xlscore.sample.weighing.amount import amount_lent
 from xlscore.table.sources.opening import open_book
+from xlscore.workflow.document import document
 from xlscore.workflow.fit import fit
 
 LOANS = loans(1500)
@@ -104,11 +105,11 @@ def test_a_sheet_of_the_users_behind_ours_keeps_its_print_area(tmp_path):
 def test_the_summary_leads_with_approval_bad_rate_and_profit_under_the_rules(project, book):
     accepted, is_good = accepted_by_hand(project[1]), np.array(LOANS["class"]) == "good"
     earned = np.where(is_good, 0.2, -0.7) * np.array(LOANS["amount"])
-    card, today = rows_under(book["Summary"], "Policy", "Approval rate")
+    card, everyone, *_ = rows_under(book["Summary"], "Policy", "Approval rate")
     assert card["Approval rate"] == pytest.approx(accepted.mean())
     assert card["Bad rate of the accepted"] == pytest.approx(1 - is_good[accepted].mean())
     assert card["Profit per applicant"] == pytest.approx((earned * accepted).mean())
-    assert today["Profit per applicant"] == pytest.approx(earned.mean())
+    assert everyone["Profit per applicant"] == pytest.approx(earned.mean())
     assert f"approves {accepted.mean():.1%}" in book["Summary"]["A4"].value
     assert str(project[1]).startswith(book["Summary"]["A4"].value)
     assert project[1].to_json()["policy"]["profit"] == pytest.approx(card["Profit per applicant"])
@@ -129,8 +130,22 @@ def test_a_loss_on_the_latest_loans_is_the_worst_finding():
     late = np.where(np.random.default_rng(0).random(375) < 0.05, "bad", "good").tolist()
     columns = LOANS | {"period": list(range(1500)), "class": LOANS["class"][:1125] + late}
     text = said(columns, "Summary", date="period", gain=1, loss=4)
-    assert "Worst finding of the fit: Tested out of time" in text
-    assert text.count("ested out of time") == 1
+    assert "Worst finding of the fit (high): The card does worse than accepting everyone out of time" in text
+    assert text.count("everyone out of time") == 1
+
+
+def test_the_summary_names_the_card_and_has_the_documents_findings(project):
+    text = text_of(project[0], "Summary")
+    findings = document(project[1].model, open_book(project[0]), {"sheet": "Loans"}).findings
+    assert project[1].model.id in text
+    assert findings[1:]
+    places = [text.index(f"{finding.title} {finding.text}".strip()) for finding in findings]
+    assert places == sorted(places)
+
+
+def test_refusing_all_is_shown_only_where_it_beats_accepting_all():
+    assert "Refuse all" in said(LOANS, "Summary", gain="0.05*amount", loss="amount")
+    assert "Refuse all" not in said(LOANS, "Summary", gain="amount", loss="0.7*amount")
 
 
 def test_the_cutoff_sheet_counts_the_rules_and_the_amount_lent(project, book):

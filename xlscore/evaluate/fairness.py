@@ -20,12 +20,16 @@ from xlscore.evaluate.figures import figures
 from xlscore.evaluate.groups import OTHERS, Group, groups_of
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.omission import Omission, Omissions
+from xlscore.evaluate.policy.waterfall import profit
 from xlscore.sample.candidates.protected import AGE
 from xlscore.sample.rows import Rows
 from xlscore.sample.sample import BLANK
+from xlscore.table.text import fold
+from xlscore.table.wording import money
 
 FOUR_FIFTHS = 0.8
 FEWEST_LOANS = 30
+_SMALL_GROUP = 100
 _WORTHWHILE = 0.1
 """The share of a gap that an alternative must close."""
 
@@ -41,6 +45,10 @@ class GroupRates:
     """The standard error of the approval rate."""
     good_approval_rate: float | None = None
     """Among those who turned out good. A gap in this is one that the bad rates do not explain."""
+
+    @property
+    def is_compared(self) -> bool:
+        return self.rows >= FEWEST_LOANS and self.label not in (OTHERS, BLANK)
 
 
 @dataclass(frozen=True)
@@ -101,6 +109,9 @@ class Fairness:
     gap: Gap | None
     carriers: tuple[Carrier, ...]
     """From the one that adds most to the gap."""
+    profit: float | None = None
+    """Of the score alone, per applicant."""
+    is_read_by_rule: bool = False
 
     @property
     def title(self) -> str:
@@ -114,15 +125,56 @@ class Fairness:
         low, high = self.gap.low, self.gap.high
         message = (
             f'by "{self.name}", the approval rate of "{low.label}" ({low.approval_rate:.0%}) is under four fifths of '
-            f'that of "{high.label}" ({high.approval_rate:.0%}). Check whether their bad rates, {low.bad_rate:.1%} '
-            f"and {high.bad_rate:.1%}, justify it."
+            f'that of "{high.label}" ({high.approval_rate:.0%}). {self.detail}'
         )
-        if best := self.alternative:
-            message += (
-                f' Without "{best.name}" the gap would be {best.gap_without:.0%} and not {self.gap.size:.0%}, at no '
-                "clear cost."
-            )
         return [Note(message, level="warning")]
+
+    @property
+    def failing(self) -> list[GroupRates]:
+        """Where the gap is adverse, every group that is approved under four fifths as often as its higher one."""
+        if not (self.gap and self.gap.is_adverse):
+            return []
+        least = FOUR_FIFTHS * self.gap.high.approval_rate
+        return [group for group in self.groups if group.is_compared and group.approval_rate < least]
+
+    @property
+    def detail(self) -> str:
+        """The sentences that follow the statement of an adverse gap."""
+        assert self.gap
+        low, high = self.gap.low, self.gap.high
+        others = [f'"{group.label}"' for group in self.failing if group is not low]
+        rates = f"{low.bad_rate:.1%} and {high.bad_rate:.1%}"
+        sentences = [
+            f"Check whether their bad rates, {rates}, justify it."
+            if low.bad_rate > high.bad_rate
+            else f"Their bad rates, {rates}, do not explain it: the less approved group is no riskier.",
+            *(f'"{x.label}" has only {x.rows} loans.' for x in (low, high) if x.rows < _SMALL_GROUP),
+            f"Also under four fifths: {', '.join(others)}." if others else "",
+            self.remedy,
+            self.caveat,
+        ]
+        return " ".join(filter(None, sentences))
+
+    @property
+    def remedy(self) -> str:
+        """What the alternative would do, and what it would cost."""
+        best = self.alternative
+        if not best or best.ratio_without is None:
+            return ""
+        fails = ", which still fails the four-fifths rule" if best.ratio_without < FOUR_FIFTHS else ""
+        effect = f'Without "{best.name}" the ratio would be {ratio_text(best.ratio_without)}{fails}.'
+        if best.extra_cost <= 0:
+            return f"{effect} On these loans that costs nothing."
+        share = (
+            f" ({best.extra_cost / self.profit:.1%} of the profit)" if self.profit and self.profit > 0 else ""
+        )
+        return f"{effect} That costs {money(best.extra_cost)} per applicant{share}, which may be chance."
+
+    @property
+    def caveat(self) -> str:
+        if not self.is_read_by_rule:
+            return ""
+        return f'These figures are of the score alone, without the rule that reads "{self.name}".'
 
     @property
     def alternative(self) -> Carrier | None:
@@ -148,11 +200,14 @@ class Fairness:
         }
 
 
+def ratio_text(ratio: float) -> str:
+    """One that is under four fifths is never rounded up to it."""
+    return f"{min(ratio, 0.799):.3f}" if 0.79 < ratio < FOUR_FIFTHS else f"{ratio:.2f}"
+
+
 def widest_gap(groups: Sequence[GroupRates]) -> Gap | None:
     """The lowest ratio between two groups of some size. A gap that is clear comes before one that may be chance."""
-    sizeable = [
-        group for group in groups if group.rows >= FEWEST_LOANS and group.label not in (OTHERS, BLANK)
-    ]
+    sizeable = [group for group in groups if group.is_compared]
     pairs = math.comb(len(sizeable), 2)
     gaps = [
         Gap(low, high, pairs)
@@ -171,7 +226,9 @@ def fairness_of(held_out: HeldOut, name: str, kind: str | None, omissions: Omiss
         low, high = (groups[rates.index(own)].rows for own in (gap.low, gap.high))
         for points, omission in zip(_points_apart(omissions, low, high), omissions, strict=True):
             carriers.append(_carrier(held_out, gap, low, high, points, omission))
-    return Fairness(name, kind, rates, gap, tuple(sorted(carriers, key=lambda carrier: -carrier.points)))
+    carriers.sort(key=lambda carrier: -carrier.points)
+    is_read = omissions is not None and fold(name) in map(fold, omissions.card.policy.columns)
+    return Fairness(name, kind, rates, gap, tuple(carriers), profit(held_out), is_read)
 
 
 def _rates(held_out: HeldOut, group: Group) -> GroupRates:

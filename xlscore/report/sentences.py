@@ -6,19 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from xlscore.arrays import Floats
+from xlscore.arrays import Flags, Floats
 from xlscore.evaluate.bounds import Bounds
 from xlscore.evaluate.evaluation import Evaluation
 from xlscore.evaluate.figures import savings
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.policy.incumbent import Incumbent
 from xlscore.evaluate.policy.strategy import earnings
+from xlscore.evaluate.policy.through_the_door import ThroughTheDoor
 from xlscore.evaluate.policy.waterfall import profit, referred_share, under_rules
 from xlscore.evaluate.ranking import Ranking
 from xlscore.model.base import Model
 from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options, values
 from xlscore.report.layout.page import money
+from xlscore.sample.sample import Sample
+from xlscore.table.wording import listed as in_a_list
 
 METHOD_NAMES = {
     "pocket": "the pocket algorithm",
@@ -33,7 +36,8 @@ INPUTS = {
     "With the option inputs at plain, it is the papers' learner alone.",
 }
 SHAPES = {
-    "strict": "Strict: few characteristics, solid bins, points that follow the bad rate, and no prize for a blank.",
+    "strict": "Strict: few characteristics, solid bins, and risk points that follow the bad rate. A blank beats the "
+    "stated answers only where it is common and clearly the safest.",
     "free": "Free: the points are not held to the rules of the strict shape.",
 }
 
@@ -76,6 +80,29 @@ def headline(model: Model, held_out: HeldOut) -> str:
 
 def _earns(amount: float) -> str:
     return f"{'earns' if amount >= 0 else 'loses'} {money(abs(amount))}"
+
+
+def of_all_who_applied(door: ThroughTheDoor) -> str:
+    now, then = (door.rates[name].approval_rate for name in ("With inference", "Lending so far"))
+    return (
+        f"Those figures are of booked loans. Of all who applied, the refused too, {then:.1%} were approved, and the "
+        f"score would approve {now:.1%}."
+    )
+
+
+def deal_against_risk(card: Scorecard) -> str:
+    """Names the characteristics in which a riskier answer gets more points than a safer one."""
+    names = []
+    for section in (x.within for x in card.sections if x.deal_points):
+        risk, whole = (np.array(x)[section.stated] for x in (section.risk_points, section.points))
+        if ((risk[:, None] < risk) & (whole[:, None] > whole)).any():
+            names.append(f'"{section.name}"')
+    if not names:
+        return ""
+    return (
+        f"In {in_a_list([*dict.fromkeys(names)])} the deal points outweigh the risk points: a riskier answer can get "
+        "more points, since such a loan earns more for what it can lose."
+    )
 
 
 def ginis(held_out: HeldOut) -> tuple[float, ...]:
@@ -158,13 +185,19 @@ def scale(card: Scorecard, risk: Floats, is_promised: bool) -> str:
     return f"{sentence}; {'' if is_promised else 'about '}{doubling:,.3g} more points double them."
 
 
-def costs_used(options: Options) -> str:
+def costs_used(options: Options, sample: Sample) -> str:
     if options.cost_matrix:
         return f"Actual > decided = cost: {values.written(values.cost_matrix, options.cost_matrix)}."
     if options.gain:
-        sentence = (
-            f"Rejecting a good customer forgoes “{options.gain}”; accepting a bad one loses “{options.loss}”"
+        gain, loss = (
+            _amount(str(formula), sample, among)
+            for formula, among in ((options.gain, sample.is_good), (options.loss, ~sample.is_good))
         )
+        sentence = (
+            f"A good loan gains {gain}, and a bad one loses {loss}. All money is in the unit of these two"
+        )
+        if options.correct_cost:
+            return f"{sentence}. A right decision costs {options.correct_cost}."
     else:
         sentence = (
             f'A wrong decision costs "{options.cost}"' if options.cost else "Every wrong decision costs 1"
@@ -172,6 +205,13 @@ def costs_used(options: Options) -> str:
     return sentence + (
         f", less {options.correct_cost} for the right decision." if options.correct_cost else "."
     )
+
+
+def _amount(formula: str, sample: Sample, among: Flags) -> str:
+    """A formula or a column, with its mean where it varies."""
+    if not (among.any() and np.ptp(sample.cost[among])):
+        return f"“{formula}”"
+    return f"{money(sample.mean(sample.cost, among))} on average (“{formula}”)"
 
 
 def bound_meaning(bounds: Bounds, confidence: float) -> str:

@@ -12,7 +12,6 @@ from xlscore.errors import InputError, Note, NoteCode, Place, XlscoreError, note
 from xlscore.evaluate.bounds import Bounds, card_bounds
 from xlscore.evaluate.figures import figures
 from xlscore.evaluate.holdout import cross_validate, with_edits
-from xlscore.evaluate.monitoring.booked import booked_note
 from xlscore.evaluate.omission import Omissions
 from xlscore.evaluate.policy.through_the_door import through_the_door
 from xlscore.evaluate.renewal.differences import differences
@@ -26,7 +25,15 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options, resolve
 from xlscore.progress import Progress, silent
 from xlscore.report.document.chapters import chapters_of
-from xlscore.report.document.dossier import Dossier, Making, Trial, Vintages, on_paper
+from xlscore.report.document.dossier import (
+    Dossier,
+    Making,
+    Trial,
+    Vintages,
+    on_paper,
+    overruled_on,
+    trials_of,
+)
 from xlscore.report.document.findings import Finding, findings_of
 from xlscore.report.document.parts import Chapter, named
 from xlscore.sample.reading import Reading, read_sample
@@ -49,6 +56,7 @@ from xlscore.workflow.inputs.loading import (
 )
 from xlscore.workflow.making.learning import Learning
 from xlscore.workflow.making.record import completion_notes, data_hash, recorded_options
+from xlscore.workflow.monitor import monitor
 from xlscore.workflow.refitting.reclassing import Change
 from xlscore.workflow.refitting.refit import HELD
 from xlscore.workflow.refitting.relearning import Memory, Relearning
@@ -90,8 +98,8 @@ def document(model: Model, book: Book, arguments: Arguments, progress: Progress 
     card, later_loans = require_card(tested.validation.model, "documented"), _later_loans(book, arguments)
     later = later_loans and validate(model, *later_loans, progress, needs_rows=True)
     trials = [
-        *_trials(card, tested, is_latest=not later),
-        *(_trials(card, later, is_latest=True) if later else ()),
+        *trials_of(card, tested.validation, is_latest=not later),
+        *(trials_of(card, later.validation, is_latest=True) if later else ()),
     ]
 
     reading, making, notes = _reading(card, tested), None, [*tested.notes]
@@ -112,11 +120,12 @@ def document(model: Model, book: Book, arguments: Arguments, progress: Progress 
         trials,
         making,
         _statistics(card, tested),
-        _overruled(card, reading),
+        overruled_on(card, reading),
         HELD in card.record.figures,
         bool(card.record.figures.get(HELD, {}).get("inherited")),
         _replacement(card, book, arguments, later_loans or (book, arguments)),
         list(dict.fromkeys(on_paper(note, tested.table) for note in _untold(notes, trials, reading))),
+        monitor(card, *(later_loans or (book, arguments))).stability if trials[-1].drifts else None,
     )
     findings = findings_of(dossier)
     about = f"Card {card.id}, documented on {source}."
@@ -145,35 +154,6 @@ def _warnings_on(later: Validated) -> Iterator[Note]:
     for note in later.notes:
         if note.level == "warning":
             yield replace(note, place=note.place or Place(later.table.name))
-
-
-def _overruled(card: Scorecard, reading: Reading | None) -> dict[str, str]:
-    barred = reading.overruled if reading else {}
-    return {item.name: barred[item.name] for item in card.characteristics if item.name in barred}
-
-
-def _trials(card: Scorecard, tested: Validated, *, is_latest: bool) -> Iterator[Trial]:
-    """A table goes by its own name, unless it is the last and is known to be new to the card."""
-    validation = tested.validation
-    held_out, confidence = validation.held_out, validation.options.confidence
-    if tested.training:
-        yield Trial("Development", "in development", card, held_out, confidence, validation)
-        if late := validation.out_of_time:
-            yield Trial("Out of time", "out of time", card, late, confidence, is_later=True)
-        return
-    table = held_out.sample.table
-    is_flattered = bool(overlap_warnings(card, table) or recalibration_warnings(card, table))
-    is_new = is_latest and card.record.data_hash and not is_flattered
-    yield Trial(
-        *(("Later loans", "on later loans") if is_new else (table.name, f"on {named(table.name)}")),
-        card,
-        held_out,
-        confidence,
-        validation,
-        is_later=True,
-        is_booked=booked_note(card, held_out.cohorts) is not None,
-        is_flattered=is_flattered,
-    )
 
 
 def _reading(card: Scorecard, tested: Validated) -> Reading | None:

@@ -229,7 +229,10 @@ def _cumulative(loans: Loans) -> Vintage:
     made = table.column(AGE)
     end = (made.end, made.is_calendar) if isinstance(made, HistoryColumn) else (0, False)
     weighted = f", weighted to {figures[2].sum():,.0f}" if (figures[2] != 1).any() else ""
-    about = f'The {rows.sum():,} loans of "{table.name}"{weighted}. A loan is bad if {loans.outcome.name}.'
+    about = (
+        f'The {rows.sum():,} loans of "{table.name}" that have a history{weighted}. '
+        f"A loan is bad if {loans.outcome.name}."
+    )
     quarters = tuple(curves_by_quarter(*figures, *end))
     return Vintage(
         about, cumulative_curve("All loans", *figures), quarters, horizon_by_history(*figures), table.notes

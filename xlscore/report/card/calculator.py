@@ -187,7 +187,9 @@ def _label(sections: Sequence[int], formulas: ScoreFormulas) -> Formula:
         formula = f"IF({cell}={answers.unseen - 1},{formula},{label})" if answers.segment else label
         if on.rows[(row := on.rows_of(section=j)[answer])].type != "outside":
             shown = str(on.sheet.cells[row, on.columns[grid.BIN]][0])
-    return Formula("=" + formula.format(), shown)
+    # A bin's later rows begin with "or", which makes no sense without the rows above them.
+    alone = f'MID(SUBSTITUTE("|"&{formula.format()},"|{grid.SAME_BIN}","|",1),2,999)'
+    return Formula("=" + alone, shown.removeprefix(grid.SAME_BIN))
 
 
 def _put_bin(page: Page, row: int, question: _Question, formulas: ScoreFormulas, scored: Scored) -> None:

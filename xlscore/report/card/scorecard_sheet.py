@@ -40,6 +40,8 @@ _ROW_HEIGHT = 12.75
 _MOST_ROWS_ON_A_PAGE = 135
 """A longer card would be too small to read, and takes more pages."""
 _FOR_THE_MACHINE = ("outside", "odds", "format", "record")
+_SAME_BIN = ("or", "or blank")
+"""The rows that go on with the bin above them."""
 
 _Cells = dict[str, Value | Formula]
 
@@ -106,7 +108,8 @@ def _legend(card: Scorecard) -> str:
     if card.has_deal:
         sentences.append(
             "Points are risk points plus deal points. Risk points follow the bad rate and give the PD; deal points "
-            "weigh what the loan can earn against what it can lose."
+            "weigh what the loan can earn against what it can lose. Usual deal is an average loan's deal points: the "
+            "deal is given as a reason where those would have passed."
         )
     elif card.inputs == "plain" and card.record.settings.keys() & {"cost", "gain"}:
         sentences.append("Points weigh gain against loss, so they need not follow the bad rate.")
@@ -117,8 +120,9 @@ def _legend(card: Scorecard) -> str:
     if card.sections[0].low:
         sentences.append("Low and High are the bootstrap interval on the points.")
     sentences.append(
-        "Edit a yellow cell and the scores follow; the next run then gives the card a new identifier. The + above the "
-        "column Reason shows each bin's edges, counts and weight of evidence."
+        "Edit a yellow cell and the scores follow; the next run then gives the card a new identifier. On screen, the "
+        "reasons stand to the right of the card, and the + above them shows each bin's edges, counts and weight of "
+        "evidence."
     )
     return " ".join(filter(None, sentences))
 
@@ -139,6 +143,8 @@ def _put_rows(page: Page, on: CardOnSheet, columns: list[Column]) -> None:
         is_first = _starts_a_block(row, before)
         for column in columns:
             style = card_cell_style(column, row.type, is_first, on.card.has_deal)
+            if row.type in _SAME_BIN and column.header in (grid.POINTS, grid.RISK, grid.DEAL):
+                style = replace(style, bold=False, colour=MID_GREY)
             page.put(number, on.columns[column.header], contents[number].get(column.header), style)
         if number in folded or _is_hidden(on.card, row):
             page.heights[number] = 0
@@ -215,7 +221,7 @@ def _bars(on: CardOnSheet, section: int, points_per_block: float) -> dict[int, F
     # The hidden row for other segments may lie before the last row, and its 0 is no answer's points.
     among = f"{on.local(grid.POINTS, rows[0], rows[max(len(rows) - 2, 0)])},{on.local(grid.POINTS, rows[-1])}"
     bars = {}
-    for row in rows:
+    for row in (row for row in rows if on.rows[row].type not in _SAME_BIN):
         blocks = f"MIN({2 * _LONGEST_BAR},0.5+({on.local(grid.POINTS, row)}-MIN({among}))/{unit})"
         shown = _BLOCK * int(0.5 + (points[row] - lowest) / unit)
         bars[row] = Formula(f'=IFERROR(REPT("{_BLOCK}",{blocks}),"")', shown)

@@ -30,7 +30,7 @@ def scores_sheet(
     columns = [(result_header(key), result_format(key, scored)) for key in results]
     columns[0] = (id_header if identifier else "Row", None)
     widths = [
-        fitting_width([header, *_some_texts(column)], 11, 42)
+        fitting_width([header, *_some_texts(column)], 11, 64)
         for (header, _), column in zip(columns, results.values(), strict=True)
     ]
     bulk = list(results.values())

@@ -35,6 +35,9 @@ from xlscore.table.dates import date_text
 _MOST_CURVES, _MOST_AGES, _MOST_STATES = 5, 8, 10
 _OLDEST_COLOUR, _LATEST_COLOUR = np.array([0xB5, 0xCC, 0xE3]), np.array([0x0B, 0x2A, 0x4A])
 
+_MOST_NAMED = 8
+"""Of the columns that are left out for one reason."""
+
 
 def data(dossier: Dossier) -> Iterator[Block]:
     yield Heading("The loans")
@@ -177,7 +180,12 @@ def _columns(dossier: Dossier) -> Iterator[Block]:
         "is next to nothing."
     )
     for why, names in by_cause.items():
-        yield Paragraph(f"{', '.join(names)}.", "bullet", f"{typeset(why)[:-1]}:")
+        more = (
+            f", and {count(len(names) - _MOST_NAMED)} more that the workbook lists"
+            if names[_MOST_NAMED:]
+            else ""
+        )
+        yield Paragraph(f"{', '.join(names[:_MOST_NAMED])}{more}.", "bullet", f"{typeset(why)[:-1]}:")
 
 
 def vintages(dossier: Dossier) -> Iterator[Block]:

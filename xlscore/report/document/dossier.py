@@ -1,7 +1,7 @@
 """All that is known of a card, from which its document is written."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,9 +11,12 @@ import numpy as np
 from xlscore.errors import Note
 from xlscore.evaluate.bounds import Bounds
 from xlscore.evaluate.calibration import training_rows
-from xlscore.evaluate.evaluation import Validation
+from xlscore.evaluate.evaluation import Evaluation, Validation
 from xlscore.evaluate.holdout import HeldOut
+from xlscore.evaluate.monitoring.booked import booked_note
 from xlscore.evaluate.monitoring.performance import Performance, performance
+from xlscore.evaluate.monitoring.review import Review
+from xlscore.evaluate.monitoring.verdict import Cause
 from xlscore.evaluate.policy.strategy import earnings
 from xlscore.evaluate.policy.through_the_door import ThroughTheDoor
 from xlscore.evaluate.policy.waterfall import under_rules
@@ -25,11 +28,13 @@ from xlscore.evaluate.screening import Candidate
 from xlscore.evaluate.stability import Drift
 from xlscore.evaluate.statistics import Statistics
 from xlscore.evaluate.vintage import Curve
+from xlscore.evaluate.warnings import overlap_warnings, recalibration_warnings
 from xlscore.model.scorecard import IMPORTED, Scorecard
 from xlscore.options import Options
 from xlscore.report.document.parts import named, sentence, typeset, written
 from xlscore.report.layout.page import money
 from xlscore.sample.ledger import Ledger
+from xlscore.sample.reading import Reading
 from xlscore.sample.sample import Sample
 from xlscore.sample.timing.maturity import Horizon
 from xlscore.sample.weighing.costs import ASSUMED_GAIN, ASSUMED_LOSS
@@ -181,6 +186,8 @@ class Dossier:
     replacement: Replacement | None
     remarks: Sequence[Note]
     """Notes that no chapter tells in its own words, as `on_paper` gives them."""
+    monitored: Review | None = None
+    """What monitoring makes of the last trial's loans, where their drift can be measured."""
 
     @property
     def first(self) -> Trial:
@@ -214,6 +221,13 @@ class Dossier:
         options = self.validation.options
         return not (options.gain or options.cost or options.cost_matrix)
 
+    def drift_flagged(self, trial: Trial) -> list[Cause]:
+        """The characteristics that monitoring flags in the trial's loans, in all of them or in a period."""
+        if not (self.monitored and trial is self.trials[-1]):
+            return []
+        subjects = {f'"{drift.name}"' for drift in trial.drifts}
+        return [cause for cause in self.monitored.causes if cause.subject in subjects]
+
     def kept(self, topic: str) -> Mapping[str, Any]:
         """What the card's record has on a topic."""
         return dict(self.card.record.figures.get(topic, {}))
@@ -225,6 +239,53 @@ class Dossier:
     @cached_property
     def _decimals(self) -> int:
         return len(money(self.first.held_out.figures.mean_cost).partition(".")[2])
+
+
+def trials_of(card: Scorecard, validation: Validation, *, is_latest: bool) -> Iterator[Trial]:
+    """A table goes by its own name, unless it is the last and is known to be new to the card."""
+    held_out, confidence = validation.held_out, validation.options.confidence
+    if held_out.is_test_table:
+        table = held_out.sample.table
+        is_flattered = bool(overlap_warnings(card, table) or recalibration_warnings(card, table))
+        is_new = is_latest and card.record.data_hash and not is_flattered
+        yield Trial(
+            *(("Later loans", "on later loans") if is_new else (table.name, f"on {named(table.name)}")),
+            card,
+            held_out,
+            confidence,
+            validation,
+            is_later=True,
+            is_booked=booked_note(card, held_out.cohorts) is not None,
+            is_flattered=is_flattered,
+        )
+    else:
+        yield Trial("Development", "in development", card, held_out, confidence, validation)
+    if late := validation.out_of_time:
+        yield Trial("Out of time", "out of time", card, late, confidence, is_later=True)
+
+
+def overruled_on(card: Scorecard, reading: Reading | None) -> dict[str, str]:
+    barred = reading.overruled if reading else {}
+    return {item.name: barred[item.name] for item in card.characteristics if item.name in barred}
+
+
+def dossier_of_fit(card: Scorecard, evaluation: Evaluation, remarks: Sequence[Note]) -> Dossier:
+    """As much as the findings need and a fit has at hand, so nothing is learned again."""
+    validation, reading = evaluation.validation, evaluation.reading
+    return Dossier(
+        card,
+        validation.options,
+        named(reading.table.name),
+        reading.ledger,
+        [*trials_of(card, validation, is_latest=False)],
+        making=None,
+        statistics=validation.statistics,
+        overruled=overruled_on(card, reading),
+        is_held=False,
+        is_based=False,
+        replacement=None,
+        remarks=remarks,
+    )
 
 
 def on_paper(note: Note, table: Table) -> Note:

@@ -9,6 +9,7 @@ from xlscore.evaluate.ranking import bands_of
 from xlscore.evaluate.segments import CLEAR
 from xlscore.report.document import policy
 from xlscore.report.document.dossier import Dossier, Trial
+from xlscore.report.document.findings import monitoring_says
 from xlscore.report.document.parts import (
     Axis,
     Block,
@@ -178,9 +179,9 @@ def _calibration(dossier: Dossier) -> Iterator[Block]:
     for trial, colour in zip(dossier.trials, _COLOURS, strict=False):
         total, pd, sample = trial.performance.total, trial.held_out.pd, trial.sample
         assert pd is not None
-        verdict = "so it is too low" if total.sigmas > 0 else "so it is too high"
+        verdict = f"so it is too {'low' if total.sigmas > 0 else 'high'}, by more than chance"
         if abs(total.sigmas) <= SURE:
-            verdict = "so they agree within chance"
+            verdict = f"a gap that could be chance in a test of {count(sample.loans())} loans"
         sentences.append(
             f"{trial.opening} the mean PD is {percent(total.mean_pd)} for a bad rate of "
             f"{percent(total.bad_rate)}, {verdict}."
@@ -217,13 +218,15 @@ def _stability(dossier: Dossier) -> Iterator[Block]:
         moved = [named(drift.name) for drift in trial.drifts if drift.verdict != "stable"]
         yield Paragraph(
             "The population stability index (PSI) is how far the answers have moved between the bins. From 0.1 it "
-            f"is worth watching, and from 0.25 it is a shift. {trial.opening}, "
+            f"is worth watching, and from 0.25 it is a shift. {trial.opening}, over their whole period, "
             + (
                 f"{joined(moved)} moved by more than chance."
                 if moved
                 else "no characteristic has clearly moved that far."
             )
         )
+        if flagged := dossier.drift_flagged(trial):
+            yield Paragraph(f"A single period can be worse than the whole. {monitoring_says(flagged)}")
         rows = (
             Row(
                 [x.name, ratio(x.psi), written(x.points_moved, "+.1f"), x.verdict.capitalize()],
@@ -233,5 +236,7 @@ def _stability(dossier: Dossier) -> Iterator[Block]:
         )
         headers = ["Characteristic", "PSI", "Change in mean points", "Verdict"]
         yield table(
-            f"The applicants of {named(trial.sample.table.name)} against the card's own", headers, rows
+            f"The applicants of {named(trial.sample.table.name)} over their whole period, against the card's own",
+            headers,
+            rows,
         )

@@ -1,19 +1,19 @@
 """What is wrong with a card, or in doubt, from the worst down."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
 from xlscore.evaluate.calibration import TOO_LOW
 from xlscore.evaluate.evaluation import Validation
-from xlscore.evaluate.fairness import Fairness
-from xlscore.evaluate.monitoring.verdict import FEWER_DEFAULTS, MORE_DEFAULTS, RED, SURE, gini_cause
+from xlscore.evaluate.fairness import Fairness, ratio_text
+from xlscore.evaluate.monitoring.verdict import FEWER_DEFAULTS, MORE_DEFAULTS, RED, SURE, Cause, gini_cause
 from xlscore.evaluate.policy.grades import RuleFigures
 from xlscore.evaluate.segments import CLEAR
 from xlscore.evaluate.statistics import HIGH_INFLATION, SIGNIFICANCE
 from xlscore.evaluate.warnings import WEAK_GINI
 from xlscore.report.document.dossier import Dossier, Trial
-from xlscore.report.document.parts import counted, joined, named, percent, ratio, written
+from xlscore.report.document.parts import counted, joined, named, percent, ratio, typeset, written
 
 DATA, VINTAGES, EVIDENCE = "Data and the definition of bad", "Vintages", "Evidence"
 STATISTICS, FAIRNESS, OVERRIDES = "Statistics of the characteristics", "Fairness", "Overrides and pins"
@@ -55,14 +55,10 @@ def findings_of(dossier: Dossier) -> list[Finding]:
         ),
         *_on_replacement(dossier),
         *_on_fairness(dossier),
-        *(finding for trial in trials for finding in _on_drift(trial)),
+        *(finding for trial in trials for finding in _on_drift(dossier, trial)),
+        *(Finding(Severity.MEDIUM, "", str(note), "") for note in dossier.remarks if note.level == "warning"),
         *_on_the_tests(dossier),
         *_on_the_making(dossier),
-        *(
-            Finding(Severity.MEDIUM, "", note.message, "")
-            for note in dossier.remarks
-            if note.level == "warning"
-        ),
         *_on_statistics(dossier),
     ]
     return sorted(found, key=lambda finding: finding.severity)
@@ -204,12 +200,19 @@ def _on_fairness(dossier: Dossier) -> Iterator[Finding]:
         adverse = [(trial, x) for trial, x in tested if x.gap and x.gap.is_adverse]
         if adverse:
             yield _adverse(*adverse[0])
-        elif best := tested[0][1].alternative:
-            text = (
-                f"The four-fifths rule is met, but dropping {named(best.name)} would narrow the gap in approval at no "
-                "clear cost."
-            )
-            yield Finding(Severity.LOW, f"The card could be fairer by {tested[0][1].title}.", text, FAIRNESS)
+        elif tested[0][1].alternative:
+            yield _could_be_fairer(*tested[0])
+
+
+def _could_be_fairer(trial: Trial, fairness: Fairness) -> Finding:
+    assert fairness.gap
+    text = (
+        f"{trial.opening}, the lowest ratio of two groups' approval rates is {ratio_text(fairness.gap.ratio)}, which "
+        f"meets the four-fifths rule. {fairness.remedy} {fairness.caveat}"
+    )
+    return Finding(
+        Severity.LOW, f"The card could be fairer by {fairness.title}.", typeset(text.strip()), FAIRNESS
+    )
 
 
 def _adverse(trial: Trial, fairness: Fairness) -> Finding:
@@ -217,22 +220,34 @@ def _adverse(trial: Trial, fairness: Fairness) -> Finding:
     low, high = fairness.gap.low, fairness.gap.high
     text = (
         f"{trial.opening}, {percent(low.approval_rate)} of {named(low.label)} are approved and "
-        f"{percent(high.approval_rate)} of {named(high.label)}, which is under four fifths. Their bad rates are "
-        f"{percent(low.bad_rate)} and {percent(high.bad_rate)}."
+        f"{percent(high.approval_rate)} of {named(high.label)}, which is under four fifths. {typeset(fairness.detail)}"
     )
-    if best := fairness.alternative:
-        text += f" Dropping {named(best.name)} would narrow the gap at no clear cost."
-    severity = Severity.HIGH if best and fairness.kind else Severity.MEDIUM
+    severity = Severity.HIGH if fairness.alternative and fairness.kind else Severity.MEDIUM
     return Finding(severity, f"Approval is unequal by {fairness.title}.", text, FAIRNESS)
 
 
-def _on_drift(trial: Trial) -> Iterator[Finding]:
+def _on_drift(dossier: Dossier, trial: Trial) -> Iterator[Finding]:
+    """It is as grave as monitoring finds it, which also looks at each period."""
     moved = [drift for drift in trial.drifts if drift.verdict != "stable"]
+    flagged = dossier.drift_flagged(trial)
+    if not (moved or flagged):
+        return
+    sentences = []
     if moved:
         each = (f"{named(drift.name)} (PSI {written(drift.psi, '.2f')})" for drift in moved)
+        sentences.append(f"Over the whole period they differ in {joined(each)}.")
+    if flagged:
+        sentences.append(monitoring_says(flagged))
+    is_red = any(x.verdict == "shifted" for x in moved) or any(cause.level == RED for cause in flagged)
+    yield Finding(
+        Severity.HIGH if is_red else Severity.MEDIUM,
+        "The later applicants are not like those of the development.",
+        f"{' '.join(sentences)} Check whether the applicants changed, or the data.",
+    )
 
-        text = f"They differ in {joined(each)}. Check whether the applicants changed, or the data."
-        yield Finding(Severity.MEDIUM, "The later applicants are not like those of the development.", text)
+
+def monitoring_says(causes: Sequence[Cause]) -> str:
+    return " ".join(f"Monitoring is {cause.level}: {typeset(str(cause))}." for cause in causes)
 
 
 def _on_the_tests(dossier: Dossier) -> Iterator[Finding]:
@@ -251,8 +266,8 @@ def _on_the_tests(dossier: Dossier) -> Iterator[Finding]:
         yield Finding(Severity.MEDIUM, "The card has not been tested on later loans.", text)
     if dossier.has_flat_costs:
         text = (
-            "Every bad loan is taken to lose five times what a good one gains. The cut-off and every amount in this "
-            "document rest on that, so confirm it or supply the real figures."
+            "Every bad loan is taken to lose five times what a good one gains. The cut-off and every amount "
+            "rest on that, so confirm it or supply the real figures."
         )
         yield Finding(Severity.MEDIUM, "The costs are a flat assumption.", text, DATA)
     elif dossier.has_no_costs:

@@ -80,7 +80,10 @@ def _limits(dossier: Dossier) -> Iterator[tuple[str, str]]:
         "Interactions.",
         "Points add up, so the card cannot show an effect that two answers have only together.",
     )
-    yield "Referrals.", "They count as their score decides, since what an underwriter would do is not known."
+    yield (
+        "Referrals.",
+        "They count as approved if their score is above the cut-off, since what an underwriter would do is not known.",
+    )
     if bounds := dossier.making and dossier.making.bounds:
         text = f"The VC bound on the future error rate is {ratio(bounds.bound)}"
         if bounds.is_vacuous:

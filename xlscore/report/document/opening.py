@@ -19,6 +19,7 @@ from xlscore.report.document.parts import (
     ratio,
     table,
 )  # fmt: skip
+from xlscore.report.sentences import of_all_who_applied
 from xlscore.sample.timing.horizon import months_text
 
 
@@ -59,13 +60,13 @@ def _what_it_does(dossier: Dossier) -> str:
         text += f", of whom {percent(figures.bad_rate)} go bad, against {percent(first.bad_rate)} of all"
     text += (
         f". It {_earns(dossier, first.profit)} per applicant, where accepting everyone "
-        f"{_earns(dossier, first.profit_of_all)}."
+        f"{_earns(dossier, first.profit_of_all)}{' and refusing everyone earns nothing' * (first.profit_of_all < 0)}."
     )
     if rival := dossier.validation.incumbent:
         gain = rival.at_equal_approval.gain
         text += (
-            f" At the same approval rate it earns {money(abs(gain))} {'more' if gain >= 0 else 'less'} than "
-            f"{named(rival.column)}, which decides today."
+            f" It earns {money(abs(gain))} {'more' if gain >= 0 else 'less'} than {named(rival.column)} would if "
+            "both approved as many."
         )
     last = dossier.trials[-1]
     if last is not first:
@@ -73,6 +74,8 @@ def _what_it_does(dossier: Dossier) -> str:
             f" {last.opening} it accepts {percent(last.policy.figures.approval_rate)} and "
             f"{_earns(dossier, last.profit)}, where accepting everyone {_earns(dossier, last.profit_of_all)}."
         )
+    if dossier.making and dossier.making.door:
+        text += f" {of_all_who_applied(dossier.making.door)}"
     return text
 
 
@@ -118,8 +121,8 @@ def _how_to_read(dossier: Dossier) -> str:
         )
     if referred := referred_share(dossier.card, dossier.first.held_out):
         text += (
-            f" {dossier.first.opening}, {percent(referred)} of the applicants are referred to an underwriter. They "
-            "count here as their score decides."
+            f" {dossier.first.opening}, {percent(referred)} of the applicants are referred to an underwriter. Here "
+            "they count as approved if their score is above the cut-off."
         )
     booked = [trial for trial in dossier.trials if trial.is_booked]
     if booked:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from xlscore.evaluate.fairness import FEWEST_LOANS, Fairness, Gap
+from xlscore.evaluate.fairness import FEWEST_LOANS, Fairness, Gap, ratio_text
 from xlscore.evaluate.regression import Coefficient
 from xlscore.evaluate.statistics import HIGH_CORRELATION, HIGH_INFLATION, SIGNIFICANCE, Statistics
 from xlscore.report.document.dossier import Dossier, Trial
@@ -19,6 +19,7 @@ from xlscore.report.document.parts import (
     percent,
     ratio,
     table,
+    typeset,
     written,
 )  # fmt: skip
 
@@ -171,7 +172,9 @@ def _use(dossier: Dossier, name: str) -> str:
     if name in dossier.card.score_columns or any(name == item.name for item in dossier.card.characteristics):
         return "This column gets points."
     return "This column gets no points" + (
-        ", but a policy rule reads it." if name in dossier.card.columns else "."
+        ", but a policy rule reads it. These figures are of the score alone."
+        if name in dossier.card.columns
+        else "."
     )
 
 
@@ -181,18 +184,17 @@ def _verdict(trial: Trial, found: Fairness) -> str:
         return f"{where}, no two groups of at least {FEWEST_LOANS} loans differ in their approval rates."
     verdict = "breaks the rule" if gap.is_adverse else "meets the rule" if gap.is_clear else "could be chance"
     return (
-        f"{where}, {named(gap.low.label)} is approved {gap.ratio:.2f} times as often as {named(gap.high.label)}, "
-        f"which {verdict}."
+        f"{where}, {named(gap.low.label)} is approved {ratio_text(gap.ratio)} times as often as "
+        f"{named(gap.high.label)}, which {verdict}."
     )
 
 
 def _groups(trial: Trial, found: Fairness) -> Table:
-    low = found.gap.low if found.gap and found.gap.is_adverse else None
     rows = []
     for x in found.groups:
         approval = percent(x.approval_rate), written(x.approval_error, ".1%"), percent(x.good_approval_rate)
         cells = [x.label, count(x.rows), *approval, percent(x.bad_rate), percent(x.bad_rate_accepted)]
-        rows.append(Row(cells, "alert" if x is low else "plain"))
+        rows.append(Row(cells, "alert" if x in found.failing else "plain"))
     headers = ["Group", "Loans", "Approval rate", "Its standard error", "Approval of the good", "Bad rate"]
     return table(f"Approval by {found.name}, {trial.where}", [*headers, "Bad rate of the accepted"], rows)
 
@@ -203,11 +205,8 @@ def _carriers(dossier: Dossier, trial: Trial, found: Fairness, gap: Gap) -> Iter
         f"On average {named(gap.high.label)} scores {written(total, '.1f')} points more than {named(gap.low.label)}. "
         f"{named(top.name)} carries the most, with {written(top.points, '.1f')}. "
     )
-    if best := found.alternative:
-        text += (
-            f"Without {named(best.name)} the ratio would be {written(best.ratio_without, '.2f')} at no clear cost, so "
-            "that is a less discriminatory alternative."
-        )
+    if found.alternative:
+        text += f"There is a less discriminatory alternative. {typeset(found.remedy)}"
     elif gap.is_clear:
         text += (
             "Dropping any one characteristic would clearly cost more, or would not clearly narrow the gap."
@@ -215,12 +214,12 @@ def _carriers(dossier: Dossier, trial: Trial, found: Fairness, gap: Gap) -> Iter
     yield Paragraph(text.rstrip())
     rows = [
         Row(
-            ["(the card as it is)", written(total, "+.1f"), percent(gap.size), f"{gap.ratio:.2f}", "", ""],
+            ["(the card as it is)", written(total, "+.1f"), percent(gap.size), ratio(gap.ratio), "", ""],
             "stressed",
         )
     ]
     for x in found.carriers:
-        gaps = written(x.points, "+.1f"), percent(x.gap_without), written(x.ratio_without, ".2f")
+        gaps = written(x.points, "+.1f"), percent(x.gap_without), ratio(x.ratio_without)
         costs = dossier.money(x.extra_cost, "+"), dossier.money(x.extra_cost_error)
         rows.append(Row([x.name, *gaps, *costs], "alert" if x.is_alternative else "plain"))
     headers = ["Characteristic", "Gap in points", "Gap in approval without it", "Ratio without it"]

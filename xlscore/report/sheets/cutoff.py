@@ -58,7 +58,7 @@ def cutoff_sheet(name: str, card: Scorecard, validation: Validation) -> Sheet:
     )
     about = (
         f"Held out by {validation.held_out.how}. Profit is what the accepted good loans earn, less what the accepted "
-        "bad ones lose. The marked row is the card's cut-off, which was chosen without these rows: a profit that is "
+        "bad ones lose. The charts' dot is the card's cut-off, which was chosen without these rows: a profit that is "
         "a little higher nearby is mostly luck. To use another, type it on the Scorecard sheet, or set min_approval "
         "or max_bad_rate on the Setup sheet."
     )
@@ -78,7 +78,10 @@ def cutoff_sheet(name: str, card: Scorecard, validation: Validation) -> Sheet:
 
     page.starts.append(page.row)
     upper, lower = page.room(19), page.room(19)
-    page.heading("Strategy table", "The marginal bad rate is that of the loans which the next row gives up.")
+    page.heading(
+        "Strategy table",
+        "The bold row is the card's. The marginal bad rate is that of the loans which the next row gives up.",
+    )
     chosen = int(np.searchsorted(steps.cutoffs, own))
     area = page.listing(*columns, stressed=[chosen])
     _charts(page, area, chosen, [header for header, _, _ in columns], steps, (upper, lower))

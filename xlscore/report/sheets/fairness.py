@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from xlscore.evaluate.fairness import FEWEST_LOANS, Fairness, Gap
+from xlscore.evaluate.fairness import FEWEST_LOANS, Fairness, Gap, ratio_text
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.report.layout.page import (
     COUNT,
     PERCENT,
+    RATIO,
     TEXT,
     WARNING,
     Content,
@@ -40,19 +41,19 @@ def verdict(fairness: Fairness) -> str:
     if gap is None:
         return f"No two groups of at least {FEWEST_LOANS} loans differ in their approval rates."
     text = (
-        f'"{gap.low.label}" is approved {gap.ratio:.2f} times as often as "{gap.high.label}" '
+        f'"{gap.low.label}" is approved {ratio_text(gap.ratio)} times as often as "{gap.high.label}" '
         f"({gap.low.approval_rate:.1%} against {gap.high.approval_rate:.1%})"
     )
     if not gap.is_clear:
-        return f"{text}, which may be chance."
-    text += ", which is under four fifths." if gap.is_adverse else ", which meets the four-fifths rule."
-    if best := fairness.alternative:
-        return f'{text} Without "{best.name}" the ratio would be {best.ratio_without:.2f}, at no clear cost.'
-    if fairness.carriers:
-        return (
-            f"{text} Dropping any one characteristic would clearly cost more, or not clearly narrow the gap."
+        return f"{text}, which may be chance. {fairness.caveat}".strip()
+    sentences = [f"{text}, which meets the four-fifths rule.", fairness.remedy, fairness.caveat]
+    if gap.is_adverse:
+        sentences = [f"{text}, which is under four fifths.", fairness.detail]
+    if fairness.carriers and not fairness.alternative:
+        sentences.append(
+            "Dropping any one characteristic would clearly cost more, or not clearly narrow the gap."
         )
-    return text
+    return " ".join(filter(None, sentences))
 
 
 def _groups(page: Page, fairness: Fairness, held_out: HeldOut) -> None:
@@ -67,6 +68,7 @@ def _groups(page: Page, fairness: Fairness, held_out: HeldOut) -> None:
         ("Approval of the good", PERCENT, [group.good_approval_rate for group in groups]),
         ("Bad rate", PERCENT, [group.bad_rate for group in groups]),
         ("Bad rate of the accepted", PERCENT, [group.bad_rate_accepted for group in groups]),
+        stressed=[groups.index(group) for group in fairness.failing],
     )
 
 
@@ -82,7 +84,7 @@ def _carriers(page: Page, fairness: Fairness, gap: Gap, held_out: HeldOut) -> No
         ("Gap in points", signed("0.0")),
         ("Gap in approval without", PERCENT),
     ]
-    columns += [("Ratio without", "0.00"), ("Approval of all without", PERCENT)]
+    columns += [("Ratio without", RATIO), ("Approval of all without", PERCENT)]
     columns += [("Extra cost per applicant", signed(amount)), ("Standard error", amount)]
     points, approval = sum(carrier.points for carrier in carriers), held_out.figures.approval_rate
     rows: list[list[Content]] = [["(the card as it is)", points, gap.size, gap.ratio, approval, None, None]]

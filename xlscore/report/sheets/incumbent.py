@@ -20,7 +20,8 @@ def incumbent_sheet(name: str, incumbent: Incumbent, validation: Validation) -> 
         f"and both are judged on the same {incumbent.rows:,} rows. If the incumbent chose these loans, they lack its "
         "worst, which flatters the card."
     )
-    page = Page.titled(name, [36, *[14] * 5], "Against the incumbent", about)
+    title = "Against the incumbent" + ("" if validation.training else ", on later loans")
+    page = Page.titled(name, [36, *[14] * 5], title, about)
     page.gap()
     page.say(sentences.against_incumbent(incumbent), HEADLINE)
 

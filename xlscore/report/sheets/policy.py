@@ -37,7 +37,8 @@ def policy_sheet(name: str, policy: Policy, validation: Validation) -> Sheet:
 def _waterfall(page: Page, rows: Rows, steps: list[Step]) -> None:
     about = (
         "Each applicant leaves at the first step that applies. Profit is what a step's loans would add per applicant "
-        "if they were made. The other sheets count the reject rules too, and the referred as their score decides."
+        "if they were made. The other sheets count the reject rules too, and count the referred as "
+        "approved if their score is above the cut-off."
     )
     page.heading("From applicants to accepts", about)
     parts = [

@@ -18,7 +18,7 @@ def rejects_sheet(name: str, door: ThroughTheDoor) -> Sheet:
         "figure here can confirm the assumption."
     )
     labels = [label for section in inference.card.sections for label in section.labels]
-    page = Page.titled(name, [fitting_width(labels, 26, 44), *[15] * 5], "Reject inference", about)
+    page = Page.titled(name, [fitting_width(labels, 26, 44), 15, 15, 15, 19, 12], "Reject inference", about)
     page.heading("The assumption")
     meaning = (
         "Times the odds of being bad of an accepted customer with the same answers (the option reject_odds)."

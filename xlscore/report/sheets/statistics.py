@@ -80,8 +80,10 @@ def _without_each(page: Page, statistics: Statistics, held_out: HeldOut) -> None
 def _correlations(page: Page, statistics: Statistics) -> None:
     """The lower triangle, in blocks that fit across the page."""
     about = f"Of the weights of evidence. Columns are numbered as rows are. Those past ±{HIGH_CORRELATION} are marked."
-    page.heading("Correlations", about)
     items = statistics.characteristics
+    if len(items) - 1 > _COLUMNS:
+        about += f" The columns after the first {_COLUMNS} follow below."
+    page.heading("Correlations", about)
     for first in range(0, len(items) - 1, _COLUMNS):
         block = range(first, min(first + _COLUMNS, len(items) - 1))
         if first:

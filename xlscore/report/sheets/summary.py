@@ -3,7 +3,7 @@
 The second accounts for the rows, the columns and the method.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,10 +15,11 @@ from xlscore.evaluate.policy.incumbent import Lending
 from xlscore.evaluate.policy.waterfall import profit, referred_share
 from xlscore.evaluate.ranking import bands_of
 from xlscore.evaluate.renewal.refit import Refitted
-from xlscore.evaluate.statistics import SIGNIFICANCE
 from xlscore.model.scorecard import Scorecard
 from xlscore.report import sentences
 from xlscore.report.card.scorecard_sheet import EDIT_COUNT, REFER_BAND
+from xlscore.report.document.dossier import dossier_of_fit
+from xlscore.report.document.findings import DATA, Finding, Severity, findings_of
 from xlscore.report.layout.page import (
     COUNT,
     CUTOFF,
@@ -37,37 +38,39 @@ from xlscore.report.sheets.refit import refit_parts
 from xlscore.sample.reading import Reading
 from xlscore.sample.timing.horizon import pd_meaning
 from xlscore.sample.weighing.costs import ASSUMPTION
-from xlscore.table.wording import listed, quoted
 from xlscore.training.defaults import is_scaled
 
 _EDITED = "The card has been edited by hand. These figures are for the card as it was fitted: run Validate."
 _FINDING = replace(WARNING, bold=True, fill="FBEDE4", indent=1)
 _NAMES_IN_A_ROW = 25
-_LEADING_WARNINGS, _LEADING_CHARACTERISTICS = 3, 4
+_LEADING_FINDINGS, _LEADING_CHARACTERISTICS = 3, 4
 
 
 def summary_sheet(name: str, evaluation: Evaluation, refitted: Refitted | None = None) -> Sheet:
     model, validation = evaluation.model, evaluation.validation
     about = f"{sentences.what_was_learned(evaluation)} Any test made since is on the Contents sheet."
-    page = Page.titled(name, [39, 14, 14, 14, 15, 19], "Credit scoring summary", about)
+    title = f"Credit scoring summary: {sentences.noun(model)} {model.id}"
+    page = Page.titled(name, [39, 14, 14, 14, 15, 19], title, about)
     page.gap()
     if evaluation.reading.assumes_costs:
         page.say(str(ASSUMPTION), WARNING)
     page.say(sentences.headline(model, validation.held_out), HEADLINE)
-    notes = _untold(evaluation)
-    leading = [note for note in notes if note.level == "warning"][:_LEADING_WARNINGS]
-    _findings(page, validation, leading)
-    _beside_today(page, evaluation)
+    if evaluation.rejects:
+        page.say(sentences.of_all_who_applied(evaluation.rejects), replace(HEADLINE, bold=False, size=10))
+    findings, notes = _graded(evaluation)
+    _findings(page, validation, findings[:_LEADING_FINDINGS])
+    _beside_others(page, evaluation)
     _decision(page, validation)
     _ranking(page, validation)
     if refitted:
         refit_parts(page, refitted)
     if validation.held_out.ranking:
         _bad_rate_by_score(page, validation)
+    _other_findings(page, findings)
     _method(page, evaluation)
     _rows(page, evaluation.reading)
     _left_out(page, evaluation.left_out, f"Columns that the {sentences.noun(model)} does not use")
-    page.notes([note for note in notes if note not in leading])
+    page.notes(notes)
     return page.sheet()
 
 
@@ -81,56 +84,72 @@ def _untold(evaluation: Evaluation) -> list[Note]:
     ]
 
 
-def _findings(page: Page, validation: Validation, warnings: Sequence[Note]) -> None:
-    worst, *others = [*map(str, warnings), *_weaknesses(validation)][:_LEADING_WARNINGS] or [""]
+def _graded(evaluation: Evaluation) -> tuple[list[Finding], list[Note]]:
+    """The findings as the model document grades them, and the notes that are left. A warning is a finding."""
+    card, notes = evaluation.model, _untold(evaluation)
+    warnings = [note for note in notes if note.level == "warning"]
+    others = [note for note in notes if note.level != "warning"]
+    if not (isinstance(card, Scorecard) and evaluation.reading.sample.outcome.has_bad):
+        return [Finding(Severity.MEDIUM, "", str(note)) for note in warnings], others
+    remarks = [note for note in warnings if note not in evaluation.validation.notes]
+    findings = findings_of(dossier_of_fit(card, evaluation, remarks))
+    if evaluation.reading.assumes_costs:  # The sheet opens with that.
+        findings = [finding for finding in findings if finding.chapter != DATA]
+    return findings, others
+
+
+def _findings(page: Page, validation: Validation, leading: Sequence[Finding]) -> None:
     page.gap(4)
-    if worst:
-        page.say(f"Worst finding of the fit: {worst}", _FINDING)
+    if leading:
+        worst = leading[0]
+        text = f"{worst.title} {worst.text}".strip()
+        page.say(f"Worst finding of the fit ({worst.severity.label.lower()}): {text}", _FINDING)
     else:
         page.say("No test of these loans has found a fault.", QUIET)
-    for finding in others:
-        page.say(f"•  {finding}", WARNING)
+    for finding in leading[1:]:
+        page.say(f"•  {finding.severity.label}: {finding.title or finding.text}", WARNING)
     if isinstance(validation.model, Scorecard):
         page.say(Formula(f'=IF({EDIT_COUNT}>0,"{_EDITED}","")', ""), WARNING)
 
 
-def _weaknesses(validation: Validation) -> Iterator[str]:
-    """What is worth knowing, and is no warning."""
-    if not (validation.out_of_time or validation.held_out.is_test_table):
-        yield "The fit had no later loans to test on, so its figures hold only while applicants stay as they were."
-    card, statistics = validation.model, validation.statistics
-    if statistics and isinstance(card, Scorecard):
-        for_risk = {section.name for section in card.sections if not section.deal_points}
-        weak = [
-            quoted(item.name)
-            for item in statistics.characteristics
-            if item.name in for_risk and item.coefficient and item.coefficient.p_value > SIGNIFICANCE
-        ]
-        if weak:
-            yield f"Beside the other characteristics, {listed(weak)} may add nothing: see Statistics."
+def _other_findings(page: Page, findings: Sequence[Finding]) -> None:
+    """Those that the first page does not give in full."""
+    others = [x for k, x in enumerate(findings[1:], 1) if x.title or k >= _LEADING_FINDINGS]
+    if others:
+        page.heading("The other findings")
+    for finding in others:
+        page.say(f"•  {finding.severity.label}: " + f"{finding.title} {finding.text}".strip(), WARNING)
 
 
-def _beside_today(page: Page, evaluation: Evaluation) -> None:
+def _beside_others(page: Page, evaluation: Evaluation) -> None:
     validation, noun = evaluation.validation, sentences.noun(evaluation.model)
     held_out, rows = validation.under_rules, validation.held_out.sample
-    about = f"{sentences.costs_used(validation.options)} Held out by {held_out.how}."
+    about = (
+        f"{sentences.costs_used(validation.options, evaluation.reading.sample)} Held out by {held_out.how}."
+    )
     if profit(held_out) is None:
         page.heading("Cost per applicant", about)
         figures_table(page, {f"{noun.capitalize()}, held out": held_out.figures, **held_out.baselines})
         return
-    page.heading("Beside today's policy", about)
+    page.heading("Beside other policies", about)
     is_ruled = held_out is not validation.held_out
     own = Lending.of(rows, (held_out.decided > 0).astype(float))
     policies = {f"The {noun}, with its rules" if is_ruled else f"The {noun}": own}
-    everyone = "Today: all these loans accepted"
+    gains: list[float | None] = [None]
     if rival := validation.incumbent:
-        policies[f'Today: "{rival.column}"' + ("" if rival.is_decision else ", at equal approval")] = (
-            rival.lending
+        label = (
+            f'As "{rival.column}" decides'
+            if rival.is_decision
+            else f'"{rival.column}", if it approved as many'
         )
-        everyone = "Accept all"
-    policies[everyone] = Lending.of(rows, np.ones(len(rows)))
+        policies[label] = rival.lending
+        gains.append(rival.at_cutoff.gain)
+    policies["Accept all, as these loans were"] = everyone = Lending.of(rows, np.ones(len(rows)))
+    gains.append(own.profit - everyone.profit)
+    if everyone.profit < 0:
+        policies["Refuse all"] = Lending.of(rows, np.zeros(len(rows)))
+        gains.append(own.profit)
     lendings = policies.values()
-    gains = [None, *([rival.at_cutoff.gain] if rival else []), own.profit - policies[everyone].profit]
     amount = money_format(max(abs(lending.profit) for lending in lendings))
     page.listing(
         ("Policy", None, policies),
@@ -145,13 +164,6 @@ def _beside_today(page: Page, evaluation: Evaluation) -> None:
         ),
         stressed=[0],
     )
-    if evaluation.rejects:
-        now, then = (evaluation.rejects.rates[name] for name in ("With inference", "Lending so far"))
-        page.say(
-            f"These are past loans. With the refused too, the score approves {now.approval_rate:.1%}, against "
-            f"{then.approval_rate:.1%} so far.",
-            QUIET,
-        )
 
 
 def figures_table(page: Page, rules: Mapping[str, Figures], stressed: Sequence[int] = (0,)) -> Area:
@@ -184,12 +196,12 @@ def _decision(page: Page, validation: Validation) -> None:
             "Policy rules", len(rules), COUNT, first[0].upper() + first[1:] + ("; …" if rules[3:] else ".")
         )
     if referred := referred_share(card, validation.held_out):
-        page.fact(
-            "Referred", referred, PERCENT, "For an underwriter. Here they count as their score decides."
-        )
+        page.fact("Referred", referred, PERCENT, "Counted as approved if their score is above the cut-off.")
     ranges = {x.name: np.ptp(x.within.points) for x in card.sections}
     widest = sorted(ranges, key=lambda name: -ranges[name])[:_LEADING_CHARACTERISTICS]
     page.fact("Most points at stake", ", ".join(f"{name} ({ranges[name]:,.4g})" for name in widest) + ".")
+    if against := sentences.deal_against_risk(card):
+        page.fact("Deal against risk", against)
 
 
 def _ranking(page: Page, validation: Validation) -> None:
@@ -205,16 +217,16 @@ def _ranking(page: Page, validation: Validation) -> None:
         page.fact("Gini of the deciding score", of_score[0], RATIO, meaning)
     late = validation.out_of_time
     if late and late.ranking:
-        baseline = min(figures.mean_cost for figures in late.baselines.values())
-        gain = baseline - late.figures.mean_cost
+        baseline = min(late.baselines, key=lambda name: late.baselines[name].mean_cost)
+        gain = late.baselines[baseline].mean_cost - late.figures.mean_cost
         meaning = (
-            f"The latest {late.figures.rows:,} loans. It {'gains' if gain >= 0 else 'loses'} {money(abs(gain))} "
-            "each on the better baseline."
+            f"On the latest {late.figures.rows:,} loans the score earns {money(abs(gain))} "
+            f"{'more' if gain >= 0 else 'less'} per applicant than “{baseline.lower()}”."
         )
         page.fact("Gini, out of time", late.ranking.gini_value(), RATIO, meaning)
     if rival := validation.incumbent:
         page.fact(
-            "Gini of the incumbent", rival.gini.value, RATIO, f'Of "{rival.column}", which decides today.'
+            "Gini of the incumbent", rival.gini.value, RATIO, f'Of "{rival.column}", on the same loans.'
         )
     if held_out.pd is not None:
         rows = held_out.sample
@@ -240,7 +252,12 @@ def _bad_rate_by_score(page: Page, validation: Validation) -> None:
         ("Score up to", "General", [format(score[band].max(), spec) for band in bands]),
         ("Bad rate", PERCENT, [rows.mean(~rows.is_good, band) for band in bands]),
     )
-    titles = "Bad rate by score, held out", "Tenths of the loans, by their highest score", "Bad rate"
+    which = (
+        "score"
+        if np.array_equal(score, validation.held_out.risk)
+        else "the deciding score (risk and deal points)"
+    )
+    titles = f"Bad rate by {which}, held out", "Tenths of the loans, by their highest score", "Bad rate"
     page.chart("column", titles, over, plotted("Bad rate", area, 1, 2), y_format="0%")
 
 

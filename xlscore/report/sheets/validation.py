@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from xlscore.arrays import Floats
-from xlscore.errors import Note
+from xlscore.errors import Note, worst_first
 from xlscore.evaluate.evaluation import Validation, key_figures
 from xlscore.evaluate.holdout import HeldOut
 from xlscore.evaluate.policy.waterfall import under_rules
@@ -51,9 +51,11 @@ def validation_sheet(
     if held_out.sample.is_weighted:
         about += " Loans are counted by their weights; intervals go by the rows that were seen."
     page = Page.titled(name, [28, *[13.5] * 6], name, about)
+    warnings = [note for note in worst_first(notes) if note.level == "warning"]
     if development or held_out.is_test_table:
-        _headline(page, validation, notes)
-    page.notes([note for note in notes if note.level == "warning"])
+        _headline(page, validation, warnings)
+        warnings = warnings[1:]
+    page.notes(warnings)
     if development:
         _beside(page, development, key_figures(held_out, options.confidence))
     _performance(page, "Performance", held_out, validation)
@@ -87,11 +89,12 @@ def validation_sheet(
     return page.sheet()
 
 
-def _headline(page: Page, validation: Validation, notes: Sequence[Note]) -> None:
-    warnings = sum(note.level == "warning" for note in notes)
-    count = f" It has {warnings} warning{'s' if warnings > 1 else ''}." if warnings else ""
+def _headline(page: Page, validation: Validation, warnings: Sequence[Note]) -> None:
+    """Contents repeats it, so it gives the worst warning itself."""
+    which = f"The worst of {len(warnings)} warnings" if warnings[1:] else "Warning"
+    worst = f" {which}: {str(warnings[0]).rstrip('.')}." if warnings else ""
     page.gap()
-    page.say(sentences.headline(validation.model, validation.held_out) + count, HEADLINE)
+    page.say(sentences.headline(validation.model, validation.held_out) + worst, HEADLINE)
 
 
 def _beside(page: Page, then: Mapping[str, Any], now: Mapping[str, Any]) -> None:

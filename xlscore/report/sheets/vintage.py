@@ -13,7 +13,8 @@ from xlscore.report.layout.sheet import Area, Series, Sheet
 
 _AGES, _MOST_SERIES = 12, 8
 """The triangle's columns, and the quarters in the chart."""
-_OLDEST_COLOUR, _LATEST_COLOUR = np.array([0xB5, 0xCC, 0xE3]), np.array([0x0B, 0x2A, 0x4A])
+_COLOURS = "8C8C8C", "56B4E9", "009E73", "E69F00", "CC79A7", "0072B2", "6B4E9B", "000000"
+"""Of the quarters in the chart."""
 
 
 def vintage_sheet(
@@ -49,7 +50,7 @@ def _chart(page: Page, whole: Curve, quarters: Sequence[Curve], rate: str) -> No
     drawn = [curve.until(len(whole.loans) - 1) for curve in quarters if len(curve.loans) > 1]
     about = "Each month's loans are others, since without a history a loan is seen at one age only."
     if quarters:
-        about = "The share of the loans that had been bad by each month. A later quarter is darker."
+        about = "The share of the loans that had been bad by each month."
     if len(drawn) > _MOST_SERIES:
         about += f" The chart has {_MOST_SERIES} of the {len(quarters)} quarters, evenly spaced."
         drawn = [drawn[k] for k in np.linspace(0, len(drawn) - 1, _MOST_SERIES).round().astype(int)]
@@ -61,8 +62,7 @@ def _chart(page: Page, whole: Curve, quarters: Sequence[Curve], rate: str) -> No
         ("Months on book", COUNT, range(len(whole.loans))),
         *((curve.name, rate, curve.bad_rates.tolist()) for curve in curves),
     )
-    shades = np.linspace(_OLDEST_COLOUR, _LATEST_COLOUR, len(drawn)).astype(int).tolist()
-    colours = [*(bytes(shade).hex().upper() for shade in shades), ALERT]
+    colours = [*_COLOURS[: len(drawn)], ALERT]
     series = []
     for column, (curve, colour) in enumerate(zip(curves, colours, strict=True), data.left + 1):
         months = Area(data.top, data.left, data.top + len(curve.loans) - 1, data.left)
