@@ -77,7 +77,8 @@ def test_libreoffice_answers_a_typed_cutoff_and_approval_rate(fitted, tmp_path, 
     assert by_cutoff["Accepted"] == accepted.sum()
     assert by_cutoff["Cost per applicant"] == pytest.approx(held_out.sample.cost_of(accepted).mean())
     assert by_rate["Approval rate"] == pytest.approx(np.mean(held_out.score > by_rate["Cut-off"]))
-    assert np.mean(held_out.score > by_rate["Cut-off"] + 1) < min(wanted, 1) <= by_rate["Approval rate"]
+    lowest_accepted = held_out.score[held_out.score > by_rate["Cut-off"]].min()
+    assert np.mean(held_out.score > lowest_accepted) < min(wanted, 1) <= by_rate["Approval rate"]
 
 
 def test_the_gains_bands_do_not_overlap(fitted):
