@@ -112,7 +112,7 @@ def test_the_users_own_summary_scores_and_setup_sheets_are_untouched(run, tmp_pa
         run("fit", path, "--in-place")
     book = openpyxl.load_workbook(path)
     assert [text_of(path, name) for name in own] == ["Mine | too"] * 3
-    assert [name for name in book.sheetnames if name[-1].isdigit()] == ["Summary 2", "Scores 2", "Setup 2"]
+    assert [name for name in book.sheetnames if name[-1].isdigit()] == ["Summary 2", "Setup 2", "Scores 2"]
 
 
 def test_several_usable_sheets_are_listed(run, tmp_path):
