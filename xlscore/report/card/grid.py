@@ -79,7 +79,7 @@ def card_rows(card: Scorecard) -> list[CardRow]:
     usual = policy.usual_deal
     if usual is not None:
         cells: dict[str, Value] = {POINTS: usual, FITTED: usual, REASON: policy.deal_reason}
-        rows.append(row("Usual deal", "for reasons only: not added", "deal", cells))
+        rows.append(row("Usual deal", "only for the reasons", "deal", cells))
     for segment, sections in groupby(enumerate(card.sections), lambda x: x[1].characteristic.segment):
         if segment:
             whose = "points learned from all segments" if segment.is_thin else "only for this segment"

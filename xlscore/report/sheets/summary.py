@@ -12,7 +12,7 @@ from xlscore.errors import Note, NoteCode, worst_first
 from xlscore.evaluate.evaluation import Evaluation, Validation
 from xlscore.evaluate.figures import Figures
 from xlscore.evaluate.policy.incumbent import Lending
-from xlscore.evaluate.policy.waterfall import profit, referred_share
+from xlscore.evaluate.policy.waterfall import profit, referred_share, under_rules
 from xlscore.evaluate.ranking import bands_of
 from xlscore.evaluate.renewal.refit import Refitted
 from xlscore.model.scorecard import Scorecard
@@ -218,9 +218,9 @@ def _ranking(page: Page, validation: Validation) -> None:
     late = validation.out_of_time
     if late and late.ranking:
         baseline = min(late.baselines, key=lambda name: late.baselines[name].mean_cost)
-        gain = late.baselines[baseline].mean_cost - late.figures.mean_cost
+        gain = late.baselines[baseline].mean_cost - under_rules(validation.model, late).figures.mean_cost
         meaning = (
-            f"On the latest {late.figures.rows:,} loans the score earns {money(abs(gain))} "
+            f"On the latest {late.figures.rows:,} loans it earns {money(abs(gain))} "
             f"{'more' if gain >= 0 else 'less'} per applicant than “{baseline.lower()}”."
         )
         page.fact("Gini, out of time", late.ranking.gini_value(), RATIO, meaning)
