@@ -118,6 +118,15 @@ def wide_timings(folder: Path, repeats: int) -> Iterator[Timing]:
     for step, (ours, theirs) in steps.items():
         sides = command(*XLSCORE, step, *ours), command(*PEER, step, *theirs)
         yield f"`{step}`, 100,000 × 200", ROUTE, *side_by_side(*sides, repeats, warm_up=False)
+    # The workbook has only the card's columns, so this refit reads far less than the first fit did.
+    edges = f"{xlscore.load(card).characteristics[0].name}:1; 2; 1000"
+    refit = command(*FIT, f"{out}.xlsx", "--edges", edges, "-o", folder / "wide.again.xlsx")
+    sides = refit, command(*FIT, *steps["fit"][0])
+    yield (
+        "A refit after one edit, 100,000 × 200",
+        "our first fit",
+        *side_by_side(*sides, repeats, warm_up=False),
+    )
 
 
 def apply_timings(folder: Path, repeats: int) -> Iterator[Timing]:

@@ -126,7 +126,7 @@ def test_one_core_and_many_give_the_same_card_and_figures(monkeypatch):
     found = []
     for cores in (1, 8):
         monkeypatch.setattr(os, "cpu_count", lambda cores=cores: cores)
-        fitted = fit(open_book(columns), {})
+        fitted = fit(open_book(columns), {"method": "perceptron"})
         held_out = fitted.validation.held_out
         found.append(
             (fitted.model.sections, fitted.model.cutoff, held_out.score.tolist(), held_out.pd.tolist())

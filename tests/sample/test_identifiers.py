@@ -102,7 +102,8 @@ def test_copies_of_noise_are_reported_and_earn_no_gini():
     assert "row 502: 1,000 of the rows repeat an earlier one, as this one does row 2" in notes_of(reading)
     assert reading.sample.folds(5, 0).tolist() == reading_of(noise).sample.folds(5, 0).tolist() * 3
     partly = pd.concat([noise, noise[:200], noise[:200]], ignore_index=True)
-    assert fit(open_book(partly), {}).evaluation.validation.held_out.ranking.gini_value() < 0.15
+    fitted = fit(open_book(partly), {"keep": list(noise.columns[:12])})
+    assert fitted.validation.held_out.ranking.gini_value() < 0.15
 
 
 def test_rows_that_coincide_by_chance_are_no_copies():

@@ -2,9 +2,8 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
@@ -28,7 +27,7 @@ from xlscore.table.dates import date_text
 
 # Folds are learned side by side between these sizes. On a smaller table the interpreter's lock is held most of the
 # time, and each thread has a copy of the table.
-_FEWEST_CELLS, _MOST_CELLS_AT_ONCE = 200_000, 90_000_000
+_FEWEST_CELLS, _MOST_CELLS_AT_ONCE = 200_000, 60_000_000
 
 
 class Learner(Protocol):
@@ -124,51 +123,35 @@ def cross_validate(
 
     ``learn_from`` is the same rows with other costs.
     """
-    with cross_validating(learn, sample, options, learn_from) as finish:
-        return finish(progress)
-
-
-@contextmanager
-def cross_validating(
-    learn: Learner, sample: Sample, options: Options, learn_from: Sample | None = None
-) -> Iterator[Callable[[Progress], HeldOut]]:
-    """Starts `cross_validate` on other threads where that is faster, and gives the function that finishes it."""
     folds = np.unique(sample.folds(min(options.folds, len(sample)), options.seed), return_inverse=True)[1]
-    count, threads = int(folds.max()) + 1, _threads(sample)
+    count, threads = int(folds.max()) + 1, _threads(sample, options)
+    decided, (score, risk) = np.zeros(len(sample), dtype=np.int8), np.zeros((2, len(sample)))
+    pd = None if options.method == "dipol" else np.zeros(len(sample))
+    cards: list[Scorecard | None] = []
 
     def hold_out(fold: int) -> HeldOut:
         is_out = folds == fold
         return _held_out_fold(learn, (learn_from or sample).take(~is_out), sample.take(is_out), options)
 
-    def finish(progress: Progress) -> HeldOut:
-        progress(f"Cross-validating {options.method}")
-        decided, (score, risk) = np.zeros(len(sample), dtype=np.int8), np.zeros((2, len(sample)))
-        pd = None if options.method == "dipol" else np.zeros(len(sample))
-        cards: list[Scorecard | None] = []
-        for fold, part in enumerate(parts):
+    progress(f"Cross-validating {options.method}")
+    with ThreadPoolExecutor(threads) as pool:
+        for fold, part in enumerate((pool.map if threads > 1 else map)(hold_out, range(count))):
             rows = np.flatnonzero(folds == fold)
             decided[rows], score[rows], risk[rows] = part.decided, part.score, part.risk
             cards.append(next(iter(part.cards), None))
             if pd is not None:
                 pd[rows] = part.pd
             progress(f"Cross-validating {options.method}: {fold + 1} of {count} folds are done")
-        how = f"{count}-fold cross-validation"
-        return HeldOut(sample, how, decided, score, risk, pd, folds=folds, cards=tuple(cards))
-
-    pool = ThreadPoolExecutor(max(threads, 1))
-    try:
-        parts = pool.map(hold_out, range(count)) if threads else map(hold_out, range(count))
-        yield finish
-    finally:
-        pool.shutdown(cancel_futures=True)
+    how = f"{count}-fold cross-validation"
+    return HeldOut(sample, how, decided, score, risk, pd, folds=folds, cards=tuple(cards))
 
 
-def _threads(sample: Sample) -> int:
-    """For the folds, beside the caller's own. One more than the cores lets the last folds end together."""
-    cells, cores = len(sample) * len(sample.table.columns), os.cpu_count() or 1
-    if cores == 1 or cells < _FEWEST_CELLS:
-        return 0
-    return max(min(cores + 1, _MOST_CELLS_AT_ONCE // cells - 1), 0)
+def _threads(sample: Sample, options: Options) -> int:
+    """The Bayes rule's time goes to numpy's counting, which holds the interpreter's lock, so threads only slow it."""
+    cells = len(sample) * len(sample.table.columns)
+    if options.method == "bayes" or cells < _FEWEST_CELLS:
+        return 1
+    return max(min(os.cpu_count() or 1, _MOST_CELLS_AT_ONCE // cells), 1)
 
 
 def on_scale_of(card: Scorecard, held_out: HeldOut) -> HeldOut:

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -13,7 +12,6 @@ from xlscore.evaluate.evaluation import Evaluation, Validation, gather_evidence,
 from xlscore.evaluate.holdout import (
     HeldOut,
     cross_validate,
-    cross_validating,
     on_scale_of,
     on_test_table,
     with_edits,
@@ -37,13 +35,13 @@ from xlscore.report.sheets.screen import screen_sheets
 from xlscore.report.sheets.summary import summary_sheet
 from xlscore.sample.reading import Reading
 from xlscore.sample.recipe import Loans
+from xlscore.sample.sample import Sample
 from xlscore.sample.timing.horizon import pd_meaning
 from xlscore.sample.weighing.costs import ASSUMPTION
 from xlscore.table.book import Book, find_sheet
 from xlscore.table.table import Table
 from xlscore.table.text import fold
 from xlscore.training.holding.pins import PINS, unpinned
-from xlscore.training.train import settled
 from xlscore.workflow.inputs.loading import (
     Arguments,
     Job,
@@ -191,20 +189,14 @@ def fit_model(
 def fit(book: Book, arguments: Arguments, progress: Progress = silent) -> Fit:
     job, learn = read_refit(book, arguments)
     sample, test = job.reading.sample, read_test(job)
-    with ExitStack() as running:
-        method, finish = learn.method or job.options.method, None
-        if not test and method != "auto":  # The folds run beside the fit of the whole table.
-            options = settled(sample, replace(job.options, method=method))
-            finish = running.enter_context(cross_validating(learn, sample, options))
-        job, fitted = _refitted(job, learn, progress)
-        folds = finish(progress) if finish else None
+    job, fitted = _refitted(job, learn, progress)
     trained, options = fitted.trained, fitted.options
     tested = tested_on(trained.model, job.recipe, test, sample) if test else None
     held_out_of: Callable[[Scorecard], HeldOut]
     if tested:
         held_out, held_out_of = tested.held_out, partial(on_test_table, test=tested.held_out.sample)
     else:
-        held_out, held_out_of = _cross_validated(fitted, folds)
+        held_out, held_out_of = _cross_validated(fitted, learn, sample, progress)
     door = None
     if inference := fitted.inference:
         if tested:
@@ -261,11 +253,15 @@ def _refitted(job: Job, learn: Refit, progress: Progress) -> tuple[Job, Fitted]:
     return job, replace(fitted, trained=replace(fitted.trained, model=card))
 
 
-def _cross_validated(fitted: Fitted, folds: HeldOut | None) -> tuple[HeldOut, Callable[[Scorecard], HeldOut]]:
+def _cross_validated(
+    fitted: Fitted, learn: Refit, sample: Sample, progress: Progress
+) -> tuple[HeldOut, Callable[[Scorecard], HeldOut]]:
     """The figures of the model, and a way to those of the same card with other pins."""
     model, comparison = fitted.trained.model, fitted.comparison
-    held_out = comparison.held_out[model.method] if comparison else folds
-    assert held_out is not None
+    if comparison:
+        held_out = comparison.held_out[model.method]
+    else:
+        held_out = cross_validate(learn, sample, fitted.options, progress=progress)
     if not isinstance(model, Scorecard):
         return held_out, lambda _: held_out
     free = unpinned(model)
