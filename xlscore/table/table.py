@@ -105,6 +105,8 @@ class Column:
             (~is_text & ~is_date & ~np.isnan(self.numbers), number_text),
             (is_date, moment_text),
         ):
+            if not where.any():
+                continue
             numbers, inverse = np.unique(self.numbers[where], return_inverse=True)
             codes[where] = inverse + len(spellings)
             spellings += map(spell, numbers.tolist())

@@ -28,6 +28,8 @@ from xlscore.table.table import Table
 
 Named = list[tuple[Any, Any]]
 """Each column's name and values."""
+_FACTORIZED = 100
+"""From this many values, pandas finds the distinct texts faster than Python does."""
 
 
 class MemoryBook(OneSheet):
@@ -150,6 +152,8 @@ def cells_of(values: Any) -> Cells:
         coded = getattr(values, "array", values)
         return cells_of([*coded.categories.to_numpy(), None]).take(coded.codes)
     if getattr(dtype, "name", None) in ("str", "string") and hasattr(values, "factorize"):
+        if len(values) < _FACTORIZED:
+            return encode(values.tolist())
         codes, texts = getattr(values, "array", values).factorize()
         return encode([*texts.tolist(), None]).take(codes)
     if hasattr(values, "__array__") and not isinstance(values, np.ma.MaskedArray):
