@@ -34,14 +34,16 @@ def german_credit() -> Sample:
 
 
 def synthetic_table() -> Sample:
-    """The rows of both sheets together."""
+    """The rows of both sheets together, with age free of its rule."""
     book = open_book(WORKBOOKS / "binary_table.xlsx")
     columns = {
         column.name: np.append(column.numbers, book.table("Test").column(column.name).numbers)
         for column in book.table("Learn").columns
     }
     pooled = open_book(columns)
-    return read_sample(pooled.table(pooled.sheet_names()[0]), resolve({"inputs": "plain"})).sample
+    return read_sample(
+        pooled.table(pooled.sheet_names()[0]), resolve({"inputs": "plain", "include": ["age"]})
+    ).sample
 
 
 @dataclass(frozen=True)
