@@ -41,11 +41,14 @@ def supports(classings: Sequence[Classing]) -> Floats:
     by_variance = np.array([_outcome_factors(classing) for classing in classings]).T
     log_factors = _log_mean(by_variance)
     by_factor = np.interp(log_factors, np.log(tuning.BAYES_FACTOR), (0, 1))
-    for inclusion, log_overall_factor in inclusion_probabilities(log_factors), _with_one_slab(by_variance):
-        found = np.interp(inclusion, tuning.INCLUSION, (0, 1)) * by_factor
-        if log_overall_factor >= np.log(tuning.LEAST_OVERALL_FACTOR) and found.any():
-            return found
-    return np.zeros(len(classings))
+
+    def support(inclusion: Floats, log_overall_factor: float) -> Floats:
+        if log_overall_factor < np.log(tuning.LEAST_OVERALL_FACTOR):
+            return np.zeros(len(classings))
+        return np.interp(inclusion, tuning.INCLUSION, (0, 1)) * by_factor
+
+    found = support(*inclusion_probabilities(log_factors))
+    return found if found.any() else support(*_with_one_slab(by_variance))
 
 
 def _with_one_slab(by_variance: Floats) -> tuple[Floats, float]:
