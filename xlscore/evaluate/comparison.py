@@ -11,6 +11,7 @@ from xlscore.arrays import Ints
 from xlscore.errors import Note, XlscoreError
 from xlscore.evaluate.figures import Figures, baseline_decisions, baselines, excess, savings
 from xlscore.evaluate.holdout import HeldOut, Learner, cross_validate, on_test_table
+from xlscore.model.scorecard import method_name
 from xlscore.options import CARD_METHODS, Options, applies
 from xlscore.progress import Progress
 from xlscore.sample.sample import Sample
@@ -34,7 +35,7 @@ class Entry:
 
     @property
     def name(self) -> str:
-        return f"{self.method}, guided" if self.inputs == "guided" else self.method
+        return method_name(self.method, self.inputs)
 
 
 @dataclass(frozen=True)

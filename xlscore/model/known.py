@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from xlscore.arrays import Floats
+from xlscore.arrays import Floats, has_fractions
 from xlscore.model.bins import Characteristic, Range
 from xlscore.table.numbers import split_unit
 from xlscore.table.table import Column, Table
@@ -40,7 +40,7 @@ def as_seen(item: Characteristic, table: Table) -> Characteristic:
         return item
     if found := _strays(item, numbers):
         numbers = numbers[~np.isin(numbers, found)]
-    is_whole, least = _is_whole(numbers), _least_margin(item, numbers)
+    is_whole, least = not has_fractions(numbers), _least_margin(item, numbers)
     lower, upper = -_reach(-numbers[::-1], least), _reach(numbers, least)
     if numbers[0] >= 0:
         lower = max(lower, NEGATIVE_CODES)
@@ -53,7 +53,7 @@ def _menu(rising: Floats) -> tuple[float, ...]:
     if np.count_nonzero(rising[1:] != rising[:-1]) >= MOST_ON_MENU:
         return ()
     values, counts = np.unique(rising, return_counts=True)
-    is_count = _is_whole(values) and (np.diff(values) == 1).any()
+    is_count = not has_fractions(values) and (np.diff(values) == 1).any()
     is_menu = 1 < len(values) <= MOST_ON_MENU and counts.min() >= LEAST_ON_MENU and not is_count
     return tuple(values.tolist()) if is_menu else ()
 
@@ -73,12 +73,10 @@ def _in_ranges(item: Characteristic, column: Column) -> Floats:
     return np.sort(column.numbers[is_used])
 
 
-def _is_whole(numbers: Floats) -> bool:
-    return bool((numbers == np.floor(numbers)).all())
-
-
 def _least_margin(item: Characteristic, numbers: Floats) -> float:
-    return LEAST_DAYS if item.is_date else LEAST_WHOLE_MARGIN if _is_whole(numbers) else 0
+    if item.is_date:
+        return LEAST_DAYS
+    return 0 if has_fractions(numbers) else LEAST_WHOLE_MARGIN
 
 
 def _strays(item: Characteristic, rising: Floats) -> list[float]:

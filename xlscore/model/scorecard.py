@@ -167,7 +167,7 @@ class Scorecard(Model):
 
     @property
     def method_name(self) -> str:
-        return f"{self.method}, guided" if self.inputs == "guided" else self.method
+        return method_name(self.method, self.inputs)
 
     @property
     def has_deal(self) -> bool:
@@ -390,3 +390,8 @@ def _edited_points(section: Section) -> Iterator[Edit]:
 
 def _pd(log_odds: Floats) -> Floats:
     return 1 / (1 + np.exp(np.clip(log_odds, -MOST_LOG_ODDS, MOST_LOG_ODDS)))
+
+
+def method_name(method: str, inputs: str | None) -> str:
+    """A guided learner is not the papers' own, so it is called guided wherever it is named."""
+    return f"{method}, guided" if inputs == "guided" else method

@@ -21,6 +21,7 @@ from xlscore.model.scorecard import Scorecard
 from xlscore.options import Options, values
 from xlscore.report.layout.page import money
 from xlscore.sample.sample import Sample
+from xlscore.table.wording import counted
 from xlscore.table.wording import listed as in_a_list
 
 METHOD_NAMES = {
@@ -48,11 +49,13 @@ def noun(model: Model) -> str:
 
 def what_was_learned(evaluation: Evaluation) -> str:
     model, sample = evaluation.model, evaluation.reading.sample
-    what = f"A model of {_counted(len(model.characteristics), 'characteristic')}"
+    what = f"A model of {counted(len(model.characteristics), 'characteristic')}"
     if isinstance(model, Scorecard):
-        what = f"A card of {_counted(len(model.sections), 'characteristic')} in {_counted(model.bin_count, 'bin')}"
+        what = (
+            f"A card of {counted(len(model.sections), 'characteristic')} in {counted(model.bin_count, 'bin')}"
+        )
         if model.segments:
-            what += f", for {_counted(len(model.segments), 'segment')}"
+            what += f", for {counted(len(model.segments), 'segment')}"
     classes = f"{len(sample.outcome.classes)} classes"
     if sample.outcome.has_bad:
         classes = f"{sample.loans(sample.is_good):,} good, {sample.loans(~sample.is_good):,} bad"
@@ -220,7 +223,3 @@ def bound_meaning(bounds: Bounds, confidence: float) -> str:
     if bounds.is_fixed:
         return f"The future error rate is below this, with {confidence:.0%} confidence."
     return "On the error rate. It is no guarantee, since the bins were learned."
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

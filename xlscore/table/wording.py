@@ -32,6 +32,10 @@ def uncached_formula(place: Place) -> InputError:
     )
 
 
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
+
+
 def money(amount: float) -> str:
     return f"{amount:,.{money_decimals(amount)}f}"
 

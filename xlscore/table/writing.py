@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xlscore.arrays import Floats, Ints
+from xlscore.arrays import Floats, Ints, has_fractions
 from xlscore.errors import Note, NoteCode, Place
 from xlscore.table.dates import EITHER_ORDER, date_readings
 from xlscore.table.numbers import AS_THOUSANDS, PERCENT, TWO_WAYS
@@ -69,9 +69,7 @@ class Writing:
         small = sizes[sizes < 1e15]  # Larger ones are whole.
         return cls(
             has_thousandths=not np.allclose(small, small.round(2), rtol=1e-12, atol=0),
-            takes_percent=bool(
-                (sizes != np.floor(sizes)).any() and np.mean(sizes <= _LARGEST_FRACTION) >= 0.75
-            ),
+            takes_percent=bool(has_fractions(sizes) and np.mean(sizes <= _LARGEST_FRACTION) >= 0.75),
             least=float(f"{sizes.min():.2g}"),
             most=float(f"{min(sizes.max(), 1e300):.2g}"),
         )

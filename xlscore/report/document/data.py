@@ -17,7 +17,6 @@ from xlscore.report.document.parts import (
     Row,
     Table,
     count,
-    counted,
     joined,
     named,
     percent,
@@ -31,6 +30,7 @@ from xlscore.sample.ledger import Ledger
 from xlscore.sample.sample import Outcome
 from xlscore.sample.timing.horizon import months_text
 from xlscore.table.dates import date_text
+from xlscore.table.wording import counted
 
 _MOST_CURVES, _MOST_AGES, _MOST_STATES = 5, 8, 10
 _OLDEST_COLOUR, _LATEST_COLOUR = np.array([0xB5, 0xCC, 0xE3]), np.array([0x0B, 0x2A, 0x4A])

@@ -13,7 +13,8 @@ from xlscore.evaluate.segments import CLEAR
 from xlscore.evaluate.statistics import HIGH_INFLATION, SIGNIFICANCE
 from xlscore.evaluate.warnings import WEAK_GINI
 from xlscore.report.document.dossier import Dossier, Trial
-from xlscore.report.document.parts import counted, joined, named, percent, ratio, typeset, written
+from xlscore.report.document.parts import joined, named, percent, ratio, typeset, written
+from xlscore.table.wording import counted
 
 DATA, VINTAGES, EVIDENCE = "Data and the definition of bad", "Vintages", "Evidence"
 STATISTICS, FAIRNESS, OVERRIDES = "Statistics of the characteristics", "Fairness", "Overrides and pins"

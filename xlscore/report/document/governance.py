@@ -11,7 +11,6 @@ from xlscore.report.document.parts import (
     Paragraph,
     Row,
     count,
-    counted,
     joined,
     named,
     percent,
@@ -23,6 +22,7 @@ from xlscore.report.document.parts import (
     typeset,
 )  # fmt: skip
 from xlscore.report.sheets.diff import findings as changes_found
+from xlscore.table.wording import counted
 from xlscore.version import __version__
 
 _OVERRIDES = {

@@ -13,13 +13,13 @@ from xlscore.report.document.parts import (
     Block,
     Paragraph,
     count,
-    counted,
     joined,
     named,
     percent,
     points,
     written,
 )
+from xlscore.table.wording import counted
 from xlscore.training import tuning
 from xlscore.training.holding.pins import PINS
 from xlscore.training.holding.scale import pdo_of

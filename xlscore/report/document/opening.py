@@ -11,7 +11,6 @@ from xlscore.report.document.parts import (
     Row,
     Table,
     count,
-    counted,
     joined,
     named,
     percent,
@@ -21,6 +20,7 @@ from xlscore.report.document.parts import (
 )  # fmt: skip
 from xlscore.report.sentences import of_all_who_applied
 from xlscore.sample.timing.horizon import months_text
+from xlscore.table.wording import counted
 
 
 def summary(dossier: Dossier, findings: Sequence[Finding], numbers: Mapping[str, int]) -> Iterator[Block]:

@@ -131,10 +131,6 @@ def points(value: float | None) -> str:
     return written(value, ".7g")
 
 
-def counted(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
-
-
 def named(text: str) -> str:
     return f"“{text}”"
 

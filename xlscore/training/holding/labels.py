@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from xlscore.errors import InputError
 from xlscore.model.bins import Blank, Values
 from xlscore.model.scorecard import Scorecard
-from xlscore.model.section import BY_BIN, Section, plain
+from xlscore.model.section import BY_BIN, Section
 from xlscore.options import Options
 from xlscore.sample.sample import Sample
 from xlscore.table.text import category_key, fold
+from xlscore.training.sections import recounted
 
 _OR_BLANK = ", or blank"
 _MOST_NAMED = 15
@@ -59,13 +58,6 @@ def pinned_points(card: Scorecard, pins: list[Pin]) -> dict[str, tuple[tuple[str
         section = card.sections[pin.section]
         points[section.name] = (*points.get(section.name, ()), (section.labels[pin.code], pin.points))
     return points
-
-
-def recounted(section: Section, sample: Sample) -> Section:
-    codes, size = section.characteristic.codes(sample.table), len(section.points)
-    good, bad = (tuple(map(plain, counts.tolist())) for counts in sample.counts(codes, size))
-    rows = tuple(np.bincount(codes, minlength=size).tolist()) if sample.is_weighted else None
-    return replace(section, good=good, bad=bad, rows=rows)
 
 
 def _key(label: str) -> str:

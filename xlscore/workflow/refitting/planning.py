@@ -18,9 +18,9 @@ from xlscore.sample.sample import Sample
 from xlscore.table.book import Book
 from xlscore.table.text import fold
 from xlscore.training.defaults import is_scaled, settled
-from xlscore.training.holding.labels import recounted
 from xlscore.training.holding.pins import unpinned
 from xlscore.training.holding.scale import Scale, pdo_of, scale_of
+from xlscore.training.sections import recounted
 from xlscore.workflow.inputs.loading import (
     Arguments,
     Job,
